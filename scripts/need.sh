@@ -1,0 +1,65 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Make sure that the tools for some jobs are here: install the Debian packages
+# that are missing or, without root or apt, name them.
+#
+#   need.sh JOB...
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# A probe is a command, a <header> or a py:module.
+table() {
+	cat <<-END
+	# jobs          probe                   apt                     dnf
+	vm,kernel,lint  gcc                     gcc                     gcc
+	vm,kernel,lint  <stdio.h>               libc6-dev               glibc-devel
+	vm,kernel,lint  xz                      xz-utils                xz
+	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
+	vm,lint         python3                 python3                 python3
+	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
+	vm              busybox                 busybox-static          busybox
+	vm              cpio                    cpio                    cpio
+	kernel          flex                    flex                    flex
+	kernel          bison                   bison                   bison
+	kernel          bc                      bc                      bc
+	kernel          <openssl/evp.h>         libssl-dev              openssl-devel
+	kernel,lint     perl                    perl                    perl
+	lint            sparse                  sparse                  sparse
+	lint            shellcheck              shellcheck              ShellCheck
+	lint            git                     git                     git
+	lint            py:ensurepip            python3-venv            python3
+	END
+}
+
+present() {
+	case $1 in
+	\<*) echo "#include $1" | gcc -E - ;;
+	py:*) python3 -c "import ${1#py:}" ;;
+	*) command -v "$1" ;;
+	esac >/dev/null 2>&1
+}
+
+apt=() dnf=()
+while read -r jobs probe deb rpm; do
+	for job in "$@"; do
+		if [[ ,$jobs, == *,$job,* ]] && ! present "$probe"; then
+			apt+=("$deb")
+			dnf+=("$rpm")
+			break
+		fi
+	done
+done < <(table)
+[ ${#apt[@]} != 0 ] || exit 0
+
+if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
+	say "some tools are missing. Install them as root, then try again:"
+	echo "    apt-get install ${apt[*]}" >&2
+	echo "    dnf install ${dnf[*]}" >&2
+	exit 1
+fi
+say "installing ${apt[*]}"
+# An unrelated source that fails to update is no reason to stop.
+apt-get -qq update >&2 || true
+DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
+	--no-install-recommends "${apt[@]}" </dev/null >/dev/null
