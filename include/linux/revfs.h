@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * revfs: trees of small values that any number of CPUs read without a lock.
+ *
+ * Failure is an ERR_PTR or a negative errno, and changes nothing. An ERR_PTR
+ * given as a tree, parent or node is passed through, so a run of calls needs
+ * one check at its end.
+ *
+ * The tree owns its nodes. A pointer from a create call is good until that
+ * node or an ancestor is removed; revfs_get() keeps it good for longer.
+ *
+ * Descriptors gain members over time, and zero always means the old
+ * behaviour: fill them with designated initialisers.
+ */
+#ifndef _LINUX_REVFS_H
+#define _LINUX_REVFS_H
+
+#include <linux/atomic.h>
+#include <linux/bits.h>
+#include <linux/err.h>
+#include <linux/seq_file.h>
+#include <linux/types.h>
+#include <linux/uidgid.h>
+#include <uapi/linux/revfs.h>
+
+struct device;
+struct fs_context;
+struct mutex;
+struct percpu_counter;
+struct super_block;
+
+struct revfs_file;
+struct revfs_node;
+struct revfs_tree;
+
+/* revfs_tree_ops.flags */
+#define REVFS_TREE_USER_XATTRS	BIT(0)
+
+/**
+ * struct revfs_tree_ops - what user space may do in a provider's tree
+ * @mkdir: Fill @dir, which user space asked for and cannot see yet. On 0 revfs
+ *	publishes it; on an error revfs removes it.
+ * @rmdir: Return 0 to have @dir removed with all that is in it. To free what
+ *	its files use, call revfs_remove_self() first.
+ * @rename: Return 0 to allow the move, which revfs then tries. It never
+ *	replaces a name.
+ * @magic: What statfs reports, if not REVFS_SUPER_MAGIC.
+ * @flags: REVFS_TREE_USER_XATTRS allows "user." extended attributes.
+ *
+ * A missing hook means EPERM. Hooks count as callbacks of the node that they
+ * are given. They may sleep and call this API, and they run under the VFS's
+ * directory locks, so they must not walk paths. The struct must be static.
+ */
+struct revfs_tree_ops {
+	int (*mkdir)(struct revfs_node *parent, struct revfs_node *dir, const char *name);
+	int (*rmdir)(struct revfs_node *dir);
+	int (*rename)(struct revfs_node *node, struct revfs_node *new_parent,
+		      const char *new_name);
+	unsigned long magic;
+	unsigned int flags;
+};
+
+struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_ops *ops,
+				     void *priv);
+void revfs_tree_destroy(struct revfs_tree *tree);
+struct revfs_node *revfs_tree_root(struct revfs_tree *tree);
+void *revfs_tree_priv(const struct revfs_node *node);
+
+int revfs_init_fs_context(struct fs_context *fc, struct revfs_tree *tree);
+void revfs_kill_sb(struct super_block *sb);
+
+/* revfs_file_ops.flags */
+#define REVFS_FILE_LOCKDOWN	BIT(0)
+#define REVFS_FILE_NO_DUMP	BIT(1)
+#define REVFS_FILE_MAP_UNCACHED	BIT(2)
+
+/* The most that one text value, or one write, can hold. */
+#define REVFS_TEXT_MAX		(64U << 20)
+
+/**
+ * struct revfs_file_ops - what a provider's file does
+ * @show: Print the whole value. Readers get it as one version, however small
+ *	their reads. If it does not fit, it is called again with more room.
+ * @seq_ops: Instead of @show, stream a long list. ``m->private`` is the
+ *	&struct revfs_file. Readers get whole records, not one version.
+ * @store: Take one write() or writev(), whole. @buf ends in a NUL and may be
+ *	modified. Return 0 or a negative errno.
+ * @read: Make the file binary: fill @buf from @pos and return the count.
+ * @write: Likewise, take @buf at @pos and return the count.
+ * @map: Give the frame that backs page @index of the file, for mmap; for RAM
+ *	that is page_to_pfn(). It must stay valid until the file is released.
+ *	An error is a SIGBUS. It runs in a page fault, under mmap_lock.
+ * @open: Accept or refuse an open, and set up revfs_file_set_data().
+ * @release: Called once for each accepted open: at the last close or, if that
+ *	comes first, when the node is removed or hidden.
+ * @poll: Return the file's state, in place of "always readable and writable".
+ *	Call revfs_notify() when that changes.
+ * @show_size: The room that @show starts with, for a value that is costly to
+ *	print or is cleared by reading. The default is 128 bytes.
+ * @max_write: The longest write; longer ones get EFBIG. The default is 4096.
+ * @flags: REVFS_FILE_LOCKDOWN refuses access under kernel lockdown.
+ *	REVFS_FILE_NO_DUMP keeps bulk reads from reading the value.
+ *	REVFS_FILE_MAP_UNCACHED maps device memory.
+ *
+ * A file is text (@show or @seq_ops, and @store) or binary (@read, @write).
+ * Callbacks run in process context with no lock of revfs held, may sleep, and
+ * may run at once, even on one open file. The struct must be static: its
+ * address is the lockdep class of its callbacks.
+ */
+struct revfs_file_ops {
+	int (*show)(struct seq_file *m, struct revfs_file *file);
+	const struct seq_operations *seq_ops;
+	int (*store)(struct revfs_file *file, char *buf, size_t len);
+	ssize_t (*read)(struct revfs_file *file, void *buf, size_t len, loff_t pos);
+	ssize_t (*write)(struct revfs_file *file, const void *buf, size_t len, loff_t pos);
+	int (*map)(struct revfs_file *file, pgoff_t index, unsigned long *pfn);
+	int (*open)(struct revfs_file *file);
+	void (*release)(struct revfs_file *file);
+	__poll_t (*poll)(struct revfs_file *file);
+	unsigned int show_size;
+	unsigned int max_write;
+	unsigned int flags;
+};
+
+struct revfs_node *revfs_file_node(const struct revfs_file *file);
+void *revfs_file_priv(const struct revfs_file *file);
+void *revfs_file_data(const struct revfs_file *file);
+void revfs_file_set_data(struct revfs_file *file, void *data);
+fmode_t revfs_file_mode(const struct revfs_file *file);
+const struct cred *revfs_file_cred(const struct revfs_file *file);
+
+/**
+ * struct revfs_value - a variable shown as one line of text
+ * @u32: An unsigned number. Set exactly one of the members from here to @counter.
+ * @u64: An unsigned number.
+ * @s64: A signed number.
+ * @atomic: A signed number.
+ * @boolean: Reads 0 or 1. Takes those, y, n, yes, no, on, off, true and false.
+ * @string: A NUL-terminated line in a buffer of @size bytes.
+ * @percpu: Read-only: the sum over all CPUs.
+ * @counter: Read-only: the exact sum.
+ * @size: The size of @string, at most 4096.
+ * @hex: Print @u32 or @u64 as 0x..., and take hexadecimal without the prefix.
+ * @min: The least number accepted; signed for a signed type.
+ * @max: The greatest. With both 0, the type's own range holds.
+ * @change: Called with a valid new value, of the variable's type, before it is
+ *	stored. An error refuses it. Calls for one file do not overlap.
+ * @lock: Held around @change and the store, and while @string is read.
+ *
+ * Numbers are decimal, or hexadecimal after 0x; white space around them is
+ * ignored. Other text gets EINVAL and a number out of range gets ERANGE.
+ */
+struct revfs_value {
+	u32 *u32;
+	u64 *u64;
+	s64 *s64;
+	atomic_t *atomic;
+	bool *boolean;
+	char *string;
+	u64 __percpu *percpu;
+	struct percpu_counter *counter;
+	size_t size;
+	bool hex;
+	u64 min;
+	u64 max;
+	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
+	struct mutex *lock;
+};
+
+/* revfs_desc.flags */
+#define REVFS_HIDDEN		BIT(0)
+
+/**
+ * struct revfs_desc - a node to create
+ * @name: 1 to 255 bytes, without a slash, and neither "." nor "..".
+ * @mode: Permission bits.
+ * @uid: The owner; root by default.
+ * @gid: The group; root by default.
+ * @flags: REVFS_HIDDEN leaves the node unseen until revfs_publish().
+ * @priv: For revfs_priv() and revfs_file_priv().
+ * @ops: Makes a file. Set at most one of this, @value, @symlink and @link_to;
+ *	with none, the node is a directory.
+ * @size: The size of a binary or mappable file. A binary file of size 0 has
+ *	no end that revfs knows of.
+ * @value: Makes a typed value. It has no @priv.
+ * @symlink: Makes a symlink with this body.
+ * @link_to: Makes a relative symlink to a file or directory of the same tree,
+ *	which stays right when either end moves.
+ *
+ * All but @ops is copied.
+ */
+struct revfs_desc {
+	const char *name;
+	umode_t mode;
+	kuid_t uid;
+	kgid_t gid;
+	unsigned int flags;
+	void *priv;
+	const struct revfs_file_ops *ops;
+	loff_t size;
+	const struct revfs_value *value;
+	const char *symlink;
+	struct revfs_node *link_to;
+};
+
+struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc);
+struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name, umode_t mode);
+struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name, umode_t mode,
+				     const struct revfs_file_ops *ops, void *priv);
+struct revfs_node *revfs_create_symlink(struct revfs_node *parent, const char *name,
+					const char *body);
+struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name, umode_t mode,
+				    u32 *value);
+
+/**
+ * revfs_create_value() - create a typed value in one line
+ * @parent: the directory
+ * @_name: the file's name
+ * @_mode: permission bits
+ * @...: members of &struct revfs_value, such as ``.u64 = &speed, .max = 100``
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+#define revfs_create_value(parent, _name, _mode, ...)			\
+	revfs_create(parent, &(const struct revfs_desc){		\
+		.name = (_name),					\
+		.mode = (_mode),					\
+		.value = &(const struct revfs_value){ __VA_ARGS__ },	\
+	})
+
+/**
+ * struct revfs_group - a table of files that appear together
+ * @files: The table, ended by an entry with no name.
+ * @visible: Optional: return false to leave @file out. @priv is the one given
+ *	to revfs_create_group().
+ */
+struct revfs_group {
+	const struct revfs_desc *files;
+	bool (*visible)(const struct revfs_desc *file, void *priv);
+};
+
+int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
+void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
+
+int revfs_publish(struct revfs_node *node);
+int revfs_hide(struct revfs_node *node);
+int revfs_rename(struct revfs_node *node, const char *new_name);
+int revfs_move(struct revfs_node *node, struct revfs_node *new_parent, const char *new_name);
+int revfs_set_mode(struct revfs_node *node, umode_t mode);
+int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid);
+void revfs_notify(struct revfs_node *node);
+
+void revfs_remove(struct revfs_node *node);
+int revfs_remove_by_name(struct revfs_node *parent, const char *name);
+bool revfs_remove_self(struct revfs_node *node);
+int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg);
+struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node);
+
+struct revfs_node *revfs_get(struct revfs_node *node);
+void revfs_put(struct revfs_node *node);
+struct revfs_node *revfs_find(struct revfs_node *dir, const char *path);
+struct revfs_node *revfs_get_parent(struct revfs_node *node);
+char *revfs_path(struct revfs_node *node, char *buf, size_t size);
+u64 revfs_ino(const struct revfs_node *node);
+void *revfs_priv(const struct revfs_node *node);
+int revfs_set_priv(struct revfs_node *dir, void *priv);
+
+#endif /* _LINUX_REVFS_H */
