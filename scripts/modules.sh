@@ -26,7 +26,8 @@ unset MAKEFLAGS MFLAGS MAKELEVEL
 mirror() {
 	mkdir -p "$2"
 	find "$2" -type l -lname '/*' \( -xtype l -o ! -lname "$1/*" \) -delete
-	(cd "$1" && find . -type f \( -name '*.[chS]' -o -name Kbuild -o -name Makefile \) \
+	(cd "$1" && find . -type f \( -name '*.[chS]' -o -name '*.mk' -o -name '*.sh' \
+		-o -name Kbuild -o -name Makefile \) \
 		! -name '*.mod.c' ! -name probed.h -printf "$1/%P\0$2/%P\0") |
 		while read -rd '' from && read -rd '' to; do
 			[ -L "$to" ] || { mkdir -p "${to%/*}" && ln -s "$from" "$to"; }

@@ -18,6 +18,7 @@
 #include <linux/atomic.h>
 #include <linux/bits.h>
 #include <linux/err.h>
+#include <linux/fs.h>
 #include <linux/seq_file.h>
 #include <linux/types.h>
 #include <linux/uidgid.h>
@@ -27,7 +28,6 @@ struct device;
 struct fs_context;
 struct mutex;
 struct percpu_counter;
-struct super_block;
 
 struct revfs_file;
 struct revfs_node;
@@ -47,9 +47,10 @@ struct revfs_tree;
  * @magic: What statfs reports, if not REVFS_SUPER_MAGIC.
  * @flags: REVFS_TREE_USER_XATTRS allows "user." extended attributes.
  *
- * A missing hook means EPERM. Hooks count as callbacks of the node that they
- * are given. They may sleep and call this API, and they run under the VFS's
- * directory locks, so they must not walk paths. The struct must be static.
+ * A missing hook means EPERM. Removal waits for hooks as for callbacks: @mkdir
+ * is one of its parent, @rmdir of its directory and @rename of both its nodes.
+ * They may sleep and call this API. They run under the VFS's directory locks,
+ * so they must not walk paths. The struct must be static.
  */
 struct revfs_tree_ops {
 	int (*mkdir)(struct revfs_node *parent, struct revfs_node *dir, const char *name);
@@ -65,6 +66,9 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 void revfs_tree_destroy(struct revfs_tree *tree);
 struct revfs_node *revfs_tree_root(struct revfs_tree *tree);
 void *revfs_tree_priv(const struct revfs_node *node);
+
+/* The .fs_flags of a filesystem type that shows a revfs tree. */
+#define REVFS_FS_FLAGS		FS_RENAME_DOES_D_MOVE
 
 int revfs_init_fs_context(struct fs_context *fc, struct revfs_tree *tree);
 void revfs_kill_sb(struct super_block *sb);
@@ -97,7 +101,8 @@ void revfs_kill_sb(struct super_block *sb);
  *	Call revfs_notify() when that changes.
  * @show_size: The room that @show starts with, for a value that is costly to
  *	print or is cleared by reading. The default is 128 bytes.
- * @max_write: The longest write; longer ones get EFBIG. The default is 4096.
+ * @max_write: The longest write, 4096 by default. A longer one gets EFBIG from
+ *	a text file and is a short write to a binary one.
  * @flags: REVFS_FILE_LOCKDOWN refuses access under kernel lockdown.
  *	REVFS_FILE_NO_DUMP keeps bulk reads from reading the value.
  *	REVFS_FILE_MAP_UNCACHED maps device memory.

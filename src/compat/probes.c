@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each section compiles only on kernels that have the API it names; see probe.sh. */
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/version.h>
+
+#if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
+#error "revfs needs Linux 6.1 or later"
+#endif
+
+#ifdef PROBE_FILELOCK_H
+#include <linux/filelock.h>
+#endif
+
+void probe(struct inode *inode, const struct inode_operations *ops);
+void probe(struct inode *inode, const struct inode_operations *ops)
+{
+#ifdef PROBE_MNT_IDMAP
+	ops->setattr((struct mnt_idmap *)NULL, NULL, NULL);
+#endif
+#ifdef PROBE_CONST_MNT_IDMAP
+	int (*setattr)(const struct mnt_idmap *, struct dentry *, struct iattr *) = ops->setattr;
+#endif
+#ifdef PROBE_REVALIDATE_NAME
+	inode->i_sb->s_root->d_op->d_revalidate(NULL, NULL, NULL, 0);
+#endif
+#ifdef PROBE_MKDIR_DENTRY
+	(void)ops->mkdir(NULL, NULL, NULL, 0)->d_inode;
+#endif
+#ifdef PROBE_CREATE_WITHOUT_EXCL
+	ops->create(NULL, NULL, NULL, 0);
+#endif
+#ifdef PROBE_FILLATTR_MASK
+	generic_fillattr(NULL, 0, inode, NULL);
+#endif
+#ifdef PROBE_COPY_SPLICE_READ
+	copy_splice_read(NULL, NULL, NULL, 0, 0);
+#endif
+#ifdef PROBE_TIME_ACCESSORS
+	inode_set_mtime_to_ts(inode, inode_get_atime(inode));
+#endif
+#ifdef PROBE_CTIME_ACCESSOR
+	inode_set_ctime_to_ts(inode, inode_get_ctime(inode));
+#endif
+#ifdef PROBE_INODE_STATE_ACCESSORS
+	inode_state_read_once(inode);
+#endif
+#ifdef PROBE_SET_DEFAULT_D_OP
+	set_default_d_op(NULL, NULL);
+#endif
+#ifdef PROBE_VM_FLAGS_MOD
+	vm_flags_mod(NULL, 0, 0);
+#endif
+}

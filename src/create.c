@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a provider's descriptors to nodes in its tree. */
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "tree/tree.h"
+#include "values/typed.h"
+
+#define REVFS_FILE_FLAGS (REVFS_FILE_LOCKDOWN | REVFS_FILE_NO_DUMP | REVFS_FILE_MAP_UNCACHED)
+
+static bool revfs_ops_valid(const struct revfs_file_ops *ops)
+{
+	const struct seq_operations *seq = ops->seq_ops;
+
+	if ((ops->show || seq || ops->store) && (ops->read || ops->write))
+		return false;
+	if (seq && (ops->show || !seq->start || !seq->next || !seq->show))
+		return false;
+	return !(ops->flags & ~REVFS_FILE_FLAGS) && ops->show_size <= REVFS_TEXT_MAX &&
+	       ops->max_write <= REVFS_TEXT_MAX;
+}
+
+/* The kind of node that @desc describes, or what is wrong with it. */
+static int revfs_desc_kind(const struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	int err = revfs_check_name(desc->name);
+
+	if (err)
+		return err;
+	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to > 1 ||
+	    (desc->flags & ~REVFS_HIDDEN) || (desc->mode & ~S_IALLUGO) || desc->size < 0 ||
+	    !uid_valid(desc->uid) || !gid_valid(desc->gid))
+		return -EINVAL;
+	if (desc->symlink) {
+		if (strnlen(desc->symlink, PATH_MAX) == PATH_MAX)
+			return -ENAMETOOLONG;
+		return *desc->symlink ? REVFS_SYMLINK : -EINVAL;
+	}
+	if (desc->link_to) {
+		if (IS_ERR(desc->link_to))
+			return PTR_ERR(desc->link_to);
+		if (revfs_tree_of(desc->link_to) != dir->tree)
+			return -EXDEV;
+		if (READ_ONCE(desc->link_to->state) == REVFS_DEAD)
+			return -ENOENT;
+		return S_ISLNK(READ_ONCE(desc->link_to->mode)) ? -EINVAL : REVFS_LINK;
+	}
+	if (desc->ops && !revfs_ops_valid(desc->ops))
+		return -EINVAL;
+	return desc->ops || desc->value ? REVFS_FILE : REVFS_DIR;
+}
+
+static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	int kind = revfs_desc_kind(dir, desc);
+
+	if (kind < 0)
+		return ERR_PTR(kind);
+	return desc->value ? revfs_typed_alloc(dir, desc) : revfs_node_alloc(dir, kind, desc);
+}
+
+static int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
+{
+	int err;
+
+	revfs_lock_dir(dir);
+	err = revfs_link(dir, nodes, count, NULL);
+	revfs_unlock_dir(dir);
+	return err;
+}
+
+/**
+ * revfs_create() - create a directory, file, typed value or symlink
+ * @parent: the directory to put it in
+ * @desc: what to create
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: The node, or an ERR_PTR: -EEXIST if the name is taken, -ENOTDIR if
+ * @parent is no directory, -ENOENT if it was removed, -ENAMETOOLONG, -ENOMEM,
+ * or -EINVAL for a descriptor that makes no sense.
+ */
+struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc)
+{
+	int err = revfs_check_dir(parent) ?: desc ? 0 : -EINVAL;
+	struct revfs_node *node;
+
+	if (err)
+		return ERR_PTR(err);
+	node = revfs_desc_to_node(revfs_as_dir(parent), desc);
+	if (IS_ERR(node))
+		return node;
+	err = revfs_add(revfs_as_dir(parent), &node, 1);
+	revfs_put(node);
+	return err ? ERR_PTR(err) : node;
+}
+EXPORT_SYMBOL_GPL(revfs_create);
+
+/**
+ * revfs_create_dir() - create a directory that root owns
+ * @parent: the directory to put it in
+ * @name: its name
+ * @mode: permission bits
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name, umode_t mode)
+{
+	return revfs_create(parent, &(struct revfs_desc){ .name = name, .mode = mode & ~S_IFDIR });
+}
+EXPORT_SYMBOL_GPL(revfs_create_dir);
+
+/**
+ * revfs_create_file() - create a file that root owns
+ * @parent: the directory to put it in
+ * @name: its name
+ * @mode: permission bits
+ * @ops: its callbacks
+ * @priv: for revfs_file_priv()
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name, umode_t mode,
+				     const struct revfs_file_ops *ops, void *priv)
+{
+	struct revfs_desc desc = { .name = name, .mode = mode, .ops = ops, .priv = priv };
+
+	return revfs_create(parent, ops ? &desc : NULL);
+}
+EXPORT_SYMBOL_GPL(revfs_create_file);
+
+/**
+ * revfs_create_symlink() - create a symlink with a fixed body
+ * @parent: the directory to put it in
+ * @name: its name
+ * @body: what readlink() gives
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+struct revfs_node *revfs_create_symlink(struct revfs_node *parent, const char *name,
+					const char *body)
+{
+	return revfs_create(parent, &(struct revfs_desc){ .name = name, .symlink = body ?: "" });
+}
+EXPORT_SYMBOL_GPL(revfs_create_symlink);
+
+/**
+ * revfs_create_u32() - create a file that reads and writes a u32
+ * @parent: the directory to put it in
+ * @name: its name
+ * @mode: permission bits
+ * @value: the variable
+ *
+ * revfs_create_value() has the other types, bounds and a change hook.
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name, umode_t mode,
+				    u32 *value)
+{
+	return revfs_create_value(parent, name, mode, .u32 = value);
+}
+EXPORT_SYMBOL_GPL(revfs_create_u32);
+
+static bool revfs_group_has(const struct revfs_group *group, const struct revfs_desc *file,
+			    void *priv)
+{
+	return !group->visible || group->visible(file, priv);
+}
+
+/**
+ * revfs_create_group() - create a table of files, whole or not at all
+ * @parent: the directory to put them in
+ * @group: the table
+ * @priv: the ``priv`` of each entry that has none of its own
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: 0, or the first error that revfs_create() would give.
+ */
+int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
+{
+	int err = revfs_check_dir(parent) ?: group && group->files ? 0 : -EINVAL;
+	struct revfs_node **nodes;
+	size_t total = 0, count = 0;
+
+	if (err)
+		return err;
+	while (group->files[total].name)
+		total++;
+	nodes = kcalloc(total, sizeof(*nodes), GFP_KERNEL);
+	if (!nodes)
+		return -ENOMEM;
+	for (size_t i = 0; i < total && !err; i++) {
+		struct revfs_desc desc = group->files[i];
+
+		if (!revfs_group_has(group, &group->files[i], priv))
+			continue;
+		desc.priv = desc.priv ?: priv;
+		nodes[count] = revfs_desc_to_node(revfs_as_dir(parent), &desc);
+		err = PTR_ERR_OR_ZERO(nodes[count++]);
+	}
+	if (!err)
+		err = revfs_add(revfs_as_dir(parent), nodes, count);
+	while (count--)
+		revfs_put(nodes[count]);
+	kfree(nodes);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_create_group);
+
+/**
+ * revfs_remove_group() - remove the files of a table, by name
+ * @parent: the directory that they are in
+ * @group: the table; its visibility hook must answer as it did before
+ * @priv: for that hook
+ *
+ * Removing the directory removes them too.
+ *
+ * Context: As revfs_remove().
+ */
+void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
+{
+	if (!group || !group->files)
+		return;
+	for (const struct revfs_desc *file = group->files; file->name; file++) {
+		if (revfs_group_has(group, file, priv))
+			revfs_remove_by_name(parent, file->name);
+	}
+}
+EXPORT_SYMBOL_GPL(revfs_remove_group);

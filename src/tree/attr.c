@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mode, owner, times, size and link count. Nodes hold the truth; views get copies. */
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "tree/blob.h"
+#include "tree/tree.h"
+
+/* The size of text whose length is unknown. Programs take 0 to mean empty. */
+#define REVFS_TEXT_SIZE		4096
+
+static loff_t revfs_size(const struct revfs_node *node)
+{
+	const struct revfs_blob *blob;
+
+	switch (node->kind) {
+	case REVFS_FILE:
+		return (node->rich ? revfs_as_rich(node)->size : 0) ?: REVFS_TEXT_SIZE;
+	case REVFS_STORED:
+		blob = rcu_dereference_protected(node->stored.blob, lockdep_is_held(&node->lock));
+		return blob ? blob->len : 0;
+	case REVFS_SYMLINK:
+		return strlen(node->body);
+	default:
+		return 0;
+	}
+}
+
+static unsigned int revfs_nlink(const struct revfs_node *node)
+{
+	if (READ_ONCE(node->state) == REVFS_DEAD && !revfs_is_root(node))
+		return 0;
+	return revfs_is_dir(node) ? 2 + revfs_as_dir(node)->subdirs : 1;
+}
+
+void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
+{
+	const struct revfs_attrs *attrs = node->attrs;
+
+	lockdep_assert_held(&node->lock);
+
+	stat->mode = node->mode;
+	stat->nlink = revfs_nlink(node);
+	stat->uid = node->uid;
+	stat->gid = node->gid;
+	stat->size = revfs_size(node);
+	if (attrs) {
+		stat->atime = attrs->atime;
+		stat->mtime = attrs->mtime;
+		stat->ctime = attrs->ctime;
+	} else {
+		stat->atime = revfs_tree_of(node)->created;
+		stat->mtime = stat->atime;
+		stat->ctime = stat->atime;
+	}
+}
+
+void revfs_attrs_init(struct revfs_attrs *attrs, s64 time)
+{
+	*attrs = (struct revfs_attrs){ .atime = time, .mtime = time, .ctime = time };
+}
+
+/* After this, node->attrs is set for good. */
+int revfs_need_attrs(struct revfs_node *node)
+{
+	struct revfs_attrs *attrs;
+
+	if (READ_ONCE(node->attrs))
+		return 0;
+	attrs = kmalloc(sizeof(*attrs), GFP_KERNEL_ACCOUNT);
+	if (!attrs)
+		return -ENOMEM;
+	revfs_attrs_init(attrs, revfs_tree_of(node)->created);
+	spin_lock(&node->lock);
+	if (!node->attrs) {
+		WRITE_ONCE(node->attrs, attrs);
+		attrs = NULL;
+	}
+	spin_unlock(&node->lock);
+	kfree(attrs);
+	return 0;
+}
+
+/* The node has changed, and with @modified its contents have. Bring the views up to date. */
+void revfs_touch(struct revfs_node *node, bool modified)
+{
+	struct revfs_attrs *attrs = node->attrs;
+
+	lockdep_assert_held(&node->lock);
+
+	if (attrs) {
+		attrs->ctime = revfs_now();
+		if (modified)
+			attrs->mtime = attrs->ctime;
+	}
+	revfs_refresh(node);
+}
+
+/* Apply the mode, owner, atime and mtime in @attr, in one step. */
+int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
+		  struct revfs_observer *origin)
+{
+	unsigned int valid = attr->ia_valid;
+
+	if ((valid & (ATTR_ATIME | ATTR_MTIME | ATTR_CTIME)) && revfs_need_attrs(node))
+		return -ENOMEM;
+	spin_lock(&node->lock);
+	if (valid & ATTR_MODE)
+		WRITE_ONCE(node->mode, (node->mode & S_IFMT) | (attr->ia_mode & S_IALLUGO));
+	if (valid & ATTR_UID)
+		node->uid = attr->ia_uid;
+	if (valid & ATTR_GID)
+		node->gid = attr->ia_gid;
+	if (valid & ATTR_ATIME)
+		node->attrs->atime = timespec64_to_ns(&attr->ia_atime);
+	if (valid & ATTR_MTIME)
+		node->attrs->mtime = timespec64_to_ns(&attr->ia_mtime);
+	revfs_touch(node, false);
+	spin_unlock(&node->lock);
+	revfs_announce_unlocked(REVFS_EV_ATTRIB, node, origin);
+	return 0;
+}
+
+static int revfs_provider_setattr(struct revfs_node *node, const struct iattr *attr)
+{
+	return READ_ONCE(node->state) == REVFS_DEAD ? -ENOENT : revfs_setattr(node, attr, NULL);
+}
+
+/**
+ * revfs_set_mode() - change a node's permission bits
+ * @node: a file or directory
+ * @mode: the bits
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: 0, -ENOENT if the node was removed, or -EINVAL.
+ */
+int revfs_set_mode(struct revfs_node *node, umode_t mode)
+{
+	struct iattr attr = { .ia_valid = ATTR_MODE, .ia_mode = mode };
+	int err = revfs_check_node(node);
+
+	if (!err && ((mode & ~S_IALLUGO) || S_ISLNK(READ_ONCE(node->mode))))
+		err = -EINVAL;
+	return err ?: revfs_provider_setattr(node, &attr);
+}
+EXPORT_SYMBOL_GPL(revfs_set_mode);
+
+/**
+ * revfs_set_owner() - change a node's owner and group
+ * @node: the node
+ * @uid: the owner
+ * @gid: the group
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: 0, -ENOENT if the node was removed, or -EINVAL.
+ */
+int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid)
+{
+	struct iattr attr = { .ia_valid = ATTR_UID | ATTR_GID, .ia_uid = uid, .ia_gid = gid };
+	int err = revfs_check_node(node);
+
+	if (!err && (!uid_valid(uid) || !gid_valid(gid)))
+		err = -EINVAL;
+	return err ?: revfs_provider_setattr(node, &attr);
+}
+EXPORT_SYMBOL_GPL(revfs_set_owner);

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The removal guard: once a removal or hide has returned, none of the
+ * provider's code is running for that subtree, and none will be entered.
+ *
+ * A call lists itself on its CPU, so entering writes nothing that CPUs share
+ * and a node carries no counter. A count in the node would bounce between the
+ * readers of one file; one SRCU domain would let any sleeping callback stall
+ * every removal. The lists also tell a remover which calls are its own.
+ *
+ * A call or open file is stale once its node's generation has moved on.
+ */
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/wait_bit.h>
+
+#include "tree/call.h"
+
+struct revfs_cpu_calls {
+	spinlock_t lock;	/* nests inside opens_lock, outside rename_lock */
+	bool busy;		/* the list is not empty; read without the lock */
+	struct hlist_head list;
+};
+
+static DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
+static DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);
+
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+/* To lockdep a call is a read lock, and a drain a write lock, named by the ops. */
+static const void *revfs_call_class(const struct revfs_node *node)
+{
+	if (node->kind != REVFS_FILE)
+		return revfs_tree_of(node)->ops;
+	return node->ops;
+}
+
+static void revfs_map_init(struct lockdep_map *map, const void *class)
+{
+	lockdep_init_map(map, "revfs callback", (struct lock_class_key *)class, 0);
+}
+
+static void revfs_lockdep_enter(struct revfs_call *call)
+{
+	static struct lock_class_key no_ops;
+
+	revfs_map_init(&call->map, revfs_call_class(call->node) ?: &no_ops);
+	lock_map_acquire_read(&call->map);
+}
+
+static void revfs_lockdep_exit(struct revfs_call *call)
+{
+	lock_map_release(&call->map);
+}
+
+/* The classes are met under revfs's locks, which callbacks take: keep them for later. */
+static void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node)
+{
+	const void *class = revfs_call_class(node);
+
+	if (!revfs_is_dir(node) && node->kind != REVFS_FILE)
+		return;
+	for (int i = 0; i < REVFS_DRAIN_CLASSES; i++) {
+		if (!drain->classes[i] || drain->classes[i] == class) {
+			drain->classes[i] = class;
+			return;
+		}
+	}
+}
+
+static void revfs_lockdep_drain(const struct revfs_drain *drain)
+{
+	struct lockdep_map map;
+
+	/* A callback may remove files of its own class; that is no recursion. */
+	if (drain->in_call)
+		return;
+	for (int i = 0; i < REVFS_DRAIN_CLASSES && drain->classes[i]; i++) {
+		revfs_map_init(&map, drain->classes[i]);
+		lock_map_acquire(&map);
+		lock_map_release(&map);
+	}
+}
+#else
+static void revfs_lockdep_enter(struct revfs_call *call) { }
+static void revfs_lockdep_exit(struct revfs_call *call) { }
+static void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node) { }
+static void revfs_lockdep_drain(const struct revfs_drain *drain) { }
+#endif
+
+void revfs_calls_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		spin_lock_init(&per_cpu(revfs_calls, cpu).lock);
+}
+
+static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs_node *node,
+					   u32 gen)
+{
+	/* Any CPU's list would be right; this one's is cheap. */
+	struct revfs_cpu_calls *cpu = raw_cpu_ptr(&revfs_calls);
+
+	call->cpu = cpu;
+	call->node = node;
+	call->task = current;
+	call->origin = NULL;
+	call->gen = gen;
+	call->awaited = false;
+	call->removing = false;
+	spin_lock(&cpu->lock);
+	hlist_add_head(&call->entry, &cpu->list);
+	WRITE_ONCE(cpu->busy, true);
+	spin_unlock(&cpu->lock);
+}
+
+static __always_inline void revfs_call_del(struct revfs_call *call)
+{
+	struct revfs_cpu_calls *cpu = call->cpu;
+
+	spin_lock(&cpu->lock);
+	__hlist_del(&call->entry);
+	/* A drain that skips this list must also see all that the callback did. */
+	smp_store_release(&cpu->busy, !hlist_empty(&cpu->list));
+	spin_unlock(&cpu->lock);
+	if (unlikely(call->awaited))
+		wake_up_all(&revfs_drain_queue);
+}
+
+static bool revfs_call_is_stale(const struct revfs_call *call)
+{
+	return READ_ONCE(call->node->gen) != call->gen;
+}
+
+/* Begin a call for generation @gen of @node, unless that is over. */
+bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
+{
+	revfs_call_add(call, node, gen);
+	/* Either we see the new generation or revfs_drain_wait() sees this call. */
+	smp_mb();
+	if (unlikely(revfs_call_is_stale(call))) {
+		revfs_call_del(call);
+		return false;
+	}
+	revfs_lockdep_enter(call);
+	return true;
+}
+
+void revfs_exit(struct revfs_call *call)
+{
+	revfs_lockdep_exit(call);
+	revfs_call_del(call);
+}
+
+/* Whether @fn returns true for any call in progress. It runs under that list's lock. */
+static bool revfs_any_call(struct revfs_drain *drain,
+			   bool (*fn)(struct revfs_drain *drain, struct revfs_call *call))
+{
+	struct revfs_call *call;
+	bool found = false;
+	int i;
+
+	for_each_possible_cpu(i) {
+		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
+
+		/* Pairs with revfs_call_del(). */
+		if (!smp_load_acquire(&cpu->busy))
+			continue;
+		spin_lock(&cpu->lock);
+		hlist_for_each_entry(call, &cpu->list, entry)
+			found |= fn(drain, call);
+		spin_unlock(&cpu->lock);
+	}
+	return found;
+}
+
+static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_node *node)
+{
+	bool covered;
+
+	if (!drain->name)
+		return revfs_is_within(drain->top, node);
+	rcu_read_lock();
+	node = revfs_child_towards(drain->top, node);
+	covered = node && !strcmp(rcu_dereference(node->name), drain->name);
+	rcu_read_unlock();
+	return covered;
+}
+
+static bool revfs_mark_own_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task != current)
+		return false;
+	drain->in_call = true;
+	if (!revfs_drain_covers(drain, call->node))
+		return false;
+	drain->late |= revfs_call_is_stale(call);
+	if (call->node == drain->top && !drain->origin)
+		drain->origin = call->origin;
+	call->removing = true;
+	return true;
+}
+
+/*
+ * Call this under the locks of the change, before making it.
+ *
+ * Two callbacks that each remove a subtree holding both would wait for each
+ * other. The locks put them in order: the second finds its own call already
+ * stale, is "late", and does not wait for others that remove themselves.
+ */
+void revfs_drain_begin(struct revfs_drain *drain)
+{
+	lockdep_assert_held(&revfs_tree_of(drain->top)->rwsem);
+
+	if (revfs_any_call(drain, revfs_mark_own_call))
+		wake_up_all(&revfs_drain_queue);
+}
+
+/* The generation of @node has just ended. */
+void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
+{
+	struct revfs_tree *tree = revfs_tree_of(node);
+
+	revfs_lockdep_note(drain, node);
+	if (!node->rich)
+		return;
+	spin_lock(&tree->opens_lock);
+	list_splice_tail_init(&revfs_as_rich(node)->opens, &tree->stale_opens);
+	spin_unlock(&tree->opens_lock);
+}
+
+static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task == current || !revfs_call_is_stale(call) ||
+	    (drain->late && call->removing) || !revfs_drain_covers(drain, call->node))
+		return false;
+	call->awaited = true;
+	return true;
+}
+
+/* Whoever takes a file off its list releases it, in a call that drains can see. */
+static void revfs_claim_release(struct revfs_call *call, struct revfs_file *file)
+{
+	lockdep_assert_held(&revfs_tree_of(file->node)->opens_lock);
+
+	list_del_init(&file->entry);
+	revfs_call_add(call, file->node, file->gen);
+}
+
+static void revfs_run_release(struct revfs_call *call, struct revfs_file *file, bool revoke)
+{
+	const struct revfs_file_ops *ops = file->node->ops;
+
+	/* Faults insert pages inside a call, so none can come back after this. */
+	if (revoke && ops->map)
+		unmap_mapping_range(file->filp->f_mapping, 0, 0, 1);
+	revfs_lockdep_enter(call);
+	if (ops->release)
+		ops->release(file);
+	revfs_exit(call);
+
+	/* A close that is waiting may free the file from here on. */
+	smp_store_release(&file->tracked, false);
+	/* wake_up_var() wants the store ordered before its look at the queue. */
+	smp_mb();
+	wake_up_var(&file->tracked);
+}
+
+/* Release one stale file, if no callback can be using it. False when all is done. */
+static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *tree)
+{
+	struct revfs_file *file = NULL, *pos;
+	struct revfs_call call;
+	bool busy;
+
+	spin_lock(&tree->opens_lock);
+	list_for_each_entry(pos, &tree->stale_opens, entry) {
+		if (revfs_drain_covers(drain, pos->node)) {
+			file = pos;
+			break;
+		}
+	}
+	/* Since the wait, a release may have begun, or a hide have ended newer calls. */
+	busy = revfs_any_call(drain, revfs_must_await);
+	if (file && !busy)
+		revfs_claim_release(&call, file);
+	spin_unlock(&tree->opens_lock);
+
+	if (file && !busy)
+		revfs_run_release(&call, file, true);
+	return file || busy;
+}
+
+/* Wait for the stale calls under drain->top, and release its stale files. */
+void revfs_drain_wait(struct revfs_drain *drain)
+{
+	struct revfs_tree *tree = revfs_tree_of(drain->top);
+
+	might_sleep();
+	lockdep_assert_not_held(&tree->rwsem);
+	revfs_lockdep_drain(drain);
+
+	/* The new generations are stored; pairs with revfs_enter(). */
+	smp_mb();
+	do {
+		wait_event(revfs_drain_queue, !revfs_any_call(drain, revfs_must_await));
+		cond_resched();
+	} while (!drain->late && READ_ONCE(tree->tracks_opens) &&
+		 revfs_drain_one_open(drain, tree));
+}
+
+/* Call this inside the call that opened @file, so that no drain can miss it. */
+void revfs_track_open(struct revfs_file *file)
+{
+	struct revfs_node *node = file->node;
+	struct revfs_tree *tree = revfs_tree_of(node);
+
+	file->tracked = true;
+	spin_lock(&tree->opens_lock);
+	if (READ_ONCE(node->gen) == file->gen)
+		list_add_tail(&file->entry, &revfs_as_rich(node)->opens);
+	else
+		list_add_tail(&file->entry, &tree->stale_opens);
+	spin_unlock(&tree->opens_lock);
+}
+
+/* The last close: release @file, or wait for the remover who is doing so. */
+void revfs_release_open(struct revfs_file *file)
+{
+	struct revfs_tree *tree = revfs_tree_of(file->node);
+	struct revfs_call call;
+	bool ours;
+
+	spin_lock(&tree->opens_lock);
+	ours = !list_empty(&file->entry);
+	if (ours)
+		revfs_claim_release(&call, file);
+	spin_unlock(&tree->opens_lock);
+
+	if (ours)
+		revfs_run_release(&call, file, false);
+	else	/* Pairs with revfs_run_release(). */
+		wait_var_event(&file->tracked, !smp_load_acquire(&file->tracked));
+}

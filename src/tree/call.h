@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Calls into a provider, open files, and waiting for both to end. */
+#ifndef _REVFS_CALL_H
+#define _REVFS_CALL_H
+
+#include <linux/lockdep.h>
+
+#include "tree/blob.h"
+#include "tree/tree.h"
+
+/* One task inside a provider's code. It lives on that task's stack. */
+struct revfs_call {
+	struct hlist_node entry;	/* cpu->lock, as are the two flags */
+	struct revfs_cpu_calls *cpu;
+	struct revfs_node *node;
+	struct task_struct *task;
+	struct revfs_observer *origin;	/* of the rmdir that this call is the hook of */
+	u32 gen;
+	bool awaited;
+	bool removing;			/* it removes or hides its own node */
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+	struct lockdep_map map;
+#endif
+};
+
+/* A provider's file, as one opener or one bulk read has it. */
+struct revfs_file {
+	struct revfs_node *node;
+	struct file *filp;		/* NULL in a bulk read */
+	void *data;			/* the provider's */
+	struct list_head entry;		/* tree->opens_lock: on a list until its release */
+	u32 gen;
+	bool tracked;			/* it needs a release that has not finished */
+};
+
+#define REVFS_DRAIN_CLASSES	16
+
+/* One removal or hide, from before it takes effect until its callbacks have ended. */
+struct revfs_drain {
+	struct revfs_node *top;
+	const char *name;		/* if set, only what is under this child of top */
+	struct revfs_observer *origin;
+	bool in_call;			/* the remover is inside a callback */
+	bool late;			/* ... whose node someone else took away first */
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+	const void *classes[REVFS_DRAIN_CLASSES];
+#endif
+};
+
+/* call.c */
+void revfs_calls_init(void);
+bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
+void revfs_exit(struct revfs_call *call);
+void revfs_drain_begin(struct revfs_drain *drain);
+void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
+void revfs_drain_wait(struct revfs_drain *drain);
+void revfs_track_open(struct revfs_file *file);
+void revfs_release_open(struct revfs_file *file);
+
+/* file.c */
+int revfs_file_enter(struct revfs_call *call, struct revfs_file *file);
+int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp);
+int revfs_file_show(struct revfs_file *file, struct revfs_version *version);
+ssize_t revfs_file_max_write(struct revfs_file *file);
+
+static inline void revfs_file_close(struct revfs_file *file)
+{
+	/* Pairs with revfs_run_release(): a remover may be done with the file. */
+	if (smp_load_acquire(&file->tracked))
+		revfs_release_open(file);
+}
+
+#endif /* _REVFS_CALL_H */

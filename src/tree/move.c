@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Rename, move, replace and exchange. */
+#include "tree/tree.h"
+
+/* A node's next place. After revfs_swap_place() it is the last one, to be let go. */
+struct revfs_place {
+	struct revfs_dir *dir;	/* counted */
+	const char *name;	/* owned */
+	u32 cookie;
+};
+
+/* Lock for the move, and return the node's directory. Sets move->to if that is NULL. */
+static struct revfs_dir *revfs_move_lock(struct revfs_move *move, struct revfs_tree *tree)
+{
+	struct revfs_dir *from;
+
+	down_read(&tree->rwsem);
+	from = revfs_parent(move->node);
+	if (move->to && move->to != from) {
+		up_read(&tree->rwsem);
+		down_write(&tree->rwsem);
+		from = revfs_parent(move->node);
+		if (move->to == from)
+			downgrade_write(&tree->rwsem);
+	}
+	if (!move->to)
+		move->to = from;
+	down_write(&from->rwsem);
+	if (move->to != from)
+		down_write_nested(&move->to->rwsem, SINGLE_DEPTH_NESTING);
+	return from;
+}
+
+static void revfs_move_unlock(struct revfs_dir *from, struct revfs_dir *to)
+{
+	up_write(&from->rwsem);
+	if (to == from) {
+		up_read(&to->tree->rwsem);
+	} else {
+		up_write(&to->rwsem);
+		up_write(&to->tree->rwsem);
+	}
+}
+
+/* What the VFS checked may be out of date: its locks exclude no provider or other mount. */
+static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *from)
+{
+	struct revfs_node *node = move->node, *to = &move->to->node;
+
+	if (node->state == REVFS_DEAD || to->state == REVFS_DEAD)
+		return -ENOENT;
+	if (move->from && (move->from != from || !revfs_is_seen(node) || !revfs_is_seen(to) ||
+			   strcmp(revfs_name(from, node), move->old_name)))
+		return -ENOENT;
+	if (move->to == from)
+		return 0;
+	if (revfs_is_within(node, to))
+		return -EINVAL;
+	if (move->target && revfs_is_within(move->target, node))
+		return move->exchange ? -EINVAL : -ENOTEMPTY;
+	/* That would be a hide or a publish, which have their own calls. */
+	if (node->state == REVFS_LIVE && revfs_is_seen(to) != revfs_is_seen(node))
+		return -EBUSY;
+	return 0;
+}
+
+static void revfs_take_out(struct revfs_dir *dir, struct revfs_node *node)
+{
+	revfs_node_leaves(node);
+	revfs_index_erase(dir, node);
+	revfs_children_changed(dir, node, -1);
+}
+
+static void revfs_swap_place(struct revfs_node *node, struct revfs_place *place)
+{
+	lockdep_assert_held(&place->dir->tree->rename_lock.lock);
+
+	place->name = rcu_replace_pointer(node->name, place->name, true);
+	place->dir = rcu_replace_pointer(node->parent, place->dir, true);
+	node->cookie = place->cookie;
+}
+
+static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
+			 struct revfs_observer *origin)
+{
+	struct revfs_dir *dir = revfs_parent(node);
+	struct revfs_event event = {
+		.type = REVFS_EV_MOVE,
+		.node = node,
+		.dir = dir,
+		.name = revfs_name(dir, node),
+		.old_dir = old->dir,
+		.old_name = old->name,
+	};
+
+	revfs_index_insert(dir, node);
+	revfs_name_appears(dir);
+	revfs_children_changed(dir, node, 1);
+	spin_lock(&node->lock);
+	revfs_touch(node, false);
+	spin_unlock(&node->lock);
+	if (revfs_is_seen(node))
+		revfs_emit(&event, origin);
+}
+
+/* Find the node its new cookie, removing the target if it is to be replaced. */
+static int revfs_make_room(struct revfs_move *move, u32 *cookie)
+{
+	struct revfs_node *found = revfs_index_find(move->to, move->name, strlen(move->name));
+
+	if (found != move->target)
+		return found ? -EEXIST : -ENOENT;
+	if (!found)
+		return revfs_index_reserve(move->to, move->name, cookie);
+	/* With the same cookie, a listing in progress shows the name just once. */
+	*cookie = found->cookie;
+	return move->exchange ? 0 : revfs_unlink(found, NULL, move->origin);
+}
+
+static int revfs_move_locked(struct revfs_move *move, struct revfs_dir *from,
+			     struct revfs_place *place, struct revfs_place *other)
+{
+	struct revfs_node *node = move->node;
+	int err = revfs_move_check(move, from);
+
+	if (err || (move->to == from && !strcmp(revfs_name(from, node), move->name)))
+		return err;
+	err = revfs_make_room(move, &place->cookie);
+	if (err)
+		return err;
+
+	place->dir = revfs_as_dir(revfs_hold(&move->to->node));
+	revfs_take_out(from, node);
+	if (move->exchange) {
+		other->dir = revfs_as_dir(revfs_hold(&from->node));
+		other->cookie = node->cookie;
+		revfs_take_out(move->to, move->target);
+	}
+	write_seqlock(&from->tree->rename_lock);
+	revfs_swap_place(node, place);
+	if (move->exchange)
+		revfs_swap_place(move->target, other);
+	write_sequnlock(&from->tree->rename_lock);
+	revfs_put_in(node, place, move->origin);
+	if (move->exchange)
+		revfs_put_in(move->target, other, move->origin);
+	if (move->moved)
+		move->moved(move);
+	return 0;
+}
+
+static void revfs_place_put(struct revfs_node *node, struct revfs_place *place)
+{
+	revfs_name_free(node, place->name);
+	if (place->dir)
+		revfs_put(&place->dir->node);
+}
+
+/* The caller holds the node, the target and move->to. A target has no callbacks. */
+int revfs_do_move(struct revfs_move *move)
+{
+	struct revfs_place place = { .name = revfs_name_dup(move->name) }, other = { };
+	struct revfs_dir *from;
+	int err = -ENOMEM;
+
+	if (move->exchange)
+		other.name = revfs_name_dup(move->old_name);
+	if (place.name && (other.name || !move->exchange)) {
+		from = revfs_move_lock(move, revfs_tree_of(move->node));
+		err = revfs_move_locked(move, from, &place, &other);
+		revfs_move_unlock(from, move->to);
+	}
+	revfs_place_put(move->node, &place);
+	revfs_place_put(move->target, &other);
+	return err;
+}
+
+static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
+{
+	struct revfs_move move = { .node = node, .to = to, .name = name };
+	int err = revfs_check_node(node) ?: revfs_check_name(name);
+
+	if (err)
+		return err;
+	if (revfs_is_root(node))
+		return -EINVAL;
+	if (to && to->tree != revfs_tree_of(node))
+		return -EXDEV;
+	return revfs_do_move(&move);
+}
+
+/**
+ * revfs_rename() - give a node another name in its directory
+ * @node: the node
+ * @new_name: the name
+ *
+ * Files that are open stay open.
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: 0, -EEXIST if the name is taken, or another error.
+ */
+int revfs_rename(struct revfs_node *node, const char *new_name)
+{
+	return revfs_provider_move(node, NULL, new_name);
+}
+EXPORT_SYMBOL_GPL(revfs_rename);
+
+/**
+ * revfs_move() - give a node another directory and name
+ * @node: the node
+ * @new_parent: the directory
+ * @new_name: the name
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: As revfs_rename(); -EINVAL for a move into the node's own subtree,
+ * -EXDEV for one into another tree, and -EBUSY for one into or out of a hidden
+ * directory, unless the node is hidden itself.
+ */
+int revfs_move(struct revfs_node *node, struct revfs_node *new_parent, const char *new_name)
+{
+	return revfs_check_dir(new_parent) ?:
+	       revfs_provider_move(node, revfs_as_dir(new_parent), new_name);
+}
+EXPORT_SYMBOL_GPL(revfs_move);

@@ -1,0 +1,351 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a node: its memory, name, number and references. */
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "tree/blob.h"
+#include "tree/tree.h"
+
+#define REVFS_INO_BATCH		1024
+
+/* A name that is too long for ->short_name, or that a rename gave. */
+struct revfs_long_name {
+	struct rcu_head rcu;
+	char text[];
+};
+
+static struct kmem_cache *revfs_node_cache;
+static atomic64_t revfs_last_ino_batch;
+static DEFINE_PER_CPU(u64, revfs_last_ino);
+
+int revfs_nodes_init(void)
+{
+	revfs_node_cache = kmem_cache_create(KBUILD_MODNAME "_node", sizeof(struct revfs_node),
+					     0, SLAB_ACCOUNT, NULL);
+	return revfs_node_cache ? 0 : -ENOMEM;
+}
+
+void revfs_nodes_exit(void)
+{
+	kmem_cache_destroy(revfs_node_cache);
+}
+
+/* CPUs take numbers in batches, so that creating shares no counter. */
+static u64 revfs_next_ino(void)
+{
+	u64 *last = get_cpu_ptr(&revfs_last_ino);
+	u64 ino;
+
+	if (!(*last & (REVFS_INO_BATCH - 1)))
+		*last = atomic64_fetch_add(REVFS_INO_BATCH, &revfs_last_ino_batch);
+	ino = ++*last;
+	put_cpu_ptr(&revfs_last_ino);
+	return ino;
+}
+
+int revfs_check_name(const char *name)
+{
+	if (!name || !*name)
+		return -EINVAL;
+	if (strnlen(name, NAME_MAX + 1) > NAME_MAX)
+		return -ENAMETOOLONG;
+	if (strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, ".."))
+		return -EINVAL;
+	return 0;
+}
+
+const char *revfs_name_dup(const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct revfs_long_name *copy;
+
+	copy = kmalloc(struct_size(copy, text, size), GFP_KERNEL_ACCOUNT);
+	return copy ? memcpy(copy->text, name, size) : NULL;
+}
+
+void revfs_name_free(const struct revfs_node *node, const char *name)
+{
+	struct revfs_long_name *copy;
+
+	if (!name || name == node->short_name)
+		return;
+	copy = (void *)name - offsetof(struct revfs_long_name, text);
+	kfree_rcu(copy, rcu);
+}
+
+static void revfs_node_init(struct revfs_node *node, enum revfs_kind kind, umode_t mode)
+{
+	static const umode_t types[] = {
+		[REVFS_DIR] = S_IFDIR,
+		[REVFS_FILE] = S_IFREG,
+		[REVFS_STORED] = S_IFREG,
+		[REVFS_SYMLINK] = S_IFLNK | 0777,
+		[REVFS_LINK] = S_IFLNK | 0777,
+	};
+
+	node->kind = kind;
+	node->mode = types[kind] | (mode & S_IALLUGO);
+	node->ino = revfs_next_ino();
+	RCU_INIT_POINTER(node->name, node->short_name);
+	refcount_set(&node->ref, 1);
+	spin_lock_init(&node->lock);
+}
+
+static void revfs_dir_init(struct revfs_dir *dir, struct revfs_tree *tree)
+{
+	dir->rev = 1;
+	dir->tree = tree;
+	init_rwsem(&dir->rwsem);
+	revfs_attrs_init(&dir->attrs, revfs_now());
+	dir->node.attrs = &dir->attrs;
+}
+
+void revfs_root_init(struct revfs_tree *tree)
+{
+	revfs_node_init(&tree->root.node, REVFS_DIR, 0755);
+	revfs_dir_init(&tree->root, tree);
+}
+
+static struct revfs_node *revfs_dir_zalloc(struct revfs_tree *tree)
+{
+	struct revfs_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL_ACCOUNT);
+
+	if (!dir)
+		return NULL;
+	revfs_dir_init(dir, tree);
+	return &dir->node;
+}
+
+static struct revfs_node *revfs_file_zalloc(struct revfs_tree *tree, const struct revfs_desc *desc)
+{
+	const struct revfs_file_ops *ops = desc->ops;
+	bool binary = ops->read || ops->write;
+	struct revfs_rich_file *rich;
+	struct revfs_node *node;
+
+	if (binary || ops->release || ops->map) {
+		rich = kzalloc(sizeof(*rich), GFP_KERNEL_ACCOUNT);
+		if (!rich)
+			return NULL;
+		rich->size = desc->size;
+		INIT_LIST_HEAD(&rich->opens);
+		node = &rich->node;
+		node->rich = true;
+		if (!READ_ONCE(tree->tracks_opens))
+			WRITE_ONCE(tree->tracks_opens, true);
+	} else {
+		node = kmem_cache_zalloc(revfs_node_cache, GFP_KERNEL);
+		if (!node)
+			return NULL;
+	}
+	node->ops = ops;
+	node->binary = binary;
+	node->streams = !!ops->seq_ops;
+	node->no_dump = node->rich || ops->seq_ops || ops->open ||
+			(ops->flags & REVFS_FILE_NO_DUMP);
+	return node;
+}
+
+static int revfs_set_first_name(struct revfs_node *node, const char *name)
+{
+	if (strscpy(node->short_name, name, sizeof(node->short_name)) >= 0)
+		return 0;
+	name = revfs_name_dup(name);
+	RCU_INIT_POINTER(node->name, name);
+	return name ? 0 : -ENOMEM;
+}
+
+static int revfs_set_body(struct revfs_tree *tree, struct revfs_node *node, const char *body)
+{
+	size_t len = strlen(body);
+	int err = revfs_charge_bytes(tree, len, 0);
+
+	if (err)
+		return err;
+	node->body = kmemdup_nul(body, len, GFP_KERNEL_ACCOUNT);
+	if (node->body)
+		return 0;
+	revfs_uncharge_bytes(tree, len);
+	return -ENOMEM;
+}
+
+static int revfs_node_fill(struct revfs_tree *tree, struct revfs_node *node,
+			   const struct revfs_desc *desc)
+{
+	int err = 0;
+
+	node->uid = desc->uid;
+	node->gid = desc->gid;
+	node->state = desc->flags & REVFS_HIDDEN ? REVFS_WITHHELD : REVFS_LIVE;
+	node->gen = 1;
+	if (node->kind == REVFS_STORED)
+		seqcount_spinlock_init(&node->stored.epoch, &node->lock);
+	else
+		node->priv = desc->priv;
+	if (node->kind == REVFS_LINK)
+		node->target = revfs_hold(desc->link_to);
+	if (node->kind == REVFS_SYMLINK)
+		err = revfs_set_body(tree, node, desc->symlink);
+	if (!err && tree->private && !node->attrs) {
+		node->attrs = kmalloc(sizeof(*node->attrs), GFP_KERNEL_ACCOUNT);
+		if (!node->attrs)
+			return -ENOMEM;
+		revfs_attrs_init(node->attrs, revfs_now());
+	}
+	return err ?: revfs_set_first_name(node, desc->name);
+}
+
+/* A node for @parent that is not in it yet; see revfs_link(). @desc has been checked. */
+struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind kind,
+				    const struct revfs_desc *desc)
+{
+	struct revfs_tree *tree = parent->tree;
+	struct revfs_node *node;
+	int err;
+
+	err = revfs_charge_node(tree);
+	if (err)
+		return ERR_PTR(err);
+	if (kind == REVFS_DIR)
+		node = revfs_dir_zalloc(tree);
+	else if (kind == REVFS_FILE)
+		node = revfs_file_zalloc(tree, desc);
+	else
+		node = kmem_cache_zalloc(revfs_node_cache, GFP_KERNEL);
+	if (!node) {
+		revfs_uncharge_node(tree);
+		return ERR_PTR(-ENOMEM);
+	}
+	revfs_node_init(node, kind, desc->mode);
+	revfs_hold(&parent->node);
+	RCU_INIT_POINTER(node->parent, parent);
+
+	err = revfs_node_fill(tree, node, desc);
+	if (err) {
+		revfs_put(node);
+		return ERR_PTR(err);
+	}
+	return node;
+}
+
+/* What an RCU walk may still be reading goes only now. */
+static void revfs_node_free(struct rcu_head *rcu)
+{
+	struct revfs_node *node = container_of(rcu, struct revfs_node, rcu);
+
+	if (node->kind == REVFS_SYMLINK)
+		kfree(node->body);
+	if (node->owns_priv)
+		kfree(node->priv);
+
+	if (revfs_is_root(node))
+		revfs_tree_free(revfs_as_dir(node)->tree);
+	else if (revfs_is_dir(node))
+		kfree(revfs_as_dir(node));
+	else if (node->rich)
+		kfree(revfs_as_rich(node));
+	else
+		kmem_cache_free(revfs_node_cache, node);
+}
+
+/* Give back all that a node without references holds, except its parent. */
+static void revfs_node_release(struct revfs_node *node)
+{
+	struct revfs_tree *tree = revfs_tree_of(node);
+
+	if (node->kind == REVFS_STORED)
+		revfs_blob_put(node, rcu_dereference_protected(node->stored.blob, true));
+	else if (node->kind == REVFS_SYMLINK && node->body)
+		revfs_uncharge_bytes(tree, strlen(node->body));
+	else if (node->kind == REVFS_LINK)
+		revfs_put(node->target);	/* never a link, so this goes one level deep */
+	if (node->attrs)
+		revfs_xattrs_free(tree, node->attrs);
+	if (!revfs_is_dir(node))
+		kfree(node->attrs);
+	revfs_name_free(node, rcu_dereference_protected(node->name, true));
+	revfs_uncharge_node(tree);
+	call_rcu(&node->rcu, revfs_node_free);
+}
+
+/**
+ * revfs_get() - keep a node's pointer valid
+ * @node: a node that is in its tree or already held; NULL and ERR_PTR pass through
+ *
+ * A held node can still be removed. Calls on it then fail with ENOENT.
+ *
+ * Context: Any.
+ * Return: @node.
+ */
+struct revfs_node *revfs_get(struct revfs_node *node)
+{
+	return IS_ERR_OR_NULL(node) ? node : revfs_hold(node);
+}
+EXPORT_SYMBOL_GPL(revfs_get);
+
+/**
+ * revfs_put() - drop a reference from revfs_get(), revfs_find() or revfs_get_parent()
+ * @node: the node; NULL and ERR_PTR are ignored
+ *
+ * Context: Process context, callbacks included. Does not sleep.
+ */
+void revfs_put(struct revfs_node *node)
+{
+	/* A loop, since the last reference to a deep chain may be its leaf's. */
+	while (!IS_ERR_OR_NULL(node) && refcount_dec_and_test(&node->ref)) {
+		struct revfs_dir *parent = rcu_dereference_protected(node->parent, true);
+
+		revfs_node_release(node);
+		node = parent ? &parent->node : NULL;
+	}
+}
+EXPORT_SYMBOL_GPL(revfs_put);
+
+/**
+ * revfs_ino() - a node's inode number
+ * @node: the node
+ *
+ * Context: Any.
+ * Return: A number that no other node has or will have while revfs is loaded,
+ * or 0 for NULL or an ERR_PTR.
+ */
+u64 revfs_ino(const struct revfs_node *node)
+{
+	return IS_ERR_OR_NULL(node) ? 0 : node->ino;
+}
+EXPORT_SYMBOL_GPL(revfs_ino);
+
+/**
+ * revfs_priv() - the provider's pointer in a node
+ * @node: the node
+ *
+ * Context: Any.
+ * Return: The ``priv`` that it was created with or that revfs_set_priv() gave
+ * it. For a typed value, the variable.
+ */
+void *revfs_priv(const struct revfs_node *node)
+{
+	if (IS_ERR_OR_NULL(node))
+		return NULL;
+	/* What revfs allocates for ->priv begins with the provider's pointer. */
+	return node->owns_priv ? *(void **)node->priv : READ_ONCE(node->priv);
+}
+EXPORT_SYMBOL_GPL(revfs_priv);
+
+/**
+ * revfs_set_priv() - give a directory a pointer for revfs_priv()
+ * @dir: the directory; usually the root, or the one that a mkdir hook is given
+ * @priv: the pointer
+ *
+ * Context: Any.
+ * Return: 0, or -ENOTDIR.
+ */
+int revfs_set_priv(struct revfs_node *dir, void *priv)
+{
+	int err = revfs_check_dir(dir);
+
+	if (!err)
+		WRITE_ONCE(dir->priv, priv);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_set_priv);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Telling mounts of changes.
+ *
+ * Events are delivered by the task that makes the change, under its locks.
+ * That keeps them in order and needs no queue that could overflow or fail to
+ * allocate. Only revfs_notify(), which may run in an interrupt, is deferred.
+ */
+#include <linux/sched.h>
+
+#include "trace.h"
+#include "tree/tree.h"
+
+void revfs_observe(struct revfs_tree *tree, struct revfs_observer *observer)
+{
+	down_write(&tree->rwsem);
+	list_add_tail(&observer->entry, &tree->observers);
+	up_write(&tree->rwsem);
+}
+
+/* No event is being delivered to @observer after this. Its views are still refreshed. */
+void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer)
+{
+	down_write(&tree->rwsem);
+	list_del(&observer->entry);
+	up_write(&tree->rwsem);
+}
+
+void revfs_refresh(struct revfs_node *node)
+{
+	struct revfs_view *view;
+
+	lockdep_assert_held(&node->lock);
+
+	hlist_for_each_entry(view, &node->views, entry)
+		view->observer->ops->refresh(view, node);
+}
+
+void revfs_wake(struct revfs_node *node)
+{
+	struct revfs_view *view;
+
+	spin_lock(&node->lock);
+	hlist_for_each_entry(view, &node->views, entry)
+		view->observer->ops->wake(view);
+	spin_unlock(&node->lock);
+}
+
+/* The VFS tells the mount that a change came through, so @origin is left out. */
+void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
+{
+	struct revfs_tree *tree = revfs_tree_of(event->node);
+	struct revfs_observer *observer;
+
+	lockdep_assert_held(&tree->rwsem);
+
+	trace_revfs_change(event);
+	list_for_each_entry(observer, &tree->observers, entry) {
+		if (observer != origin)
+			observer->ops->event(observer, event);
+	}
+}
+
+/* An event at the node's present place, whose directory the caller has locked. */
+void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
+		    struct revfs_observer *origin)
+{
+	struct revfs_dir *dir = revfs_parent(node);
+	struct revfs_event event = {
+		.type = type,
+		.node = node,
+		.dir = dir,
+		.name = dir ? revfs_name(dir, node) : "",
+	};
+
+	revfs_emit(&event, origin);
+}
+
+/* Likewise with no lock held, if the node is seen. */
+void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
+			     struct revfs_observer *origin)
+{
+	struct revfs_tree *tree = revfs_tree_of(node);
+	struct revfs_dir *dir;
+
+	/* A private tree's only observer is the origin. */
+	if (tree->private)
+		return;
+	down_read(&tree->rwsem);
+	dir = revfs_parent(node);
+	if (dir)
+		down_read(&dir->rwsem);
+	if (revfs_is_seen(node))
+		revfs_announce(type, node, origin);
+	if (dir)
+		up_read(&dir->rwsem);
+	up_read(&tree->rwsem);
+}
+
+void revfs_notify_work(struct work_struct *work)
+{
+	struct revfs_tree *tree = container_of(work, struct revfs_tree, notify_work);
+	struct llist_node *list = llist_reverse_order(llist_del_all(&tree->notified));
+	struct revfs_node *node, *next;
+
+	llist_for_each_entry_safe(node, next, list, notified) {
+		/*
+		 * Fully ordered: we are done with ->notified before it is used
+		 * again, and a notify that found the bit set is covered below.
+		 */
+		atomic_fetch_andnot(REVFS_NOTIFY_PENDING, &node->changes);
+		revfs_wake(node);
+		revfs_announce_unlocked(REVFS_EV_MODIFY, node, NULL);
+		revfs_put(node);
+		cond_resched();
+	}
+	revfs_put(&tree->root.node);
+}
+
+/**
+ * revfs_notify() - say that a file's value has changed
+ * @node: the file; anything else is ignored
+ *
+ * poll() reports POLLPRI at once. Sleeping pollers are woken, and IN_MODIFY is
+ * sent, from a worker; a burst is merged, but its last change is never lost.
+ *
+ * Context: Any but NMI.
+ */
+void revfs_notify(struct revfs_node *node)
+{
+	struct revfs_tree *tree;
+
+	if (IS_ERR_OR_NULL(node) || node->kind != REVFS_FILE)
+		return;
+	revfs_count_change(node);
+	if (atomic_fetch_or(REVFS_NOTIFY_PENDING, &node->changes) & REVFS_NOTIFY_PENDING)
+		return;
+	tree = revfs_tree_of(node);
+	llist_add(&revfs_hold(node)->notified, &tree->notified);
+	/* Queued work holds the tree. The caller's node does too, so this drop is not the last. */
+	revfs_hold(&tree->root.node);
+	if (!queue_work(revfs_wq, &tree->notify_work))
+		refcount_dec(&tree->root.node.ref);
+}
+EXPORT_SYMBOL_GPL(revfs_notify);

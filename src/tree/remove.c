@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Removal has three phases.
+ *
+ * 1. Detach, under the locks. No lookup finds the nodes and no call can begin,
+ *    but calls in progress go on.
+ * 2. Drain, with no lock. The provider's code has left, and its open files are
+ *    released. Inodes and holders of references still reach the nodes.
+ * 3. The last reference and a grace period free each node.
+ */
+#include <linux/device.h>
+#include <linux/slab.h>
+#include <linux/wait_bit.h>
+
+#include "tree/call.h"
+
+struct revfs_async_removal {
+	struct work_struct work;
+	struct revfs_node *top;
+	void (*done)(void *arg);
+	void *arg;
+};
+
+static void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
+{
+	bool top = node == drain->top;
+	struct revfs_event event = {
+		.type = top ? REVFS_EV_GONE_TOP : REVFS_EV_GONE,
+		.node = node,
+		.dir = revfs_parent(node),
+		.name = "",
+	};
+
+	revfs_emit(&event, top ? drain->origin : NULL);
+}
+
+static void revfs_detach_descendants(struct revfs_drain *drain)
+{
+	struct revfs_node *top = drain->top, *node, *next;
+
+	lockdep_assert_held_write(&revfs_tree_of(top)->rwsem);
+
+	for (node = revfs_walk(top, NULL, true); node != top; node = next) {
+		struct revfs_dir *dir = revfs_parent(node);
+
+		next = revfs_walk(top, revfs_hold(node), true);
+		down_write(&dir->rwsem);
+		revfs_unlink(node, drain, NULL);
+		up_write(&dir->rwsem);
+		revfs_announce_gone(node, drain);
+		revfs_put(node);
+	}
+}
+
+/* The top goes first, so that no walk by path finds it half empty. */
+static void revfs_detach_dir(struct revfs_drain *drain, struct revfs_dir *dir)
+{
+	struct revfs_node *top = drain->top;
+	bool seen = revfs_is_seen(top);
+
+	revfs_conceal(top, drain);
+	up_write(&dir->rwsem);
+	revfs_detach_descendants(drain);
+	down_write(&dir->rwsem);
+	if (seen)
+		revfs_announce(REVFS_EV_DELETE, top, drain->origin);
+}
+
+/* Phase 1 for drain->top, which the caller holds. False if it was dead already. */
+static bool revfs_detach(struct revfs_drain *drain)
+{
+	struct revfs_node *top = drain->top;
+	struct revfs_tree *tree = revfs_tree_of(top);
+	struct revfs_dir *dir;
+	bool alive;
+
+	if (revfs_is_dir(top))
+		down_write(&tree->rwsem);
+	else
+		down_read(&tree->rwsem);
+	dir = revfs_parent(top);
+	down_write(&dir->rwsem);
+	revfs_drain_begin(drain);
+	alive = top->state != REVFS_DEAD;
+	if (alive) {
+		if (revfs_is_dir(top))
+			revfs_detach_dir(drain, dir);
+		revfs_unlink(top, drain, drain->origin);
+	}
+	up_write(&dir->rwsem);
+	if (alive)
+		revfs_announce_gone(top, drain);
+	if (revfs_is_dir(top))
+		up_write(&tree->rwsem);
+	else
+		up_read(&tree->rwsem);
+	return alive;
+}
+
+static bool revfs_is_removable(const struct revfs_node *node)
+{
+	return !IS_ERR_OR_NULL(node) && !revfs_is_root(node);
+}
+
+/* True if this call removed the node, and no other task is in its callbacks. */
+bool revfs_remove_from(struct revfs_node *node, struct revfs_observer *origin)
+{
+	struct revfs_drain drain = { .top = node, .origin = origin };
+	bool removed;
+
+	if (!revfs_is_removable(node))
+		return false;
+	revfs_hold(node);
+	removed = revfs_detach(&drain);
+	revfs_drain_wait(&drain);
+	revfs_put(node);
+	return removed && !drain.late;
+}
+
+/* Empty a tree for good. Its root stays, for the mounts that are left. */
+void revfs_remove_all(struct revfs_tree *tree)
+{
+	struct revfs_node *root = &tree->root.node;
+	struct revfs_drain drain = { .top = root };
+
+	down_write(&tree->rwsem);
+	revfs_drain_begin(&drain);
+	down_write(&tree->root.rwsem);
+	revfs_conceal(root, &drain);
+	WRITE_ONCE(root->state, REVFS_DEAD);
+	up_write(&tree->root.rwsem);
+	revfs_detach_descendants(&drain);
+	revfs_announce_gone(root, &drain);
+	up_write(&tree->rwsem);
+
+	revfs_drain_wait(&drain);
+	/* Pairs with the decrement in revfs_async_removal_work(). */
+	wait_var_event(&tree->async_removals, !atomic_read_acquire(&tree->async_removals));
+}
+
+/**
+ * revfs_remove() - remove a node and all below it
+ * @node: the node; NULL, an ERR_PTR and the root are ignored
+ *
+ * When this returns, no callback of those nodes is running or will run, their
+ * open files have been released and their mappings revoked. Several tasks may
+ * remove one node if each holds a reference; all of them wait.
+ *
+ * Context: Sleeps. The caller must not hold a lock that those callbacks take;
+ * see revfs_remove_async(). May be called from a callback, but for a callback's
+ * own node or an ancestor use revfs_remove_self().
+ */
+void revfs_remove(struct revfs_node *node)
+{
+	revfs_remove_from(node, NULL);
+}
+EXPORT_SYMBOL_GPL(revfs_remove);
+
+/**
+ * revfs_remove_self() - remove a node from inside a callback that belongs to it
+ * @node: the callback's node, or an ancestor
+ *
+ * As revfs_remove(), but it does not wait for the calling callback. If it
+ * returns true, the caller's own file has been released as well.
+ *
+ * Context: A callback. Sleeps.
+ * Return: True if this call removed the node and no other callback is left, so
+ * that what they use can be freed. False if someone else took it away first.
+ */
+bool revfs_remove_self(struct revfs_node *node)
+{
+	return revfs_remove_from(node, NULL);
+}
+EXPORT_SYMBOL_GPL(revfs_remove_self);
+
+/**
+ * revfs_remove_by_name() - remove a child and all below it
+ * @parent: the directory
+ * @name: the child's name
+ *
+ * If another task has just removed that name, this still waits for its callbacks.
+ *
+ * Context: As revfs_remove().
+ * Return: 0 if this call removed it, or else -ENOENT or the arguments' error.
+ */
+int revfs_remove_by_name(struct revfs_node *parent, const char *name)
+{
+	struct revfs_drain drain = { .top = parent, .name = name };
+	int err = revfs_check_dir(parent) ?: revfs_check_name(name);
+	struct revfs_node *node;
+	struct revfs_dir *dir;
+
+	if (err)
+		return err;
+	dir = revfs_as_dir(parent);
+	revfs_lock_dir(dir);
+	node = revfs_get(revfs_index_find(dir, name, strlen(name)));
+	if (!node)
+		revfs_drain_begin(&drain);
+	revfs_unlock_dir(dir);
+	if (!node) {
+		revfs_drain_wait(&drain);
+		return -ENOENT;
+	}
+	drain = (struct revfs_drain){ .top = node };
+	err = revfs_detach(&drain) ? 0 : -ENOENT;
+	revfs_drain_wait(&drain);
+	revfs_put(node);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_remove_by_name);
+
+static void revfs_async_removal_work(struct work_struct *work)
+{
+	struct revfs_async_removal *removal = container_of(work, typeof(*removal), work);
+	struct revfs_drain drain = { .top = removal->top };
+	struct revfs_tree *tree = revfs_tree_of(drain.top);
+
+	revfs_drain_wait(&drain);
+	if (removal->done)
+		removal->done(removal->arg);
+	if (atomic_dec_and_test(&tree->async_removals))
+		wake_up_var(&tree->async_removals);
+	revfs_put(drain.top);
+	kfree(removal);
+}
+
+/**
+ * revfs_remove_async() - remove a node without waiting for its callbacks
+ * @node: the node
+ * @done: optional: called when revfs_remove() would have returned
+ * @arg: for @done
+ *
+ * The names are gone and no new callback begins once this returns. @done runs
+ * in a worker and may sleep; revfs_tree_destroy() waits for it.
+ *
+ * Context: May sleep, under any lock of the provider's. May be called from a callback.
+ * Return: 0. For NULL, an ERR_PTR or the root, an error, and @done is not called.
+ */
+int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg)
+{
+	struct revfs_drain drain = { .top = node };
+	struct revfs_async_removal *removal;
+
+	if (!revfs_is_removable(node))
+		return revfs_check_node(node) ?: -EINVAL;
+	/* Callers are tearing down, and have no way to handle a failure. */
+	removal = kmalloc(sizeof(*removal), GFP_KERNEL | __GFP_NOFAIL);
+	INIT_WORK(&removal->work, revfs_async_removal_work);
+	removal->top = revfs_hold(node);
+	removal->done = done;
+	removal->arg = arg;
+	atomic_inc(&revfs_tree_of(node)->async_removals);
+	revfs_detach(&drain);
+	queue_work(revfs_removal_wq, &removal->work);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(revfs_remove_async);
+
+static void revfs_devm_action(void *node)
+{
+	revfs_remove(node);
+	revfs_put(node);
+}
+
+/**
+ * devm_revfs_tie() - remove a subtree when a device is unbound
+ * @dev: the device
+ * @node: the result of a create call
+ *
+ * The node may also be removed earlier, by any means.
+ *
+ * Context: May sleep.
+ * Return: @node, or an ERR_PTR, and then the node has been removed.
+ */
+struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node)
+{
+	int err = revfs_check_node(node);
+
+	if (!err)
+		err = devm_add_action_or_reset(dev, revfs_devm_action, revfs_hold(node));
+	return err ? ERR_PTR(err) : node;
+}
+EXPORT_SYMBOL_GPL(devm_revfs_tie);

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whole trees: their life, their names and their limits. */
+#include <linux/ctype.h>
+#include <linux/limits.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+
+#include "tree/call.h"
+
+/* How far a CPU may count by itself. Near a limit the counts are summed, so limits are exact. */
+#define REVFS_NODES_BATCH	1024
+#define REVFS_BYTES_BATCH	(1 << 20)
+
+struct workqueue_struct *revfs_wq;
+/* Apart, because its work sleeps for as long as a provider's callback does. */
+struct workqueue_struct *revfs_removal_wq;
+
+static DEFINE_MUTEX(revfs_registry_mutex);
+static LIST_HEAD(revfs_registry);
+
+int __init revfs_trees_init(void)
+{
+	revfs_index_init();
+	revfs_calls_init();
+	revfs_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
+	if (!revfs_wq)
+		return -ENOMEM;
+	revfs_removal_wq = alloc_workqueue(KBUILD_MODNAME "-removal", WQ_UNBOUND, 0);
+	if (!revfs_removal_wq)
+		goto out_wq;
+	if (!revfs_nodes_init())
+		return 0;
+	destroy_workqueue(revfs_removal_wq);
+out_wq:
+	destroy_workqueue(revfs_wq);
+	return -ENOMEM;
+}
+
+void revfs_trees_exit(void)
+{
+	destroy_workqueue(revfs_removal_wq);
+	destroy_workqueue(revfs_wq);
+	rcu_barrier();
+	revfs_nodes_exit();
+}
+
+/* Add @amount, unless that passes the limit even once @credit has come back. */
+static int revfs_charge(struct revfs_quota *quota, s64 amount, s64 credit, s32 batch)
+{
+	s64 limit = READ_ONCE(quota->limit);
+
+	percpu_counter_add_batch(&quota->used, amount, batch);
+	if (!limit || __percpu_counter_compare(&quota->used, limit + credit, batch) <= 0)
+		return 0;
+	percpu_counter_add_batch(&quota->used, -amount, batch);
+	return -ENOSPC;
+}
+
+int revfs_charge_node(struct revfs_tree *tree)
+{
+	return revfs_charge(&tree->nodes, 1, 0, REVFS_NODES_BATCH);
+}
+
+void revfs_uncharge_node(struct revfs_tree *tree)
+{
+	percpu_counter_add_batch(&tree->nodes.used, -1, REVFS_NODES_BATCH);
+}
+
+/* @credit is the size of what these bytes replace, so that a full tree can be rewritten. */
+int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit)
+{
+	return revfs_charge(&tree->bytes, bytes, credit, REVFS_BYTES_BATCH);
+}
+
+void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes)
+{
+	percpu_counter_add_batch(&tree->bytes.used, -(s64)bytes, REVFS_BYTES_BATCH);
+}
+
+void revfs_tree_free(struct revfs_tree *tree)
+{
+	percpu_counter_destroy(&tree->nodes.used);
+	percpu_counter_destroy(&tree->bytes.used);
+	kfree(tree);
+}
+
+static struct revfs_tree *revfs_tree_alloc(const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct revfs_tree *tree;
+
+	tree = kzalloc(struct_size(tree, name, size), GFP_KERNEL_ACCOUNT);
+	if (!tree)
+		return ERR_PTR(-ENOMEM);
+	if (percpu_counter_init(&tree->nodes.used, 1, GFP_KERNEL) ||
+	    percpu_counter_init(&tree->bytes.used, 0, GFP_KERNEL)) {
+		revfs_tree_free(tree);
+		return ERR_PTR(-ENOMEM);
+	}
+	revfs_root_init(tree);
+	tree->magic = REVFS_SUPER_MAGIC;
+	tree->created = revfs_now();
+	INIT_LIST_HEAD(&tree->observers);
+	init_rwsem(&tree->rwsem);
+	seqlock_init(&tree->rename_lock);
+	spin_lock_init(&tree->opens_lock);
+	INIT_LIST_HEAD(&tree->stale_opens);
+	INIT_WORK(&tree->notify_work, revfs_notify_work);
+	INIT_LIST_HEAD(&tree->registered);
+	memcpy(tree->name, name, size);
+	return tree;
+}
+
+/* A tree for one mount, which user space fills. revfs_tree_destroy() ends it. */
+struct revfs_tree *revfs_tree_create_private(void)
+{
+	struct revfs_tree *tree = revfs_tree_alloc("");
+
+	if (!IS_ERR(tree)) {
+		tree->private = true;
+		tree->user_xattrs = true;
+	}
+	return tree;
+}
+
+static struct revfs_tree *revfs_registry_find(const char *name)
+{
+	struct revfs_tree *tree;
+
+	lockdep_assert_held(&revfs_registry_mutex);
+
+	list_for_each_entry(tree, &revfs_registry, registered) {
+		if (!strcmp(tree->name, name))
+			return tree;
+	}
+	return NULL;
+}
+
+/* The tree, with its root held, or NULL. */
+struct revfs_tree *revfs_tree_get_by_name(const char *name)
+{
+	struct revfs_tree *tree;
+
+	mutex_lock(&revfs_registry_mutex);
+	tree = revfs_registry_find(name);
+	if (tree)
+		revfs_hold(&tree->root.node);
+	mutex_unlock(&revfs_registry_mutex);
+	return tree;
+}
+
+static int revfs_register(struct revfs_tree *tree)
+{
+	int err = -EEXIST;
+
+	mutex_lock(&revfs_registry_mutex);
+	if (!revfs_registry_find(tree->name)) {
+		list_add_tail(&tree->registered, &revfs_registry);
+		err = 0;
+	}
+	mutex_unlock(&revfs_registry_mutex);
+	return err;
+}
+
+/* A tree's name has to pass through a list of mount options. */
+static int revfs_check_tree_name(const char *name)
+{
+	int err = revfs_check_name(name);
+
+	for (; !err && *name; name++) {
+		if (!(isascii(*name) && isalnum(*name)) && !strchr("_-.:", *name))
+			err = -EINVAL;
+	}
+	return err;
+}
+
+/**
+ * revfs_tree_create() - make an empty tree
+ * @name: what ``mount -o tree=`` calls it: letters, digits and ``_-.:``. NULL
+ *	for a tree that only the provider's own filesystem type mounts.
+ * @ops: optional hooks and settings
+ * @priv: for revfs_tree_priv()
+ *
+ * Context: May sleep.
+ * Return: The tree, or an ERR_PTR: -EEXIST if the name is taken.
+ */
+struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_ops *ops,
+				     void *priv)
+{
+	int err = name ? revfs_check_tree_name(name) : 0;
+	struct revfs_tree *tree;
+
+	if (!err && ops && (ops->flags & ~REVFS_TREE_USER_XATTRS))
+		err = -EINVAL;
+	tree = err ? ERR_PTR(err) : revfs_tree_alloc(name ?: "");
+	if (IS_ERR(tree))
+		return tree;
+	tree->ops = ops;
+	tree->priv = priv;
+	if (ops) {
+		tree->magic = ops->magic ?: tree->magic;
+		tree->user_xattrs = ops->flags & REVFS_TREE_USER_XATTRS;
+	}
+	err = name ? revfs_register(tree) : 0;
+	if (err) {
+		revfs_tree_free(tree);
+		return ERR_PTR(err);
+	}
+	return tree;
+}
+EXPORT_SYMBOL_GPL(revfs_tree_create);
+
+/**
+ * revfs_tree_destroy() - remove every node, and the tree
+ * @tree: the tree; NULL and ERR_PTR are ignored
+ *
+ * Afterwards none of the provider's code runs, and it may unload. Mounts of
+ * the tree become empty, and stay so until they are unmounted.
+ *
+ * Context: As revfs_remove(), but not from a callback or a completion hook.
+ */
+void revfs_tree_destroy(struct revfs_tree *tree)
+{
+	if (IS_ERR_OR_NULL(tree))
+		return;
+	mutex_lock(&revfs_registry_mutex);
+	list_del(&tree->registered);
+	mutex_unlock(&revfs_registry_mutex);
+	revfs_remove_all(tree);
+	revfs_put(&tree->root.node);
+}
+EXPORT_SYMBOL_GPL(revfs_tree_destroy);
+
+/**
+ * revfs_tree_root() - a tree's root directory
+ * @tree: the tree
+ *
+ * Context: Any.
+ * Return: The root, which starts as root's, with mode 0755.
+ */
+struct revfs_node *revfs_tree_root(struct revfs_tree *tree)
+{
+	if (IS_ERR_OR_NULL(tree))
+		return tree ? ERR_CAST(tree) : ERR_PTR(-EINVAL);
+	return &tree->root.node;
+}
+EXPORT_SYMBOL_GPL(revfs_tree_root);
+
+/**
+ * revfs_tree_priv() - the pointer that a node's tree was created with
+ * @node: any node of the tree
+ *
+ * Context: Any.
+ * Return: The pointer.
+ */
+void *revfs_tree_priv(const struct revfs_node *node)
+{
+	return IS_ERR_OR_NULL(node) ? NULL : revfs_tree_of(node)->priv;
+}
+EXPORT_SYMBOL_GPL(revfs_tree_priv);

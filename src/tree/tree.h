@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tree offers to the layers above it. */
+#ifndef _REVFS_TREE_H
+#define _REVFS_TREE_H
+
+#include <linux/timekeeping.h>
+
+#include "tree/node.h"
+
+struct iattr;
+struct revfs_drain;
+
+/* observer.c: the one way in which the tree tells a mount of a change. */
+
+enum revfs_event_type {
+	REVFS_EV_CREATE,	/* the name appeared */
+	REVFS_EV_DELETE,	/* the name vanished */
+	REVFS_EV_MOVE,
+	REVFS_EV_MODIFY,
+	REVFS_EV_ATTRIB,
+	REVFS_EV_GONE,		/* the node is dead; an ancestor will follow */
+	REVFS_EV_GONE_TOP,	/* the node is dead, and so is all below it */
+};
+
+struct revfs_event {
+	enum revfs_event_type type;
+	struct revfs_node *node;
+	struct revfs_dir *dir;		/* NULL for the root */
+	const char *name;
+	struct revfs_dir *old_dir;	/* for a move */
+	const char *old_name;
+};
+
+/* One observer's cached copy of a node, on node->views. */
+struct revfs_view {
+	struct hlist_node entry;
+	struct revfs_observer *observer;
+};
+
+struct revfs_observer_ops {
+	/* Under node->lock: the attributes changed. */
+	void (*refresh)(struct revfs_view *view, const struct revfs_node *node);
+	/* Under node->lock: the value changed, or the node went away. */
+	void (*wake)(struct revfs_view *view);
+	/* Under the tree's rwsem, and perhaps directories'. May sleep. */
+	void (*event)(struct revfs_observer *observer, const struct revfs_event *event);
+};
+
+struct revfs_observer {
+	const struct revfs_observer_ops *ops;
+	struct list_head entry;
+};
+
+void revfs_observe(struct revfs_tree *tree, struct revfs_observer *observer);
+void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer);
+void revfs_refresh(struct revfs_node *node);
+void revfs_wake(struct revfs_node *node);
+/* @origin, here and below, is the observer that asked for the change, or NULL. */
+void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin);
+void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
+		    struct revfs_observer *origin);
+void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
+			     struct revfs_observer *origin);
+void revfs_notify_work(struct work_struct *work);
+
+/* tree.c */
+
+extern struct workqueue_struct *revfs_wq, *revfs_removal_wq;
+
+int revfs_trees_init(void);
+void revfs_trees_exit(void);
+struct revfs_tree *revfs_tree_create_private(void);
+struct revfs_tree *revfs_tree_get_by_name(const char *name);
+void revfs_tree_free(struct revfs_tree *tree);
+int revfs_charge_node(struct revfs_tree *tree);
+void revfs_uncharge_node(struct revfs_tree *tree);
+int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit);
+void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes);
+
+/* node.c */
+
+/* The error for a node that a provider passed in, or 0. */
+static inline int revfs_check_node(const struct revfs_node *node)
+{
+	return node ? PTR_ERR_OR_ZERO(node) : -EINVAL;
+}
+
+static inline int revfs_check_dir(const struct revfs_node *node)
+{
+	return revfs_check_node(node) ?: revfs_is_dir(node) ? 0 : -ENOTDIR;
+}
+
+int revfs_nodes_init(void);
+void revfs_nodes_exit(void);
+int revfs_check_name(const char *name);
+const char *revfs_name_dup(const char *name);
+void revfs_name_free(const struct revfs_node *node, const char *name);
+void revfs_root_init(struct revfs_tree *tree);
+struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind kind,
+				    const struct revfs_desc *desc);
+
+/* index.c */
+
+/* Cookies are at least this, and below INT_MAX. */
+#define REVFS_FIRST_COOKIE	2
+
+struct revfs_entry {
+	struct revfs_node *node;	/* counted, if the listing holds its nodes */
+	u64 ino;
+	u32 cookie;
+	u16 name_offset;
+	u8 name_len;
+	u8 type;			/* DT_* */
+};
+
+/* A run of a directory's entries, copied so that its lock can be dropped. */
+struct revfs_listing {
+	unsigned int count;
+	struct revfs_entry entries[16];
+	char names[320];
+};
+
+void revfs_index_init(void);
+struct revfs_node *revfs_index_from(const struct revfs_dir *dir, u32 cookie);
+struct revfs_node *revfs_index_next(const struct revfs_node *node);
+struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *name, size_t len);
+int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
+void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
+void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
+void revfs_list(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold);
+
+/* place.c */
+
+static inline void revfs_lock_dir(struct revfs_dir *dir)
+{
+	down_read(&dir->tree->rwsem);
+	down_write(&dir->rwsem);
+}
+
+static inline void revfs_unlock_dir(struct revfs_dir *dir)
+{
+	up_write(&dir->rwsem);
+	up_read(&dir->tree->rwsem);
+}
+
+void revfs_name_appears(struct revfs_dir *dir);
+void revfs_node_leaves(struct revfs_node *node);
+void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta);
+void revfs_conceal(struct revfs_node *node, struct revfs_drain *drain);
+int revfs_link(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
+	       struct revfs_observer *origin);
+int revfs_unlink(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
+struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool withheld_too);
+int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
+
+/* remove.c */
+
+bool revfs_remove_from(struct revfs_node *node, struct revfs_observer *origin);
+void revfs_remove_all(struct revfs_tree *tree);
+
+/* move.c */
+
+struct revfs_move {
+	struct revfs_node *node;
+	struct revfs_dir *to;		/* NULL to stay in the directory */
+	const char *name;
+	struct revfs_node *target;	/* what must be at the new place, or NULL */
+	bool exchange;			/* swap with the target; don't remove it */
+	struct revfs_dir *from;		/* if set, where the node must be seen ... */
+	const char *old_name;		/* ... and under which name */
+	struct revfs_observer *origin;
+	/* If set, called after the move with both directories still locked. */
+	void (*moved)(struct revfs_move *move);
+};
+
+int revfs_do_move(struct revfs_move *move);
+
+/* path.c */
+
+struct revfs_node *revfs_child_towards(const struct revfs_node *top, struct revfs_node *node);
+bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);
+char *revfs_link_body(struct revfs_node *link, char *buf, size_t size);
+
+/* attr.c */
+
+struct revfs_stat {
+	umode_t mode;
+	unsigned int nlink;
+	kuid_t uid;
+	kgid_t gid;
+	loff_t size;
+	s64 atime, mtime, ctime;
+};
+
+static inline s64 revfs_now(void)
+{
+	return ktime_get_coarse_real_ns();
+}
+
+void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat);
+void revfs_attrs_init(struct revfs_attrs *attrs, s64 time);
+int revfs_need_attrs(struct revfs_node *node);
+void revfs_touch(struct revfs_node *node, bool modified);
+int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
+		  struct revfs_observer *origin);
+
+/* xattr.c */
+
+#define REVFS_XATTR_COUNT_MAX	128
+#define REVFS_XATTR_BYTES_MAX	(128 << 10)
+
+int revfs_xattr_get(struct revfs_node *node, const char *name, void *buf, size_t size);
+int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value, size_t size,
+		    int flags);
+ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool trusted);
+void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs);
+
+#endif /* _REVFS_TREE_H */

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Lookup and revalidation.
+ *
+ * ->d_time is the dentry's stamp: its node's revision if it is positive, its
+ * directory's if it is negative. The invariant is that a dentry is hashed,
+ * moved and stamped only under the lock of the directory that the answer came
+ * from, so a stamp that matches always vouches for the dentry's present name.
+ *
+ * That is why d_splice_alias() and d_move() are called with the lock held.
+ * After it was dropped, a move through another mount could slip in, and the
+ * dentry would carry a current stamp to an old name.
+ */
+#include <linux/namei.h>
+
+#include "trace.h"
+#include "vfs/vfs.h"
+
+/* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
+void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node)
+{
+	lockdep_assert_held(&dir->rwsem);
+
+	WRITE_ONCE(dentry->d_time, node ? node->rev : dir->rev);
+}
+
+/*
+ * Under RCU. An inode holds its node until eviction and the node outlives that
+ * by a grace period, so any inode that we find here has one.
+ */
+static __always_inline bool revfs_stamp_is_current(const struct dentry *dentry)
+{
+	const struct inode *inode = d_inode_rcu(dentry);
+	unsigned long stamp = READ_ONCE(dentry->d_time);
+
+	if (inode)
+		return stamp == READ_ONCE(revfs_node_of(inode)->rev);
+	inode = d_inode_rcu(READ_ONCE(dentry->d_parent));
+	return inode && stamp == READ_ONCE(revfs_dir_of(inode)->rev);
+}
+
+static bool revfs_check_stamp(const struct dentry *dentry)
+{
+	bool current_stamp;
+
+	rcu_read_lock();
+	current_stamp = revfs_stamp_is_current(dentry);
+	rcu_read_unlock();
+	return current_stamp;
+}
+
+static struct revfs_node *revfs_find_seen(struct revfs_dir *dir, const struct qstr *name)
+{
+	struct revfs_node *node = revfs_index_find(dir, name->name, name->len);
+
+	return node && revfs_is_seen(node) ? node : NULL;
+}
+
+/* With the lock of @parent's directory held. -EAGAIN if the dentry has left it. */
+static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
+{
+	struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
+	struct revfs_node *node;
+	struct inode *inode;
+	int ret;
+
+	/* Whatever we waited for may have stamped it: a rename, or another walker. */
+	if (revfs_check_stamp(dentry))
+		return 1;
+	spin_lock(&dentry->d_lock);
+	if (dentry->d_parent == parent) {
+		inode = d_inode(dentry);
+		node = revfs_find_seen(dir, &dentry->d_name);
+		ret = node == (inode ? revfs_node_of(inode) : NULL);
+		if (ret) {
+			revfs_stamp(dentry, dir, node);
+			this_cpu_inc(revfs_mount_of(dentry->d_sb)->counters->restamps);
+		}
+		trace_revfs_revalidate_miss(dentry->d_sb, dir->node.ino, dentry->d_name.name,
+					    revfs_ino(node), ret);
+	} else {
+		ret = -EAGAIN;
+	}
+	spin_unlock(&dentry->d_lock);
+	return ret;
+}
+
+static noinline int revfs_revalidate_ref(struct dentry *dentry)
+{
+	int ret = revfs_check_stamp(dentry) ? 1 : -EAGAIN;
+
+	while (ret == -EAGAIN) {
+		struct dentry *parent = dget_parent(dentry);
+		struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
+
+		down_read(&dir->rwsem);
+		ret = revfs_restamp(dentry, parent);
+		up_read(&dir->rwsem);
+		dput(parent);
+	}
+	return ret;
+}
+
+int revfs_d_revalidate(struct dentry *dentry, unsigned int flags)
+{
+	if (unlikely(!(flags & LOOKUP_RCU)))
+		return revfs_revalidate_ref(dentry);
+	/* Never 0: that is final, and would detach the mounts under a dentry that is right. */
+	return likely(revfs_stamp_is_current(dentry)) ? 1 : -ECHILD;
+}
+
+static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,
+				      struct revfs_node *node)
+{
+	struct dentry *alias;
+
+	revfs_stamp(dentry, dir, node);
+	alias = d_splice_alias(revfs_iget(revfs_mount_of(dentry->d_sb), node), dentry);
+	if (!IS_ERR_OR_NULL(alias))
+		revfs_stamp(alias, dir, node);
+	return alias;
+}
+
+/* A miss that is left unhashed dies with its last reference. */
+static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsigned int flags)
+{
+	revfs_stamp(dentry, dir, NULL);
+	/* The name is about to exist; or the dentry would pin a removed directory. */
+	if ((flags & (LOOKUP_CREATE | LOOKUP_RENAME_TARGET)) ||
+	    READ_ONCE(dir->node.state) == REVFS_DEAD || !revfs_negative_admit(dentry))
+		return false;
+	d_add(dentry, NULL);
+	return true;
+}
+
+struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags)
+{
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	struct dentry *ret = NULL;
+	struct revfs_node *node;
+
+	if (dentry->d_name.len > NAME_MAX)
+		return ERR_PTR(-ENAMETOOLONG);
+	this_cpu_inc(revfs_mount_of(parent->i_sb)->counters->lookups);
+
+	down_read(&dir->rwsem);
+	node = revfs_find_seen(dir, &dentry->d_name);
+	if (node) {
+		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, node->ino,
+				   true);
+		ret = revfs_cache_hit(dentry, dir, node);
+	} else {
+		bool kept = revfs_cache_miss(dentry, dir, flags);
+
+		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, 0, kept);
+	}
+	up_read(&dir->rwsem);
+	return ret;
+}

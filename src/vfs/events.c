@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A mount as an observer of its tree: changes made elsewhere reach poll,
+ * inotify and fanotify, and removed nodes leave the caches.
+ *
+ * This runs in the provider's context, so it takes no i_rwsem and no s_umount.
+ * revfs_kill_sb() keeps it out by unobserving first.
+ */
+#include <linux/fsnotify.h>
+
+#include "vfs/vfs.h"
+
+/* Whether a mark on @inode, which may be NULL, or on the whole mount wants @mask. */
+static bool revfs_is_watched(struct revfs_mount *mount, struct inode *inode, u32 mask)
+{
+#ifdef CONFIG_FSNOTIFY
+	return mask & (READ_ONCE(mount->sb->s_fsnotify_mask) |
+		       (inode ? READ_ONCE(inode->i_fsnotify_mask) : 0));
+#else
+	return false;
+#endif
+}
+
+/* An event whose inode cannot be allocated is lost, as one is that cannot be queued. */
+static struct inode *revfs_iget_or_null(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode = revfs_iget(mount, node);
+
+	return IS_ERR(inode) ? NULL : inode;
+}
+
+/* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
+static struct inode *revfs_watched_dir(struct revfs_mount *mount, struct revfs_dir *dir, u32 mask)
+{
+	struct inode *inode = dir ? revfs_ifind(mount, &dir->node) : NULL;
+
+	if (dir && revfs_is_watched(mount, inode, mask))
+		return inode ?: revfs_iget_or_null(mount, &dir->node);
+	iput(inode);
+	return NULL;
+}
+
+static u32 revfs_isdir(const struct revfs_node *node)
+{
+	return revfs_is_dir(node) ? FS_ISDIR : 0;
+}
+
+/* Tell a directory's watchers of one of its names. fsnotify() needs the child's inode. */
+static void revfs_tell_dir(struct revfs_mount *mount, struct revfs_node *node,
+			   struct revfs_dir *parent, const char *name, u32 mask, u32 cookie)
+{
+	struct inode *dir = revfs_watched_dir(mount, parent, mask);
+	struct inode *inode = dir ? revfs_iget_or_null(mount, node) : NULL;
+	struct qstr qname = QSTR_INIT(name, inode ? strlen(name) : 0);
+
+	if (inode)
+		fsnotify(mask | revfs_isdir(node), inode, FSNOTIFY_EVENT_INODE, dir, &qname, NULL,
+			 cookie);
+	iput(inode);
+	iput(dir);
+}
+
+/* Tell the node's own watchers and, with a @parent, those who watch its children. */
+static void revfs_tell_node(struct revfs_mount *mount, struct revfs_node *node,
+			    struct revfs_dir *parent, const char *name, u32 mask)
+{
+	struct inode *dir = revfs_watched_dir(mount, parent, mask);
+	struct inode *inode = revfs_ifind(mount, node);
+	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
+
+	if (!inode && (dir || revfs_is_watched(mount, NULL, mask)))
+		inode = revfs_iget_or_null(mount, node);
+	if (inode && dir)
+		fsnotify(mask | revfs_isdir(node) | FS_EVENT_ON_CHILD, inode, FSNOTIFY_EVENT_INODE,
+			 dir, &qname, inode, 0);
+	else if (inode)
+		fsnotify_inode(inode, mask);
+	iput(inode);
+	iput(dir);
+}
+
+/*
+ * Shrinking the top of a removed subtree takes all below it. Doing that for
+ * each directory would be quadratic in a deep chain, and is needed only for a
+ * dentry that a move has left somewhere else.
+ */
+static void revfs_shrink_dir(struct inode *inode, const struct revfs_event *event)
+{
+	struct dentry *dentry = d_find_any_alias(inode), *parent;
+
+	if (!dentry)
+		return;
+	parent = dget_parent(dentry);
+	if (event->type == REVFS_EV_GONE_TOP || revfs_dir_of(d_inode(parent)) != event->dir)
+		shrink_dcache_parent(dentry);
+	dput(parent);
+	dput(dentry);
+}
+
+/*
+ * Unused dentries go now, and busy ones with their last user. They stay
+ * hashed until then, so that a lookup can still detach what is mounted there.
+ */
+static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *event)
+{
+	struct inode *inode = revfs_ifind(mount, event->node);
+
+	if (!inode)
+		return;
+	if (event->dir) {
+		/* IN_DELETE_SELF comes from the last dentry; a watch outlives them all. */
+		if (hlist_empty(&inode->i_dentry))
+			fsnotify_inoderemove(inode);
+		d_mark_dontcache(inode);
+	}
+	if (revfs_is_dir(event->node))
+		revfs_shrink_dir(inode, event);
+	d_prune_aliases(inode);
+	iput(inode);
+}
+
+static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
+{
+	struct revfs_mount *mount = container_of(observer, struct revfs_mount, observer);
+	struct revfs_node *node = event->node;
+	u32 cookie;
+
+	switch (event->type) {
+	case REVFS_EV_CREATE:
+		revfs_tell_dir(mount, node, event->dir, event->name, FS_CREATE, 0);
+		break;
+	case REVFS_EV_DELETE:
+		revfs_tell_dir(mount, node, event->dir, event->name, FS_DELETE, 0);
+		break;
+	case REVFS_EV_MOVE:
+		cookie = fsnotify_get_cookie();
+		revfs_tell_dir(mount, node, event->old_dir, event->old_name, FS_MOVED_FROM, cookie);
+		revfs_tell_dir(mount, node, event->dir, event->name, FS_MOVED_TO, cookie);
+		revfs_tell_node(mount, node, NULL, NULL, FS_MOVE_SELF);
+		break;
+	case REVFS_EV_MODIFY:
+		revfs_tell_node(mount, node, event->dir, event->name, FS_MODIFY);
+		break;
+	case REVFS_EV_ATTRIB:
+		revfs_tell_node(mount, node, event->dir, event->name, FS_ATTRIB);
+		break;
+	case REVFS_EV_GONE:
+	case REVFS_EV_GONE_TOP:
+		revfs_forget(mount, event);
+	}
+}
+
+static void revfs_on_wake(struct revfs_view *view)
+{
+	struct revfs_inode *ri = container_of(view, struct revfs_inode, view);
+
+	/* Its barrier pairs with the one in revfs_poll_changed(). */
+	if (wq_has_sleeper(&ri->pollers))
+		wake_up_all(&ri->pollers);
+}
+
+const struct revfs_observer_ops revfs_mount_observer_ops = {
+	.refresh	= revfs_refresh_inode,
+	.wake		= revfs_on_wake,
+	.event		= revfs_on_event,
+};

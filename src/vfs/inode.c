@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Inodes. A node has one per superblock, made at its first lookup and evicted
+ * with its last dentry. The node finds them on its own list, so they are in
+ * neither the global inode hash nor sb->s_inodes, and take neither's lock.
+ */
+#include <linux/slab.h>
+
+#include "vfs/vfs.h"
+
+/* Enough for nearly every link to a node; a longer one gets PATH_MAX. */
+#define REVFS_SHORT_LINK	192
+
+static struct kmem_cache *revfs_inode_cache;
+
+static void revfs_inode_ctor(void *object)
+{
+	struct revfs_inode *ri = object;
+
+	inode_init_once(&ri->inode);
+	INIT_HLIST_NODE(&ri->view.entry);
+	init_waitqueue_head(&ri->pollers);
+}
+
+int __init revfs_inodes_init(void)
+{
+	revfs_inode_cache = kmem_cache_create(KBUILD_MODNAME "_inode", sizeof(struct revfs_inode),
+					      0, SLAB_RECLAIM_ACCOUNT | SLAB_ACCOUNT |
+					      SLAB_HWCACHE_ALIGN, revfs_inode_ctor);
+	return revfs_inode_cache ? 0 : -ENOMEM;
+}
+
+void revfs_inodes_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(revfs_inode_cache);
+}
+
+void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
+{
+	struct inode *inode = &container_of(view, struct revfs_inode, view)->inode;
+	struct revfs_stat stat;
+
+	revfs_stat(node, &stat);
+	/* Walkers on every CPU read this cache line, and most changes leave it as it is. */
+	if (inode->i_mode != stat.mode || !uid_eq(inode->i_uid, stat.uid) ||
+	    !gid_eq(inode->i_gid, stat.gid)) {
+		WRITE_ONCE(inode->i_mode, stat.mode);
+		WRITE_ONCE(inode->i_uid, stat.uid);
+		WRITE_ONCE(inode->i_gid, stat.gid);
+	}
+	if (inode->i_nlink != stat.nlink)
+		set_nlink(inode, stat.nlink);
+	i_size_write(inode, stat.size);
+	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
+	inode->i_blocks = DIV_ROUND_UP_ULL(stat.size, 512);
+	compat_inode_set_times(inode, ns_to_timespec64(stat.atime), ns_to_timespec64(stat.mtime),
+			       ns_to_timespec64(stat.ctime));
+}
+
+static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
+			  const struct revfs_node *node)
+{
+	switch (node->kind) {
+	case REVFS_DIR:
+		inode->i_op = tree->private ? &revfs_private_dir_iops : &revfs_provider_dir_iops;
+		inode->i_fop = &revfs_dir_fops;
+		break;
+	case REVFS_FILE:
+		inode->i_op = &revfs_file_iops;
+		inode->i_fop = node->binary ? &revfs_binary_fops :
+			       node->streams ? &revfs_list_fops : &revfs_text_fops;
+		break;
+	case REVFS_STORED:
+		inode->i_op = &revfs_file_iops;
+		inode->i_fop = &revfs_stored_fops;
+		break;
+	case REVFS_SYMLINK:
+		inode->i_link = node->body;
+		fallthrough;
+	case REVFS_LINK:
+		inode->i_op = &revfs_symlink_iops;
+	}
+}
+
+/* new_inode(), but for sb->s_inodes. */
+static struct inode *revfs_new_inode(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct revfs_inode *ri = alloc_inode_sb(mount->sb, revfs_inode_cache, GFP_KERNEL);
+	struct inode *inode;
+
+	if (!ri)
+		return NULL;
+	inode = &ri->inode;
+	if (compat_inode_init_always(mount->sb, inode)) {
+		revfs_free_inode(inode);
+		return NULL;
+	}
+	inode->i_private = revfs_hold(node);
+	inode->i_ino = node->ino;
+	inode->i_mode = READ_ONCE(node->mode);
+	inode->i_flags |= S_NOATIME;
+	revfs_set_ops(inode, mount->tree, node);
+	lockdep_annotate_inode_mutex_key(inode);
+	ri->view.observer = &mount->observer;
+	revfs_shard_add(mount->inodes, &ri->listed);
+	return inode;
+}
+
+/* An inode that is being evicted is passed over; a new one may stand beside it. */
+static struct inode *revfs_ifind_locked(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct revfs_inode *ri;
+
+	lockdep_assert_held(&node->lock);
+
+	hlist_for_each_entry(ri, &node->views, view.entry) {
+		if (ri->view.observer == &mount->observer && igrab(&ri->inode))
+			return &ri->inode;
+	}
+	return NULL;
+}
+
+/* The node's inode in this mount if there is one, or NULL. */
+struct inode *revfs_ifind(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode;
+
+	if (hlist_empty(&node->views))
+		return NULL;
+	spin_lock(&node->lock);
+	inode = revfs_ifind_locked(mount, node);
+	spin_unlock(&node->lock);
+	return inode;
+}
+
+struct inode *revfs_iget(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode = revfs_ifind(mount, node), *new;
+
+	if (inode)
+		return inode;
+	new = revfs_new_inode(mount, node);
+	if (!new)
+		return ERR_PTR(-ENOMEM);
+
+	/* Filled and listed in one step, so that no chmod can fall between the two. */
+	spin_lock(&node->lock);
+	inode = revfs_ifind_locked(mount, node);
+	if (!inode) {
+		hlist_add_head(&REVFS_I(new)->view.entry, &node->views);
+		revfs_refresh_inode(&REVFS_I(new)->view, node);
+	}
+	spin_unlock(&node->lock);
+	if (!inode)
+		return new;
+	iput(new);
+	return inode;
+}
+
+/* This runs in reclaim: no tree or directory lock, and no provider code. */
+void revfs_evict_inode(struct inode *inode)
+{
+	struct revfs_node *node = revfs_node_of(inode);
+
+	clear_inode(inode);
+	spin_lock(&node->lock);
+	hlist_del_init(&REVFS_I(inode)->view.entry);
+	spin_unlock(&node->lock);
+	revfs_shard_del(&REVFS_I(inode)->listed);
+	revfs_put(node);
+}
+
+void revfs_free_inode(struct inode *inode)
+{
+	kmem_cache_free(revfs_inode_cache, REVFS_I(inode));
+}
+
+/*
+ * fsnotify and Landlock hold inodes past unmount, look for them on
+ * sb->s_inodes, and wait for ever for any that they miss. No new inode can
+ * appear now; some may be dying as those holders let go.
+ */
+void revfs_hand_over_inodes(struct revfs_mount *mount)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct revfs_shard *shard = per_cpu_ptr(mount->inodes, cpu);
+
+		for (unsigned int left = revfs_shard_count(shard); left; left--) {
+			struct revfs_shard_entry *entry;
+			struct inode *inode = NULL;
+
+			spin_lock(&shard->lock);
+			entry = revfs_shard_rotate(shard);
+			if (entry)
+				inode = igrab(&container_of(entry, struct revfs_inode, listed)->inode);
+			spin_unlock(&shard->lock);
+			/* If some have died, the walk comes round to the first ones again. */
+			if (inode && list_empty(&inode->i_sb_list))
+				inode_sb_list_add(inode);
+			iput(inode);
+			cond_resched();
+		}
+	}
+}
+
+int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct kstat *stat,
+		      u32 mask, unsigned int flags)
+{
+	struct inode *inode = d_inode(path->dentry);
+	const struct revfs_node *node = revfs_node_of(inode);
+
+	compat_generic_fillattr(idmap, mask, inode, stat);
+	/* i_ino has only 32 bits on some kernels. */
+	stat->ino = node->ino;
+	stat->attributes_mask |= STATX_ATTR_NODUMP;
+	if (node->no_dump)
+		stat->attributes |= STATX_ATTR_NODUMP;
+	return 0;
+}
+
+int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr)
+{
+	struct inode *inode = d_inode(dentry);
+	struct revfs_node *node = revfs_node_of(inode);
+	int err = setattr_prepare(idmap, dentry, attr);
+	struct iattr rest = *attr;
+
+	if (!err && (attr->ia_valid & ATTR_SIZE)) {
+		/* A provider's file has nothing to truncate, but shells open it with O_TRUNC. */
+		if (node->kind == REVFS_STORED)
+			err = revfs_stored_set_size(inode, attr);
+		rest.ia_valid &= ATTR_MODE | ATTR_UID | ATTR_GID;
+	}
+	if (err || !rest.ia_valid)
+		return err;
+	return revfs_setattr(node, &rest, revfs_origin(inode));
+}
+
+/*
+ * A link to a node is worked out each time it is followed. A cached body would
+ * need a reference count, since the walk may leave RCU while it uses the text.
+ */
+const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
+			       struct delayed_call *done)
+{
+	struct revfs_node *node = revfs_node_of(inode);
+
+	if (node->kind == REVFS_SYMLINK)
+		return node->body;
+	for (size_t size = REVFS_SHORT_LINK; ; size = PATH_MAX + 1) {
+		char *buf = kmalloc(size, dentry ? GFP_KERNEL : GFP_NOWAIT | __GFP_NOWARN), *body;
+
+		if (!buf)
+			return ERR_PTR(dentry ? -ENOMEM : -ECHILD);
+		body = revfs_link_body(node, buf, size);
+		if (!IS_ERR(body)) {
+			set_delayed_call(done, kfree_link, buf);
+			return body;
+		}
+		kfree(buf);
+		if (size > PATH_MAX)
+			return body;
+	}
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* User space creating, removing and renaming: freely in a private tree, by hooks in another. */
+#include <linux/cred.h>
+
+#include "tree/call.h"
+#include "vfs/vfs.h"
+
+/* A node owned as POSIX has it. The VFS has applied the umask, and holds i_rwsem. */
+static struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry,
+					  enum revfs_kind kind, struct revfs_desc *desc)
+{
+	desc->name = dentry->d_name.name;
+	desc->uid = current_fsuid();
+	desc->gid = current_fsgid();
+	if (READ_ONCE(dir->i_mode) & S_ISGID) {
+		desc->gid = READ_ONCE(dir->i_gid);
+		if (kind == REVFS_DIR)
+			desc->mode |= S_ISGID;
+	}
+	return revfs_node_alloc(revfs_dir_of(dir), kind, desc);
+}
+
+static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, struct inode *inode)
+{
+	revfs_negative_forget(dentry);
+	revfs_stamp(dentry, dir, revfs_node_of(inode));
+	/* See revfs_cache_miss(). With i_rwsem ours, the name has no other dentry. */
+	if (d_unhashed(dentry))
+		d_add(dentry, inode);
+	else
+		d_instantiate(dentry, inode);
+}
+
+static int revfs_make(struct inode *parent, struct dentry *dentry, enum revfs_kind kind,
+		      struct revfs_desc *desc)
+{
+	struct revfs_node *node = revfs_user_node(parent, dentry, kind, desc);
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	struct inode *inode;
+	int err;
+
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+	inode = revfs_iget(revfs_mount_of(parent->i_sb), node);
+	revfs_put(node);
+	if (IS_ERR(inode))
+		return PTR_ERR(inode);
+
+	revfs_lock_dir(dir);
+	err = revfs_link(dir, &node, 1, revfs_origin(parent));
+	if (!err)
+		revfs_instantiate(dentry, dir, inode);
+	revfs_unlock_dir(dir);
+	if (err)
+		iput(inode);
+	return err;
+}
+
+int revfs_iop_create(struct inode *dir, struct dentry *dentry, umode_t mode)
+{
+	return revfs_make(dir, dentry, REVFS_STORED, &(struct revfs_desc){ .mode = mode });
+}
+
+int revfs_iop_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode)
+{
+	return revfs_make(dir, dentry, REVFS_DIR, &(struct revfs_desc){ .mode = mode });
+}
+
+int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+		      const char *body)
+{
+	return revfs_make(dir, dentry, REVFS_SYMLINK, &(struct revfs_desc){ .symlink = body });
+}
+
+/*
+ * unlink and rmdir in a private tree. That has one superblock and no provider,
+ * so what the VFS has looked up under i_rwsem is still so.
+ */
+int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
+{
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	int err;
+
+	revfs_lock_dir(dir);
+	err = revfs_unlink(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
+	revfs_unlock_dir(dir);
+	/* Kept, it would turn negative uncounted, and "rm -r" would fill the cache. */
+	if (!err)
+		d_drop(dentry);
+	return err;
+}
+
+/* Enter the tree's hooks on behalf of @node. */
+static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
+						     struct revfs_node *node, u32 gen)
+{
+	const struct revfs_tree_ops *ops = revfs_tree_of(node)->ops;
+
+	if (!ops)
+		return ERR_PTR(-EPERM);
+	return revfs_enter(call, node, gen) ? ops : ERR_PTR(-ENOENT);
+}
+
+/* A node's generation if it is seen, and otherwise one that is over. */
+static u32 revfs_seen_gen(const struct revfs_node *node)
+{
+	return READ_ONCE(node->gen) & ~1;
+}
+
+static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
+			       struct dentry *dentry, umode_t mode)
+{
+	struct revfs_desc desc = { .mode = mode, .flags = REVFS_HIDDEN };
+	struct revfs_node *node = revfs_user_node(parent, dentry, REVFS_DIR, &desc);
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	int err;
+
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+	revfs_lock_dir(dir);
+	err = revfs_link(dir, &node, 1, NULL);
+	revfs_unlock_dir(dir);
+	if (!err) {
+		err = min(ops->mkdir(&dir->node, node, desc.name), 0);
+		if (err)
+			revfs_remove(node);
+		else
+			err = revfs_publish_from(node, revfs_origin(parent));
+	}
+	revfs_put(node);
+	return err;
+}
+
+int revfs_hooked_mkdir(struct inode *parent, struct dentry *dentry, umode_t mode)
+{
+	struct revfs_node *dir = revfs_node_of(parent);
+	const struct revfs_tree_ops *ops;
+	struct revfs_call call;
+	int err;
+
+	ops = revfs_enter_hook(&call, dir, revfs_seen_gen(dir));
+	if (IS_ERR(ops))
+		return PTR_ERR(ops);
+	err = ops->mkdir ? revfs_mkdir_in_hook(ops, parent, dentry, mode) : -EPERM;
+	revfs_exit(&call);
+	/* The provider may have moved it already, so leave it to the next lookup. */
+	if (!err)
+		d_drop(dentry);
+	return err;
+}
+
+/* Whether the tree still has the dentry's node where the VFS found it. */
+static bool revfs_is_in_place(struct inode *parent, struct dentry *dentry)
+{
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	bool same;
+
+	down_read(&dir->rwsem);
+	same = revfs_index_find(dir, dentry->d_name.name, dentry->d_name.len) ==
+	       revfs_node_of(d_inode(dentry));
+	up_read(&dir->rwsem);
+	return same;
+}
+
+int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
+{
+	struct revfs_node *node = revfs_node_of(d_inode(dentry));
+	const struct revfs_tree_ops *ops;
+	struct revfs_call call;
+	int err;
+
+	ops = revfs_enter_hook(&call, node, revfs_seen_gen(node));
+	if (IS_ERR(ops))
+		return PTR_ERR(ops);
+	call.origin = revfs_origin(parent);
+	if (!ops->rmdir)
+		err = -EPERM;
+	else if (!revfs_is_in_place(parent, dentry))
+		err = -ENOENT;
+	else
+		err = min(ops->rmdir(node), 0);
+	if (!err && READ_ONCE(node->state) != REVFS_DEAD)
+		revfs_remove(node);
+	revfs_exit(&call);
+	if (!err)
+		d_drop(dentry);
+	return err;
+}
+
+static int revfs_ask_to_rename(const struct revfs_move *move)
+{
+	const struct revfs_tree_ops *ops;
+	struct revfs_call call, to_call;
+	struct revfs_node *to = &move->to->node;
+	int err = -ENOENT;
+
+	if (move->target)
+		return revfs_tree_of(to)->ops ? -EEXIST : -EPERM;
+	ops = revfs_enter_hook(&call, move->node, revfs_seen_gen(move->node));
+	if (IS_ERR(ops))
+		return PTR_ERR(ops);
+	/* The hook is given the new parent too, so its removal must wait as well. */
+	if (revfs_enter(&to_call, to, revfs_seen_gen(to))) {
+		err = ops->rename ? min(ops->rename(move->node, to, move->name), 0) : -EPERM;
+		revfs_exit(&to_call);
+	}
+	revfs_exit(&call);
+	return err;
+}
+
+struct revfs_rename {
+	struct revfs_move move;
+	struct dentry *source, *target;
+	struct dentry *source_to, *target_to;	/* the names that they take */
+};
+
+/*
+ * Under both directories' locks (FS_RENAME_DOES_D_MOVE). A walker who saw the
+ * revision rise waits for one of them, and then finds the dentry right, so the
+ * mounts under it stay.
+ */
+static void revfs_move_dentries(struct revfs_move *move)
+{
+	struct revfs_rename *rename = container_of(move, struct revfs_rename, move);
+
+	d_move(rename->source, rename->source_to);
+	if (move->exchange) {
+		d_move(rename->target, rename->target_to);
+		revfs_stamp(rename->target, move->from, move->target);
+	}
+	revfs_stamp(rename->source, move->to, move->node);
+}
+
+/*
+ * Older kernels do not export d_exchange(), so each dentry moves onto a
+ * stand-in for the other. No walker trusts either until both are stamped.
+ */
+static int revfs_exchange(struct revfs_rename *rename)
+{
+	int err = -ENOMEM;
+
+	rename->source_to = d_alloc(rename->target->d_parent, &rename->target->d_name);
+	rename->target_to = d_alloc(rename->source->d_parent, &rename->source->d_name);
+	if (rename->source_to && rename->target_to)
+		err = revfs_do_move(&rename->move);
+	dput(rename->source_to);
+	dput(rename->target_to);
+	return err;
+}
+
+int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
+		     struct inode *new_dir, struct dentry *new_dentry, unsigned int flags)
+{
+	struct inode *target = d_inode(new_dentry);
+	struct revfs_rename rename = {
+		.move = {
+			.node = revfs_node_of(d_inode(old_dentry)),
+			.from = revfs_dir_of(old_dir),
+			.old_name = old_dentry->d_name.name,
+			.to = revfs_dir_of(new_dir),
+			.name = new_dentry->d_name.name,
+			.target = target ? revfs_node_of(target) : NULL,
+			.exchange = flags & RENAME_EXCHANGE,
+			.origin = revfs_origin(old_dir),
+			.moved = revfs_move_dentries,
+		},
+		.source = old_dentry,
+		.target = new_dentry,
+		.source_to = new_dentry,
+	};
+	int err = 0;
+
+	if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
+		return -EINVAL;
+	if (!rename.move.to->tree->private)
+		err = revfs_ask_to_rename(&rename.move);
+	if (err)
+		return err;
+	return rename.move.exchange ? revfs_exchange(&rename) : revfs_do_move(&rename.move);
+}

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mount options: parsing them, applying them, and showing them. */
+#include <linux/cred.h>
+#include <linux/fs_context.h>
+#include <linux/fs_parser.h>
+#include <linux/sizes.h>
+
+#include "vfs/vfs.h"
+
+enum {
+	Opt_tree, Opt_max_negative,
+	/* These are for private trees. */
+	Opt_size, Opt_nr_inodes, Opt_max_value, Opt_emulate, Opt_mode, Opt_uid, Opt_gid,
+};
+
+static const struct constant_table revfs_emulations[] = {
+	{ "sysfs", 0 },
+	{ }
+};
+
+/* In the order of the enum, which indexes it for messages. */
+const struct fs_parameter_spec revfs_parameters[] = {
+	fsparam_string("tree", Opt_tree),
+	fsparam_string("max_negative", Opt_max_negative),
+	fsparam_string("size", Opt_size),
+	fsparam_string("nr_inodes", Opt_nr_inodes),
+	fsparam_string("max_value", Opt_max_value),
+	fsparam_enum("emulate", Opt_emulate, revfs_emulations),
+	fsparam_u32oct("mode", Opt_mode),
+	fsparam_u32("uid", Opt_uid),
+	fsparam_u32("gid", Opt_gid),
+	{ }
+};
+
+void revfs_options_init(struct revfs_options *options)
+{
+	*options = (struct revfs_options){
+		.max_nodes = SZ_1M,
+		.max_bytes = SZ_256M,
+		.max_value = SZ_16M,
+		.max_negative = SZ_64K,
+		.mode = 0755,
+	};
+}
+
+/* Decimal, with an optional k, m, g or t. memparse() would let it overflow unnoticed. */
+static int revfs_parse_amount(struct fs_context *fc, const struct fs_parameter *param, u64 min,
+			      u64 max, u64 *amount)
+{
+	static const char units[] = "kmgt";
+	const char *text = param->string, *unit = NULL;
+	size_t digits = strspn(text, "0123456789");
+	char number[24];
+	int shift;
+
+	if (text[digits] && !text[digits + 1])
+		unit = strchr(units, text[digits] | 0x20);
+	shift = unit ? 10 * (unit - units + 1) : 0;
+	if (digits < sizeof(number) && (unit || !text[digits])) {
+		strscpy(number, text, digits + 1);
+		if (!kstrtou64(number, 10, amount) && *amount <= max >> shift) {
+			*amount <<= shift;
+			if (*amount >= min)
+				return 0;
+		}
+	}
+	return invalfc(fc, "%s=%*pE: not a number from %llu to %llu (k, m, g or t may follow)",
+		       param->key, (int)strlen(text), text, min, max);
+}
+
+static int revfs_parse_value(struct fs_context *fc, int opt, struct fs_parameter *param, u32 number)
+{
+	struct revfs_options *options = fc->fs_private;
+
+	switch (opt) {
+	case Opt_tree:
+		swap(options->tree_name, param->string);
+		return 0;
+	case Opt_max_negative:
+		return revfs_parse_amount(fc, param, 0, SZ_1G, &options->max_negative);
+	case Opt_size:
+		return revfs_parse_amount(fc, param, 1, BIT_ULL(50), &options->max_bytes);
+	case Opt_nr_inodes:
+		return revfs_parse_amount(fc, param, 1, BIT_ULL(40), &options->max_nodes);
+	case Opt_max_value:
+		return revfs_parse_amount(fc, param, 1, SZ_1G, &options->max_value);
+	case Opt_mode:
+		options->mode = number;
+		return number & ~S_IALLUGO ? invalfc(fc, "mode=%o: more than 7777", number) : 0;
+	case Opt_uid:
+		options->uid = make_kuid(current_user_ns(), number);
+		return uid_valid(options->uid) ? 0 : invalfc(fc, "uid=%u: no such user", number);
+	case Opt_gid:
+		options->gid = make_kgid(current_user_ns(), number);
+		return gid_valid(options->gid) ? 0 : invalfc(fc, "gid=%u: no such group", number);
+	default:
+		return 0;
+	}
+}
+
+int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param)
+{
+	struct revfs_options *options = fc->fs_private;
+	struct fs_parse_result result = { };
+	struct revfs_options before = *options;
+	int opt, err;
+
+	/* For an unknown option this is -ENOPARAM, and the VFS names it. */
+	opt = fs_parse(fc, revfs_parameters, param, &result);
+	if (opt < 0)
+		return opt;
+	err = revfs_parse_value(fc, opt, param, result.uint_32);
+	/* fsconfig() lets the caller go on after a failure. */
+	if (err)
+		*options = before;
+	else
+		__set_bit(opt, &options->given);
+	return err;
+}
+
+static bool revfs_given(const struct revfs_options *options, int opt)
+{
+	return test_bit(opt, &options->given);
+}
+
+static int revfs_check_options(struct fs_context *fc, struct revfs_mount *mount, bool remount)
+{
+	const struct revfs_options *options = fc->fs_private;
+	unsigned long private_only = options->given & GENMASK(Opt_gid, Opt_size);
+	struct revfs_tree *tree = mount->tree;
+
+	if (!tree->private && private_only)
+		return invalfc(fc, "%s= is only for private trees",
+			       revfs_parameters[__ffs(private_only)].name);
+	if (options->tree_name && strcmp(options->tree_name, tree->name))
+		return invalfc(fc, "tree= cannot choose another tree here");
+	if (!remount)
+		return 0;
+	if (revfs_given(options, Opt_emulate) && !mount->emulate_sysfs)
+		return invalfc(fc, "emulate= cannot be changed by a remount");
+	if (revfs_given(options, Opt_size) &&
+	    percpu_counter_sum(&tree->bytes.used) > (s64)options->max_bytes)
+		return invalfc(fc, "size= is less than what is in use");
+	if (revfs_given(options, Opt_nr_inodes) &&
+	    percpu_counter_sum(&tree->nodes.used) > (s64)options->max_nodes)
+		return invalfc(fc, "nr_inodes= is less than what is in use");
+	return 0;
+}
+
+/* A remount changes the limits that it names. The root's mode and owner are chmod's by then. */
+int revfs_apply_options(struct fs_context *fc, struct revfs_mount *mount)
+{
+	const struct revfs_options *options = fc->fs_private;
+	bool remount = fc->purpose == FS_CONTEXT_FOR_RECONFIGURE;
+	struct revfs_tree *tree = mount->tree;
+	struct iattr root = {
+		.ia_valid = ATTR_MODE | ATTR_UID | ATTR_GID,
+		.ia_mode = options->mode,
+		.ia_uid = options->uid,
+		.ia_gid = options->gid,
+	};
+	int err = revfs_check_options(fc, mount, remount);
+
+	if (err)
+		return err;
+	if (!remount || revfs_given(options, Opt_max_negative))
+		WRITE_ONCE(mount->max_negative, options->max_negative);
+	if (!tree->private)
+		return 0;
+	if (!remount || revfs_given(options, Opt_size))
+		WRITE_ONCE(tree->bytes.limit, options->max_bytes);
+	if (!remount || revfs_given(options, Opt_nr_inodes))
+		WRITE_ONCE(tree->nodes.limit, options->max_nodes);
+	if (!remount || revfs_given(options, Opt_max_value))
+		WRITE_ONCE(mount->max_value, options->max_value);
+	if (remount)
+		return 0;
+	mount->emulate_sysfs = revfs_given(options, Opt_emulate);
+	return revfs_setattr(&tree->root.node, &root, NULL);
+}
+
+int revfs_show_options(struct seq_file *m, struct dentry *root)
+{
+	struct revfs_mount *mount = revfs_mount_of(root->d_sb);
+	struct revfs_tree *tree = mount->tree;
+	struct revfs_stat stat;
+
+	if (*tree->name)
+		seq_show_option(m, "tree", tree->name);
+	seq_printf(m, ",max_negative=%lu", READ_ONCE(mount->max_negative));
+	if (!tree->private)
+		return 0;
+	seq_printf(m, ",size=%lld,nr_inodes=%lld,max_value=%zu", READ_ONCE(tree->bytes.limit),
+		   READ_ONCE(tree->nodes.limit), READ_ONCE(mount->max_value));
+	if (mount->emulate_sysfs)
+		seq_puts(m, ",emulate=sysfs");
+	spin_lock(&tree->root.node.lock);
+	revfs_stat(&tree->root.node, &stat);
+	spin_unlock(&tree->root.node.lock);
+	if ((stat.mode & S_IALLUGO) != 0755)
+		seq_printf(m, ",mode=%03o", stat.mode & S_IALLUGO);
+	if (!uid_eq(stat.uid, GLOBAL_ROOT_UID))
+		seq_printf(m, ",uid=%u", from_kuid_munged(&init_user_ns, stat.uid));
+	if (!gid_eq(stat.gid, GLOBAL_ROOT_GID))
+		seq_printf(m, ",gid=%u", from_kgid_munged(&init_user_ns, stat.gid));
+	return 0;
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Mounting and unmounting. Every mount() makes a superblock of its own. */
+#include <linux/fs_context.h>
+#include <linux/magic.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/statfs.h>
+
+#include "vfs/vfs.h"
+
+static int revfs_statfs(struct dentry *dentry, struct kstatfs *buf)
+{
+	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
+	struct revfs_tree *tree = mount->tree;
+	s64 nodes = percpu_counter_sum_positive(&tree->nodes.used);
+	s64 bytes = percpu_counter_sum_positive(&tree->bytes.used);
+	s64 max_bytes = READ_ONCE(tree->bytes.limit);
+
+	/* s_magic stays our own: IMA trusts it to mean that the kernel wrote the files. */
+	buf->f_type = mount->emulate_sysfs ? SYSFS_MAGIC : dentry->d_sb->s_magic;
+	buf->f_bsize = PAGE_SIZE;
+	buf->f_namelen = NAME_MAX;
+	buf->f_fsid = u64_to_fsid(huge_encode_dev(dentry->d_sb->s_dev));
+	buf->f_blocks = DIV_ROUND_UP_ULL(max_bytes, PAGE_SIZE);
+	buf->f_bfree = max_t(s64, max_bytes - bytes, 0) >> PAGE_SHIFT;
+	buf->f_bavail = buf->f_bfree;
+	buf->f_files = max(READ_ONCE(tree->nodes.limit), nodes);
+	buf->f_ffree = buf->f_files - nodes;
+	return 0;
+}
+
+/* No ->alloc_inode(): see revfs_new_inode(). Unhashed inodes go at their last iput(). */
+static const struct super_operations revfs_super_ops = {
+	.evict_inode	= revfs_evict_inode,
+	.free_inode	= revfs_free_inode,
+	.statfs		= revfs_statfs,
+	.show_options	= revfs_show_options,
+};
+
+static void revfs_mount_free(struct revfs_mount *mount)
+{
+	percpu_counter_destroy(&mount->nr_negative);
+	free_percpu(mount->negatives);
+	free_percpu(mount->inodes);
+	free_percpu(mount->counters);
+	kfree(mount);
+}
+
+static struct revfs_mount *revfs_mount_alloc(struct super_block *sb)
+{
+	struct revfs_mount *mount = kzalloc(sizeof(*mount), GFP_KERNEL_ACCOUNT);
+
+	if (!mount)
+		return NULL;
+	mount->sb = sb;
+	mount->observer.ops = &revfs_mount_observer_ops;
+	INIT_WORK(&mount->prune_work, revfs_negative_prune);
+	mount->counters = alloc_percpu(struct revfs_counters);
+	mount->inodes = revfs_shards_alloc();
+	mount->negatives = revfs_shards_alloc();
+	if (mount->counters && mount->inodes && mount->negatives &&
+	    !percpu_counter_init(&mount->nr_negative, 0, GFP_KERNEL))
+		return mount;
+	revfs_mount_free(mount);
+	return NULL;
+}
+
+/* The tree for a new mount, with its root held. */
+static struct revfs_tree *revfs_choose_tree(struct fs_context *fc)
+{
+	const struct revfs_options *options = fc->fs_private;
+	const char *name = options->tree_name;
+
+	if (options->tree) {
+		revfs_hold(&options->tree->root.node);
+		return options->tree;
+	}
+	if (!name)
+		return revfs_tree_create_private();
+	return revfs_tree_get_by_name(name) ?:
+	       ERR_PTR(invalfc(fc, "no module has registered a tree named '%*pE'",
+			       (int)strlen(name), name));
+}
+
+static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
+{
+	struct revfs_mount *mount = revfs_mount_alloc(sb);
+	struct revfs_tree *tree = mount ? revfs_choose_tree(fc) : ERR_PTR(-ENOMEM);
+	struct inode *root;
+	int err;
+
+	if (IS_ERR(tree)) {
+		if (mount)
+			revfs_mount_free(mount);
+		return PTR_ERR(tree);
+	}
+	sb->s_magic = tree->magic;
+	sb->s_op = &revfs_super_ops;
+	sb->s_xattr = revfs_xattr_handlers;
+	compat_set_default_d_op(sb, &revfs_dentry_ops);
+	sb->s_blocksize = PAGE_SIZE;
+	sb->s_blocksize_bits = PAGE_SHIFT;
+	sb->s_maxbytes = MAX_LFS_FILESIZE;
+	sb->s_time_gran = 1;
+	sb->s_time_max = KTIME_SEC_MAX - 1;
+	sb->s_time_min = -sb->s_time_max;
+	sb->s_iflags |= SB_I_NOEXEC | SB_I_NODEV;
+	if (tree->private)
+		sb->s_flags |= SB_NOSEC;
+
+	/* From here on, revfs_kill_sb() cleans up. */
+	mount->tree = tree;
+	sb->s_fs_info = mount;
+	revfs_observe(tree, &mount->observer);
+	err = revfs_apply_options(fc, mount);
+	if (err)
+		return err;
+	root = revfs_iget(mount, &tree->root.node);
+	if (IS_ERR(root))
+		return PTR_ERR(root);
+	sb->s_root = d_make_root(root);
+	return sb->s_root ? 0 : -ENOMEM;
+}
+
+/**
+ * revfs_kill_sb() - the ->kill_sb() of a provider's own filesystem type
+ * @sb: the superblock
+ *
+ * Context: Called by the VFS.
+ */
+void revfs_kill_sb(struct super_block *sb)
+{
+	struct revfs_mount *mount = revfs_mount_of(sb);
+
+	if (!mount) {
+		kill_anon_super(sb);
+		return;
+	}
+	/* After these two, only fsnotify and Landlock can reach our dentries and inodes. */
+	revfs_unobserve(mount->tree, &mount->observer);
+	cancel_work_sync(&mount->prune_work);
+	revfs_hand_over_inodes(mount);
+	/* This waits for both to let go, so that no inode is left. */
+	kill_anon_super(sb);
+
+	if (mount->tree->private)
+		revfs_tree_destroy(mount->tree);
+	else
+		revfs_put(&mount->tree->root.node);
+	revfs_mount_free(mount);
+}
+EXPORT_SYMBOL_GPL(revfs_kill_sb);
+
+static int revfs_get_tree(struct fs_context *fc)
+{
+	return get_tree_nodev(fc, revfs_fill_super);
+}
+
+static int revfs_reconfigure(struct fs_context *fc)
+{
+	struct revfs_mount *mount = revfs_mount_of(fc->root->d_sb);
+	unsigned long max_negative = mount->max_negative;
+	int err = revfs_apply_options(fc, mount);
+
+	if (mount->max_negative < max_negative)
+		queue_work(revfs_wq, &mount->prune_work);
+	return err;
+}
+
+static void revfs_free_context(struct fs_context *fc)
+{
+	struct revfs_options *options = fc->fs_private;
+
+	if (options->tree)
+		revfs_put(&options->tree->root.node);
+	kfree(options->tree_name);
+	kfree(options);
+}
+
+static const struct fs_context_operations revfs_context_ops = {
+	.parse_param	= revfs_parse_param,
+	.get_tree	= revfs_get_tree,
+	.reconfigure	= revfs_reconfigure,
+	.free		= revfs_free_context,
+};
+
+static int revfs_new_context(struct fs_context *fc)
+{
+	struct revfs_options *options = kmalloc(sizeof(*options), GFP_KERNEL_ACCOUNT);
+
+	if (!options)
+		return -ENOMEM;
+	revfs_options_init(options);
+	fc->fs_private = options;
+	fc->ops = &revfs_context_ops;
+	return 0;
+}
+
+/**
+ * revfs_init_fs_context() - mount a tree as a provider's own filesystem type
+ * @fc: the argument of that type's ->init_fs_context()
+ * @tree: the tree that its mounts show
+ *
+ * The type needs ``.owner``, ``.kill_sb = revfs_kill_sb``, and
+ * ``.fs_flags = REVFS_FS_FLAGS``.
+ *
+ * Context: Called from ->init_fs_context().
+ * Return: 0 or an error, for that function to return.
+ */
+int revfs_init_fs_context(struct fs_context *fc, struct revfs_tree *tree)
+{
+	struct revfs_node *root = revfs_tree_root(tree);
+	int err = PTR_ERR_OR_ZERO(root);
+
+	if (!err && (fc->fs_type->fs_flags & (REVFS_FS_FLAGS | FS_ALLOW_IDMAP)) != REVFS_FS_FLAGS)
+		err = invalfc(fc, "the filesystem type needs .fs_flags = REVFS_FS_FLAGS");
+	if (!err)
+		err = revfs_new_context(fc);
+	if (err)
+		return err;
+	revfs_hold(root);
+	((struct revfs_options *)fc->fs_private)->tree = tree;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(revfs_init_fs_context);
+
+/* Without FS_USERNS_MOUNT, mounting takes CAP_SYS_ADMIN in the initial user namespace. */
+struct file_system_type revfs_fs_type = {
+	.owner		= THIS_MODULE,
+	.name		= KBUILD_MODNAME,
+	.init_fs_context = revfs_new_context,
+	.parameters	= revfs_parameters,
+	.kill_sb	= revfs_kill_sb,
+	.fs_flags	= REVFS_FS_FLAGS,
+};
