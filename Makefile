@@ -6,11 +6,11 @@ KERNEL ?= 6.12
 BUILD ?= build
 export BUILD
 
-USER_CFLAGS := -O2 -g -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
+USER_CFLAGS := -O2 -g -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
 	-I$(CURDIR)/include/uapi
 PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(CURDIR)/scripts python3
 
-.PHONY: all help clean
+.PHONY: all test shell lint guest-programs help clean
 
 all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 	@test -f "$(KDIR)/Makefile" || { \
@@ -19,6 +19,30 @@ all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 		echo "    or pass KDIR=<headers>. 'make test' and 'make bench' need neither." >&2; \
 		exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run
+	@scripts/need.sh vm
+	@$(PYTHON) scripts/runtests.py --kernel "$(KERNEL)" $(SEED:%=--seed %) $(SUITE)
+
+shell: ## open a guest with revfs mounted; MODULE=<folder> loads yours, DEBUG=1 checks it
+	@scripts/need.sh vm
+	@$(PYTHON) scripts/shell.py --kernel "$(KERNEL)" $(if $(filter 1,$(DEBUG)),--debug) $(MODULE)
+
+lint: ## run the compilers' warnings, sparse, checkpatch and the other linters
+	@scripts/lint.sh
+
+# Everything in $(BUILD)/bin is copied into the tests' guest.
+guest-programs: $(BUILD)/bin/revfs-selftest
+
+SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard selftests/*.c)))
+
+$(BUILD)/selftests/%.o: selftests/%.c $(wildcard selftests/*.h selftests/*/*.h include/uapi/*/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) -c -o $@ $<
+
+$(BUILD)/bin/revfs-selftest: $(SELFTEST_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) -o $@ $^
 
 -include bench/bench.mk
 -include tools/tools.mk

@@ -8,6 +8,7 @@
 # KERNEL is a version that Debian ships, a source tree or a tarball. FLAVOUR is
 #   stock     Debian's own binary; "plain" where Debian 12 has none
 #   source    no kernel: print the source tree
+#   headers   no vmlinuz: just enough of "build" to compile modules, not to link them
 #   others    built from tinyconfig and the fragments that fragments() names
 set -euo pipefail
 shopt -s inherit_errexit
@@ -25,6 +26,7 @@ digest() { sha256sum | cut -c1-10; }
 fragments() {
 	case $flavour in
 	plain) echo base "$arch" ;;
+	headers) echo base "$arch" test ;;
 	lockstat) echo base "$arch" lockstat ;;
 	debug | kcsan) echo base "$arch" test "$flavour" ;;
 	*) die "unknown kernel flavour '$flavour'" ;;
@@ -99,25 +101,29 @@ progress() {
 
 build() {
 	local dir=$1 src image=arch/x86/boot/bzImage
-	local make=(make ARCH="$arch" O="$dir/build")
+	local make=(make ARCH="$arch" O="$dir/build") targets time="about 10 minutes on two cores"
 
 	if [ "$arch" = arm64 ]; then
 		make+=(CROSS_COMPILE=aarch64-linux-gnu-)
 		image=arch/arm64/boot/Image
+	fi
+	targets=("${image##*/}" modules)
+	if [ "$flavour" = headers ]; then
+		targets=(modules_prepare) time="about a minute"
 	fi
 	src=$(source_tree)
 	[ ! -e "$src/.config" ] || die "$src has been built in, so Kbuild cannot build it" \
 		"elsewhere; use a clean copy (git worktree add) or run 'make mrproper' there"
 	make+=(-C "$src")
 	if [ ! -e "$dir/done" ]; then
-		say "building a $flavour kernel in $dir: about 10 minutes on two cores, once"
+		say "building $name ($flavour) in $dir: $time, once"
 		mkdir -p "$dir/build"
 		"${make[@]}" -s tinyconfig >/dev/null
 		(cd "$dir/build" && "$src/scripts/kconfig/merge_config.sh" -m .config \
 			"${configs[@]}" >/dev/null)
 		"${make[@]}" -s olddefconfig >"$dir/config.log" 2>&1
 	fi
-	if ! "${make[@]}" -j"$(nproc)" "${image##*/}" modules 2>&1 | progress "$dir/build.log"; then
+	if ! "${make[@]}" -j"$(nproc)" "${targets[@]}" 2>&1 | progress "$dir/build.log"; then
 		tail -n 20 "$dir/build.log" >&2
 		die "the kernel build failed; see $dir/build.log"
 	fi

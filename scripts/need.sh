@@ -20,6 +20,10 @@ table() {
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
 	vm              busybox                 busybox-static          busybox
 	vm              cpio                    cpio                    cpio
+	test            rsync                   rsync                   rsync
+	test            lscpu                   util-linux              util-linux
+	test            lstopo-no-graphics      hwloc-nox               hwloc
+	test            udevadm                 udev                    systemd-udev
 	kernel          flex                    flex                    flex
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc

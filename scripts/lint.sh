@@ -1,0 +1,77 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# make lint. Every check runs, and any output from one is a failure.
+set -uo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+cd "$SCRIPTS/.." || exit
+
+PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
+BUILD=${BUILD:-build}
+failed=0
+
+check() {
+	local out
+
+	say "lint: $1"
+	if ! out=$("${@:2}" 2>&1) || [ -n "$out" ]; then
+		echo "$out"
+		failed=1
+	fi
+}
+
+# The files that match any of these patterns, without what was built.
+files() {
+	local pattern
+
+	for pattern in "$@"; do
+		find . \( -path ./.git -o -path ./build -o -path "./$BUILD" \) -prune -o -type f \
+			-path "./$pattern" ! -name '*.mod.c' ! -name probed.h -printf '%P\n'
+	done | sort
+}
+
+# From scratch, since Kbuild repeats no warning for an object that is up to date.
+modules() {
+	local kdir=$1/build out=$BUILD/lint-${1##*/} folders
+
+	mapfile -t folders < <(files '*/Kbuild' | xargs dirname)
+	rm -rf "$out"
+	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 "${@:2}" >/dev/null
+}
+
+checkpatch() {
+	files '*.c' '*.h' | xargs -P"$(nproc)" -n8 "$source/scripts/checkpatch.pl" \
+		--quiet --terse --show-types --no-summary --no-tree --file
+}
+
+kernel_doc() {
+	files 'include/*.h' 'src/*.[ch]' | xargs "$source/scripts/kernel-doc" -Wall -none
+}
+
+programs() {
+	MAKEFLAGS='' make -s -j"$(nproc)" BUILD="$BUILD/lint-programs" WERROR=-Werror guest-programs
+}
+
+scripts/need.sh lint || exit
+source=$(scripts/kernel.sh source 6.12) || exit
+stock=$(scripts/kernel.sh stock 6.12) || exit
+oldest=$(scripts/kernel.sh stock 6.1) || exit
+newest=$(scripts/kernel.sh headers 7.3) || exit
+venv=$CACHE/venv-$(tr -d ' =' <<<"${PYTHON_LINTERS[*]}")
+if [ ! -x "$venv/bin/mypy" ]; then
+	say "installing ${PYTHON_LINTERS[*]} in $venv"
+	python3 -m venv "$venv" && "$venv/bin/pip" -q install "${PYTHON_LINTERS[@]}" || exit
+fi
+
+mapfile -t shell < <(files '*.sh' .ci/run)
+mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e ^Documentation/)
+check "W=1 and sparse on 6.12" modules "$stock" C=2
+check "W=1 on 6.1" modules "$oldest"
+check "W=1 on 7.3" modules "$newest" KBUILD_MODPOST_WARN=1 KBUILD_MODPOST_NOFINAL=1 MODPOST=true
+check "-Wall -Wextra" programs
+check checkpatch checkpatch
+check kernel-doc kernel_doc
+check shellcheck shellcheck "${shell[@]}"
+check ruff "$venv/bin/ruff" check --quiet --no-cache
+check mypy "$venv/bin/mypy" --no-error-summary --cache-dir="$BUILD/mypy" "${python[@]}"
+exit $failed

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make test: KUnit and the selftests on the debug kernel, then the tests of the host's tools."""
+
+import argparse
+import os
+import random
+import sys
+import unittest
+
+import guest
+import testbed
+from testbed import Testbed
+from verdict import Verdict
+
+HOST_SUITE = "host"
+TIME_LIMIT = 1500
+
+
+def job(kunit: bool, selftests: list[str], seed: int, before_unload: str = "") -> str:
+    """The guest's script. Lockdown forbids the leak scan, so that suite comes after it."""
+    text = f"export REVFS_SEED={seed}\n{testbed.LOAD}"
+    if kunit:
+        text += "insmod /modules/revfs_test.ko; rmmod revfs_test\n"
+    if others := [name for name in selftests if not name.startswith("lockdown")]:
+        text += f"revfs-selftest {' '.join(others)}\n"
+    text += before_unload + testbed.UNLOAD
+    if len(others) != len(selftests):
+        text += f"{testbed.LOAD}revfs-selftest lockdown\n"
+    return text
+
+
+def run_guest(kernel: str, chosen: list[str], seed: int) -> Verdict:
+    kunit = [name for name in chosen if name.split(".")[0] in testbed.kunit_suites()]
+    selftests = [name for name in chosen if name not in kunit]
+    bed = Testbed("debug", kernel)
+    with bed.guest(cpus=min(max(guest.host_cpus(), 2), 4)) as vm:
+        if len(kunit) == 1:
+            vm.kernel_args.append(f"kunit.filter_glob={kunit[0]}")
+        print(f"revfs: testing on {bed.name}, {'emulated' if vm.emulated else 'with KVM'},"
+              f" SEED={seed}", flush=True)
+        suites = [name.split(".")[0] for name in chosen]
+        return bed.run(vm, job(bool(kunit), selftests, seed), suites, TIME_LIMIT, "test")[1]
+
+
+def run_host(kernel: str) -> Verdict:
+    os.environ["KERNEL"] = kernel
+    verdict = Verdict()
+    for folder in sorted(guest.TOP.glob("*/tests")):
+        sys.path.insert(0, str(folder.parent))
+        result = unittest.TextTestRunner().run(unittest.TestLoader().discover(str(folder)))
+        bad = {test.id().split()[0] for test, _ in result.failures + result.errors}
+        verdict.failures += [f"failed case: {name}" for name in sorted(bad)]
+        verdict.skipped += [test.id() for test, _ in result.skipped]
+        verdict.passed += [str(folder)] * (result.testsRun - len(bad) - len(result.skipped))
+    return verdict
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", default="6.12")
+    parser.add_argument("--seed", type=int, default=random.randrange(1, 2**31))
+    parser.add_argument("suite", nargs="*", help="SUITE or SUITE.CASE; all by default")
+    args = parser.parse_args()
+    known = [*testbed.kunit_suites(), *testbed.selftest_suites(), HOST_SUITE]
+    for name in args.suite:
+        if name.split(".")[0] not in known:
+            parser.error(f"no suite is named {name}; there are: {' '.join(known)}")
+
+    chosen = args.suite or known
+    verdict = Verdict()
+    if in_guest := [name for name in chosen if name != HOST_SUITE]:
+        verdict.add(run_guest(args.kernel, in_guest, args.seed))
+    if HOST_SUITE in chosen:
+        verdict.add(run_host(args.kernel))
+    return testbed.finish(verdict)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make shell: a guest with revfs mounted, and perhaps a provider of the user's loaded."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import guest
+import testbed
+
+JOB = """
+exec >/dev/console 2>&1
+insmod /modules/revfs.ko
+mount -t revfs none /mnt
+for module in {providers}; do insmod "/modules/$module" || :; done
+cd /mnt
+echo "A private revfs tree is on /mnt. Mount a provider's with: mount -t revfs -o tree=NAME none DIR"
+echo "Leave with 'exit', or Ctrl-A then X. The guest ends by itself after {minutes} minutes."
+setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&- || :
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", default="6.12")
+    parser.add_argument("--debug", action="store_true", help="use the lockdep and KASAN kernel")
+    parser.add_argument("--minutes", type=int, default=120)
+    parser.add_argument("module", nargs="*", type=Path, help="a folder with a Kbuild or Makefile")
+    args = parser.parse_args()
+
+    guest.helper("need.sh", "vm")
+    kernel = guest.kernel("debug" if args.debug else "stock", args.kernel)
+    modules = guest.build_modules(kernel, args.module)
+    testbed.make("tools")
+    with guest.Guest(kernel, guest.host_cpus()) as vm:
+        vm.add_modules(modules)
+        vm.add_program(guest.TOP / "tools/revfsctl")
+        vm.kernel_args.append("loglevel=5")
+        job = JOB.format(providers=" ".join(m.name for m in modules[1:]), minutes=args.minutes)
+        return vm.interact(job, 60 * args.minutes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tests' side of the puppet provider. Paths given to it are from its root. */
+#ifndef SELFTESTS_PROVIDER_H
+#define SELFTESTS_PROVIDER_H
+
+#include "harness.h"
+#include "puppet/puppet.h"
+
+/* Make the tree, and mount it twice: on a and on b. */
+void puppet_start(void);
+void puppet_stop(void);
+/* As a system call: -1 and errno on failure. */
+int puppet(enum puppet_op op, const char *path, int number, const char *arg);
+
+#define k_create(path, kind, arg)	OK(puppet(PUPPET_CREATE, path, kind, arg))
+#define k_mkdir(path)			k_create(path, PUPPET_DIR, "")
+#define k_text(path, text)		k_create(path, PUPPET_TEXT, text)
+#define k_move(from, to)		OK(puppet(PUPPET_MOVE, from, 0, to))
+#define k_do(op, path)			OK(puppet(PUPPET_##op, path, 0, ""))
+#define k_set(op, path, number)		OK(puppet(PUPPET_##op, path, number, ""))
+#define k_count(counter)		k_set(COUNT, "", PUPPET_##counter)
+
+/* For spawn(). Each returns 0 or an errno. */
+void *thread_read(void *path);
+void *thread_remove(void *puppet_path);
+
+#endif /* SELFTESTS_PROVIDER_H */

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/puppet: each command is one call of the provider API. */
+#include <linux/irq_work.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/uaccess.h>
+
+#include "files.h"
+
+struct puppet_storm {
+	struct irq_work work;
+	struct revfs_node *node;
+};
+
+/* Cut @path at its last slash, and return the directory, held. */
+static struct revfs_node *puppet_parent(struct revfs_node *root, char *path, const char **name)
+{
+	char *slash = strrchr(path, '/');
+
+	*name = slash ? slash + 1 : path;
+	if (slash)
+		*slash = '\0';
+	return revfs_find(root, slash ? path : "");
+}
+
+static int puppet_create(struct revfs_node *root, struct puppet_command *command)
+{
+	enum puppet_kind kind = command->number & ~PUPPET_HIDDEN;
+	struct revfs_desc desc = {
+		.mode = kind == PUPPET_DIR ? 0755 : 0644,
+		.flags = command->number & PUPPET_HIDDEN ? REVFS_HIDDEN : 0,
+		.symlink = kind == PUPPET_SYMLINK ? command->arg : NULL,
+		.link_to = kind == PUPPET_LINK ? revfs_find(root, command->arg) : NULL,
+	};
+	struct revfs_node *parent = puppet_parent(root, command->path, &desc.name), *node;
+
+	if (kind == PUPPET_DIR || kind >= PUPPET_SYMLINK)
+		node = revfs_create(parent, &desc);
+	else
+		node = puppet_create_file(parent, &desc, kind, command->arg);
+	revfs_put(desc.link_to);
+	revfs_put(parent);
+	return PTR_ERR_OR_ZERO(node);
+}
+
+/* By name, so that two tasks can race. Tests do not give one file's name to another meanwhile. */
+static int puppet_remove(struct revfs_node *root, char *path)
+{
+	struct revfs_node *node = revfs_find(root, path);
+	const char *name;
+	struct revfs_node *parent = puppet_parent(root, path, &name);
+	int err = revfs_remove_by_name(parent, name);
+
+	if (!err)
+		puppet_free_data(revfs_priv(node));
+	revfs_put(parent);
+	revfs_put(node);
+	return err;
+}
+
+static int puppet_move(struct revfs_node *root, struct revfs_node *node, char *path)
+{
+	const char *name;
+	struct revfs_node *parent = puppet_parent(root, path, &name);
+	int err = revfs_move(node, parent, name);
+
+	revfs_put(parent);
+	return err;
+}
+
+static void puppet_interrupt(struct irq_work *work)
+{
+	struct revfs_node *node = container_of(work, struct puppet_storm, work)->node;
+	u32 *number = revfs_priv(node);
+
+	WRITE_ONCE(*number, *number + 1);
+	revfs_notify(node);
+}
+
+static void puppet_storm(struct revfs_node *node, int count)
+{
+	struct puppet_storm storm = { IRQ_WORK_INIT_HARD(puppet_interrupt), node };
+
+	while (count--) {
+		irq_work_queue(&storm.work);
+		irq_work_sync(&storm.work);
+	}
+}
+
+static int puppet_chain(struct revfs_node *node, int depth)
+{
+	while (depth--)
+		node = revfs_create_dir(node, "d", 0755);
+	return PTR_ERR_OR_ZERO(node);
+}
+
+static int puppet_act(struct revfs_node *root, struct revfs_node *node,
+		      struct puppet_command *command)
+{
+	int number = command->number;
+
+	switch (command->op) {
+	case PUPPET_MOVE:
+		return puppet_move(root, node, command->arg);
+	case PUPPET_HIDE:
+		return revfs_hide(node);
+	case PUPPET_PUBLISH:
+		return revfs_publish(node);
+	case PUPPET_CHMOD:
+		return revfs_set_mode(node, number);
+	case PUPPET_CHOWN:
+		return revfs_set_owner(node, KUIDT_INIT(number), KGIDT_INIT(number));
+	case PUPPET_NOTIFY:
+		revfs_notify(node);
+		return 0;
+	case PUPPET_STORM:
+		puppet_storm(node, number);
+		return 0;
+	case PUPPET_CHAIN:
+		return puppet_chain(node, number);
+	default:
+		return -EINVAL;
+	}
+}
+
+static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
+{
+	struct revfs_node *root = revfs_tree_root(filp->private_data), *node;
+	struct puppet_command command;
+	int err;
+
+	if (cmd != PUPPET_IOCTL || copy_from_user(&command, (void __user *)arg, sizeof(command)))
+		return -EINVAL;
+	switch (command.op) {
+	case PUPPET_CREATE:
+		return puppet_create(root, &command);
+	case PUPPET_REMOVE:
+		return puppet_remove(root, command.path);
+	case PUPPET_GATE:
+		puppet_set_gate(command.number);
+		return 0;
+	case PUPPET_FAIL:
+		WRITE_ONCE(puppet_errno, command.number);
+		return 0;
+	case PUPPET_COUNT:
+		return atomic_read(&puppet_counters[command.number]);
+	}
+	node = revfs_find(root, command.path);
+	err = PTR_ERR_OR_ZERO(node) ?: puppet_act(root, node, &command);
+	revfs_put(node);
+	return err;
+}
+
+static int puppet_open(struct inode *inode, struct file *filp)
+{
+	filp->private_data = revfs_tree_create("puppet", &puppet_tree_ops, NULL);
+	return PTR_ERR_OR_ZERO(filp->private_data);
+}
+
+static int puppet_release(struct inode *inode, struct file *filp)
+{
+	puppet_set_gate(false);
+	revfs_tree_destroy(filp->private_data);
+	puppet_free_all_data();
+	puppet_errno = 0;
+	for (int i = 0; i < PUPPET_COUNTERS; i++)
+		atomic_set(&puppet_counters[i], 0);
+	return 0;
+}
+
+static const struct file_operations puppet_fops = {
+	.owner		= THIS_MODULE,
+	.open		= puppet_open,
+	.release	= puppet_release,
+	.unlocked_ioctl	= puppet_ioctl,
+};
+
+static struct miscdevice puppet_device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "puppet",
+	.fops	= &puppet_fops,
+};
+module_misc_device(puppet_device);
+
+MODULE_DESCRIPTION("A revfs provider for the selftests to steer");
+MODULE_LICENSE("GPL");

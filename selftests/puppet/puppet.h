@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A provider that the selftests steer through /dev/puppet. Its tree, "puppet",
+ * exists for as long as that device is open.
+ */
+#ifndef SELFTESTS_PUPPET_H
+#define SELFTESTS_PUPPET_H
+
+#include <linux/ioctl.h>
+
+enum puppet_op {
+	PUPPET_CREATE,		/* number: a puppet_kind, perhaps with PUPPET_HIDDEN */
+	PUPPET_REMOVE,
+	PUPPET_MOVE,		/* to the path in arg */
+	PUPPET_HIDE,
+	PUPPET_PUBLISH,
+	PUPPET_CHMOD,
+	PUPPET_CHOWN,		/* number: both the owner and the group */
+	PUPPET_NOTIFY,
+	PUPPET_STORM,		/* notify number times from interrupts, counting up the value */
+	PUPPET_CHAIN,		/* number directories, one inside the other */
+	PUPPET_GATE,		/* number: whether callbacks block */
+	PUPPET_FAIL,		/* number: the errno that callbacks give, or 0 */
+	PUPPET_COUNT,		/* number: a puppet_counter; returns it */
+};
+
+enum puppet_kind {
+	PUPPET_DIR,
+	PUPPET_TEXT,		/* holds what is written, up to 1 MiB; starts as arg */
+	PUPPET_GATED,		/* the same, but its show waits at the gate */
+	PUPPET_TRACKED,		/* gated, with open and release */
+	PUPPET_DELETE,		/* gated; a write removes its directory, or fails with EALREADY */
+	PUPPET_BINARY,		/* two pages that can be mapped */
+	PUPPET_LIST,		/* the numbers below PUPPET_LIST_LENGTH, a line each */
+	PUPPET_U32,
+	PUPPET_SECRET,		/* text, refused under lockdown */
+	PUPPET_SYMLINK,		/* with arg as its body */
+	PUPPET_LINK,		/* to the node at arg */
+	PUPPET_HIDDEN = 0x100,
+};
+
+enum puppet_counter {
+	PUPPET_WAITING,		/* callbacks at the gate now */
+	PUPPET_STORES,
+	PUPPET_OPENS,
+	PUPPET_RELEASES,
+	PUPPET_COUNTERS,
+};
+
+#define PUPPET_LIST_LENGTH	3000
+
+struct puppet_command {
+	int op;
+	int number;
+	char path[300];
+	char arg[300];
+};
+
+#define PUPPET_IOCTL _IOW('p', 1, struct puppet_command)
+
+#endif /* SELFTESTS_PUPPET_H */
