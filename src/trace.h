@@ -60,6 +60,7 @@ DEFINE_EVENT(revfs_name_class, revfs_revalidate_miss,
 TRACE_DEFINE_ENUM(REVFS_EV_CREATE);
 TRACE_DEFINE_ENUM(REVFS_EV_DELETE);
 TRACE_DEFINE_ENUM(REVFS_EV_MOVE);
+TRACE_DEFINE_ENUM(REVFS_EV_SETTLE);
 TRACE_DEFINE_ENUM(REVFS_EV_MODIFY);
 TRACE_DEFINE_ENUM(REVFS_EV_ATTRIB);
 TRACE_DEFINE_ENUM(REVFS_EV_GONE);
@@ -85,7 +86,7 @@ TRACE_EVENT(revfs_change,
 				   { REVFS_EV_CREATE, "create" }, { REVFS_EV_DELETE, "delete" },
 				   { REVFS_EV_MOVE, "move" }, { REVFS_EV_MODIFY, "modify" },
 				   { REVFS_EV_ATTRIB, "attrib" }, { REVFS_EV_GONE, "gone" },
-				   { REVFS_EV_GONE_TOP, "gone" }),
+				   { REVFS_EV_GONE_TOP, "gone" }, { REVFS_EV_SETTLE, "settle" }),
 		  __entry->dir, __entry->ino, __get_str(name_text))
 );
 

@@ -42,8 +42,8 @@ struct revfs_tree;
  *	publishes it; on an error revfs removes it.
  * @rmdir: Return 0 to have @dir removed with all that is in it. To free what
  *	its files use, call revfs_remove_self() first.
- * @rename: Return 0 to allow the move, which revfs then tries. It never
- *	replaces a name.
+ * @rename: Return 0 to let user space move @dir to a name that is free, which
+ *	revfs then tries. Files cannot be renamed.
  * @magic: What statfs reports, if not REVFS_SUPER_MAGIC.
  * @flags: REVFS_TREE_USER_XATTRS allows "user." extended attributes.
  *
@@ -55,7 +55,7 @@ struct revfs_tree;
 struct revfs_tree_ops {
 	int (*mkdir)(struct revfs_node *parent, struct revfs_node *dir, const char *name);
 	int (*rmdir)(struct revfs_node *dir);
-	int (*rename)(struct revfs_node *node, struct revfs_node *new_parent,
+	int (*rename)(struct revfs_node *dir, struct revfs_node *new_parent,
 		      const char *new_name);
 	unsigned long magic;
 	unsigned int flags;
@@ -97,8 +97,8 @@ void revfs_kill_sb(struct super_block *sb);
  * @open: Accept or refuse an open, and set up revfs_file_set_data().
  * @release: Called once for each accepted open: at the last close or, if that
  *	comes first, when the node is removed or hidden.
- * @poll: Return the file's state, in place of "always readable and writable".
- *	Call revfs_notify() when that changes.
+ * @poll: Return the file's whole poll mask, in place of the usual one. Call
+ *	revfs_notify() when that changes.
  * @show_size: The room that @show starts with, for a value that is costly to
  *	print or is cleared by reading. The default is 128 bytes.
  * @max_write: The longest write, 4096 by default. A longer one gets EFBIG from
@@ -111,6 +111,10 @@ void revfs_kill_sb(struct super_block *sb);
  * Callbacks run in process context with no lock of revfs held, may sleep, and
  * may run at once, even on one open file. The struct must be static: its
  * address is the lockdep class of its callbacks.
+ *
+ * Only @show, @store, @read and @write may hide or remove their own node or an
+ * ancestor and wait. The others, and a typed value's hook, are followed by
+ * more of the provider's code or data, and must use revfs_remove_async().
  */
 struct revfs_file_ops {
 	int (*show)(struct seq_file *m, struct revfs_file *file);
@@ -149,11 +153,14 @@ const struct cred *revfs_file_cred(const struct revfs_file *file);
  * @min: The least number accepted; signed for a signed type.
  * @max: The greatest. With both 0, the type's own range holds.
  * @change: Called with a valid new value, of the variable's type, before it is
- *	stored. An error refuses it. Calls for one file do not overlap.
+ *	stored. An error refuses it. Calls can overlap unless there is a @lock.
  * @lock: Held around @change and the store, and while @string is read.
+ * @lock_class: Optional: tells this value's @change and @lock from others' for
+ *	lockdep. revfs_create_value() sets it.
  *
  * Numbers are decimal, or hexadecimal after 0x; white space around them is
- * ignored. Other text gets EINVAL and a number out of range gets ERANGE.
+ * ignored. Other text gets EINVAL and a number out of range gets ERANGE. A
+ * write wakes pollers. A value created with no write bit stays read-only.
  */
 struct revfs_value {
 	u32 *u32;
@@ -170,6 +177,7 @@ struct revfs_value {
 	u64 max;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
 	struct mutex *lock;
+	struct lock_class_key *lock_class;
 };
 
 /* revfs_desc.flags */
@@ -227,12 +235,13 @@ struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name,
  * Context: As revfs_create().
  * Return: As revfs_create().
  */
-#define revfs_create_value(parent, _name, _mode, ...)			\
-	revfs_create(parent, &(const struct revfs_desc){		\
-		.name = (_name),					\
-		.mode = (_mode),					\
-		.value = &(const struct revfs_value){ __VA_ARGS__ },	\
-	})
+#define revfs_create_value(parent, _name, _mode, ...) ({			\
+	static struct lock_class_key __class;					\
+	const struct revfs_value __value = { .lock_class = &__class, __VA_ARGS__ }; \
+										\
+	revfs_create(parent, &(const struct revfs_desc){			\
+		.name = (_name), .mode = (_mode), .value = &__value });		\
+})
 
 /**
  * struct revfs_group - a table of files that appear together
@@ -258,7 +267,7 @@ void revfs_notify(struct revfs_node *node);
 
 void revfs_remove(struct revfs_node *node);
 int revfs_remove_by_name(struct revfs_node *parent, const char *name);
-bool revfs_remove_self(struct revfs_node *node);
+int revfs_remove_self(struct revfs_node *node);
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg);
 struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node);
 

@@ -29,6 +29,12 @@
 #define compat_copy_splice_read generic_file_splice_read
 #endif
 
+#ifdef HAVE_CALL_RCU_HURRY
+#define compat_call_rcu_hurry call_rcu_hurry
+#else
+#define compat_call_rcu_hurry call_rcu
+#endif
+
 /* Each of these defines fn_op(): fn with the signature that this kernel calls. */
 
 #ifdef HAVE_REVALIDATE_NAME

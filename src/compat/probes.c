@@ -48,6 +48,9 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #ifdef PROBE_SET_DEFAULT_D_OP
 	set_default_d_op(NULL, NULL);
 #endif
+#ifdef PROBE_CALL_RCU_HURRY
+	call_rcu_hurry(NULL, NULL);
+#endif
 #ifdef PROBE_VM_FLAGS_MOD
 	vm_flags_mod(NULL, 0, 0);
 #endif

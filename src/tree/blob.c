@@ -4,6 +4,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "compat/compat.h"
 #include "tree/blob.h"
 #include "tree/tree.h"
 
@@ -37,21 +38,29 @@ struct revfs_blob *revfs_blob_alloc(size_t len)
 	return blob;
 }
 
-/* Not kvfree_rcu(): it batches for seconds, which is gigabytes of large versions. */
 static void revfs_blob_free(struct rcu_head *rcu)
 {
 	kvfree(container_of(rcu, struct revfs_blob, rcu));
 }
 
-/* A stored version counts against the tree's limit for as long as a reader keeps it. */
 void revfs_blob_put(struct revfs_node *node, struct revfs_blob *blob)
 {
 	if (!blob || !refcount_dec_and_test(&blob->ref))
 		return;
-	if (node->kind == REVFS_STORED) {
-		revfs_uncharge_bytes(revfs_tree_of(node), blob->len);
-		call_rcu(&blob->rcu, revfs_blob_free);
-	} else {
+	/* Not kvfree_rcu(): it batches for seconds, which is gigabytes of large versions. */
+	if (node->kind == REVFS_STORED)
+		compat_call_rcu_hurry(&blob->rcu, revfs_blob_free);
+	else
 		kvfree(blob);
-	}
+}
+
+/*
+ * @blob is no longer the stored value. Readers may keep it, one version for
+ * each open file, but if that counted against the limit they could stop writers.
+ */
+void revfs_blob_retire(struct revfs_node *node, struct revfs_blob *blob)
+{
+	if (blob)
+		revfs_uncharge_bytes(revfs_tree_of(node), blob->len);
+	revfs_blob_put(node, blob);
 }

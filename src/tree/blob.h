@@ -26,6 +26,7 @@ struct revfs_version {
 size_t revfs_blob_capacity(size_t len);
 struct revfs_blob *revfs_blob_alloc(size_t len);
 void revfs_blob_put(struct revfs_node *node, struct revfs_blob *blob);
+void revfs_blob_retire(struct revfs_node *node, struct revfs_blob *blob);
 
 static inline const char *revfs_version_data(const struct revfs_version *version)
 {

@@ -13,6 +13,7 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/slab.h>
 #include <linux/wait_bit.h>
 
 #include "tree/call.h"
@@ -21,6 +22,13 @@ struct revfs_cpu_calls {
 	spinlock_t lock;	/* nests inside opens_lock, outside rename_lock */
 	bool busy;		/* the list is not empty; read without the lock */
 	struct hlist_head list;
+};
+
+struct revfs_async_drain {
+	struct work_struct work;
+	struct revfs_node *top;
+	void (*done)(void *arg);
+	void *arg;
 };
 
 static DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
@@ -32,7 +40,7 @@ static const void *revfs_call_class(const struct revfs_node *node)
 {
 	if (node->kind != REVFS_FILE)
 		return revfs_tree_of(node)->ops;
-	return node->ops;
+	return node->owns_priv ? ((struct revfs_owned *)node->priv)->lock_class : node->ops;
 }
 
 static void revfs_map_init(struct lockdep_map *map, const void *class)
@@ -136,6 +144,9 @@ static bool revfs_call_is_stale(const struct revfs_call *call)
 /* Begin a call for generation @gen of @node, unless that is over. */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
+	/* Or a crowd of doomed calls could keep a drain waiting for ever. */
+	if (unlikely(READ_ONCE(node->gen) != gen))
+		return false;
 	revfs_call_add(call, node, gen);
 	/* Either we see the new generation or revfs_drain_wait() sees this call. */
 	smp_mb();
@@ -233,10 +244,33 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
 {
 	if (call->task == current || !revfs_call_is_stale(call) ||
-	    (drain->late && call->removing) || !revfs_drain_covers(drain, call->node))
+	    !revfs_drain_covers(drain, call->node))
 		return false;
+	if (drain->late && call->removing) {
+		drain->skipped = true;
+		return false;
+	}
 	call->awaited = true;
 	return true;
+}
+
+static bool revfs_drain_is_busy(struct revfs_drain *drain)
+{
+	drain->skipped = false;
+	return revfs_any_call(drain, revfs_must_await);
+}
+
+static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task == current)
+		call->removing = false;
+	return false;
+}
+
+static void revfs_drain_end(struct revfs_drain *drain)
+{
+	if (drain->in_call)
+		revfs_any_call(drain, revfs_unmark_own_call);
 }
 
 /* Whoever takes a file off its list releases it, in a call that drains can see. */
@@ -282,7 +316,7 @@ static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *t
 		}
 	}
 	/* Since the wait, a release may have begun, or a hide have ended newer calls. */
-	busy = revfs_any_call(drain, revfs_must_await);
+	busy = revfs_drain_is_busy(drain) || drain->skipped;
 	if (file && !busy)
 		revfs_claim_release(&call, file);
 	spin_unlock(&tree->opens_lock);
@@ -292,8 +326,11 @@ static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *t
 	return file || busy;
 }
 
-/* Wait for the stale calls under drain->top, and release its stale files. */
-void revfs_drain_wait(struct revfs_drain *drain)
+/*
+ * Wait for the stale calls under drain->top, and release its stale files.
+ * False if a late drain could not, and has left the rest to a worker.
+ */
+bool revfs_drain_wait(struct revfs_drain *drain)
 {
 	struct revfs_tree *tree = revfs_tree_of(drain->top);
 
@@ -304,10 +341,46 @@ void revfs_drain_wait(struct revfs_drain *drain)
 	/* The new generations are stored; pairs with revfs_enter(). */
 	smp_mb();
 	do {
-		wait_event(revfs_drain_queue, !revfs_any_call(drain, revfs_must_await));
+		wait_event(revfs_drain_queue, !revfs_drain_is_busy(drain));
 		cond_resched();
-	} while (!drain->late && READ_ONCE(tree->tracks_opens) &&
+	} while (!drain->skipped && READ_ONCE(tree->tracks_opens) &&
 		 revfs_drain_one_open(drain, tree));
+
+	if (drain->skipped)
+		revfs_drain_async(drain, NULL, NULL);
+	else
+		revfs_drain_end(drain);
+	return !drain->skipped;
+}
+
+static void revfs_async_drain_work(struct work_struct *work)
+{
+	struct revfs_async_drain *async = container_of(work, typeof(*async), work);
+	struct revfs_drain drain = { .top = async->top };
+	struct revfs_tree *tree = revfs_tree_of(drain.top);
+
+	revfs_drain_wait(&drain);
+	if (async->done)
+		async->done(async->arg);
+	if (atomic_dec_and_test(&tree->async_drains))
+		wake_up_var(&tree->async_drains);
+	revfs_put(drain.top);
+	kfree(async);
+}
+
+/* Have a worker do revfs_drain_wait(), and then call @done. */
+void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg)
+{
+	/* Callers are tearing down, and have no way to handle a failure. */
+	struct revfs_async_drain *async = kmalloc(sizeof(*async), GFP_KERNEL | __GFP_NOFAIL);
+
+	revfs_drain_end(drain);
+	INIT_WORK(&async->work, revfs_async_drain_work);
+	async->top = revfs_hold(drain->top);
+	async->done = done;
+	async->arg = arg;
+	atomic_inc(&revfs_tree_of(drain->top)->async_drains);
+	queue_work(revfs_removal_wq, &async->work);
 }
 
 /* Call this inside the call that opened @file, so that no drain can miss it. */

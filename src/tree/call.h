@@ -17,7 +17,7 @@ struct revfs_call {
 	struct revfs_observer *origin;	/* of the rmdir that this call is the hook of */
 	u32 gen;
 	bool awaited;
-	bool removing;			/* it removes or hides its own node */
+	bool removing;			/* it is in a drain that covers its own node */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	struct lockdep_map map;
 #endif
@@ -26,7 +26,7 @@ struct revfs_call {
 /* A provider's file, as one opener or one bulk read has it. */
 struct revfs_file {
 	struct revfs_node *node;
-	struct file *filp;		/* NULL in a bulk read */
+	struct file *filp;		/* in a bulk read, the directory */
 	void *data;			/* the provider's */
 	struct list_head entry;		/* tree->opens_lock: on a list until its release */
 	u32 gen;
@@ -41,7 +41,8 @@ struct revfs_drain {
 	const char *name;		/* if set, only what is under this child of top */
 	struct revfs_observer *origin;
 	bool in_call;			/* the remover is inside a callback */
-	bool late;			/* ... whose node someone else took away first */
+	bool late;			/* ... that it covers, and that was stale already */
+	bool skipped;			/* being late, it left a call running */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	const void *classes[REVFS_DRAIN_CLASSES];
 #endif
@@ -53,7 +54,8 @@ bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
 void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
-void revfs_drain_wait(struct revfs_drain *drain);
+bool revfs_drain_wait(struct revfs_drain *drain);
+void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
 void revfs_track_open(struct revfs_file *file);
 void revfs_release_open(struct revfs_file *file);
 

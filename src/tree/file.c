@@ -24,11 +24,15 @@ int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 	return err;
 }
 
-static bool revfs_ops_allow(const struct revfs_file_ops *ops, fmode_t mode)
+/* As in sysfs, not even root may write a file that has no write bit. */
+static bool revfs_may_open(const struct revfs_node *node, fmode_t mode)
 {
+	const struct revfs_file_ops *ops = node->ops;
+
 	if ((mode & FMODE_READ) && !(ops->show || ops->seq_ops || ops->read || ops->map))
 		return false;
-	return !(mode & FMODE_WRITE) || ops->store || ops->write || ops->map;
+	return !(mode & FMODE_WRITE) ||
+	       ((READ_ONCE(node->mode) & 0222) && (ops->store || ops->write || ops->map));
 }
 
 /* On success the caller owes a revfs_file_close(). */
@@ -38,13 +42,11 @@ int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct fil
 	struct revfs_call call;
 	int err;
 
-	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = READ_ONCE(node->gen) };
-	if (file->gen & 1)
-		return -ENODEV;
+	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = revfs_seen_gen(node) };
 	err = revfs_file_enter(&call, file);
 	if (err)
 		return err;
-	if (!revfs_ops_allow(ops, revfs_file_mode(file)))
+	if (!revfs_may_open(node, revfs_file_mode(file)))
 		err = -EACCES;
 	else if (ops->open)
 		err = min(ops->open(file), 0);
@@ -191,7 +193,7 @@ EXPORT_SYMBOL_GPL(revfs_file_set_data);
  */
 fmode_t revfs_file_mode(const struct revfs_file *file)
 {
-	return file->filp ? data_race(file->filp->f_mode) & (FMODE_READ | FMODE_WRITE) : FMODE_READ;
+	return data_race(file->filp->f_mode) & (FMODE_READ | FMODE_WRITE);
 }
 EXPORT_SYMBOL_GPL(revfs_file_mode);
 
@@ -207,6 +209,6 @@ EXPORT_SYMBOL_GPL(revfs_file_mode);
  */
 const struct cred *revfs_file_cred(const struct revfs_file *file)
 {
-	return file->filp ? file->filp->f_cred : current_cred();
+	return file->filp->f_cred;
 }
 EXPORT_SYMBOL_GPL(revfs_file_cred);

@@ -31,15 +31,18 @@ static struct revfs_dir *revfs_move_lock(struct revfs_move *move, struct revfs_t
 	return from;
 }
 
-static void revfs_move_unlock(struct revfs_dir *from, struct revfs_dir *to)
+static void revfs_move_unlock(struct revfs_move *move, struct revfs_dir *from, bool moved)
 {
+	struct revfs_event event = { .type = REVFS_EV_SETTLE, .node = move->node, .name = "" };
+
 	up_write(&from->rwsem);
-	if (to == from) {
-		up_read(&to->tree->rwsem);
-	} else {
-		up_write(&to->rwsem);
-		up_write(&to->tree->rwsem);
+	if (move->to != from) {
+		up_write(&move->to->rwsem);
+		downgrade_write(&from->tree->rwsem);
 	}
+	if (moved && revfs_is_dir(move->node))
+		revfs_emit(&event, move->origin);
+	up_read(&from->tree->rwsem);
 }
 
 /* What the VFS checked may be out of date: its locks exclude no provider or other mount. */
@@ -168,7 +171,7 @@ int revfs_do_move(struct revfs_move *move)
 	if (place.name && (other.name || !move->exchange)) {
 		from = revfs_move_lock(move, revfs_tree_of(move->node));
 		err = revfs_move_locked(move, from, &place, &other);
-		revfs_move_unlock(from, move->to);
+		revfs_move_unlock(move, from, !err);
 	}
 	revfs_place_put(move->node, &place);
 	revfs_place_put(move->target, &other);

@@ -254,7 +254,7 @@ static void revfs_node_release(struct revfs_node *node)
 	struct revfs_tree *tree = revfs_tree_of(node);
 
 	if (node->kind == REVFS_STORED)
-		revfs_blob_put(node, rcu_dereference_protected(node->stored.blob, true));
+		revfs_blob_retire(node, rcu_dereference_protected(node->stored.blob, true));
 	else if (node->kind == REVFS_SYMLINK && node->body)
 		revfs_uncharge_bytes(tree, strlen(node->body));
 	else if (node->kind == REVFS_LINK)
@@ -327,8 +327,7 @@ void *revfs_priv(const struct revfs_node *node)
 {
 	if (IS_ERR_OR_NULL(node))
 		return NULL;
-	/* What revfs allocates for ->priv begins with the provider's pointer. */
-	return node->owns_priv ? *(void **)node->priv : READ_ONCE(node->priv);
+	return node->owns_priv ? ((struct revfs_owned *)node->priv)->priv : READ_ONCE(node->priv);
 }
 EXPORT_SYMBOL_GPL(revfs_priv);
 

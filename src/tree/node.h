@@ -54,6 +54,12 @@ struct revfs_attrs {
 	struct hlist_head xattrs;
 };
 
+/* The start of a ->priv that revfs allocated, and frees with the node. */
+struct revfs_owned {
+	void *priv;			/* the provider's */
+	const void *lock_class;		/* of its callbacks, in place of ->ops */
+};
+
 /* Written under node->lock, read under RCU. */
 struct revfs_stored {
 	struct revfs_blob __rcu *blob;	/* NULL when empty */
@@ -105,7 +111,7 @@ struct revfs_node {
 	umode_t mode;			/* L: with the type bits, which are constant */
 	u8 state;			/* P L: enum revfs_state */
 	u8 kind : 3;			/* C: enum revfs_kind */
-	u8 owns_priv : 1;		/* C: ->priv is freed with the node */
+	u8 owns_priv : 1;		/* C: ->priv is a struct revfs_owned */
 	u8 rich : 1;			/* C: it is a struct revfs_rich_file */
 	u8 no_dump : 1;			/* C: bulk reads leave the value out */
 	u8 streams : 1;			/* C: it has seq_ops */
@@ -155,7 +161,7 @@ struct revfs_tree {
 	struct list_head stale_opens;	/* opens_lock: waiting for their release */
 	struct llist_head notified;
 	struct work_struct notify_work;
-	atomic_t async_removals;
+	atomic_t async_drains;
 	struct list_head registered;	/* the registry's mutex */
 	char name[];			/* C: empty if it cannot be mounted by name */
 };
@@ -184,6 +190,12 @@ static inline bool revfs_is_root(const struct revfs_node *node)
 static inline bool revfs_is_seen(const struct revfs_node *node)
 {
 	return !(READ_ONCE(node->gen) & 1);
+}
+
+/* A node's generation if it is seen, and otherwise one that is over. */
+static inline u32 revfs_seen_gen(const struct revfs_node *node)
+{
+	return READ_ONCE(node->gen) & ~1;
 }
 
 static inline struct revfs_tree *revfs_tree_of(const struct revfs_node *node)

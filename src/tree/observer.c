@@ -121,7 +121,8 @@ void revfs_notify_work(struct work_struct *work)
  * revfs_notify() - say that a file's value has changed
  * @node: the file; anything else is ignored
  *
- * poll() reports POLLPRI at once. Sleeping pollers are woken, and IN_MODIFY is
+ * poll() reports POLLPRI at once, unless the file has a poll hook.
+ * Sleeping pollers are woken, and IN_MODIFY is
  * sent, from a worker; a burst is merged, but its last change is never lost.
  *
  * Context: Any but NMI.

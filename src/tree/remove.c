@@ -9,17 +9,9 @@
  * 3. The last reference and a grace period free each node.
  */
 #include <linux/device.h>
-#include <linux/slab.h>
 #include <linux/wait_bit.h>
 
 #include "tree/call.h"
-
-struct revfs_async_removal {
-	struct work_struct work;
-	struct revfs_node *top;
-	void (*done)(void *arg);
-	void *arg;
-};
 
 static void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 {
@@ -102,21 +94,6 @@ static bool revfs_is_removable(const struct revfs_node *node)
 	return !IS_ERR_OR_NULL(node) && !revfs_is_root(node);
 }
 
-/* True if this call removed the node, and no other task is in its callbacks. */
-bool revfs_remove_from(struct revfs_node *node, struct revfs_observer *origin)
-{
-	struct revfs_drain drain = { .top = node, .origin = origin };
-	bool removed;
-
-	if (!revfs_is_removable(node))
-		return false;
-	revfs_hold(node);
-	removed = revfs_detach(&drain);
-	revfs_drain_wait(&drain);
-	revfs_put(node);
-	return removed && !drain.late;
-}
-
 /* Empty a tree for good. Its root stays, for the mounts that are left. */
 void revfs_remove_all(struct revfs_tree *tree)
 {
@@ -134,8 +111,8 @@ void revfs_remove_all(struct revfs_tree *tree)
 	up_write(&tree->rwsem);
 
 	revfs_drain_wait(&drain);
-	/* Pairs with the decrement in revfs_async_removal_work(). */
-	wait_var_event(&tree->async_removals, !atomic_read_acquire(&tree->async_removals));
+	/* Pairs with the decrement in revfs_async_drain_work(). */
+	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
 }
 
 /**
@@ -147,12 +124,13 @@ void revfs_remove_all(struct revfs_tree *tree)
  * remove one node if each holds a reference; all of them wait.
  *
  * Context: Sleeps. The caller must not hold a lock that those callbacks take;
- * see revfs_remove_async(). May be called from a callback, but for a callback's
- * own node or an ancestor use revfs_remove_self().
+ * see revfs_remove_async(). May be called from a callback, unless the callbacks
+ * that it waits for may be removing the caller's node; lockdep does not see
+ * that. For a callback's own node or an ancestor, use revfs_remove_self().
  */
 void revfs_remove(struct revfs_node *node)
 {
-	revfs_remove_from(node, NULL);
+	revfs_remove_self(node);
 }
 EXPORT_SYMBOL_GPL(revfs_remove);
 
@@ -160,16 +138,27 @@ EXPORT_SYMBOL_GPL(revfs_remove);
  * revfs_remove_self() - remove a node from inside a callback that belongs to it
  * @node: the callback's node, or an ancestor
  *
- * As revfs_remove(), but it does not wait for the calling callback. If it
- * returns true, the caller's own file has been released as well.
+ * As revfs_remove(), but it does not wait for the calling callback, and it says
+ * who may free what the callbacks use: of several that race, one at most.
  *
- * Context: A callback. Sleeps.
- * Return: True if this call removed the node and no other callback is left, so
- * that what they use can be freed. False if someone else took it away first.
+ * Context: A show, store, read or write callback, or a tree's hook. Sleeps.
+ * Return: 0 if this call removed the node, no other callback is left, and its
+ * files, the caller's included, have been released. -ENOENT if someone else
+ * removed it. -EBUSY if this call did, but could not wait for a callback that
+ * is itself waiting for the caller; revfs_remove_async() can finish the job.
  */
-bool revfs_remove_self(struct revfs_node *node)
+int revfs_remove_self(struct revfs_node *node)
 {
-	return revfs_remove_from(node, NULL);
+	struct revfs_drain drain = { .top = node };
+	bool removed, drained;
+
+	if (!revfs_is_removable(node))
+		return revfs_check_node(node) ?: -EINVAL;
+	revfs_hold(node);
+	removed = revfs_detach(&drain);
+	drained = revfs_drain_wait(&drain);
+	revfs_put(node);
+	return !removed ? -ENOENT : drained ? 0 : -EBUSY;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_self);
 
@@ -202,28 +191,11 @@ int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 		revfs_drain_wait(&drain);
 		return -ENOENT;
 	}
-	drain = (struct revfs_drain){ .top = node };
-	err = revfs_detach(&drain) ? 0 : -ENOENT;
-	revfs_drain_wait(&drain);
+	err = revfs_remove_self(node);
 	revfs_put(node);
 	return err;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_by_name);
-
-static void revfs_async_removal_work(struct work_struct *work)
-{
-	struct revfs_async_removal *removal = container_of(work, typeof(*removal), work);
-	struct revfs_drain drain = { .top = removal->top };
-	struct revfs_tree *tree = revfs_tree_of(drain.top);
-
-	revfs_drain_wait(&drain);
-	if (removal->done)
-		removal->done(removal->arg);
-	if (atomic_dec_and_test(&tree->async_removals))
-		wake_up_var(&tree->async_removals);
-	revfs_put(drain.top);
-	kfree(removal);
-}
 
 /**
  * revfs_remove_async() - remove a node without waiting for its callbacks
@@ -240,19 +212,13 @@ static void revfs_async_removal_work(struct work_struct *work)
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg)
 {
 	struct revfs_drain drain = { .top = node };
-	struct revfs_async_removal *removal;
 
 	if (!revfs_is_removable(node))
 		return revfs_check_node(node) ?: -EINVAL;
-	/* Callers are tearing down, and have no way to handle a failure. */
-	removal = kmalloc(sizeof(*removal), GFP_KERNEL | __GFP_NOFAIL);
-	INIT_WORK(&removal->work, revfs_async_removal_work);
-	removal->top = revfs_hold(node);
-	removal->done = done;
-	removal->arg = arg;
-	atomic_inc(&revfs_tree_of(node)->async_removals);
+	revfs_hold(node);
 	revfs_detach(&drain);
-	queue_work(revfs_removal_wq, &removal->work);
+	revfs_drain_async(&drain, done, arg);
+	revfs_put(node);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_async);

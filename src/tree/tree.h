@@ -16,6 +16,7 @@ enum revfs_event_type {
 	REVFS_EV_CREATE,	/* the name appeared */
 	REVFS_EV_DELETE,	/* the name vanished */
 	REVFS_EV_MOVE,
+	REVFS_EV_SETTLE,	/* a directory has moved, and its parents are unlocked */
 	REVFS_EV_MODIFY,
 	REVFS_EV_ATTRIB,
 	REVFS_EV_GONE,		/* the node is dead; an ancestor will follow */
@@ -155,7 +156,6 @@ int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
 
 /* remove.c */
 
-bool revfs_remove_from(struct revfs_node *node, struct revfs_observer *origin);
 void revfs_remove_all(struct revfs_tree *tree);
 
 /* move.c */

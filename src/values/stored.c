@@ -84,7 +84,7 @@ static void revfs_stored_publish(struct revfs_node *node, struct revfs_blob *blo
 	spin_unlock(&node->lock);
 	revfs_wake(node);
 	if (old != blob)
-		revfs_blob_put(node, old);
+		revfs_blob_retire(node, old);
 }
 
 /* Fill @to from @start to @end with what @from has there, and zeros past its end. */

@@ -16,17 +16,16 @@
 
 enum revfs_type {
 	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
-	REVFS_PERCPU, REVFS_COUNTER, REVFS_STRING,
+	REVFS_PERCPU, REVFS_COUNTER, REVFS_STRING, REVFS_TYPES
 };
 
 struct revfs_typed {
-	void *variable;		/* first, for revfs_priv() */
+	struct revfs_owned owned;	/* its priv is the variable */
 	enum revfs_type type;
 	size_t size;
 	u64 min, max;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
-	struct mutex *lock;	/* orders writers, and readers of a string */
-	struct mutex own_lock;	/* ->lock, unless the provider has one */
+	struct mutex *lock;		/* the provider's, if any */
 };
 
 union revfs_number {
@@ -79,10 +78,11 @@ static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *v
 {
 	u64 number = revfs_load(type, variable);
 
+	/* seq_put_decimal_ll() prints S64_MIN as "-0". */
 	if (revfs_is_hex(type))
 		seq_printf(m, "0x%llx", number);
-	else if (revfs_is_signed(type))
-		seq_put_decimal_ll(m, NULL, number);
+	else if (revfs_is_signed(type) && (s64)number < 0)
+		seq_put_decimal_ull(m, "-", -number);
 	else
 		seq_put_decimal_ull(m, NULL, number);
 }
@@ -92,12 +92,15 @@ static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
 	struct revfs_typed *typed = file->node->priv;
 
 	if (typed->type == REVFS_STRING) {
-		if (mutex_lock_killable(typed->lock))
+		if (typed->lock && mutex_lock_killable(typed->lock))
 			return -EINTR;
-		seq_write(m, typed->variable, strnlen(typed->variable, typed->size));
-		mutex_unlock(typed->lock);
+		spin_lock(&file->node->lock);
+		seq_write(m, typed->owned.priv, strnlen(typed->owned.priv, typed->size));
+		spin_unlock(&file->node->lock);
+		if (typed->lock)
+			mutex_unlock(typed->lock);
 	} else {
-		revfs_print_number(m, typed->type, typed->variable);
+		revfs_print_number(m, typed->type, typed->owned.priv);
 	}
 	seq_putc(m, '\n');
 	return 0;
@@ -182,26 +185,29 @@ static int revfs_parse_string(const struct revfs_typed *typed, char *text)
 	return len < typed->size ? 0 : -ERANGE;
 }
 
-static void revfs_assign(const struct revfs_typed *typed, const void *new_value)
+static void revfs_assign(struct revfs_node *node, const struct revfs_typed *typed,
+			 const void *new_value)
 {
 	const union revfs_number *number = new_value;
 
 	switch (typed->type) {
 	case REVFS_U32:
 	case REVFS_X32:
-		WRITE_ONCE(*(u32 *)typed->variable, number->u32);
+		WRITE_ONCE(*(u32 *)typed->owned.priv, number->u32);
 		break;
 	case REVFS_ATOMIC:
-		atomic_set(typed->variable, number->atomic);
+		atomic_set(typed->owned.priv, number->atomic);
 		break;
 	case REVFS_BOOL:
-		WRITE_ONCE(*(bool *)typed->variable, number->boolean);
+		WRITE_ONCE(*(bool *)typed->owned.priv, number->boolean);
 		break;
 	case REVFS_STRING:
-		strscpy(typed->variable, new_value, typed->size);
+		spin_lock(&node->lock);
+		strscpy(typed->owned.priv, new_value, typed->size);
+		spin_unlock(&node->lock);
 		break;
 	default:
-		WRITE_ONCE(*(u64 *)typed->variable, number->u64);
+		WRITE_ONCE(*(u64 *)typed->owned.priv, number->u64);
 	}
 }
 
@@ -223,9 +229,9 @@ static int revfs_set(struct revfs_node *node, const struct revfs_typed *typed, c
 	if (typed->lock && mutex_lock_killable(typed->lock))
 		return -EINTR;
 	if (typed->change)
-		err = min(typed->change(node, typed->variable, new_value), 0);
+		err = min(typed->change(node, typed->owned.priv, new_value), 0);
 	if (!err)
-		revfs_assign(typed, new_value);
+		revfs_assign(node, typed, new_value);
 	if (typed->lock)
 		mutex_unlock(typed->lock);
 	if (!err)
@@ -238,26 +244,34 @@ static int revfs_typed_store(struct revfs_file *file, char *buf, size_t len)
 	return revfs_set(file->node, file->node->priv, buf, len);
 }
 
-/* The second is for values that run no provider code, and so are another lockdep class. */
-static const struct revfs_file_ops revfs_typed_ops[2] = {
-	[0 ... 1] = {
-		.show = revfs_typed_show,
-		.store = revfs_typed_store,
-		.max_write = REVFS_STRING_MAX + 1,
-	},
-};
-
 static int revfs_plain_show(struct seq_file *m, struct revfs_file *file);
 static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len);
 
-static const struct revfs_file_ops revfs_plain_ops[] = {
-	[REVFS_U32 ... REVFS_BOOL] = { .show = revfs_plain_show, .store = revfs_plain_store },
-	[REVFS_PERCPU ... REVFS_COUNTER] = { .show = revfs_plain_show },
+/* Indexed by whether the value was created writable; no chmod makes it so later. */
+static const struct revfs_file_ops revfs_typed_ops[2] = {
+	{ .show = revfs_typed_show },
+	{ .show = revfs_typed_show, .store = revfs_typed_store, .max_write = REVFS_STRING_MAX + 1 },
 };
+
+/* The read-only types, and then the writable ones. */
+static const struct revfs_file_ops revfs_plain_ops[2 * REVFS_TYPES] = {
+	[0 ... REVFS_TYPES - 1] = { .show = revfs_plain_show },
+	[REVFS_TYPES ... 2 * REVFS_TYPES - 1] = {
+		.show = revfs_plain_show,
+		.store = revfs_plain_store,
+	},
+};
+
+static enum revfs_type revfs_plain_type(const struct revfs_node *node)
+{
+	size_t index = node->ops - revfs_plain_ops;
+
+	return index < REVFS_TYPES ? index : index - REVFS_TYPES;
+}
 
 static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
 {
-	revfs_print_number(m, file->node->ops - revfs_plain_ops, file->node->priv);
+	revfs_print_number(m, revfs_plain_type(file->node), file->node->priv);
 	seq_putc(m, '\n');
 	return 0;
 }
@@ -265,12 +279,12 @@ static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
 static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len)
 {
 	struct revfs_node *node = file->node;
-	struct revfs_typed typed = { .variable = node->priv, .type = node->ops - revfs_plain_ops };
+	struct revfs_typed typed = { .owned.priv = node->priv, .type = revfs_plain_type(node) };
 
 	return revfs_set(node, &typed, buf, len);
 }
 
-/* Set ->variable and ->type, if the descriptor names exactly one variable. */
+/* Set the variable and the type, if the descriptor names exactly one variable. */
 static bool revfs_pick_type(const struct revfs_value *value, struct revfs_typed *typed)
 {
 	void *variables[] = {
@@ -287,7 +301,7 @@ static bool revfs_pick_type(const struct revfs_value *value, struct revfs_typed 
 
 	for (int i = 0; i < ARRAY_SIZE(variables); i++) {
 		if (variables[i]) {
-			typed->variable = variables[i];
+			typed->owned.priv = variables[i];
 			typed->type = i;
 			found++;
 		}
@@ -313,6 +327,7 @@ static bool revfs_value_valid(const struct revfs_value *value, enum revfs_type t
 static struct revfs_typed *revfs_typed_dup(const struct revfs_typed *picked,
 					   const struct revfs_value *value)
 {
+	static struct lock_class_key hooked_class, unhooked_class;
 	struct revfs_typed *typed = kmemdup(picked, sizeof(*typed), GFP_KERNEL_ACCOUNT);
 
 	if (!typed)
@@ -321,8 +336,11 @@ static struct revfs_typed *revfs_typed_dup(const struct revfs_typed *picked,
 	typed->min = value->min;
 	typed->max = value->max;
 	typed->change = value->change;
-	mutex_init(&typed->own_lock);
-	typed->lock = value->lock ?: &typed->own_lock;
+	typed->lock = value->lock;
+	if (value->change || value->lock)
+		typed->owned.lock_class = value->lock_class ?: &hooked_class;
+	else
+		typed->owned.lock_class = &unhooked_class;
 	return typed;
 }
 
@@ -330,19 +348,19 @@ static struct revfs_typed *revfs_typed_dup(const struct revfs_typed *picked,
 struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
 	const struct revfs_value *value = desc->value;
-	bool hooked = value->change || value->lock;
+	bool writable = (desc->mode & 0222) && !value->percpu && !value->counter;
 	struct revfs_typed picked = { };
 	struct revfs_desc file = *desc;
 	struct revfs_node *node;
 
 	if (!revfs_pick_type(value, &picked) || !revfs_value_valid(value, picked.type))
 		return ERR_PTR(-EINVAL);
-	if (!hooked && !value->string && !value->min && !value->max) {
-		file.ops = &revfs_plain_ops[picked.type];
-		file.priv = picked.variable;
+	if (!value->change && !value->lock && !value->string && !value->min && !value->max) {
+		file.ops = &revfs_plain_ops[writable * REVFS_TYPES + picked.type];
+		file.priv = picked.owned.priv;
 		return revfs_node_alloc(dir, REVFS_FILE, &file);
 	}
-	file.ops = &revfs_typed_ops[!hooked];
+	file.ops = &revfs_typed_ops[writable];
 	file.priv = revfs_typed_dup(&picked, value);
 	if (!file.priv)
 		return ERR_PTR(-ENOMEM);

@@ -22,6 +22,7 @@
 
 struct revfs_scan {
 	struct revfs_bulk arg;
+	struct file *filp;
 	struct user_namespace *user_ns;
 	/* For each level down to arg.depth: its directory, held, and its path's length. */
 	struct revfs_dir *dirs[REVFS_BULK_DEPTH];
@@ -69,7 +70,7 @@ static int revfs_output(struct revfs_scan *scan, const void *data, size_t len, s
 static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *node)
 {
 	struct revfs_version *version = &scan->version;
-	struct revfs_file file = { .node = node, .gen = READ_ONCE(node->gen) & ~1 };
+	struct revfs_file file = { .node = node, .filp = scan->filp, .gen = revfs_seen_gen(node) };
 	const char *body;
 	int err;
 
@@ -130,7 +131,7 @@ static int revfs_record(struct revfs_scan *scan, struct revfs_node *node, size_t
 	if ((scan->arg.flags & REVFS_BULK_VALUES) && !node->no_dump)
 		value = revfs_read_value(scan, node);
 	if (IS_ERR(value)) {
-		record.error = -PTR_ERR(value);
+		record.error = value == ERR_PTR(-ERESTARTSYS) ? EINTR : -PTR_ERR(value);
 	} else if (value) {
 		record.flags = REVFS_RECORD_VALUE;
 		record.value_len = scan->version.len;
@@ -272,6 +273,7 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 	if (!err && scan->arg.buf != (uintptr_t)scan->arg.buf)
 		err = -EFAULT;
 	if (!err) {
+		scan->filp = filp;
 		scan->user_ns = current_user_ns();
 		scan->dirs[0] = revfs_dir_of(file_inode(filp));
 		scan->arg.count = 0;

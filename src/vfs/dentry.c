@@ -39,7 +39,7 @@ static __always_inline bool revfs_stamp_is_current(const struct dentry *dentry)
 	return inode && stamp == READ_ONCE(revfs_dir_of(inode)->rev);
 }
 
-static bool revfs_check_stamp(const struct dentry *dentry)
+bool revfs_check_stamp(const struct dentry *dentry)
 {
 	bool current_stamp;
 

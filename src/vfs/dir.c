@@ -60,6 +60,7 @@ static int revfs_get_stats(struct revfs_mount *mount, void __user *arg, size_t s
 {
 	struct revfs_tree *tree = mount->tree;
 	struct revfs_stats stats = {
+		.size = sizeof(stats),
 		.nodes = percpu_counter_sum_positive(&tree->nodes.used),
 		.bytes = percpu_counter_sum_positive(&tree->bytes.used),
 		.negatives = percpu_counter_sum_positive(&mount->nr_negative),

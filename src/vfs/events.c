@@ -80,27 +80,41 @@ static void revfs_tell_node(struct revfs_mount *mount, struct revfs_node *node,
 }
 
 /*
- * Shrinking the top of a removed subtree takes all below it. Doing that for
- * each directory would be quadratic in a deep chain, and is needed only for a
- * dentry that a move has left somewhere else.
+ * A directory's dentry must leave its old name before the move returns. Later,
+ * a walker could find it there just as d_splice_alias() moved and stamped it
+ * for the new name, and before 6.14 ->d_revalidate() cannot tell which name a
+ * walker asked for. Dentries of files never move that way.
  */
-static void revfs_shrink_dir(struct inode *inode, const struct revfs_event *event)
+static void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
 {
-	struct dentry *dentry = d_find_any_alias(inode), *parent;
+	struct inode *inode = revfs_ifind(mount, node);
+	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
 
-	if (!dentry)
-		return;
-	parent = dget_parent(dentry);
-	if (event->type == REVFS_EV_GONE_TOP || revfs_dir_of(d_inode(parent)) != event->dir)
-		shrink_dcache_parent(dentry);
-	dput(parent);
+	if (dentry && !revfs_check_stamp(dentry))
+		d_invalidate(dentry);
 	dput(dentry);
+	iput(inode);
 }
 
 /*
- * Unused dentries go now, and busy ones with their last user. They stay
- * hashed until then, so that a lookup can still detach what is mounted there.
+ * Dropping the top of a removed subtree takes the dentries and mounts below it.
+ * Doing that for each directory would be quadratic in a deep chain, and is
+ * needed only for one that a move has cut loose.
  */
+static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *event)
+{
+	struct dentry *dentry = d_find_any_alias(inode);
+
+	if (!dentry)
+		return;
+	if (d_unhashed(dentry))		/* the root is, too */
+		shrink_dcache_parent(dentry);
+	else if (event->type == REVFS_EV_GONE_TOP || revfs_is_root(&event->dir->node))
+		d_invalidate(dentry);
+	dput(dentry);
+}
+
+/* Unused dentries go now, and busy ones with their last user. */
 static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *event)
 {
 	struct inode *inode = revfs_ifind(mount, event->node);
@@ -112,9 +126,11 @@ static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *ev
 		if (hlist_empty(&inode->i_dentry))
 			fsnotify_inoderemove(inode);
 		d_mark_dontcache(inode);
+		/* Or walkers inside could keep the shrinking busy with new dentries. */
+		if (revfs_is_dir(event->node))
+			inode_set_flags(inode, S_DEAD, S_DEAD);
 	}
-	if (revfs_is_dir(event->node))
-		revfs_shrink_dir(inode, event);
+	revfs_drop_subtree(inode, event);
 	d_prune_aliases(inode);
 	iput(inode);
 }
@@ -137,6 +153,9 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 		revfs_tell_dir(mount, node, event->old_dir, event->old_name, FS_MOVED_FROM, cookie);
 		revfs_tell_dir(mount, node, event->dir, event->name, FS_MOVED_TO, cookie);
 		revfs_tell_node(mount, node, NULL, NULL, FS_MOVE_SELF);
+		break;
+	case REVFS_EV_SETTLE:
+		revfs_settle(mount, node);
 		break;
 	case REVFS_EV_MODIFY:
 		revfs_tell_node(mount, node, event->dir, event->name, FS_MODIFY);

@@ -22,7 +22,7 @@ static vm_fault_t revfs_fault(struct vm_fault *vmf)
 	err = file->node->ops->map(file, vmf->pgoff, &pfn);
 	if (err == -ENOMEM)
 		ret = VM_FAULT_OOM;
-	else if (!err && !call.removing)
+	else if (!err && !revfs_is_gone(file))
 		ret = vmf_insert_pfn(vmf->vma, vmf->address, pfn);
 	revfs_exit(&call);
 	return ret;

@@ -92,19 +92,13 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 
 /* Enter the tree's hooks on behalf of @node. */
 static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
-						     struct revfs_node *node, u32 gen)
+						     struct revfs_node *node)
 {
 	const struct revfs_tree_ops *ops = revfs_tree_of(node)->ops;
 
 	if (!ops)
 		return ERR_PTR(-EPERM);
-	return revfs_enter(call, node, gen) ? ops : ERR_PTR(-ENOENT);
-}
-
-/* A node's generation if it is seen, and otherwise one that is over. */
-static u32 revfs_seen_gen(const struct revfs_node *node)
-{
-	return READ_ONCE(node->gen) & ~1;
+	return revfs_enter(call, node, revfs_seen_gen(node)) ? ops : ERR_PTR(-ENOENT);
 }
 
 static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
@@ -138,7 +132,7 @@ int revfs_hooked_mkdir(struct inode *parent, struct dentry *dentry, umode_t mode
 	struct revfs_call call;
 	int err;
 
-	ops = revfs_enter_hook(&call, dir, revfs_seen_gen(dir));
+	ops = revfs_enter_hook(&call, dir);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	err = ops->mkdir ? revfs_mkdir_in_hook(ops, parent, dentry, mode) : -EPERM;
@@ -169,7 +163,7 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	struct revfs_call call;
 	int err;
 
-	ops = revfs_enter_hook(&call, node, revfs_seen_gen(node));
+	ops = revfs_enter_hook(&call, node);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	call.origin = revfs_origin(parent);
@@ -194,9 +188,10 @@ static int revfs_ask_to_rename(const struct revfs_move *move)
 	struct revfs_node *to = &move->to->node;
 	int err = -ENOENT;
 
-	if (move->target)
-		return revfs_tree_of(to)->ops ? -EEXIST : -EPERM;
-	ops = revfs_enter_hook(&call, move->node, revfs_seen_gen(move->node));
+	/* The names of a provider's files are its interface, and none is ever replaced. */
+	if (!revfs_is_dir(move->node) || move->target)
+		return -EPERM;
+	ops = revfs_enter_hook(&call, move->node);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	/* The hook is given the new parent too, so its removal must wait as well. */

@@ -58,6 +58,16 @@ static void revfs_truncate_at_close(struct inode *inode, struct file *filp)
 		fsnotify_modify(filp);
 }
 
+/* By ->release(), IN_CLOSE_WRITE has been sent and flocks are free: that is only a fallback. */
+static int revfs_stored_flush(struct file *filp, fl_owner_t id)
+{
+	struct revfs_stored_open *open = filp->private_data;
+
+	if (unlikely(READ_ONCE(open->trunc) == REVFS_TRUNC_PENDING) && file_count(filp) == 1)
+		revfs_truncate_at_close(file_inode(filp), filp);
+	return 0;
+}
+
 static int revfs_stored_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_stored_open *open = filp->private_data;
@@ -93,8 +103,10 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	int fault = READ_ONCE(node->stored.read_errno);
 	struct revfs_version version;
 
-	if (unlikely(fault))
+	if (unlikely(fault)) {
+		WRITE_ONCE(open->changes, revfs_changes(node));
 		return -fault;
+	}
 	if (unlikely(revfs_looks_empty(open, node)) || !iov_iter_count(to))
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
@@ -128,7 +140,7 @@ static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
 	struct revfs_stored_open *open = filp->private_data;
 	struct inode *inode = file_inode(filp);
 	struct revfs_node *node = revfs_node_of(inode);
-	bool replace = READ_ONCE(open->trunc);
+	bool replace = revfs_looks_empty(open, node);
 	loff_t pos = iocb->ki_pos, len = data->len;
 	int err;
 
@@ -136,7 +148,8 @@ static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
 
 	if (iocb->ki_flags & IOCB_APPEND)
 		pos = replace ? 0 : i_size_read(inode);
-	replace |= !pos && revfs_mount_of(inode->i_sb)->emulate_sysfs;
+	/* Of two shells that race to "echo >f", the later one's value is whole. */
+	replace |= !pos && (READ_ONCE(open->trunc) || revfs_mount_of(inode->i_sb)->emulate_sysfs);
 	err = revfs_check_size(inode, (u64)pos + len) ?: file_remove_privs(filp);
 	if (err) {
 		kvfree(data);
@@ -233,6 +246,7 @@ static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
 
 const struct file_operations revfs_stored_fops = {
 	.open		= revfs_stored_open,
+	.flush		= revfs_stored_flush,
 	.release	= revfs_stored_release,
 	.read_iter	= revfs_stored_read_iter,
 	.write_iter	= revfs_stored_write_iter,

@@ -18,6 +18,7 @@
 
 /**
  * struct revfs_stats - a mount's counters and limits
+ * @size: how much of this struct the kernel knows; the rest is zero
  * @nodes: nodes in the tree, with its root and removed ones still in use
  * @bytes: bytes of stored values, symlinks and extended attributes
  * @lookups: lookups that the dentry cache could not answer
@@ -29,6 +30,7 @@
  * @max_negatives: the max_negative option
  */
 struct revfs_stats {
+	__u64 size;
 	__u64 nodes;
 	__u64 bytes;
 	__u64 lookups;
@@ -55,7 +57,8 @@ struct revfs_stats {
  * @used: out: their length in bytes
  * @needed: out: with ENOBUFS, the size of the record that did not fit
  * @depth: in and out: part of the cursor
- * @cursor: in and out: where the scan stands. Start with this and @depth zero.
+ * @cursor: in and out: where the scan stands. Start with this and @depth zero,
+ *	and pass both back as they are: what they hold may change between releases.
  */
 struct revfs_bulk {
 	__aligned_u64 buf;
