@@ -13,6 +13,7 @@ table() {
 	cat <<-END
 	# jobs          probe                   apt                     dnf
 	vm,kernel,lint  gcc                     gcc                     gcc
+	vm,kernel,lint  make                    make                    make
 	vm,kernel,lint  <stdio.h>               libc6-dev               glibc-devel
 	vm,kernel,lint  xz                      xz-utils                xz
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel

@@ -16,30 +16,17 @@ HOST_SUITE = "host"
 TIME_LIMIT = 1500
 
 
-def job(kunit: bool, selftests: list[str], seed: int, before_unload: str = "") -> str:
-    """The guest's script. Lockdown forbids the leak scan, so that suite comes after it."""
-    text = f"export REVFS_SEED={seed}\n{testbed.LOAD}"
-    if kunit:
-        text += "insmod /modules/revfs_test.ko; rmmod revfs_test\n"
-    if others := [name for name in selftests if not name.startswith("lockdown")]:
-        text += f"revfs-selftest {' '.join(others)}\n"
-    text += before_unload + testbed.UNLOAD
-    if len(others) != len(selftests):
-        text += f"{testbed.LOAD}revfs-selftest lockdown\n"
-    return text
-
-
-def run_guest(kernel: str, chosen: list[str], seed: int) -> Verdict:
+def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
+    locked = [name for name in chosen if name.startswith("lockdown")]
     kunit = [name for name in chosen if name.split(".")[0] in testbed.kunit_suites()]
-    selftests = [name for name in chosen if name not in kunit]
-    bed = Testbed("debug", kernel)
-    with bed.guest(cpus=min(max(guest.host_cpus(), 2), 4)) as vm:
-        if len(kunit) == 1:
-            vm.kernel_args.append(f"kunit.filter_glob={kunit[0]}")
-        print(f"revfs: testing on {bed.name}, {'emulated' if vm.emulated else 'with KVM'},"
-              f" SEED={seed}", flush=True)
-        suites = [name.split(".")[0] for name in chosen]
-        return bed.run(vm, job(bool(kunit), selftests, seed), suites, TIME_LIMIT, "test")[1]
+    selftests = [name for name in chosen if name not in kunit + locked]
+    verdict = Verdict()
+    if kunit or selftests:
+        verdict.add(bed.test("test", kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT)[1])
+    if locked:
+        verdict.add(bed.test("lockdown", ["revfs_file.the_lockdown*"], locked, "", TIME_LIMIT,
+                             kernel_args=["lockdown=integrity"], after="")[1])
+    return verdict
 
 
 def run_host(kernel: str) -> Verdict:
@@ -69,7 +56,8 @@ def main() -> int:
     chosen = args.suite or known
     verdict = Verdict()
     if in_guest := [name for name in chosen if name != HOST_SUITE]:
-        verdict.add(run_guest(args.kernel, in_guest, args.seed))
+        print(f"revfs: SEED={args.seed}", flush=True)
+        verdict.add(run_guests(Testbed("debug", args.kernel), in_guest, args.seed))
     if HOST_SUITE in chosen:
         verdict.add(run_host(args.kernel))
     return testbed.finish(verdict)

@@ -54,8 +54,7 @@ class Testbed:
         print("revfs: building the modules and the selftests", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
         folders = [TOP / "kunit", TOP / "selftests/puppet", TOP / "selftests/faults", *samples]
-        self.modules = guest.build_modules(self.kernel, [f for f in folders if f.is_dir()],
-                                           args, variant)
+        self.modules = guest.build_modules(self.kernel, folders, args, variant)
         make("guest-programs")
 
     def guest(self, cpus: int, memory_mb: int = 2048) -> Guest:
@@ -65,17 +64,39 @@ class Testbed:
             vm.add_program(program)
         return vm
 
-    def run(self, vm: Guest, job: str, suites: Sequence[str], seconds: float,
-            log_name: str) -> tuple[Run, Verdict]:
-        """Boot, show each suite as it ends, keep the log, and judge."""
+    def sign_modules(self, vm: Guest) -> None:
+        """With the key that the kernel's build made: lockdown refuses unsigned modules."""
+        build = self.kernel / "build"
+        digest = re.findall(r'CONFIG_MODULE_SIG_HASH="(.+)"', (build / ".config").read_text())
+        for module in (vm.root / "modules").iterdir():
+            subprocess.run([build / "scripts/sign-file", *digest, build / "certs/signing_key.pem",
+                            build / "certs/signing_key.x509", module], check=True)
+
+    def test(self, label: str, kunit: Sequence[str], selftests: Sequence[str], environment: str,
+             seconds: float, kernel_args: Sequence[str] = (), before: str = "",
+             after: str = UNLOAD, cpus: int = 0, memory_mb: int = 2048) -> tuple[Run, Verdict]:
+        """Run suites in one boot, showing each as it ends; keep the log, and judge."""
         def show(line: str) -> None:
             if re.match(r" *not ok |ok | {4}# \S+:\d+: | {4}# ended|.*(FAILED|Expected)", line):
                 print(line.rstrip(), flush=True)
 
-        run = vm.run(job, seconds, show)
-        log = BUILD / f"{log_name}-{self.name}.log"
+        job = f"export REVFS_GUEST=1 {environment}\n{LOAD}{before}\n"
+        if kunit:
+            job += "insmod /modules/revfs_test.ko; rmmod revfs_test\n"
+        if selftests:
+            job += f"revfs-selftest {' '.join(selftests)}\n"
+        with self.guest(cpus or min(max(guest.host_cpus(), 2), 4), memory_mb) as vm:
+            vm.kernel_args += kernel_args
+            if any(arg.startswith("lockdown=") for arg in kernel_args):
+                self.sign_modules(vm)
+            if len(kunit) == 1:
+                vm.kernel_args.append(f"kunit.filter_glob={kunit[0]}")
+            print(f"revfs: {label} on {self.name}, {'emulated' if vm.emulated else 'with KVM'}",
+                  flush=True)
+            run = vm.run(job + after, seconds, show)
+        log = BUILD / f"{label}-{self.name}.log"
         log.write_text(run.console + run.output)
-        verdict = judge(run, suites)
+        verdict = judge(run, [name.split(".")[0] for name in [*kunit, *selftests]])
         if verdict.failures:
             print(f"revfs: the guest's whole log is in {log}")
         return run, verdict

@@ -101,7 +101,7 @@ static const char *suite_of(const struct test *test)
 
 static bool is_chosen(const struct test *test, char **names)
 {
-	/* Lockdown lasts until the next boot, so that suite runs only when it is named. */
+	/* That suite needs a kernel that is locked down, so it runs only when named. */
 	if (!*names)
 		return strcmp(suite_of(test), "lockdown");
 	for (; *names; names++) {
@@ -162,6 +162,11 @@ int main(int argc, char **argv)
 	struct test **link = &tests;
 	int suites = 0;
 
+	/* The tests load modules and mount over things. */
+	if (!getenv("REVFS_GUEST")) {
+		fprintf(stderr, "this runs only in the guest of 'make test'\n");
+		return 2;
+	}
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	seed = strtoul(getenv("REVFS_SEED") ?: "1", NULL, 10);
 	seconds = atof(getenv("REVFS_SECONDS") ?: "1.5");

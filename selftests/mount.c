@@ -124,17 +124,13 @@ TEST(past_a_byte_limit_the_old_value_is_intact)
 	CHECK_EQ(stats_of("a").bytes, 6);
 }
 
-TEST(a_version_that_a_reader_keeps_is_counted)
+TEST(a_version_that_a_reader_keeps_stops_no_writer)
 {
-	int fd;
-
 	mount_at("a", "size=1000");
-	put("a/f", fmt("%600s", "old"));
-	fd = OK(open("a/f", O_RDONLY));
-	get_fd(fd);
-	put("a/f", fmt("%600s", "new"));
-	FAILS(try_put("a/f", fmt("%600s", "newer")), ENOSPC);
-	close(fd);
+	for (int i = 0; i < 3; i++) {
+		put("a/f", fmt("%600d", i));
+		CHECK_EQ(atoi(get_fd(OK(open("a/f", O_RDONLY)))), i);
+	}
 	CHECK_EQ(stats_of("a").bytes, 600);
 }
 
@@ -199,6 +195,7 @@ TEST(the_stats_ioctl_takes_larger_arguments_only)
 
 	OK(ioctl(fd, _IOR(REVFS_IOC_TYPE, _IOC_NR(REVFS_IOC_STATS), larger), &larger));
 	CHECK_EQ(larger.stats.nodes, 1);
+	CHECK_EQ(larger.stats.size, sizeof(larger.stats));
 	CHECK_EQ(larger.later, 0);
 	FAILS(ioctl(fd, _IOR(REVFS_IOC_TYPE, _IOC_NR(REVFS_IOC_STATS), int), &larger), EINVAL);
 	FAILS(ioctl(fd, REVFS_IOC_STATS, NULL), EFAULT);

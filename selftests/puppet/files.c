@@ -122,8 +122,7 @@ static int puppet_delete_store(struct revfs_file *file, char *buf, size_t len)
 	struct revfs_node *dir = revfs_get_parent(revfs_file_node(file));
 	int err = *buf == 'g' ? puppet_pass_gate() : 0;
 
-	if (!err && !revfs_remove_self(dir))
-		err = -EALREADY;
+	err = err ?: revfs_remove_self(dir);
 	if (!err)
 		puppet_free_data(revfs_file_priv(file));
 	revfs_put(dir);

@@ -29,7 +29,7 @@ enum puppet_kind {
 	PUPPET_TEXT,		/* holds what is written, up to 1 MiB; starts as arg */
 	PUPPET_GATED,		/* the same, but its show waits at the gate */
 	PUPPET_TRACKED,		/* gated, with open and release */
-	PUPPET_DELETE,		/* gated; a write removes its directory, or fails with EALREADY */
+	PUPPET_DELETE,		/* gated; a write removes its directory */
 	PUPPET_BINARY,		/* two pages that can be mapped */
 	PUPPET_LIST,		/* the numbers below PUPPET_LIST_LENGTH, a line each */
 	PUPPET_U32,

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Typed values: what they take, and what they show. */
+#include "fixture.h"
+
+struct spelling {
+	const char *text;
+	const char *shown;	/* NULL if it is refused */
+	int error;
+};
+
+static void try_spellings(struct kunit *test, const struct revfs_value *value,
+			  const struct spelling *rows, size_t count)
+{
+	struct revfs_node *node = revfs_create(ROOT(test),
+					       &(struct revfs_desc){ "v", 0644, .value = value });
+
+	for (const struct spelling *row = rows; row < rows + count; row++) {
+		const char *before = get(test, "v");
+
+		KUNIT_EXPECT_EQ_MSG(test, put(test, "v", row->text), row->error, "'%s'", row->text);
+		KUNIT_EXPECT_STREQ_MSG(test, get(test, "v"), row->shown ?: before, "'%s'", row->text);
+	}
+	revfs_remove(node);
+}
+
+#define TRY(test, rows, ...) \
+	try_spellings(test, &(struct revfs_value){ __VA_ARGS__ }, rows, ARRAY_SIZE(rows))
+
+static void u32_takes_the_ordinary_spellings(struct kunit *test)
+{
+	static const struct spelling rows[] = {
+		{ "5", "5\n" }, { "6\n", "6\n" }, { "7\r\n", "7\n" }, { " 8 ", "8\n" },
+		{ "0x10", "16\n" }, { "010", "10\n" }, { "+9", "9\n" },
+		{ "4294967295", "4294967295\n" }, { "4294967296", NULL, -ERANGE },
+		{ "5x", NULL, -EINVAL }, { "-1", NULL, -EINVAL }, { "Y", NULL, -EINVAL },
+		{ "\n", NULL, -EINVAL }, { "1 2", NULL, -EINVAL }, { "1,000", NULL, -EINVAL },
+		{ "1.0", NULL, -EINVAL }, { "0x", NULL, -EINVAL },
+	};
+	u32 value = 0;
+
+	TRY(test, rows, .u32 = &value);
+	KUNIT_EXPECT_EQ(test, value, U32_MAX);
+}
+
+static void wide_and_signed_numbers_keep_to_their_range(struct kunit *test)
+{
+	static const struct spelling u64_rows[] = {
+		{ "18446744073709551615", "18446744073709551615\n" },
+		{ "18446744073709551616", NULL, -ERANGE },
+	}, s64_rows[] = {
+		{ "-9223372036854775808", "-9223372036854775808\n" }, { "-0x10", "-16\n" },
+		{ "9223372036854775808", NULL, -ERANGE },
+	}, atomic_rows[] = {
+		{ "-2147483648", "-2147483648\n" }, { "2147483648", NULL, -ERANGE },
+	}, hex_rows[] = {
+		{ "0xFF", "0xff\n" }, { "10", "0x10\n" }, { "g", NULL, -EINVAL },
+	};
+	atomic_t atomic = ATOMIC_INIT(0);
+	u32 narrow = 0;
+	u64 wide = 0;
+
+	TRY(test, u64_rows, .u64 = &wide);
+	TRY(test, s64_rows, .s64 = (s64 *)&wide);
+	TRY(test, atomic_rows, .atomic = &atomic);
+	TRY(test, hex_rows, .u32 = &narrow, .hex = true);
+	TRY(test, hex_rows, .u64 = &wide, .hex = true);
+}
+
+static void bool_takes_whole_words_only(struct kunit *test)
+{
+	static const struct spelling rows[] = {
+		{ "Y", "1\n" }, { "off\n", "0\n" }, { "on", "1\n" }, { "0", "0\n" },
+		{ "TRUE", "1\n" }, { "10", NULL, -EINVAL }, { "nope", NULL, -EINVAL },
+	};
+	bool value = false;
+
+	TRY(test, rows, .boolean = &value);
+}
+
+static void a_string_is_one_line_that_fits(struct kunit *test)
+{
+	static const struct spelling rows[] = {
+		{ "abc", "abc\n" }, { " a \r\n", " a \n" }, { "abcd", NULL, -ERANGE },
+		{ "a\nb", NULL, -EINVAL }, { "\n", "\n" },
+	};
+	char value[4] = "";
+
+	TRY(test, rows, .string = value, .size = sizeof(value));
+}
+
+static void bounds_hold_at_both_ends(struct kunit *test)
+{
+	static const struct spelling rows[] = {
+		{ "-5", "-5\n" }, { "0", "0\n" }, { "-6", NULL, -ERANGE }, { "1", NULL, -ERANGE },
+	};
+	s64 value = 0;
+
+	TRY(test, rows, .s64 = &value, .min = -5, .max = 0);
+}
+
+static DEFINE_MUTEX(hook_lock);
+
+static int only_upwards(struct revfs_node *node, void *variable, const void *new_value)
+{
+	if (!mutex_is_locked(&hook_lock) || revfs_priv(node) != variable)
+		return -EIO;
+	return *(const u32 *)new_value > *(u32 *)variable ? 0 : -EBUSY;
+}
+
+static void the_hook_runs_under_the_lock_and_can_refuse(struct kunit *test)
+{
+	static const struct spelling rows[] = { { "5", "5\n" }, { "4", NULL, -EBUSY } };
+	u32 value = 0;
+
+	TRY(test, rows, .u32 = &value, .change = only_upwards, .lock = &hook_lock);
+}
+
+static void counters_are_summed_and_read_only(struct kunit *test)
+{
+	u64 __percpu *percpu = alloc_percpu(u64);
+	struct percpu_counter counter;
+	int cpu;
+
+	KUNIT_ASSERT_EQ(test, percpu_counter_init(&counter, -7, GFP_KERNEL), 0);
+	percpu_counter_inc(&counter);
+	for_each_possible_cpu(cpu)
+		*per_cpu_ptr(percpu, cpu) = 1;
+	revfs_create_value(ROOT(test), "p", 0644, .percpu = percpu);
+	revfs_create_value(ROOT(test), "c", 0644, .counter = &counter);
+	KUNIT_EXPECT_EQ(test, get(test, "p")[0] - '0', num_possible_cpus());
+	KUNIT_EXPECT_STREQ(test, get(test, "c"), "-6\n");
+	KUNIT_EXPECT_EQ(test, put(test, "p", "0"), -EACCES);
+	use_tree_ops(test, NULL);
+	percpu_counter_destroy(&counter);
+	free_percpu(percpu);
+}
+
+static void a_value_created_read_only_stays_so(struct kunit *test)
+{
+	struct revfs_node *string = revfs_create_value(ROOT(test), "s", 0444, .string = "ro", .size = 3);
+
+	revfs_set_mode(add_file(test, ROOT(test), "n"), 0644);
+	revfs_set_mode(string, 0644);
+	KUNIT_EXPECT_EQ(test, put(test, "n", "1"), -EACCES);
+	KUNIT_EXPECT_EQ(test, put(test, "s", "1"), -EACCES);
+	KUNIT_EXPECT_STREQ(test, get(test, "s"), "ro\n");
+}
+
+static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
+{
+	struct percpu_counter counter;
+	char text[4];
+	bool flag;
+	u32 number;
+	const struct revfs_value rows[] = {
+		{ }, { .u32 = &number, .boolean = &flag }, { .boolean = &flag, .hex = true },
+		{ .u32 = &number, .min = 1 }, { .string = text }, { .string = text, .size = 4097 },
+		{ .string = text, .size = 4, .max = 1 }, { .counter = &counter, .max = 1 },
+	};
+
+	FOR_EACH(row, rows)
+		EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "v", .value = row }),
+			   -EINVAL);
+}
+
+static struct kunit_case typed_cases[] = {
+	KUNIT_CASE(u32_takes_the_ordinary_spellings),
+	KUNIT_CASE(wide_and_signed_numbers_keep_to_their_range),
+	KUNIT_CASE(bool_takes_whole_words_only),
+	KUNIT_CASE(a_string_is_one_line_that_fits),
+	KUNIT_CASE(bounds_hold_at_both_ends),
+	KUNIT_CASE(the_hook_runs_under_the_lock_and_can_refuse),
+	KUNIT_CASE(counters_are_summed_and_read_only),
+	KUNIT_CASE(a_value_created_read_only_stays_so),
+	KUNIT_CASE(a_value_that_makes_no_sense_is_refused),
+	{ }
+};
+
+REVFS_SUITE(typed, typed_cases);

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The runner fails a run for each kind of trouble: first on logs, then in real guests."""
+
+import contextlib
+import io
+import os
+import unittest
+
+import testbed
+from guest import Run
+from verdict import Verdict, judge
+
+GOOD = "    # Subtest: s\n    1..2\n    ok 1 a\n    ok 2 - b # SKIP\nok 1 s\n"
+
+
+def kinds(verdict):
+    return sorted({failure.split(":")[0] for failure in verdict.failures})
+
+
+class Logs(unittest.TestCase):
+    def test_a_clean_run_passes(self):
+        self.assertEqual(judge(Run(GOOD, "", 0), ["s"]).summary(), "1 passed, 0 failed, 1 skipped")
+
+    def test_each_trouble_is_named(self):
+        rows = [
+            (Run(GOOD.replace("ok 1 a", "not ok 1 a"), "", 0), "failed case"),
+            (Run(GOOD.replace("    ok 1 a\n", ""), "", 0), "unfinished suite"),
+            (Run(GOOD.replace("ok 1 s\n", ""), "", 0), "unfinished suite"),
+            (Run(GOOD.replace("ok 1 s", "not ok 1 s"), "", 0), "unfinished suite"),
+            (Run("", "", 0), "unfinished suite"),
+            (Run("BUG: KASAN: use-after-free", GOOD, 0), "kernel warning"),
+            (Run("INFO: task x:1 blocked for more than 120 seconds", GOOD, 0), "hang"),
+            (Run("", GOOD, None), "crash"),
+            (Run("", GOOD, 1), "job"),
+        ]
+        for run, kind in rows:
+            with self.subTest(run=run):
+                self.assertEqual(kinds(judge(run, ["s"])), [kind])
+
+    def test_the_exit_status_follows_the_verdict(self):
+        with contextlib.redirect_stdout(io.StringIO()):
+            self.assertEqual(testbed.finish(Verdict(passed=["a"])), 0)
+            self.assertEqual(testbed.finish(Verdict(passed=["a"], failures=["b"])), 1)
+            self.assertEqual(testbed.finish(Verdict()), 1)
+
+
+class Guests(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.bed = testbed.Testbed("debug", os.environ.get("KERNEL", "6.12"))
+
+    def boot(self, before, selftests=(), seconds=600):
+        # Quietly, since these failures are the wanted result.
+        with contextlib.redirect_stdout(io.StringIO()):
+            return self.bed.test("planted", [], selftests, "", seconds, before=before)
+
+    def test_a_failed_case_a_warning_a_leak_and_an_inversion(self):
+        run, verdict = self.boot("""
+            insmod /modules/revfs_faults.ko fault=inversion
+            mount -t revfs -o tree=faults none /mnt; echo 1 >/mnt/f; umount /mnt
+            rmmod revfs_faults
+            insmod /modules/revfs_faults.ko fault=warn; rmmod revfs_faults
+            insmod /modules/revfs_faults.ko fault=leak; rmmod revfs_faults
+            """, ["lockdown"])
+        self.assertEqual(kinds(verdict),
+                         ["failed case", "kernel warning", "leak", "lockdep report"])
+        self.assertRegex(run.console, r"(?s)circular locking.*revfs callback.*faults_mutex")
+        self.assertRegex(run.console, r"WARNING: .*revfs_faults\.c")
+
+    def test_a_crash(self):
+        run, verdict = self.boot("insmod /modules/revfs_faults.ko fault=crash")
+        self.assertIn("Kernel panic - not syncing: planted", run.console)
+        self.assertIn("crash", kinds(verdict))
+
+    def test_a_hang(self):
+        self.assertEqual(kinds(self.boot("sleep 1000", seconds=8)[1]), ["hang"])

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Misbehaves when it is loaded, so that the test runner can be seen to notice. */
+#include <linux/module.h>
+#include <linux/revfs.h>
+#include <linux/slab.h>
+
+static char *fault = "";
+module_param(fault, charp, 0);
+MODULE_PARM_DESC(fault, "warn, leak, crash, or inversion");
+
+static DEFINE_MUTEX(faults_mutex);
+static struct revfs_tree *faults_tree;
+static struct revfs_node *faults_file;
+
+static int faults_store(struct revfs_file *file, char *buf, size_t len)
+{
+	mutex_lock(&faults_mutex);
+	mutex_unlock(&faults_mutex);
+	return 0;
+}
+
+static const struct revfs_file_ops faults_ops = { .store = faults_store };
+
+static int __init faults_init(void)
+{
+	WARN_ON(!strcmp(fault, "warn"));
+	if (!strcmp(fault, "crash"))
+		panic("planted");
+	/* Several, since a stale copy of one pointer may hide its object. */
+	for (int i = 0; i < 20 && !strcmp(fault, "leak"); i++) {
+		if (!kzalloc(100, GFP_KERNEL))
+			return -ENOMEM;
+	}
+	if (!strcmp(fault, "inversion")) {
+		faults_tree = revfs_tree_create("faults", NULL, NULL);
+		faults_file = revfs_create_file(revfs_tree_root(faults_tree), "f", 0644,
+						&faults_ops, NULL);
+	}
+	return 0;
+}
+
+/* Removing under the mutex that the store takes can deadlock, though here it does not. */
+static void __exit faults_exit(void)
+{
+	mutex_lock(&faults_mutex);
+	revfs_remove(faults_file);
+	mutex_unlock(&faults_mutex);
+	revfs_tree_destroy(faults_tree);
+}
+
+module_init(faults_init);
+module_exit(faults_exit);
+MODULE_DESCRIPTION("Planted faults for the tests of revfs's test runner");
+MODULE_LICENSE("GPL");

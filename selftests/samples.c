@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sample providers do what their comments and the manual say. */
+#include <poll.h>
+#include <sys/statfs.h>
+
+#include "harness.h"
+
+TEST(minimal_shows_its_answer)
+{
+	CHECK_EQ(sh("insmod /modules/minimal.ko"), 0);
+	mount_at("m", "tree=minimal");
+	CHECK(strstr(get("/proc/self/mounts"), "tree=minimal,max_negative=65536 "));
+	put("m/hello/answer", "7\n");
+	CHECK_STR(get("m/hello/greeting"), "the answer is 7\n");
+	CHECK_EQ(sh("rmmod minimal"), 0);
+}
+
+TEST(device_notifies_its_speed)
+{
+	int speed;
+
+	CHECK_EQ(sh("insmod /modules/device.ko"), 0);
+	mount_at("m", "tree=fans");
+	CHECK_STR(listing("m/fan0"), "eeprom enabled label speed target");
+	speed = OK(open("m/fan0/speed", O_RDONLY));
+	FAILS(try_put("m/fan0/target", "5001"), ERANGE);
+	CHECK(!(poll_now(speed) & POLLPRI));
+	put("m/fan0/target", "1200");
+	CHECK(poll_now(speed) & POLLPRI);
+	CHECK_STR(get_fd(speed), "1200\n");
+	put("m/fan0/enabled", "off");
+	FAILS(try_put("m/fan0/target", "1"), EBUSY);
+	CHECK_EQ(sh("rmmod device"), 0);
+}
+
+static void make_and_remove_groups(int id)
+{
+	const char *path = fmt("%s/race%s", id & 1 ? "m" : "n", id & 2 ? "/child" : "");
+
+	mkdir(path, 0755);
+	try_get(fmt("%s/weight", path));
+	rmdir(path);
+}
+
+TEST(groupfs_has_its_own_type_and_mkdir)
+{
+	struct statfs fs;
+
+	CHECK_EQ(sh("insmod /modules/groupfs.ko && mkdir m n && mount -t groupfs none m &&"
+		    "mount -t groupfs none n && mkdir -p m/a/b"), 0);
+	CHECK(!statfs("m", &fs) && fs.f_type == 0x67727066);
+	CHECK_STR(listing("n/a"), "b path weight");
+	put("m/a/b/weight", "5");
+	FAILS(rmdir("m/a"), EBUSY);
+	FAILS(rename("m/a/b", "m/b"), EPERM);
+	OK(rename("m/a", "m/c"));
+	CHECK_STR(get("n/c/b/path"), "/c/b\n");
+	CHECK_STR(get("n/c/b/weight"), "5\n");
+	OK(rmdir("m/c/b"));
+	crowd_start(4, make_and_remove_groups);
+	while (time_left())
+		usleep(100000);
+	crowd_stop();
+	CHECK(sh("rmmod groupfs 2>/dev/null"));
+	CHECK_EQ(sh("umount m n && rmmod groupfs"), 0);
+}
