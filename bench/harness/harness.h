@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef HARNESS_H
+#define HARNESS_H
+
+#include <err.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <wordexp.h>
+
+#include "marker.h"
+
+#define MAX_WORKERS	4096
+#define CACHE_LINE	128
+
+/* What every file that the harness or the yardstick module makes holds. */
+#define VALUE		"12345\n"
+#define VALUE_LEN	(sizeof(VALUE) - 1)
+
+enum mode { THREADS, PRIVATE_FILES, PROCESSES };
+
+struct list {
+	int count;
+	int item[MAX_WORKERS];
+};
+
+/* One contestant. */
+struct target {
+	const char *label;
+	const char *path;	/* a pattern, a directory or a command, as the workload says */
+	glob_t files;		/* what the pattern matches */
+	wordexp_t words;	/* the command, split */
+	int control;		/* the yardstick's file that changes this tree, or -1 */
+};
+
+/* A worker's state. No two workers write one cache line. */
+struct worker {
+	_Alignas(CACHE_LINE) const struct target *target;
+	int index;
+	int peers;		/* workers in this round, apart from a writer */
+	bool writer;
+	int cpu;
+	int fd;
+	long step;		/* operations begun, the warm-up's included */
+	unsigned int seed;
+	void *data;
+	long ops;
+	uint64_t start_ns, end_ns;
+	uint64_t p50_ns, p99_ns;
+	char path[PATH_MAX];
+};
+
+/* workload.flags */
+#define BATCH		0x01	/* op() does many operations */
+#define WHOLE		0x02	/* one op() covers all of --loops */
+#define COLD		0x04	/* no warm-up */
+#define ONCE		0x08	/* cannot be repeated: one round, one number of workers */
+
+/*
+ * Only op() and write() are counted, and they return how many operations they
+ * did. Every hook ends the program if a result is not the expected one.
+ */
+struct workload {
+	const char *name;
+	const char *help;
+	unsigned int flags;
+	long loops;						/* the default */
+	void (*prepare)(struct target *target, int workers);	/* once, before all rounds */
+	void (*enter)(struct worker *worker);
+	void (*next)(struct worker *worker);			/* choose what op() acts on */
+	long (*op)(struct worker *worker);
+	long (*write)(struct worker *worker);	/* one more worker does this meanwhile */
+};
+
+struct options {
+	const struct workload *workload;
+	struct target *targets;
+	int target_count;
+	struct list workers, cpus;
+	enum mode mode;
+	long loops, warmup, rounds, first, values, ops;
+	const char *expect, *control, *title;
+	bool json, per_thread, count, drop_caches, unpinned;
+};
+
+/* One role's share of one round. */
+struct sample {
+	double ns;		/* per operation: the mean of the workers */
+	double per_second;	/* all workers together */
+	long ops;
+	uint64_t p50_ns, p99_ns;
+};
+
+extern struct options opt;
+
+/* Each table ends with an entry that has no name. */
+extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
+extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
+
+/* options.c */
+void parse_options(int argc, char **argv);
+
+/* round.c */
+void run_round(const struct target *target, int workers, struct sample samples[ROLES]);
+
+/* output.c */
+void print_worker(const struct worker *worker);
+void print_round_end(int workers);
+void print_result(const struct target *target, int workers, int role,
+		  const struct sample *rounds);
+
+/* files.c */
+void *zalloc(size_t count, size_t size);
+[[gnu::format(printf, 2, 3)]] void format_path(char *path, const char *format, ...);
+void read_value(const char *path, const char *expect);
+void write_value(int dir, const char *path);
+void open_control(struct target *target);
+void make_dirs(const struct target *target, const char *relative);
+void make_file(const struct target *target, const char *relative);
+void make_file_if_missing(const struct target *target, const char *relative);
+void remove_file(const struct target *target, const char *relative);
+void drop_caches(void);
+
+/* bulk.c */
+void bulk_init(struct worker *worker);
+long bulk_read(struct worker *worker, bool values);
+
+#endif
