@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * User space shapes the trees, so that every contestant gets its tree from the
+ * same code. Each write to debugfs's revfs_yardstick_control/KIND is one of
+ *
+ *	d PATH		make a directory
+ *	f PATH		make a file
+ *	r PATH		remove a file
+ *	clear		remove every directory
+ */
+#include <linux/debugfs.h>
+#include <linux/fs.h>
+#include <linux/hashtable.h>
+#include <linux/jhash.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+#include <linux/uaccess.h>
+
+#include "yardstick.h"
+
+#define COMMAND_MAX	128
+
+struct directory {
+	struct hlist_node hash;
+	struct list_head list;
+	void *handle;
+	char path[];
+};
+
+static struct tree {
+	const struct yardstick_kind *kind;
+	void *root;
+	struct mutex lock;		/* the members below, and calls to @kind */
+	struct list_head directories;	/* newest first, so children before parents */
+	DECLARE_HASHTABLE(by_path, 10);
+} trees[YARDSTICK_KINDS];
+
+static struct dentry *control_dir;
+
+static u32 hash_path(const char *path, size_t len)
+{
+	return jhash(path, len, 0);
+}
+
+/* The directory whose path is the first @len bytes of @path, or NULL. */
+static void *find_directory(struct tree *tree, const char *path, size_t len)
+{
+	struct directory *dir;
+
+	hash_for_each_possible(tree->by_path, dir, hash, hash_path(path, len))
+		if (!strncmp(dir->path, path, len) && !dir->path[len])
+			return dir->handle;
+	return NULL;
+}
+
+static int make_directory(struct tree *tree, void *parent, const char *path, const char *name)
+{
+	size_t len = strlen(path);
+	struct directory *dir;
+	void *handle;
+
+	if (find_directory(tree, path, len))
+		return -EEXIST;
+	dir = kmalloc(struct_size(dir, path, len + 1), GFP_KERNEL);
+	if (!dir)
+		return -ENOMEM;
+	handle = tree->kind->make_dir(parent, name);
+	if (IS_ERR(handle)) {
+		kfree(dir);
+		return PTR_ERR(handle);
+	}
+	dir->handle = handle;
+	memcpy(dir->path, path, len + 1);
+	hash_add(tree->by_path, &dir->hash, hash_path(path, len));
+	list_add(&dir->list, &tree->directories);
+	return 0;
+}
+
+static void clear(struct tree *tree)
+{
+	struct directory *dir, *next;
+
+	list_for_each_entry_safe(dir, next, &tree->directories, list) {
+		tree->kind->remove_dir(dir->handle);
+		hash_del(&dir->hash);
+		list_del(&dir->list);
+		kfree(dir);
+	}
+}
+
+static int obey(struct tree *tree, char verb, const char *path)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	void *parent = slash ? find_directory(tree, path, slash - path) : tree->root;
+
+	lockdep_assert_held(&tree->lock);
+	if (!parent)
+		return -ENOENT;
+	if (!*name)
+		return -EINVAL;
+	if (verb == 'd')
+		return make_directory(tree, parent, path, name);
+	/* Removing a directory as a file would leave its handle dangling. */
+	if (find_directory(tree, path, strlen(path)))
+		return -EISDIR;
+	if (verb == 'f')
+		return tree->kind->make_file(parent, name);
+	if (verb == 'r')
+		return tree->kind->remove_file(parent, name);
+	return -EINVAL;
+}
+
+static ssize_t control_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)
+{
+	struct tree *tree = file->private_data;
+	char command[COMMAND_MAX] = {};
+	int err = 0;
+
+	if (len < 3 || len >= sizeof(command))
+		return -EINVAL;
+	if (copy_from_user(command, buf, len))
+		return -EFAULT;
+	command[command[len - 1] == '\n' ? len - 1 : len] = '\0';
+	mutex_lock(&tree->lock);
+	if (!strcmp(command, "clear"))
+		clear(tree);
+	else
+		err = command[1] == ' ' ? obey(tree, command[0], command + 2) : -EINVAL;
+	mutex_unlock(&tree->lock);
+	return err ?: len;
+}
+
+static const struct file_operations control_fops = {
+	.owner = THIS_MODULE,
+	.open = simple_open,
+	.write = control_write,
+};
+
+static int tree_init(struct tree *tree, const struct yardstick_kind *kind)
+{
+	tree->root = kind->make_root();
+	if (IS_ERR(tree->root))
+		return PTR_ERR(tree->root);
+	tree->kind = kind;
+	mutex_init(&tree->lock);
+	INIT_LIST_HEAD(&tree->directories);
+	debugfs_create_file(kind->name, 0200, control_dir, tree, &control_fops);
+	return 0;
+}
+
+static void tree_exit(struct tree *tree)
+{
+	clear(tree);
+	tree->kind->remove_root(tree->root);
+}
+
+void yardstick_control_exit(void)
+{
+	int i;
+
+	debugfs_remove(control_dir);
+	for (i = 0; i < YARDSTICK_KINDS && trees[i].kind; i++)
+		tree_exit(&trees[i]);
+}
+
+int yardstick_control_init(void)
+{
+	int i, err = 0;
+
+	control_dir = debugfs_create_dir(KBUILD_MODNAME "_control", NULL);
+	for (i = 0; i < YARDSTICK_KINDS && !err; i++)
+		err = tree_init(&trees[i], &yardstick_kinds[i]);
+	if (err)
+		yardstick_control_exit();
+	return err;
+}
