@@ -31,7 +31,10 @@ table() {
 	kernel,lint     perl                    perl                    perl
 	lint            sparse                  sparse                  sparse
 	lint            shellcheck              shellcheck              ShellCheck
-	lint            git                     git                     git
+	lint,git        git                     git                     git
+	postmark        postmark                postmark                postmark
+	perf            perf                    linux-perf              perf
+	report          gnuplot                 gnuplot-nox             gnuplot-minimal
 	lint            py:ensurepip            python3-venv            python3
 	END
 }

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# The benchmark's targets. Documentation/benchmarks.rst describes their options.
+
+# Only make's command line sets these: such short names are common in an environment.
+bench-option = $(if $(filter command line,$(origin $(1))),$(2) '$($(1))')
+BENCH = $(PYTHON) bench/benchmark.py $(1) --kernel '$(KERNEL)' \
+	$(call bench-option,WORKLOADS,--workloads) $(call bench-option,CPUS,--cpus) \
+	$(call bench-option,SCALE,--scale) $(call bench-option,PROFILE,--profile) \
+	$(call bench-option,FROM,--from) $(call bench-option,OUT,--out)
+
+.PHONY: bench bench-count bench-report bench-compare bench-bundle
+
+bench: ## time revfs, sysfs, tmpfs and others in a guest (WORKLOADS= CPUS= SCALE= PROFILE=)
+	@$(call BENCH,time)
+
+bench-count: ## count their instructions and shared stores (WORKLOADS= CPUS= SCALE=)
+	@$(call BENCH,count)
+
+bench-report: ## do both, or read FROM=<results>, and write JSON, tables and charts (OUT=)
+	@$(call BENCH,report)
+
+bench-compare: ## show FROM="<old.json> <new.json>" side by side
+	@$(call BENCH,compare)
+
+bench-bundle: ## pack the benchmark for a machine without QEMU (OUT=)
+	@$(call BENCH,bundle)
+
+$(BUILD)/bench/revfs-bench: $(wildcard bench/harness/*.[ch]) include/uapi/linux/revfs.h
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDFLAGS)
+
+# QEMU's header, where it is installed, may include GLib's.
+$(BUILD)/bench/count.so: $(wildcard bench/plugin/*.[ch]) bench/harness/marker.h
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) $(CFLAGS) $$(pkg-config --cflags glib-2.0 2>/dev/null) -shared -fPIC \
+		-fvisibility=hidden -o $@ $(filter %.c,$^)

@@ -1,0 +1,40 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Load the modules, run some workloads and leave nothing behind. The driver
+# starts this as root, in a guest or from a bundle.
+#
+#   run.sh WORKLOAD...
+#
+# The environment has
+#   MODULES   the folder of the modules
+#   MNT       an empty folder for mount points
+#   METHOD    timed or counted
+#   SCALE     quick or published
+#   EMULATED  1 or 0
+#   PROFILE   locks, perf or nothing
+#
+# Each line of output is a JSON record, or "@NAME DATA": a file, in gzip and base64.
+set -euf
+CPUS=$(nproc)
+
+# shellcheck source=bench/suite/trees.sh
+. "$(dirname "$0")/trees.sh"
+# shellcheck source=bench/suite/measure.sh
+. "$(dirname "$0")/measure.sh"
+# shellcheck source=bench/suite/workloads.sh
+. "$(dirname "$0")/workloads.sh"
+
+trap unload EXIT
+trap 'exit 1' HUP INT TERM
+load
+if counted || [ "$PROFILE" = perf ]; then
+	grep -F -e ' t ' -e ' T ' -e ' W ' /proc/kallsyms | grep -vF __pfx_ | send kallsyms
+fi
+for workload in "$@"; do
+	echo "bench: $workload" >&2
+	case $workload in
+	files | same-file | own-file | missing | stat) workload_warm "$workload" ;;
+	lstat | realpath) workload_leaves "$workload" ;;
+	*) "workload_$(echo "$workload" | tr - _)" ;;
+	esac
+done

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: GPL-2.0
+"""revfs-bench by itself, on ordinary files."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+FEW = ["--loops", "20", "--rounds", "2"]
+MODES = ["threads", "private", "processes"]
+
+
+class HarnessTest(unittest.TestCase):
+    program: Path
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        build = cls.enterClassContext(tempfile.TemporaryDirectory())
+        cls.program = Path(build, "bench/revfs-bench")
+        subprocess.run(["make", "-s", "-C", TOP, f"BUILD={build}", cls.program], check=True,
+                       env={**os.environ, "MAKEFLAGS": ""})
+
+    def setUp(self) -> None:
+        self.dir = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name in "ab":
+            (self.dir / name).write_text("12345\n")
+
+    def bench(self, *args: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([self.program, *args], cwd=self.dir, capture_output=True, text=True,
+                              timeout=60, check=False)
+
+    def assert_fails(self, complaint: str, *args: str) -> None:
+        done = self.bench(*args)
+        self.assertEqual((done.returncode, done.stdout), (1, ""))
+        self.assertIn(complaint, done.stderr)
+
+    def test_bad_arguments_get_the_usage_and_status_2(self) -> None:
+        for args in ("", "stat", "nonsense a", "--nonsense stat a", "stat label=",
+                     "--loops 0 stat a", "--loops 5x stat a", "--loops -1 stat a",
+                     "--workers 2-1 stat a", "--workers 1, stat a", "--cpus 1023 stat a",
+                     "--mode fibres stat a", "--rounds 2 create .", "--warmup 1 walk .",
+                     "--json --per-thread stat a", "--count --workers 4096 stat a"):
+            with self.subTest(args):
+                done = self.bench(*args.split())
+                self.assertEqual((done.returncode, done.stdout), (2, ""))
+                self.assertIn("usage: revfs-bench", done.stderr)
+
+    def test_every_worker_does_its_loops_in_every_round(self) -> None:
+        for workload in ("files", "same-file", "own-file", "missing", "stat"):
+            for mode in MODES:
+                with self.subTest(workload=workload, mode=mode):
+                    done = self.bench(*FEW, "--json", "--mode", mode, "--workers", "1,2",
+                                      workload, 'x"=[ab]')
+                    lines = [json.loads(line) for line in done.stdout.splitlines()]
+                    self.assertEqual(
+                        [(line["target"], [one["ops"] for one in line["rounds"]])
+                         for line in lines], [('x"', [20, 20]), ('x"', [40, 40])])
+
+    def test_one_wrong_value_ends_all_workers(self) -> None:
+        (self.dir / "b").write_text("12346\n")
+        for mode in MODES:
+            with self.subTest(mode):
+                self.assert_fails("b does not hold '12345'", "--mode", mode, "--workers", "2",
+                                  "--expect", "12345", "own-file", "[ab]")
+
+    def test_a_failed_read_is_an_error(self) -> None:
+        self.assert_fails("read .: Is a directory", "same-file", ".")
+
+    def test_a_missing_name_that_exists_is_an_error(self) -> None:
+        (self.dir / "missing").touch()
+        self.assert_fails("missing exists", "missing", "a")
+
+    def test_too_few_files_is_an_error(self) -> None:
+        self.assert_fails("3 files are needed", "--workers", "3", "own-file", "[ab]")
+
+    def test_a_command_that_fails_or_complains_is_an_error(self) -> None:
+        self.assert_fails("'false' failed", "command", "false")
+        self.assert_fails("failed: oh", "command", "sh -c 'echo oh >&2'")
+
+    def test_the_cold_phases_act_on_the_same_files(self) -> None:
+        size = ["--workers", "2", "--loops", "20"]
+        for phase in ("create", "walk", "list", "chmod", "unlink"):
+            self.assertEqual(self.bench(*size, phase, ".").stderr, "")
+        self.assert_fails("No such file", *size, "walk", ".")
+        self.assert_fails("has 0 files, not 20", *size, "list", ".")
+
+    def test_per_thread_lines_have_the_published_form(self) -> None:
+        done = self.bench("--per-thread", "--workers", "1,2", "--loops", "20", "--rounds", "1",
+                          "files", "a")
+        times = r"total \d+\.\d{6}ms per \d+\.\d{6}us"
+        self.assertRegex(done.stdout, rf"\Asingle: {times}\n(concur: {times}  CPU \d+\n){{2}}"
+                         r"times: 20 threads: 2 cpus: \d+\n\Z")
