@@ -83,26 +83,27 @@ workload_postmark() {
 	measure postmark 5 "command --workers $workers --warmup 0 --ops $transactions" "$@"
 }
 
-# Walk in a cgroup that has room for about a third of the dentries and inodes.
+# Walk in a cgroup that has room for about a third of the dentries and inodes. The limit is
+# memory.high: under memory.max the walkers are killed while RCU still holds what was reclaimed.
 walk_under_limit() {
 	group=$MNT/cgroup/revfs-bench
 	[ -e "$MNT/cgroup/cgroup.procs" ] || mount -t cgroup2 none "$MNT/cgroup"
 	echo +memory >"$MNT/cgroup/cgroup.subtree_control"
 	for label in "$@"; do
 		mkdir "$group"
-		echo $((1048576 + CPUS * (131072 + files * 300))) >"$group/memory.max"
+		echo $((1048576 + CPUS * (131072 + files * 300))) >"$group/memory.high"
 		(
 			echo 0 >"$group/cgroup.procs"
 			PROFILE='' measure walk-limited 1 "walk $each_phase" $(targets '' "$label")
 		)
 		record walk-limited "$label" "$CPUS" limit_hits \
-			"$(sed -n 's/^max //p' "$group/memory.events")"
+			"$(sed -n 's/^high //p' "$group/memory.events")"
 		rmdir "$group"
 	done
 }
 
 workload_cold() {
-	files=$(max 500 $((16000 / CPUS)))
+	files=$(max 500 $(($(by_size 8000 16000) / CPUS)))
 	files=$(by_size "$files" "$files" 100000)
 	each_phase="--mode processes --workers $CPUS --loops $files --drop-caches"
 	writable="tmpfs mutex stored"
