@@ -24,29 +24,26 @@ int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 	return err;
 }
 
-static bool revfs_ops_allow(const struct revfs_file_ops *ops, fmode_t mode)
+static int revfs_check_mode(const struct revfs_file *file)
 {
-	if ((mode & FMODE_READ) && !(ops->show || ops->seq_ops || ops->read || ops->map))
-		return false;
-	return !(mode & FMODE_WRITE) || ops->store || ops->write || ops->map;
+	fmode_t mode = revfs_file_mode(file);
+
+	if ((mode & FMODE_READ) && !file->node->readable)
+		return -EACCES;
+	return (mode & FMODE_WRITE) && !file->node->writable ? -EACCES : 0;
 }
 
-/* On success the caller owes a revfs_file_close(). */
-int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
+static noinline int revfs_call_open(struct revfs_file *file)
 {
-	const struct revfs_file_ops *ops = node->ops;
+	const struct revfs_file_ops *ops = file->node->ops;
 	struct revfs_call call;
 	int err;
 
-	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = READ_ONCE(node->gen) };
-	if (file->gen & 1)
-		return -ENODEV;
 	err = revfs_file_enter(&call, file);
 	if (err)
 		return err;
-	if (!revfs_ops_allow(ops, revfs_file_mode(file)))
-		err = -EACCES;
-	else if (ops->open)
+	err = revfs_check_mode(file);
+	if (!err && ops->open)
 		err = min(ops->open(file), 0);
 	if (!err && (ops->release || ops->map))
 		revfs_track_open(file);
@@ -54,11 +51,20 @@ int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct fil
 	return err;
 }
 
+/* On success the caller owes a revfs_file_close(). */
+int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
+{
+	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = READ_ONCE(node->gen) };
+	if (file->gen & 1)
+		return -ENODEV;
+	return node->checks_open ? revfs_call_open(file) : revfs_check_mode(file);
+}
+
 /*
  * Run ->show() into @m, or learn that it wants more room than that. Returns 0
  * when the value is there, or else the room to try next, or an error.
  */
-static int revfs_try_show(struct revfs_file *file, struct seq_file *m)
+static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_file *m)
 {
 	const struct revfs_file_ops *ops = file->node->ops;
 	struct revfs_call call;

@@ -141,6 +141,10 @@ static struct revfs_node *revfs_file_zalloc(struct revfs_tree *tree, const struc
 	node->ops = ops;
 	node->binary = binary;
 	node->streams = !!ops->seq_ops;
+	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
+	node->writable = ops->store || ops->write || ops->map;
+	node->checks_open = ops->open || ops->release || ops->map ||
+			    (ops->flags & REVFS_FILE_LOCKDOWN);
 	node->no_dump = node->rich || ops->seq_ops || ops->open ||
 			(ops->flags & REVFS_FILE_NO_DUMP);
 	return node;

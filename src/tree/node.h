@@ -110,7 +110,10 @@ struct revfs_node {
 	u8 no_dump : 1;			/* C: bulk reads leave the value out */
 	u8 streams : 1;			/* C: it has seq_ops */
 	u8 binary : 1;			/* C: it has read or write */
-	char short_name[24];		/* C: the first name, if it fits */
+	u8 readable : 1;		/* C: some callback serves readers */
+	u8 writable : 1;		/* C: likewise, writers */
+	u8 checks_open : 1;		/* C: opening it needs a call */
+	char short_name[23];		/* C: the first name, if it fits */
 };
 
 struct revfs_dir {
