@@ -13,6 +13,7 @@
 #include "values/typed.h"
 
 #define REVFS_STRING_MAX	4096
+#define REVFS_NUMBER_MAX	sizeof("-9223372036854775808\n")
 
 enum revfs_type {
 	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
@@ -56,7 +57,7 @@ static u64 revfs_sum_percpu(u64 __percpu *counter)
 	return sum;
 }
 
-static u64 revfs_load(enum revfs_type type, void *variable)
+static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 {
 	switch (type) {
 	case REVFS_U32:
@@ -75,16 +76,39 @@ static u64 revfs_load(enum revfs_type type, void *variable)
 	}
 }
 
-static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *variable)
+/* In a third of the instructions that num_to_str() and a copy take. */
+static __always_inline size_t revfs_format_decimal(char *buf, u64 number)
 {
-	u64 number = revfs_load(type, variable);
+	size_t len = 1;
+
+	for (u64 power = 10; len < 20 && number >= power; power *= 10)
+		len++;
+	for (char *digit = buf + len; digit > buf; )
+		*--digit = '0' + do_div(number, 10);
+	return len;
+}
+
+/* @buf has room for REVFS_NUMBER_MAX bytes. Returns the length of the line. */
+static __always_inline size_t revfs_format_number(char *buf, enum revfs_type type, u64 number)
+{
+	size_t len = 0;
 
 	if (revfs_is_hex(type))
-		seq_printf(m, "0x%llx", number);
-	else if (revfs_is_signed(type))
-		seq_put_decimal_ll(m, NULL, number);
-	else
-		seq_put_decimal_ull(m, NULL, number);
+		return scnprintf(buf, REVFS_NUMBER_MAX, "0x%llx\n", number);
+	if ((s64)number < 0 && revfs_is_signed(type)) {
+		buf[len++] = '-';
+		number = -number;
+	}
+	len += revfs_format_decimal(buf + len, number);
+	buf[len++] = '\n';
+	return len;
+}
+
+static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *variable)
+{
+	char line[REVFS_NUMBER_MAX];
+
+	seq_write(m, line, revfs_format_number(line, type, revfs_load(type, variable)));
 }
 
 static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
@@ -96,10 +120,10 @@ static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
 			return -EINTR;
 		seq_write(m, typed->variable, strnlen(typed->variable, typed->size));
 		mutex_unlock(typed->lock);
+		seq_putc(m, '\n');
 	} else {
 		revfs_print_number(m, typed->type, typed->variable);
 	}
-	seq_putc(m, '\n');
 	return 0;
 }
 
@@ -258,8 +282,30 @@ static const struct revfs_file_ops revfs_plain_ops[] = {
 static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
 {
 	revfs_print_number(m, file->node->ops - revfs_plain_ops, file->node->priv);
-	seq_putc(m, '\n');
 	return 0;
+}
+
+static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_version *version)
+{
+	enum revfs_type type = file->node->ops - revfs_plain_ops;
+	struct revfs_call call;
+	u64 number;
+
+	version->blob = NULL;
+	if (!revfs_enter(&call, file->node, file->gen))
+		return -ENODEV;
+	number = revfs_load(type, file->node->priv);
+	revfs_exit(&call);
+	version->len = revfs_format_number(version->small, type, number);
+	return 0;
+}
+
+/* As revfs_file_show(), with a short cut for a plain number, which needs no seq_file. */
+int revfs_value_show(struct revfs_file *file, struct revfs_version *version)
+{
+	if ((uintptr_t)file->node->ops - (uintptr_t)revfs_plain_ops < sizeof(revfs_plain_ops))
+		return revfs_plain_read(file, version);
+	return revfs_file_show(file, version);
 }
 
 static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len)

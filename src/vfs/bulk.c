@@ -16,6 +16,7 @@
 
 #include "tree/call.h"
 #include "values/stored.h"
+#include "values/typed.h"
 #include "vfs/vfs.h"
 
 #define REVFS_BULK_PATH_MAX	(REVFS_BULK_DEPTH * (NAME_MAX + 1))
@@ -75,7 +76,7 @@ static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *
 
 	switch (node->kind) {
 	case REVFS_FILE:
-		err = revfs_file_show(&file, version);
+		err = revfs_value_show(&file, version);
 		if (err)
 			version->blob = NULL;
 		return err ? ERR_PTR(err) : revfs_version_data(version);

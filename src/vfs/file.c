@@ -2,6 +2,7 @@
 /* A provider's text file, and the operations that its other kinds share with it. */
 #include <linux/slab.h>
 
+#include "values/typed.h"
 #include "vfs/file.h"
 
 /* Not charged to a cgroup: it is small, and there is one for each struct file, which is. */
@@ -61,7 +62,7 @@ static ssize_t revfs_text_read(struct kiocb *iocb, struct iov_iter *to)
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
 		changes = revfs_changes(node);
-		err = revfs_file_show(&open->file, &version);
+		err = revfs_value_show(&open->file, &version);
 		/* Even after an error, or a poller would spin on a change it cannot read. */
 		WRITE_ONCE(open->changes, changes);
 		if (err)
