@@ -23,7 +23,10 @@
 
 struct revfs_scan {
 	struct revfs_bulk arg;
-	struct user_namespace *user_ns;
+	struct revfs_stat stat;
+	kuid_t kuid;			/* the last owner seen ... */
+	kgid_t kgid;
+	u32 uid, gid;			/* ... as the caller knows it */
 	/* For each level down to arg.depth: its directory, held, and its path's length. */
 	struct revfs_dir *dirs[REVFS_BULK_DEPTH];
 	u16 prefix[REVFS_BULK_DEPTH];
@@ -47,22 +50,32 @@ static int revfs_flush(struct revfs_scan *scan)
 	return copy_to_user(to, scan->stage, len) ? -EFAULT : 0;
 }
 
-/* Add @len bytes to the output, and zeros up to @padded, a multiple of 8. */
-static int revfs_output(struct revfs_scan *scan, const void *data, size_t len, size_t padded)
+/* Add @len bytes to the output, a multiple of 8 that fits the stage, for the caller to fill. */
+static void *revfs_stage(struct revfs_scan *scan, size_t len)
+{
+	if (scan->staged + len > sizeof(scan->stage) && revfs_flush(scan))
+		return NULL;
+	scan->arg.used += len;
+	scan->staged += len;
+	return scan->stage + scan->staged - len;
+}
+
+/* Fill @room bytes, a multiple of 8 that is at most 8 more than @len, with @data and zeros. */
+static void revfs_copy_padded(char *to, const void *data, size_t len, size_t room)
+{
+	*(u64 *)(to + room - 8) = 0;
+	memcpy(to, data, len);
+}
+
+/* A value that is too long for the stage goes straight out, after what is staged. */
+static noinline int revfs_output_long(struct revfs_scan *scan, const void *data, size_t len,
+				      size_t room)
 {
 	void __user *to = u64_to_user_ptr(scan->arg.buf) + scan->arg.used;
 
-	if (!padded)
-		return 0;
-	if (scan->staged + padded > sizeof(scan->stage) && revfs_flush(scan))
+	if (revfs_flush(scan) || copy_to_user(to, data, len) || clear_user(to + len, room - len))
 		return -EFAULT;
-	scan->arg.used += padded;
-	if (padded > sizeof(scan->stage))
-		return copy_to_user(to, data, len) || clear_user(to + len, padded - len) ?
-		       -EFAULT : 0;
-	*(u64 *)(scan->stage + scan->staged + padded - 8) = 0;
-	memcpy(scan->stage + scan->staged, data, len);
-	scan->staged += padded;
+	scan->arg.used += room;
 	return 0;
 }
 
@@ -98,58 +111,82 @@ static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *
 	}
 }
 
+/* Most nodes have their neighbour's owner, so the last translation is kept. */
+static void revfs_set_scan_owner(struct revfs_scan *scan, kuid_t uid, kgid_t gid)
+{
+	scan->kuid = uid;
+	scan->kgid = gid;
+	scan->uid = from_kuid_munged(current_user_ns(), uid);
+	scan->gid = from_kgid_munged(current_user_ns(), gid);
+}
+
 static void revfs_describe(struct revfs_scan *scan, struct revfs_node *node,
 			   struct revfs_record *record)
 {
-	struct revfs_stat stat;
+	struct revfs_stat *stat = &scan->stat;
 
 	spin_lock(&node->lock);
-	revfs_stat(node, &stat);
+	revfs_stat(node, stat);
 	spin_unlock(&node->lock);
-	record->mode = stat.mode;
+	if (unlikely(!uid_eq(stat->uid, scan->kuid) || !gid_eq(stat->gid, scan->kgid)))
+		revfs_set_scan_owner(scan, stat->uid, stat->gid);
+	record->mode = stat->mode;
 	record->ino = node->ino;
-	record->uid = from_kuid_munged(scan->user_ns, stat.uid);
-	record->gid = from_kgid_munged(scan->user_ns, stat.gid);
-	record->atime = stat.atime;
-	record->mtime = stat.mtime;
-	record->ctime = stat.ctime;
+	record->uid = scan->uid;
+	record->gid = scan->gid;
+	record->atime = stat->atime;
+	record->mtime = stat->mtime;
+	record->ctime = stat->ctime;
 	if (node->no_dump)
 		record->flags |= REVFS_RECORD_NO_DUMP;
 	if (revfs_is_dir(node) && scan->arg.depth == REVFS_BULK_DEPTH - 1)
 		record->flags |= REVFS_RECORD_DEEP;
 }
 
+/* Build the record in the stage. @value is what revfs_read_value() gave. */
+static int revfs_output(struct revfs_scan *scan, struct revfs_node *node, size_t path_len,
+			const char *value)
+{
+	size_t value_len = IS_ERR_OR_NULL(value) ? 0 : scan->version.len;
+	size_t path_room = round_up(path_len + 1, 8), value_room = round_up(value_len, 8);
+	size_t head = sizeof(struct revfs_record) + path_room, size = head + value_room;
+	bool fits_stage = size <= sizeof(scan->stage);
+	struct revfs_record *record;
+
+	if (size > scan->arg.size - scan->arg.used) {
+		scan->arg.needed = size;
+		return -ENOBUFS;
+	}
+	record = revfs_stage(scan, fits_stage ? size : head);
+	if (!record)
+		return -EFAULT;
+	scan->arg.count++;
+	record->size = size;
+	record->flags = IS_ERR_OR_NULL(value) ? 0 : REVFS_RECORD_VALUE;
+	record->path_offset = sizeof(*record);
+	record->path_len = path_len;
+	record->error = -PTR_ERR_OR_ZERO(value);
+	record->value_offset = head;
+	record->value_len = value_len;
+	revfs_describe(scan, node, record);
+	revfs_copy_padded((char *)(record + 1), scan->path, path_len, path_room);
+	if (!fits_stage)
+		return revfs_output_long(scan, value, value_len, value_room);
+	if (value_len)
+		revfs_copy_padded((char *)record + head, value, value_len, value_room);
+	return 0;
+}
+
 /* Output the node whose path is scan->path. -ENOBUFS if it does not fit. */
 static int revfs_record(struct revfs_scan *scan, struct revfs_node *node, size_t path_len)
 {
-	struct revfs_record record = { .path_offset = sizeof(record), .path_len = path_len };
-	size_t path_room = round_up(path_len + 1, 8), value_room;
 	const char *value = NULL;
 	int err;
 
 	scan->version.blob = NULL;
 	if ((scan->arg.flags & REVFS_BULK_VALUES) && !node->no_dump)
 		value = revfs_read_value(scan, node);
-	if (IS_ERR(value)) {
-		record.error = -PTR_ERR(value);
-	} else if (value) {
-		record.flags = REVFS_RECORD_VALUE;
-		record.value_len = scan->version.len;
-	}
-	revfs_describe(scan, node, &record);
-	value_room = round_up(record.value_len, 8);
-	record.value_offset = sizeof(record) + path_room;
-	record.size = record.value_offset + value_room;
-
-	if (record.size > scan->arg.size - scan->arg.used) {
-		scan->arg.needed = record.size;
-		err = -ENOBUFS;
-	} else {
-		err = revfs_output(scan, &record, sizeof(record), sizeof(record)) ?:
-		      revfs_output(scan, scan->path, path_len, path_room) ?:
-		      revfs_output(scan, value, record.value_len, value_room);
-		scan->arg.count++;
-	}
+	err = revfs_output(scan, node, path_len, value);
 	revfs_version_put(node, &scan->version);
 	return err;
 }
@@ -273,7 +310,7 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 	if (!err && scan->arg.buf != (uintptr_t)scan->arg.buf)
 		err = -EFAULT;
 	if (!err) {
-		scan->user_ns = current_user_ns();
+		revfs_set_scan_owner(scan, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID);
 		scan->dirs[0] = revfs_dir_of(file_inode(filp));
 		scan->arg.count = 0;
 		scan->arg.used = 0;
