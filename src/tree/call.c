@@ -136,6 +136,8 @@ static bool revfs_call_is_stale(const struct revfs_call *call)
 /* Begin a call for generation @gen of @node, unless that is over. */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
+	if (unlikely(!READ_ONCE(node->called)))
+		WRITE_ONCE(node->called, true);
 	revfs_call_add(call, node, gen);
 	/* Either we see the new generation or revfs_drain_wait() sees this call. */
 	smp_mb();
@@ -173,6 +175,12 @@ static bool revfs_any_call(struct revfs_drain *drain,
 		spin_unlock(&cpu->lock);
 	}
 	return found;
+}
+
+/* Most files go without ever having been read, and then no CPU's list need be searched. */
+static bool revfs_may_have_calls(const struct revfs_drain *drain)
+{
+	return revfs_is_dir(drain->top) || READ_ONCE(drain->top->called);
 }
 
 static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_node *node)
@@ -213,6 +221,9 @@ void revfs_drain_begin(struct revfs_drain *drain)
 {
 	lockdep_assert_held(&revfs_tree_of(drain->top)->rwsem);
 
+	/* Only lockdep wants to know of our calls to other nodes. */
+	if (!IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && !revfs_may_have_calls(drain))
+		return;
 	if (revfs_any_call(drain, revfs_mark_own_call))
 		wake_up_all(&revfs_drain_queue);
 }
@@ -303,6 +314,8 @@ void revfs_drain_wait(struct revfs_drain *drain)
 
 	/* The new generations are stored; pairs with revfs_enter(). */
 	smp_mb();
+	if (!revfs_may_have_calls(drain))
+		return;
 	do {
 		wait_event(revfs_drain_queue, !revfs_any_call(drain, revfs_must_await));
 		cond_resched();

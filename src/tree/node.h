@@ -113,7 +113,8 @@ struct revfs_node {
 	u8 readable : 1;		/* C: some callback serves readers */
 	u8 writable : 1;		/* C: likewise, writers */
 	u8 checks_open : 1;		/* C: opening it needs a call */
-	char short_name[23];		/* C: the first name, if it fits */
+	bool called;			/* set by the first call, and never cleared */
+	char short_name[22];		/* C: the first name, if it fits */
 };
 
 struct revfs_dir {
