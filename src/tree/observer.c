@@ -49,7 +49,7 @@ void revfs_wake(struct revfs_node *node)
 /* The VFS tells the mount that a change came through, so @origin is left out. */
 void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 {
-	struct revfs_tree *tree = revfs_tree_of(event->node);
+	struct revfs_tree *tree = event->dir ? event->dir->tree : revfs_tree_of(event->node);
 	struct revfs_observer *observer;
 
 	lockdep_assert_held(&tree->rwsem);

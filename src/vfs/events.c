@@ -32,12 +32,19 @@ static struct inode *revfs_iget_or_null(struct revfs_mount *mount, struct revfs_
 /* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
 static struct inode *revfs_watched_dir(struct revfs_mount *mount, struct revfs_dir *dir, u32 mask)
 {
-	struct inode *inode = dir ? revfs_ifind(mount, &dir->node) : NULL;
+	bool watched = revfs_is_watched(mount, NULL, mask);
+	struct revfs_inode *ri;
 
-	if (dir && revfs_is_watched(mount, inode, mask))
-		return inode ?: revfs_iget_or_null(mount, &dir->node);
-	iput(inode);
-	return NULL;
+	if (!dir)
+		return NULL;
+	/* The lock keeps the inodes, which is far cheaper than a reference. */
+	spin_lock(&dir->node.lock);
+	hlist_for_each_entry(ri, &dir->node.views, view.entry) {
+		if (ri->view.observer == &mount->observer)
+			watched |= revfs_is_watched(mount, &ri->inode, mask);
+	}
+	spin_unlock(&dir->node.lock);
+	return watched ? revfs_iget_or_null(mount, &dir->node) : NULL;
 }
 
 static u32 revfs_isdir(const struct revfs_node *node)
@@ -50,9 +57,12 @@ static void revfs_tell_dir(struct revfs_mount *mount, struct revfs_node *node,
 			   struct revfs_dir *parent, const char *name, u32 mask, u32 cookie)
 {
 	struct inode *dir = revfs_watched_dir(mount, parent, mask);
-	struct inode *inode = dir ? revfs_iget_or_null(mount, node) : NULL;
-	struct qstr qname = QSTR_INIT(name, inode ? strlen(name) : 0);
+	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
+	struct inode *inode;
 
+	if (!dir)
+		return;
+	inode = revfs_iget_or_null(mount, node);
 	if (inode)
 		fsnotify(mask | revfs_isdir(node), inode, FSNOTIFY_EVENT_INODE, dir, &qname, NULL,
 			 cookie);
