@@ -4,9 +4,7 @@
  * that sleeps ends RCU-walk. The lock is the module's, which is the tree's as
  * long as one mount is measured at a time.
  */
-#include <linux/namei.h>
-
-#include "vfs/vfs.h"
+#include "vfs/revalidate.h"
 
 static int ladder_revalidate(struct dentry *dentry, unsigned int flags)
 {

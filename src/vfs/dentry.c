@@ -14,7 +14,7 @@
 #include <linux/namei.h>
 
 #include "trace.h"
-#include "vfs/vfs.h"
+#include "vfs/revalidate.h"
 
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node)
@@ -22,21 +22,6 @@ void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struc
 	lockdep_assert_held(&dir->rwsem);
 
 	WRITE_ONCE(dentry->d_time, node ? node->rev : dir->rev);
-}
-
-/*
- * Under RCU. An inode holds its node until eviction and the node outlives that
- * by a grace period, so any inode that we find here has one.
- */
-static __always_inline bool revfs_stamp_is_current(const struct dentry *dentry)
-{
-	const struct inode *inode = d_inode_rcu(dentry);
-	unsigned long stamp = READ_ONCE(dentry->d_time);
-
-	if (inode)
-		return stamp == READ_ONCE(revfs_node_of(inode)->rev);
-	inode = d_inode_rcu(READ_ONCE(dentry->d_parent));
-	return inode && stamp == READ_ONCE(revfs_dir_of(inode)->rev);
 }
 
 static bool revfs_check_stamp(const struct dentry *dentry)
@@ -85,7 +70,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 	return ret;
 }
 
-static noinline int revfs_revalidate_ref(struct dentry *dentry)
+int revfs_revalidate_ref(struct dentry *dentry)
 {
 	int ret = revfs_check_stamp(dentry) ? 1 : -EAGAIN;
 
@@ -99,14 +84,6 @@ static noinline int revfs_revalidate_ref(struct dentry *dentry)
 		dput(parent);
 	}
 	return ret;
-}
-
-int revfs_d_revalidate(struct dentry *dentry, unsigned int flags)
-{
-	if (unlikely(!(flags & LOOKUP_RCU)))
-		return revfs_revalidate_ref(dentry);
-	/* Never 0: that is final, and would detach the mounts under a dentry that is right. */
-	return likely(revfs_stamp_is_current(dentry)) ? 1 : -ECHILD;
 }
 
 static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,

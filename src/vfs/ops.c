@@ -5,7 +5,7 @@
  *
  * There is no ->permission() and no ->d_delete(), so the VFS's fast paths apply.
  */
-#include "vfs/vfs.h"
+#include "vfs/revalidate.h"
 
 COMPAT_D_REVALIDATE(revfs_d_revalidate)
 COMPAT_CREATE(revfs_iop_create)

@@ -105,7 +105,6 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 			       struct delayed_call *done);
 
 /* dentry.c */
-int revfs_d_revalidate(struct dentry *dentry, unsigned int flags);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
 
