@@ -33,7 +33,8 @@ static inline const char *revfs_version_data(const struct revfs_version *version
 }
 
 /* This overwrites @to without dropping its blob. */
-static inline void revfs_version_copy(struct revfs_version *to, const struct revfs_version *from)
+static __always_inline void revfs_version_copy(struct revfs_version *to,
+					       const struct revfs_version *from)
 {
 	to->blob = from->blob;
 	to->len = from->len;

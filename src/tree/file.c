@@ -8,8 +8,7 @@
 
 #define REVFS_DEFAULT_MAX_WRITE	4096
 
-/* On success the caller may follow node->ops, until revfs_exit(). */
-int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
+static __always_inline int __revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 {
 	int err = 0;
 
@@ -24,7 +23,13 @@ int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 	return err;
 }
 
-static int revfs_check_mode(const struct revfs_file *file)
+/* On success the caller may follow node->ops, until revfs_exit(). */
+int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
+{
+	return __revfs_file_enter(call, file);
+}
+
+static __always_inline int revfs_check_mode(const struct revfs_file *file)
 {
 	fmode_t mode = revfs_file_mode(file);
 
@@ -70,7 +75,7 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
 	struct revfs_call call;
 	int ret;
 
-	ret = revfs_file_enter(&call, file);
+	ret = __revfs_file_enter(&call, file);
 	if (ret)
 		return ret;
 	if (!ops->show) {

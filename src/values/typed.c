@@ -13,7 +13,7 @@
 #include "values/typed.h"
 
 #define REVFS_STRING_MAX	4096
-#define REVFS_NUMBER_MAX	sizeof("-9223372036854775808\n")
+#define REVFS_NUMBER_MAX	24	/* a sign or 0x, 20 digits and a newline fit */
 
 enum revfs_type {
 	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
@@ -76,39 +76,37 @@ static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 	}
 }
 
-/* In a third of the instructions that num_to_str() and a copy take. */
-static __always_inline size_t revfs_format_decimal(char *buf, u64 number)
+/*
+ * Write a number's line so that it ends at @end, and return its start. This
+ * takes a third of the instructions of num_to_str() and a copy.
+ */
+static __always_inline char *revfs_format_number(char *end, enum revfs_type type, u64 number)
 {
-	size_t len = 1;
+	bool negative = (s64)number < 0 && revfs_is_signed(type);
 
-	for (u64 power = 10; len < 20 && number >= power; power *= 10)
-		len++;
-	for (char *digit = buf + len; digit > buf; )
-		*--digit = '0' + do_div(number, 10);
-	return len;
-}
-
-/* @buf has room for REVFS_NUMBER_MAX bytes. Returns the length of the line. */
-static __always_inline size_t revfs_format_number(char *buf, enum revfs_type type, u64 number)
-{
-	size_t len = 0;
-
-	if (revfs_is_hex(type))
-		return scnprintf(buf, REVFS_NUMBER_MAX, "0x%llx\n", number);
-	if ((s64)number < 0 && revfs_is_signed(type)) {
-		buf[len++] = '-';
-		number = -number;
+	*--end = '\n';
+	if (unlikely(revfs_is_hex(type))) {
+		do {
+			*--end = hex_asc_lo(number);
+		} while (number >>= 4);
+		return memcpy(end - 2, "0x", 2);
 	}
-	len += revfs_format_decimal(buf + len, number);
-	buf[len++] = '\n';
-	return len;
+	if (negative)
+		number = -number;
+	do {
+		*--end = '0' + do_div(number, 10);
+	} while (number);
+	if (negative)
+		*--end = '-';
+	return end;
 }
 
 static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *variable)
 {
-	char line[REVFS_NUMBER_MAX];
+	char line[REVFS_NUMBER_MAX], *end = line + sizeof(line);
+	char *start = revfs_format_number(end, type, revfs_load(type, variable));
 
-	seq_write(m, line, revfs_format_number(line, type, revfs_load(type, variable)));
+	seq_write(m, start, end - start);
 }
 
 static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
@@ -288,6 +286,7 @@ static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
 static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_version *version)
 {
 	enum revfs_type type = file->node->ops - revfs_plain_ops;
+	char *start, *end = version->small + 2 * REVFS_NUMBER_MAX;
 	struct revfs_call call;
 	u64 number;
 
@@ -296,7 +295,10 @@ static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_versi
 		return -ENODEV;
 	number = revfs_load(type, file->node->priv);
 	revfs_exit(&call);
-	version->len = revfs_format_number(version->small, type, number);
+	start = revfs_format_number(end, type, number);
+	version->len = end - start;
+	/* A copy of constant length is three moves. */
+	memcpy(version->small, start, REVFS_NUMBER_MAX);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "vfs/file.h"
 
 /* Not charged to a cgroup: it is small, and there is one for each struct file, which is. */
-struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
+static __always_inline struct revfs_open *__revfs_open_alloc(struct inode *inode, struct file *filp)
 {
 	struct revfs_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
 	struct revfs_node *node = revfs_node_of(inode);
@@ -22,6 +22,11 @@ struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
 	return ERR_PTR(err);
 }
 
+struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
+{
+	return __revfs_open_alloc(inode, filp);
+}
+
 void revfs_open_free(struct revfs_open *open)
 {
 	revfs_file_close(&open->file);
@@ -30,7 +35,7 @@ void revfs_open_free(struct revfs_open *open)
 
 int revfs_fop_open(struct inode *inode, struct file *filp)
 {
-	struct revfs_open *open = revfs_open_alloc(inode, filp);
+	struct revfs_open *open = __revfs_open_alloc(inode, filp);
 
 	if (IS_ERR(open))
 		return PTR_ERR(open);
