@@ -15,16 +15,10 @@
 #include <linux/sched.h>
 #include <linux/wait_bit.h>
 
-#include "tree/call.h"
+#include "tree/guard.h"
 
-struct revfs_cpu_calls {
-	spinlock_t lock;	/* nests inside opens_lock, outside rename_lock */
-	bool busy;		/* the list is not empty; read without the lock */
-	struct hlist_head list;
-};
-
-static DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
-static DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);
+DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
+DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 /* To lockdep a call is a read lock, and a drain a write lock, named by the ops. */
@@ -40,7 +34,7 @@ static void revfs_map_init(struct lockdep_map *map, const void *class)
 	lockdep_init_map(map, "revfs callback", (struct lock_class_key *)class, 0);
 }
 
-static void revfs_lockdep_enter(struct revfs_call *call)
+void revfs_lockdep_enter(struct revfs_call *call)
 {
 	static struct lock_class_key no_ops;
 
@@ -48,7 +42,7 @@ static void revfs_lockdep_enter(struct revfs_call *call)
 	lock_map_acquire_read(&call->map);
 }
 
-static void revfs_lockdep_exit(struct revfs_call *call)
+void revfs_lockdep_exit(struct revfs_call *call)
 {
 	lock_map_release(&call->map);
 }
@@ -82,8 +76,6 @@ static void revfs_lockdep_drain(const struct revfs_drain *drain)
 	}
 }
 #else
-static void revfs_lockdep_enter(struct revfs_call *call) { }
-static void revfs_lockdep_exit(struct revfs_call *call) { }
 static void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node) { }
 static void revfs_lockdep_drain(const struct revfs_drain *drain) { }
 #endif
@@ -96,63 +88,15 @@ void revfs_calls_init(void)
 		spin_lock_init(&per_cpu(revfs_calls, cpu).lock);
 }
 
-static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs_node *node,
-					   u32 gen)
-{
-	/* Any CPU's list would be right; this one's is cheap. */
-	struct revfs_cpu_calls *cpu = raw_cpu_ptr(&revfs_calls);
-
-	call->cpu = cpu;
-	call->node = node;
-	call->task = current;
-	call->origin = NULL;
-	call->gen = gen;
-	call->awaited = false;
-	call->removing = false;
-	spin_lock(&cpu->lock);
-	hlist_add_head(&call->entry, &cpu->list);
-	WRITE_ONCE(cpu->busy, true);
-	spin_unlock(&cpu->lock);
-}
-
-static __always_inline void revfs_call_del(struct revfs_call *call)
-{
-	struct revfs_cpu_calls *cpu = call->cpu;
-
-	spin_lock(&cpu->lock);
-	__hlist_del(&call->entry);
-	/* A drain that skips this list must also see all that the callback did. */
-	smp_store_release(&cpu->busy, !hlist_empty(&cpu->list));
-	spin_unlock(&cpu->lock);
-	if (unlikely(call->awaited))
-		wake_up_all(&revfs_drain_queue);
-}
-
-static bool revfs_call_is_stale(const struct revfs_call *call)
-{
-	return READ_ONCE(call->node->gen) != call->gen;
-}
-
 /* Begin a call for generation @gen of @node, unless that is over. */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
-	if (unlikely(!READ_ONCE(node->called)))
-		WRITE_ONCE(node->called, true);
-	revfs_call_add(call, node, gen);
-	/* Either we see the new generation or revfs_drain_wait() sees this call. */
-	smp_mb();
-	if (unlikely(revfs_call_is_stale(call))) {
-		revfs_call_del(call);
-		return false;
-	}
-	revfs_lockdep_enter(call);
-	return true;
+	return __revfs_enter(call, node, gen);
 }
 
 void revfs_exit(struct revfs_call *call)
 {
-	revfs_lockdep_exit(call);
-	revfs_call_del(call);
+	__revfs_exit(call);
 }
 
 /* Whether @fn returns true for any call in progress. It runs under that list's lock. */

@@ -4,7 +4,7 @@
 #include <linux/fs.h>
 #include <linux/security.h>
 
-#include "tree/call.h"
+#include "tree/guard.h"
 
 #define REVFS_DEFAULT_MAX_WRITE	4096
 
@@ -12,7 +12,7 @@ static __always_inline int __revfs_file_enter(struct revfs_call *call, struct re
 {
 	int err = 0;
 
-	if (unlikely(!revfs_enter(call, file->node, file->gen)))
+	if (unlikely(!__revfs_enter(call, file->node, file->gen)))
 		return -ENODEV;
 	/* Checked on each call: lockdown can begin while the file is open. */
 	if (unlikely(file->node->ops->flags & REVFS_FILE_LOCKDOWN)) {
@@ -56,10 +56,12 @@ static noinline int revfs_call_open(struct revfs_file *file)
 	return err;
 }
 
-/* On success the caller owes a revfs_file_close(). */
+/* @file has been zeroed. On success the caller owes a revfs_file_close(). */
 int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
 {
-	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = READ_ONCE(node->gen) };
+	file->node = node;
+	file->filp = filp;
+	file->gen = READ_ONCE(node->gen);
 	if (file->gen & 1)
 		return -ENODEV;
 	return node->checks_open ? revfs_call_open(file) : revfs_check_mode(file);
@@ -89,7 +91,7 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
 		if (seq_has_overflowed(m))
 			ret = m->size > REVFS_TEXT_MAX ? -EFBIG : max(2 * m->size, PAGE_SIZE / 2);
 	}
-	revfs_exit(&call);
+	__revfs_exit(&call);
 	return ret;
 }
 

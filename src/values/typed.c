@@ -9,7 +9,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "tree/call.h"
+#include "tree/guard.h"
 #include "values/typed.h"
 
 #define REVFS_STRING_MAX	4096
@@ -291,10 +291,10 @@ static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_versi
 	u64 number;
 
 	version->blob = NULL;
-	if (!revfs_enter(&call, file->node, file->gen))
+	if (!__revfs_enter(&call, file->node, file->gen))
 		return -ENODEV;
 	number = revfs_load(type, file->node->priv);
-	revfs_exit(&call);
+	__revfs_exit(&call);
 	start = revfs_format_number(end, type, number);
 	version->len = end - start;
 	/* A copy of constant length is three moves. */
