@@ -31,6 +31,7 @@ struct revfs_scan {
 	struct revfs_dir *dirs[REVFS_BULK_DEPTH];
 	u16 prefix[REVFS_BULK_DEPTH];
 	struct revfs_listing listing;
+	struct revfs_file file;
 	struct revfs_version version;
 	size_t staged;			/* the last bytes of arg.used, not yet copied out */
 	char path[REVFS_BULK_PATH_MAX];
@@ -83,13 +84,15 @@ static noinline int revfs_output_long(struct revfs_scan *scan, const void *data,
 static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *node)
 {
 	struct revfs_version *version = &scan->version;
-	struct revfs_file file = { .node = node, .gen = READ_ONCE(node->gen) & ~1 };
 	const char *body;
 	int err;
 
 	switch (node->kind) {
 	case REVFS_FILE:
-		err = revfs_value_show(&file, version);
+		scan->file.node = node;
+		scan->file.gen = READ_ONCE(node->gen) & ~1;
+		scan->file.data = NULL;
+		err = revfs_value_show(&scan->file, version);
 		if (err)
 			version->blob = NULL;
 		return err ? ERR_PTR(err) : revfs_version_data(version);
@@ -192,7 +195,8 @@ static int revfs_record(struct revfs_scan *scan, struct revfs_node *node, size_t
 }
 
 /* Put the entry's name at the end of the path, and return the path's length. */
-static size_t revfs_extend_path(struct revfs_scan *scan, const struct revfs_entry *entry)
+static __always_inline size_t revfs_extend_path(struct revfs_scan *scan,
+						const struct revfs_entry *entry)
 {
 	size_t prefix = scan->prefix[scan->arg.depth];
 
