@@ -76,6 +76,11 @@ static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 	}
 }
 
+static const char revfs_digit_pairs[] =
+	"00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+	"40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+	"8081828384858687888990919293949596979899";
+
 /*
  * Write a number's line so that it ends at @end, and return its start. This
  * takes a third of the instructions of num_to_str() and a copy.
@@ -94,8 +99,10 @@ static __always_inline char *revfs_format_number(char *end, enum revfs_type type
 	if (negative)
 		number = -number;
 	do {
-		*--end = '0' + do_div(number, 10);
+		end -= 2;
+		memcpy(end, &revfs_digit_pairs[2 * do_div(number, 100)], 2);
 	} while (number);
+	end += *end == '0';
 	if (negative)
 		*--end = '-';
 	return end;
