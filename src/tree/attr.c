@@ -49,7 +49,8 @@ void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 		stat->mtime = attrs->mtime;
 		stat->ctime = attrs->ctime;
 	} else {
-		stat->atime = revfs_tree_of(node)->created;
+		/* Only a file lacks them, so there is a parent; the lock is an RCU read side. */
+		stat->atime = rcu_dereference_check(node->parent, true)->tree->created;
 		stat->mtime = stat->atime;
 		stat->ctime = stat->atime;
 	}

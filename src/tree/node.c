@@ -253,7 +253,7 @@ static void revfs_node_free(struct rcu_head *rcu)
 }
 
 /* Give back all that a node without references holds, except its parent. */
-static void revfs_node_release(struct revfs_node *node)
+static noinline void revfs_node_release(struct revfs_node *node)
 {
 	struct revfs_tree *tree = revfs_tree_of(node);
 
