@@ -69,6 +69,8 @@ def worth_counting(workload: str, cpus: int, all_cpus: list[int]) -> bool:
     """Most workloads would only say the same again, slowly, on more vCPUs."""
     if workload in ("big-dir", "git-diff", "scrape", "dump"):
         return cpus == min(all_cpus)
+    if workload == "postmark":
+        return cpus == min((n for n in all_cpus if n >= 8), default=max(all_cpus))
     return workload in WARM or (workload != "memory" and cpus <= max(16, min(all_cpus)))
 
 

@@ -126,7 +126,9 @@ def cold(run: Run) -> Iterator[Goal]:
 def programs(run: Run) -> Iterator[Goal]:
     for workers in (1, 2, 4, 8):
         yield speed(run, "postmark", "stored", "tmpfs", 1, workers)
-    yield extra_stores(run, "postmark", "stored", "tmpfs", 0)
+    # With few vCPUs, each keeps the time so often that the clock's lines look shared.
+    if run.cpus >= 8:
+        yield extra_stores(run, "postmark", "stored", "tmpfs", 0)
     for workload in ("lstat", "realpath", "git-diff", "git-diff-preload"):
         yield instructions(run, workload, "stored", "tmpfs", 1.05)
 
@@ -135,6 +137,9 @@ def churn(run: Run) -> Iterator[Goal]:
     # Only in a provider's tree does the writer do what it does in sysfs.
     for side in ("churn", "churn-writer"):
         yield instructions(run, side, "typed", "sysfs", 1, "<")
+        # The median operation met no other, so waiting for a lock shows only in the mean.
+        means = [run.value("mean_instructions", side, name) for name in ("typed", "sysfs")]
+        yield Goal(f"{side}, revfs typed: mean instructions / sysfs", ratio(*means), "<", 1)
     for target in ("typed", "stored"):
         if writer := run.find("churn-writer", target, 32):
             yield Goal(f"churn x32, {title(target)}: the writer's fewest changes in a round",

@@ -7,7 +7,7 @@
 
 #include "harness.h"
 
-#define BULK_BUFFER	65536
+#define BULK_BUFFER	(256 * 1024)
 
 void bulk_init(struct worker *worker)
 {
