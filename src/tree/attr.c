@@ -49,7 +49,7 @@ void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 		stat->mtime = attrs->mtime;
 		stat->ctime = attrs->ctime;
 	} else {
-		/* Only a file lacks them, so there is a parent; the lock is an RCU read side. */
+		/* A directory has attrs, so there is a parent. The lock is an RCU read side. */
 		stat->atime = rcu_dereference_check(node->parent, true)->tree->created;
 		stat->mtime = stat->atime;
 		stat->ctime = stat->atime;

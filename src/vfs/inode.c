@@ -39,6 +39,7 @@ void revfs_inodes_exit(void)
 void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
 {
 	struct inode *inode = &container_of(view, struct revfs_inode, view)->inode;
+	struct timespec64 atime, mtime, ctime;
 	struct revfs_stat stat;
 
 	revfs_stat(node, &stat);
@@ -54,8 +55,11 @@ void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
 	i_size_write(inode, stat.size);
 	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
 	inode->i_blocks = DIV_ROUND_UP_ULL(stat.size, 512);
-	compat_inode_set_times(inode, ns_to_timespec64(stat.atime), ns_to_timespec64(stat.mtime),
-			       ns_to_timespec64(stat.ctime));
+	/* The three are mostly equal, and each conversion is a division. */
+	ctime = ns_to_timespec64(stat.ctime);
+	mtime = stat.mtime == stat.ctime ? ctime : ns_to_timespec64(stat.mtime);
+	atime = stat.atime == stat.mtime ? mtime : ns_to_timespec64(stat.atime);
+	compat_inode_set_times(inode, atime, mtime, ctime);
 }
 
 static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
