@@ -4,16 +4,15 @@
 #include <linux/fs.h>
 #include <linux/security.h>
 
-#include "tree/call.h"
+#include "tree/guard.h"
 
 #define REVFS_DEFAULT_MAX_WRITE	4096
 
-/* On success the caller may follow node->ops, until revfs_exit(). */
-int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
+static __always_inline int __revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 {
 	int err = 0;
 
-	if (unlikely(!revfs_enter(call, file->node, file->gen)))
+	if (unlikely(!__revfs_enter(call, file->node, file->gen)))
 		return -ENODEV;
 	/* Checked on each call: lockdown can begin while the file is open. */
 	if (unlikely(file->node->ops->flags & REVFS_FILE_LOCKDOWN)) {
@@ -24,31 +23,35 @@ int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 	return err;
 }
 
-/* As in sysfs, not even root may write a file that has no write bit. */
-static bool revfs_may_open(const struct revfs_node *node, fmode_t mode)
+/* On success the caller may follow node->ops, until revfs_exit(). */
+int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
 {
-	const struct revfs_file_ops *ops = node->ops;
-
-	if ((mode & FMODE_READ) && !(ops->show || ops->seq_ops || ops->read || ops->map))
-		return false;
-	return !(mode & FMODE_WRITE) ||
-	       ((READ_ONCE(node->mode) & 0222) && (ops->store || ops->write || ops->map));
+	return __revfs_file_enter(call, file);
 }
 
-/* On success the caller owes a revfs_file_close(). */
-int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
+static __always_inline int revfs_check_mode(const struct revfs_file *file)
 {
-	const struct revfs_file_ops *ops = node->ops;
+	fmode_t mode = revfs_file_mode(file);
+
+	if ((mode & FMODE_READ) && !file->node->readable)
+		return -EACCES;
+	/* As in sysfs, not even root may write a file that has no write bit. */
+	if ((mode & FMODE_WRITE) && !(file->node->writable && (READ_ONCE(file->node->mode) & 0222)))
+		return -EACCES;
+	return 0;
+}
+
+static noinline int revfs_call_open(struct revfs_file *file)
+{
+	const struct revfs_file_ops *ops = file->node->ops;
 	struct revfs_call call;
 	int err;
 
-	*file = (struct revfs_file){ .node = node, .filp = filp, .gen = revfs_seen_gen(node) };
 	err = revfs_file_enter(&call, file);
 	if (err)
 		return err;
-	if (!revfs_may_open(node, revfs_file_mode(file)))
-		err = -EACCES;
-	else if (ops->open)
+	err = revfs_check_mode(file);
+	if (!err && ops->open)
 		err = min(ops->open(file), 0);
 	if (!err && (ops->release || ops->map))
 		revfs_track_open(file);
@@ -56,17 +59,28 @@ int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct fil
 	return err;
 }
 
+/* @file has been zeroed. On success the caller owes a revfs_file_close(). */
+int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
+{
+	file->node = node;
+	file->filp = filp;
+	file->gen = READ_ONCE(node->gen);
+	if (file->gen & 1)
+		return -ENODEV;
+	return node->checks_open ? revfs_call_open(file) : revfs_check_mode(file);
+}
+
 /*
  * Run ->show() into @m, or learn that it wants more room than that. Returns 0
  * when the value is there, or else the room to try next, or an error.
  */
-static int revfs_try_show(struct revfs_file *file, struct seq_file *m)
+static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_file *m)
 {
 	const struct revfs_file_ops *ops = file->node->ops;
 	struct revfs_call call;
 	int ret;
 
-	ret = revfs_file_enter(&call, file);
+	ret = __revfs_file_enter(&call, file);
 	if (ret)
 		return ret;
 	if (!ops->show) {
@@ -80,7 +94,7 @@ static int revfs_try_show(struct revfs_file *file, struct seq_file *m)
 		if (seq_has_overflowed(m))
 			ret = m->size > REVFS_TEXT_MAX ? -EFBIG : max(2 * m->size, PAGE_SIZE / 2);
 	}
-	revfs_exit(&call);
+	__revfs_exit(&call);
 	return ret;
 }
 

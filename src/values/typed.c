@@ -9,10 +9,11 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "tree/call.h"
+#include "tree/guard.h"
 #include "values/typed.h"
 
 #define REVFS_STRING_MAX	4096
+#define REVFS_NUMBER_MAX	24	/* a sign or 0x, 20 digits and a newline fit */
 
 enum revfs_type {
 	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
@@ -55,7 +56,7 @@ static u64 revfs_sum_percpu(u64 __percpu *counter)
 	return sum;
 }
 
-static u64 revfs_load(enum revfs_type type, void *variable)
+static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 {
 	switch (type) {
 	case REVFS_U32:
@@ -74,17 +75,44 @@ static u64 revfs_load(enum revfs_type type, void *variable)
 	}
 }
 
+static const char revfs_digit_pairs[] =
+	"00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+	"40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+	"8081828384858687888990919293949596979899";
+
+/*
+ * Write a number's line so that it ends at @end, and return its start. This
+ * takes a third of the instructions of num_to_str() and a copy.
+ */
+static __always_inline char *revfs_format_number(char *end, enum revfs_type type, u64 number)
+{
+	bool negative = (s64)number < 0 && revfs_is_signed(type);
+
+	*--end = '\n';
+	if (unlikely(revfs_is_hex(type))) {
+		do {
+			*--end = hex_asc_lo(number);
+		} while (number >>= 4);
+		return memcpy(end - 2, "0x", 2);
+	}
+	if (negative)
+		number = -number;
+	do {
+		end -= 2;
+		memcpy(end, &revfs_digit_pairs[2 * do_div(number, 100)], 2);
+	} while (number);
+	end += *end == '0';
+	if (negative)
+		*--end = '-';
+	return end;
+}
+
 static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *variable)
 {
-	u64 number = revfs_load(type, variable);
+	char line[REVFS_NUMBER_MAX], *end = line + sizeof(line);
+	char *start = revfs_format_number(end, type, revfs_load(type, variable));
 
-	/* seq_put_decimal_ll() prints S64_MIN as "-0". */
-	if (revfs_is_hex(type))
-		seq_printf(m, "0x%llx", number);
-	else if (revfs_is_signed(type) && (s64)number < 0)
-		seq_put_decimal_ull(m, "-", -number);
-	else
-		seq_put_decimal_ull(m, NULL, number);
+	seq_write(m, start, end - start);
 }
 
 static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
@@ -99,10 +127,10 @@ static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
 		spin_unlock(&file->node->lock);
 		if (typed->lock)
 			mutex_unlock(typed->lock);
+		seq_putc(m, '\n');
 	} else {
 		revfs_print_number(m, typed->type, typed->owned.priv);
 	}
-	seq_putc(m, '\n');
 	return 0;
 }
 
@@ -272,8 +300,34 @@ static enum revfs_type revfs_plain_type(const struct revfs_node *node)
 static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
 {
 	revfs_print_number(m, revfs_plain_type(file->node), file->node->priv);
-	seq_putc(m, '\n');
 	return 0;
+}
+
+static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_version *version)
+{
+	enum revfs_type type = revfs_plain_type(file->node);
+	char *start, *end = version->small + 2 * REVFS_NUMBER_MAX;
+	struct revfs_call call;
+	u64 number;
+
+	version->blob = NULL;
+	if (!__revfs_enter(&call, file->node, file->gen))
+		return -ENODEV;
+	number = revfs_load(type, file->node->priv);
+	__revfs_exit(&call);
+	start = revfs_format_number(end, type, number);
+	version->len = end - start;
+	/* A copy of constant length is three moves. */
+	memcpy(version->small, start, REVFS_NUMBER_MAX);
+	return 0;
+}
+
+/* As revfs_file_show(), with a short cut for a plain number, which needs no seq_file. */
+int revfs_value_show(struct revfs_file *file, struct revfs_version *version)
+{
+	if ((uintptr_t)file->node->ops - (uintptr_t)revfs_plain_ops < sizeof(revfs_plain_ops))
+		return revfs_plain_read(file, version);
+	return revfs_file_show(file, version);
 }
 
 static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len)

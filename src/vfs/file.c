@@ -2,10 +2,11 @@
 /* A provider's text file, and the operations that its other kinds share with it. */
 #include <linux/slab.h>
 
+#include "values/typed.h"
 #include "vfs/file.h"
 
 /* Not charged to a cgroup: it is small, and there is one for each struct file, which is. */
-struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
+static __always_inline struct revfs_open *__revfs_open_alloc(struct inode *inode, struct file *filp)
 {
 	struct revfs_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
 	struct revfs_node *node = revfs_node_of(inode);
@@ -21,6 +22,11 @@ struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
 	return ERR_PTR(err);
 }
 
+struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
+{
+	return __revfs_open_alloc(inode, filp);
+}
+
 void revfs_open_free(struct revfs_open *open)
 {
 	revfs_file_close(&open->file);
@@ -29,7 +35,7 @@ void revfs_open_free(struct revfs_open *open)
 
 int revfs_fop_open(struct inode *inode, struct file *filp)
 {
-	struct revfs_open *open = revfs_open_alloc(inode, filp);
+	struct revfs_open *open = __revfs_open_alloc(inode, filp);
 
 	if (IS_ERR(open))
 		return PTR_ERR(open);
@@ -61,7 +67,7 @@ static ssize_t revfs_text_read(struct kiocb *iocb, struct iov_iter *to)
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
 		changes = revfs_changes(node);
-		err = revfs_file_show(&open->file, &version);
+		err = revfs_value_show(&open->file, &version);
 		/* Even after an error, or a poller would spin on a change it cannot read. */
 		WRITE_ONCE(open->changes, changes);
 		if (err)
