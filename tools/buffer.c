@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+#include <stdio.h>
+
+#include "buffer.h"
+
+static _Noreturn void out_of_memory(void)
+{
+	fputs("revfsctl: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
+void *resize(void *memory, size_t size)
+{
+	void *resized = realloc(memory, size);
+
+	if (!resized)
+		out_of_memory();
+	return resized;
+}
+
+void buffer_grow(struct buffer *buffer, size_t more)
+{
+	size_t needed = buffer->len + more;
+
+	if (needed < more || needed > SIZE_MAX / 2)
+		out_of_memory();
+	buffer->size = needed + buffer->len / 2 + 64;
+	buffer->data = resize(buffer->data, buffer->size);
+}
+
+/* Not printf(), which would be most of the cost of "dump --json". */
+void buffer_add_unsigned(struct buffer *buffer, unsigned long long number)
+{
+	char digits[20], *end = digits + sizeof(digits), *first = end;
+
+	do {
+		*--first = '0' + number % 10;
+		number /= 10;
+	} while (number);
+	buffer_add(buffer, first, end - first);
+}
+
+void buffer_add_number(struct buffer *buffer, long long number)
+{
+	if (number < 0)
+		buffer_add_string(buffer, "-");
+	buffer_add_unsigned(buffer, number < 0 ? 0ULL - number : 0ULL + number);
+}

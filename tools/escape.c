@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "escape.h"
+
+/* The length of the UTF-8 character at @s, or 0 if there is none. */
+static size_t decode(const unsigned char *s, size_t left, uint32_t *code)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	size_t len = *s >= 0xf0 ? 4 : *s >= 0xe0 ? 3 : 2;
+
+	*code = *s;
+	if (*s < 0x80)
+		return 1;
+	if (*s < 0xc0 || *s > 0xf4 || len > left)
+		return 0;
+	*code &= 0x7f >> len;
+	for (size_t i = 1; i < len; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (s[i] & 0x3f);
+	}
+	if (*code < least[len] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return len;
+}
+
+/* C0, DEL and C1, and the characters that end a line or reorder it on a screen. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* Copy printable ASCII, up to a backslash or @stop. Nearly every byte goes this way. */
+static inline size_t add_plain(struct buffer *out, const unsigned char *s, size_t len, char stop)
+{
+	char *to = buffer_reserve(out, len);
+	size_t i;
+
+	for (i = 0; i < len && s[i] >= ' ' && s[i] <= '~' && s[i] != '\\' && s[i] != stop; i++)
+		to[i] = s[i];
+	out->len += i;
+	return i;
+}
+
+static void add_hex(struct buffer *out, unsigned char byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	buffer_add(out, (char[]){ digits[byte >> 4], digits[byte & 15] }, 2);
+}
+
+/* The escapes that both forms have. */
+static inline bool add_short_escape(struct buffer *out, unsigned char byte)
+{
+	static const char letters[256] = { ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\\'] = '\\' };
+
+	if (letters[byte])
+		buffer_add(out, (char[]){ '\\', letters[byte] }, 2);
+	return letters[byte];
+}
+
+/* Add one character or one byte, and return how many bytes that took. */
+static size_t add_text_character(struct buffer *out, const unsigned char *s, size_t left)
+{
+	uint32_t code;
+	size_t len;
+
+	if (add_short_escape(out, *s))
+		return 1;
+	len = decode(s, left, &code);
+	if (len && !is_control(code)) {
+		buffer_add(out, s, len);
+		return len;
+	}
+	buffer_add_string(out, "\\x");
+	add_hex(out, *s);
+	return 1;
+}
+
+void escape_text(struct buffer *out, const char *bytes, size_t len)
+{
+	const unsigned char *s = (const unsigned char *)bytes, *end = s + len;
+
+	while (s < end) {
+		s += add_plain(out, s, end - s, '\\');
+		if (s < end)
+			s += add_text_character(out, s, end - s);
+	}
+}
+
+void escape_path(struct buffer *out, const char *bytes, size_t len)
+{
+	const unsigned char *s = (const unsigned char *)bytes, *end = s + len;
+
+	while ((s += add_plain(out, s, end - s, ':')) < end) {
+		if (*s == ':' && s + 1 < end && s[1] == ' ') {
+			buffer_add_string(out, "\\x3a");
+			s++;
+		} else {
+			s += add_text_character(out, s, end - s);
+		}
+	}
+}
+
+static void add_json_character(struct buffer *out, const unsigned char *s, size_t len,
+			       uint32_t code)
+{
+	if (add_short_escape(out, *s))
+		return;
+	if (code == '"') {
+		buffer_add_string(out, "\\\"");
+	} else if (is_control(code)) {
+		buffer_add_string(out, "\\u");
+		add_hex(out, code >> 8);
+		add_hex(out, code);
+	} else {
+		buffer_add(out, s, len);
+	}
+}
+
+/* False, with part of it added, if it is not UTF-8. */
+static bool add_json_string(struct buffer *out, const char *bytes, size_t len)
+{
+	const unsigned char *s = (const unsigned char *)bytes, *end = s + len;
+
+	while ((s += add_plain(out, s, end - s, '"')) < end) {
+		uint32_t code;
+		size_t step = decode(s, end - s, &code);
+
+		if (!step)
+			return false;
+		add_json_character(out, s, step, code);
+		s += step;
+	}
+	return true;
+}
+
+/* Lone surrogates could stand for stray bytes, but most JSON parsers replace or refuse them. */
+void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len)
+{
+	size_t key_end;
+
+	buffer_add_string(out, "\"");
+	buffer_add_string(out, key);
+	key_end = out->len;
+	buffer_add_string(out, "\":\"");
+	if (!add_json_string(out, bytes, len)) {
+		out->len = key_end;
+		buffer_add_string(out, "_hex\":\"");
+		for (size_t i = 0; i < len; i++)
+			add_hex(out, bytes[i]);
+	}
+	buffer_add_string(out, "\"");
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The command line. */
+#include <getopt.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "buffer.h"
+#include "report.h"
+#include "revfsctl.h"
+
+#define EXIT_USAGE		2
+#define DEFAULT_TIMEOUT_MS	2000
+
+enum { OPT_HELP = 'h', OPT_VERSION = 'V', OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE };
+
+static const struct option long_options[] = {
+	{ "help", no_argument, NULL, OPT_HELP },
+	{ "version", no_argument, NULL, OPT_VERSION },
+	{ "json", no_argument, NULL, OPT_JSON },
+	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
+	{ "exclude", required_argument, NULL, OPT_EXCLUDE },
+	{ }
+};
+
+static const struct command {
+	const char *name;
+	int (*run)(char **operands, const struct options *options);
+	int nr_operands;
+	const char *expects;
+} commands[] = {
+	{ "import", cmd_import, 2, "expects SRC and DST" },
+	{ "dump", cmd_dump, 1, "expects one DIR" },
+	{ "stats", cmd_stats, 1, "expects one DIR" },
+	{ }
+};
+
+static const char help[] =
+	"Usage: revfsctl import [--timeout=SECONDS] [--exclude=PATTERN]... SRC DST\n"
+	"       revfsctl dump [--json] DIR\n"
+	"       revfsctl stats [--json] DIR\n"
+	"\n"
+	"Commands:\n"
+	"  import  copy an attribute tree, such as /sys, into a private revfs mount;\n"
+	"          DST is a new name or an empty directory\n"
+	"  dump    print every value below DIR, as \"path: value\" lines\n"
+	"  stats   print the counters and limits of the revfs mount that holds DIR\n"
+	"\n"
+	"Options:\n"
+	"      --timeout=SECONDS  give up on a file that blocks for this long (default 2)\n"
+	"      --exclude=PATTERN  leave out the paths, relative to SRC, that match\n"
+	"      --json             print JSON Lines\n"
+	"  -h, --help             print this text\n"
+	"  -V, --version          print the version\n"
+	"\n"
+	"The exit status is 0 for success, 1 for failure and 2 for wrong usage.\n"
+	"See revfsctl(8) for the output formats.\n";
+
+static _Noreturn void usage_error(const char *word, const char *problem)
+{
+	report(word, NULL, "%s", problem);
+	fputs("Try 'revfsctl --help'.\n", stderr);
+	exit(EXIT_USAGE);
+}
+
+static int close_stdout(int status)
+{
+	if (!ferror(stdout) && !fclose(stdout))
+		return status;
+	report("standard output", NULL, "%m");
+	return EXIT_FAILURE;
+}
+
+static _Noreturn void print_and_exit(const char *text)
+{
+	fputs(text, stdout);
+	exit(close_stdout(EXIT_SUCCESS));
+}
+
+static int parse_timeout(const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || !(seconds >= 0.001 && seconds <= 86400))
+		usage_error(text, "--timeout takes seconds, from 0.001 to 86400");
+	return seconds * 1000 + 0.5;
+}
+
+static _Noreturn void bad_option(const char *word)
+{
+	char letter[] = { '-', optopt, '\0' };
+
+	if (optopt >= OPT_JSON || optopt == OPT_HELP || optopt == OPT_VERSION)
+		usage_error(word, "takes no value");
+	usage_error(optopt ? letter : word, "unknown option");
+}
+
+static void parse_options(int argc, char **argv, struct options *options)
+{
+	int opt;
+
+	options->excludes = resize(NULL, (argc + 1) * sizeof(*options->excludes));
+	while ((opt = getopt_long(argc, argv, ":hV", long_options, NULL)) != -1) {
+		switch (opt) {
+		case OPT_HELP:
+			print_and_exit(help);
+		case OPT_VERSION:
+			print_and_exit("revfsctl " REVFS_VERSION "\n");
+		case OPT_JSON:
+			options->json = true;
+			break;
+		case OPT_TIMEOUT:
+			options->timeout_ms = parse_timeout(optarg);
+			break;
+		case OPT_EXCLUDE:
+			options->excludes[options->nr_excludes++] = optarg;
+			break;
+		case ':':
+			usage_error(argv[optind - 1], "needs a value");
+		default:
+			bad_option(argv[optind - 1]);
+		}
+	}
+}
+
+static const struct command *find_command(const char *name)
+{
+	if (!name)
+		usage_error(NULL, "expected a command: import, dump or stats");
+	for (const struct command *command = commands; command->name; command++) {
+		if (!strcmp(command->name, name))
+			return command;
+	}
+	usage_error(name, "unknown command");
+}
+
+static void check_usage(const struct command *command, int nr_operands,
+			const struct options *options)
+{
+	bool import = command->run == cmd_import;
+
+	if (import && options->json)
+		usage_error("--json", "only for dump and stats");
+	if (!import && (options->timeout_ms || options->nr_excludes))
+		usage_error(options->timeout_ms ? "--timeout" : "--exclude", "only for import");
+	if (nr_operands != command->nr_operands)
+		usage_error(command->name, command->expects);
+}
+
+/* A walk keeps a directory open for each level. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *command;
+	struct options options = { };
+	int status;
+
+	parse_options(argc, argv, &options);
+	command = find_command(argv[optind]);
+	check_usage(command, argc - optind - 1, &options);
+	options.timeout_ms = options.timeout_ms ?: DEFAULT_TIMEOUT_MS;
+	raise_file_limit();
+	status = command->run(argv + optind + 1, &options);
+	free(options.excludes);
+	return close_stdout(status);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "escape.h"
+#include "print.h"
+#include "report.h"
+
+#define FLUSH_SIZE (32 << 10)
+
+/* In place of stdio, which would lock and copy once more for every piece of a line. */
+static struct buffer out;
+
+void print_flush(void)
+{
+	for (size_t done = 0; done < out.len;) {
+		ssize_t len = write(STDOUT_FILENO, out.data + done, out.len - done);
+
+		if (len < 0) {
+			report("standard output", NULL, "%m");
+			exit(EXIT_FAILURE);
+		}
+		done += len;
+	}
+	out.len = 0;
+}
+
+/* What stands in place of a value is in angle brackets, so no value may start with one. */
+static void add_text_value(const char *value, size_t len)
+{
+	bool bracket = len && *value == '<';
+
+	if (bracket)
+		buffer_add_string(&out, "\\x3c");
+	escape_text(&out, value + bracket, len - bracket);
+}
+
+static void add_text_note(const struct revfs_record *record, const char *value)
+{
+	if (record->error) {
+		buffer_add_string(&out, "<error ");
+		buffer_add_unsigned(&out, record->error);
+		buffer_add_string(&out, " ");
+		buffer_add_string(&out, strerror(record->error));
+	} else if (record->flags & REVFS_RECORD_VALUE) {
+		buffer_add_string(&out, "<link ");
+		escape_text(&out, value, record->value_len);
+	} else {
+		buffer_add_string(&out, "<skipped");
+	}
+	buffer_add_string(&out, ">");
+}
+
+static void add_text(const struct revfs_record *record, const char *path, size_t path_len,
+		     const char *value)
+{
+	escape_path(&out, path, path_len);
+	buffer_add_string(&out, ": ");
+	if (S_ISREG(record->mode) && (record->flags & REVFS_RECORD_VALUE))
+		add_text_value(value, record->value_len);
+	else
+		add_text_note(record, value);
+	buffer_add_string(&out, "\n");
+}
+
+static const char *type_of(mode_t mode)
+{
+	return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "link" : "other";
+}
+
+static inline void add_json_number(const char *lead, long long number)
+{
+	buffer_add_string(&out, lead);
+	buffer_add_number(&out, number);
+}
+
+static void add_json_attributes(const struct revfs_record *record)
+{
+	buffer_add_string(&out, ",\"type\":\"");
+	buffer_add_string(&out, type_of(record->mode));
+	buffer_add_string(&out, "\",\"mode\":\"");
+	for (int shift = 9; shift >= 0; shift -= 3)
+		buffer_add(&out, &"01234567"[record->mode >> shift & 7], 1);
+	buffer_add_string(&out, "\",\"ino\":");
+	buffer_add_unsigned(&out, record->ino);
+	add_json_number(",\"uid\":", record->uid);
+	add_json_number(",\"gid\":", record->gid);
+	add_json_number(",\"atime_ns\":", record->atime);
+	add_json_number(",\"mtime_ns\":", record->mtime);
+	add_json_number(",\"ctime_ns\":", record->ctime);
+}
+
+static void add_json(const struct revfs_record *record, const char *path, size_t path_len,
+		     const char *value)
+{
+	buffer_add_string(&out, "{");
+	escape_json_member(&out, "path", path, path_len);
+	add_json_attributes(record);
+	if (record->error) {
+		add_json_number(",\"errno\":", record->error);
+	} else if (record->flags & REVFS_RECORD_VALUE) {
+		buffer_add_string(&out, ",");
+		escape_json_member(&out, S_ISLNK(record->mode) ? "target" : "value", value,
+				   record->value_len);
+	} else if (!S_ISDIR(record->mode)) {
+		buffer_add_string(&out, ",\"skipped\":true");
+	}
+	buffer_add_string(&out, "}\n");
+}
+
+void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
+		 const char *value, bool json)
+{
+	if (json)
+		add_json(record, path, path_len, value);
+	else if (!S_ISDIR(record->mode))
+		add_text(record, path, path_len, value);
+	if (out.len >= FLUSH_SIZE)
+		print_flush();
+}

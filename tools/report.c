@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "escape.h"
+#include "report.h"
+
+#define PROGRESS_INTERVAL_MS 100
+
+static int progress_width;
+
+static void add_place(struct buffer *line, const char *top, const char *path)
+{
+	if (*top)
+		escape_path(line, top, strlen(top));
+	else
+		buffer_add_string(line, "''");
+	if (path && *path) {
+		if (line->data[line->len - 1] != '/')
+			buffer_add_string(line, "/");
+		escape_path(line, path, strlen(path));
+	}
+	buffer_add_string(line, ": ");
+}
+
+int report(const char *top, const char *path, const char *format, ...)
+{
+	struct buffer place = { };
+	char cause[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause, sizeof(cause), format, args);
+	va_end(args);
+	if (top)
+		add_place(&place, top, path);
+	progress_clear();
+	fprintf(stderr, "revfsctl: %s%s\n", buffer_string(&place), cause);
+	free(place.data);
+	return -1;
+}
+
+void progress_show(unsigned long long entries, unsigned long long bytes)
+{
+	static long long next_ms;
+	struct timespec now;
+	long long now_ms;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+	if (now_ms < next_ms)
+		return;
+	next_ms = now_ms + PROGRESS_INTERVAL_MS;
+	if (isatty(STDERR_FILENO))
+		progress_width = fprintf(stderr, "\rimporting: %llu entries, %llu KiB", entries,
+					 bytes >> 10) - 1;
+}
+
+void progress_clear(void)
+{
+	if (progress_width > 0)
+		fprintf(stderr, "\r%*s\r", progress_width, "");
+	progress_width = 0;
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stddef.h>
+
+#include "signals.h"
+
+static volatile sig_atomic_t caught;
+
+static void note_signal(int number)
+{
+	caught = number;
+}
+
+void signals_defer(void)
+{
+	static const int numbers[] = {
+		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU,
+		SIGXFSZ, 0
+	};
+	struct sigaction action = { .sa_handler = note_signal }, old;
+
+	for (const int *number = numbers; *number; number++) {
+		/* What nohup ignores stays ignored. */
+		if (!sigaction(*number, NULL, &old) && old.sa_handler != SIG_IGN)
+			sigaction(*number, &action, NULL);
+	}
+}
+
+bool signals_pending(void)
+{
+	return caught;
+}
+
+void signals_deliver(void)
+{
+	if (!caught)
+		return;
+	signal(caught, SIG_DFL);
+	raise(caught);
+}

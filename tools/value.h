@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading files whose size cannot be trusted. Each function gives 0 or an errno. */
+#ifndef REVFSCTL_VALUE_H
+#define REVFSCTL_VALUE_H
+
+#include "buffer.h"
+
+/* Stops as soon as @value is longer than @limit, which the caller has to check. */
+int read_value(int dir, const char *name, size_t limit, struct buffer *value);
+int read_link(int dir, const char *name, struct buffer *body);
+
+#endif /* REVFSCTL_VALUE_H */

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "walk.h"
+
+/* On the heap, so that no depth of tree can overflow the stack. */
+struct walk_level {
+	struct walk_level *parent;
+	DIR *stream;
+	size_t path_len;
+	struct statx stat;
+	bool failed;
+};
+
+int stat_at(int dir, const char *name, struct statx *stat)
+{
+	return statx(dir, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH,
+		     STATX_BASIC_STATS, stat);
+}
+
+static bool same_filesystem(const struct statx *a, const struct statx *b)
+{
+	return a->stx_dev_major == b->stx_dev_major && a->stx_dev_minor == b->stx_dev_minor;
+}
+
+bool same_file(const struct statx *a, const struct statx *b)
+{
+	return same_filesystem(a, b) && a->stx_ino == b->stx_ino;
+}
+
+/* A file of overlayfs may have the device of its layer, though nothing is mounted on it. */
+bool walk_left_filesystem(const struct walk *walk)
+{
+	return !same_filesystem(&walk->stat, &walk->top) &&
+	       (S_ISDIR(walk->stat.stx_mode) ||
+		(walk->stat.stx_attributes & STATX_ATTR_MOUNT_ROOT));
+}
+
+bool walk_entry_is_gone(const struct walk *walk)
+{
+	struct statx now;
+
+	return stat_at(walk->dir, walk->name, &now) ? errno == ENOENT :
+						      !same_file(&now, &walk->stat);
+}
+
+int walk_enter(struct walk *walk)
+{
+	int fd = openat(walk->dir, walk->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+	struct walk_level *level;
+	DIR *stream;
+
+	if (fd < 0)
+		return -1;
+	stream = fdopendir(fd);
+	if (!stream) {
+		close(fd);
+		return -1;
+	}
+	level = resize(NULL, sizeof(*level));
+	*level = (struct walk_level){ walk->level, stream, walk->path.len, walk->stat, false };
+	walk->level = level;
+	return 0;
+}
+
+int walk_start(struct walk *walk, int top)
+{
+	*walk = (struct walk){ .dir = top, .name = "." };
+	return stat_at(top, "", &walk->top) ?: walk_enter(walk);
+}
+
+static void pop_level(struct walk *walk)
+{
+	struct walk_level *level = walk->level;
+
+	walk->level = level->parent;
+	closedir(level->stream);
+	free(level);
+}
+
+void walk_end(struct walk *walk)
+{
+	while (walk->level)
+		pop_level(walk);
+	free(walk->path.data);
+}
+
+/* Point the step at the path's last name, which is in the present level. */
+static void locate(struct walk *walk)
+{
+	size_t prefix = walk->level->path_len;
+
+	walk->dir = dirfd(walk->level->stream);
+	walk->name = buffer_string(&walk->path) + prefix + !!prefix;
+}
+
+static enum walk_step leave(struct walk *walk)
+{
+	if (!walk->level->parent)
+		return WALK_END;
+	walk->stat = walk->level->stat;
+	pop_level(walk);
+	locate(walk);
+	return WALK_LEAVE;
+}
+
+/* The next name. At the end it is NULL, with errno 0 if all went well. */
+static const char *next_name(struct walk_level *level)
+{
+	struct dirent *entry;
+
+	do {
+		errno = 0;
+		entry = level->failed ? NULL : readdir(level->stream);
+	} while (entry && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")));
+	level->failed = errno;
+	return entry ? entry->d_name : NULL;
+}
+
+enum walk_step walk_next(struct walk *walk)
+{
+	do {
+		const char *name;
+
+		walk->path.len = walk->level->path_len;
+		buffer_string(&walk->path);
+		name = next_name(walk->level);
+		if (!name)
+			return errno ? WALK_ERROR : leave(walk);
+		if (walk->path.len)
+			buffer_add_string(&walk->path, "/");
+		buffer_add_string(&walk->path, name);
+		locate(walk);
+		if (!stat_at(walk->dir, walk->name, &walk->stat))
+			return WALK_ENTRY;
+	} while (errno == ENOENT);
+	return WALK_ERROR;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A depth-first walk that follows no symlink and builds no path for the kernel to resolve. */
+#ifndef REVFSCTL_WALK_H
+#define REVFSCTL_WALK_H
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "buffer.h"
+
+enum walk_step {
+	WALK_ENTRY,
+	WALK_LEAVE,	/* the end of a directory that walk_enter() was called for */
+	WALK_ERROR,	/* errno is about the path; the walk can go on */
+	WALK_END,
+};
+
+struct walk {
+	/* The present step. After WALK_ERROR, only the path. */
+	struct buffer path;	/* relative to the top, and NUL-terminated */
+	int dir;
+	const char *name;
+	struct statx stat;
+
+	struct statx top;
+	struct walk_level *level;
+};
+
+/* These two give 0, or -1 and errno. @top stays the caller's. */
+int walk_start(struct walk *walk, int top);
+int walk_enter(struct walk *walk);
+/* Entries that vanish under the walk are passed over. */
+enum walk_step walk_next(struct walk *walk);
+void walk_end(struct walk *walk);
+
+bool walk_left_filesystem(const struct walk *walk);
+/* To tell a file that was removed from one whose read fails with ENOENT. */
+bool walk_entry_is_gone(const struct walk *walk);
+bool same_file(const struct statx *a, const struct statx *b);
+/* Of the symlink itself, or of @dir if @name is empty. */
+int stat_at(int dir, const char *name, struct statx *stat);
+
+#endif /* REVFSCTL_WALK_H */
