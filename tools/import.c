@@ -217,14 +217,15 @@ static int copy_entry(struct import *import)
 	progress_show(++import->entries, import->bytes);
 	if (S_ISDIR(mode))
 		return copy_dir(import);
-	if (walk_left_filesystem(&import->walk))
+	if (walk_left_filesystem(&import->walk)) {
 		warn(import, "left out: it is on another filesystem");
-	else if (S_ISREG(mode))
+		return 0;
+	}
+	if (S_ISREG(mode))
 		return copy_file(import);
-	else if (S_ISLNK(mode))
+	if (S_ISLNK(mode))
 		return copy_link(import);
-	else
-		warn(import, "left out: revfs has no devices, FIFOs or sockets");
+	warn(import, "left out: revfs has no devices, FIFOs or sockets");
 	return 0;
 }
 

@@ -20,8 +20,8 @@
 
 /* A request is a name, with its directory passed beside it. The value follows the reply. */
 struct request {
-	char name[NAME_MAX + 1];
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	char name[NAME_MAX + 1];
 	struct iovec iov;
 	struct msghdr header;
 };

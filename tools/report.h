@@ -3,8 +3,10 @@
 #ifndef REVFSCTL_REPORT_H
 #define REVFSCTL_REPORT_H
 
+#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+
 /* "revfsctl: TOP/PATH: cause", where either part may be NULL. %m works. Returns -1. */
-__attribute__((format(printf, 3, 4)))
+__printf(3, 4)
 int report(const char *top, const char *path, const char *format, ...);
 
 void progress_show(unsigned long long entries, unsigned long long bytes);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
 #include "signals.h"
 
-static volatile sig_atomic_t caught;
+static atomic_int caught;
 
 static void note_signal(int number)
 {

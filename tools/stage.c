@@ -53,16 +53,19 @@ static int check_empty(const struct stage *stage, int dir)
 
 static char *copy_of(const char *text)
 {
-	return strcpy(resize(NULL, strlen(text) + 1), text);
+	size_t size = strlen(text) + 1;
+
+	return memcpy(resize(NULL, size), text, size);
 }
 
 static int open_parent(struct stage *stage, const char *path)
 {
-	char *copy = copy_of(path);
+	char *for_name = copy_of(path), *for_parent = copy_of(path);
 
-	stage->final_name = copy_of(basename(copy));
-	stage->parent = open(dirname(strcpy(copy, path)), O_RDONLY | O_DIRECTORY);
-	free(copy);
+	stage->final_name = copy_of(basename(for_name));
+	stage->parent = open(dirname(for_parent), O_RDONLY | O_DIRECTORY);
+	free(for_name);
+	free(for_parent);
 	return stage->parent < 0 ? -1 : 0;
 }
 
@@ -159,7 +162,7 @@ static int move_entry(int from, int to, const char *name)
 	int err = renameat2(from, name, to, name, RENAME_NOREPLACE);
 
 	if (!err || errno != EACCES || stat_at(from, name, &stat) || !S_ISDIR(stat.stx_mode) ||
-	    fchmodat(from, name, stat.stx_mode | S_IWUSR, 0))
+	    fchmodat(from, name, stat.stx_mode | 0200, 0))
 		return err;
 	return renameat2(from, name, to, name, RENAME_NOREPLACE) ?:
 	       fchmodat(to, name, stat.stx_mode, 0);
