@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Running revfsctl, with its output in CTL_OUT and its messages in CTL_ERR. */
+#ifndef SELFTESTS_REVFSCTL_H
+#define SELFTESTS_REVFSCTL_H
+
+#include "harness.h"
+
+#define CTL_OUT "/tmp/revfsctl.out"
+#define CTL_ERR "/tmp/revfsctl.err"
+
+/* @prepare, if any, runs in the child. @args ends with a NULL. */
+pid_t ctl_spawn(void (*prepare)(void), const char *const *args);
+int ctl_wait(pid_t pid);	/* the exit status, or minus the signal */
+
+#define ctl_start(prepare, ...)	ctl_spawn(prepare, (const char *[]){ __VA_ARGS__, NULL })
+#define ctl_as(prepare, ...)	ctl_wait(ctl_start(prepare, __VA_ARGS__))
+#define ctl(...)		ctl_as(NULL, __VA_ARGS__)
+/* It must end with this status, having said just this. */
+#define CTL_GIVES(status, messages, run) ({		\
+	int _status = (run);				\
+	CHECK_STR(get(CTL_ERR), messages);		\
+	CHECK_EQ(_status, status); })
+#define CTL_OK(...) CTL_GIVES(0, "", ctl(__VA_ARGS__))
+
+void put_read_errno(const char *path, int error);
+
+#endif /* SELFTESTS_REVFSCTL_H */
