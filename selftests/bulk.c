@@ -162,6 +162,13 @@ TEST(records_agree_with_a_providers_files)
 	check_against_files("a", 5);
 }
 
+TEST(a_write_only_file_gives_the_error_that_opening_it_gives)
+{
+	puppet_start();
+	k_create("f", PUPPET_WRITE_ONLY, "");
+	check_against_files("a", 1);
+}
+
 TEST(no_value_is_read_unless_asked_for)
 {
 	struct records records;

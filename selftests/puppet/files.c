@@ -180,6 +180,7 @@ static const struct revfs_file_ops puppet_ops[] = {
 	[PUPPET_BINARY] = { .read = puppet_read, .write = puppet_write, .map = puppet_map },
 	[PUPPET_LIST] = { .seq_ops = &puppet_seq_ops, .store = puppet_store },
 	[PUPPET_SECRET] = { .show = puppet_show, .flags = REVFS_FILE_LOCKDOWN },
+	[PUPPET_WRITE_ONLY] = { .store = puppet_store },
 };
 
 static struct puppet_data *puppet_data_alloc(enum puppet_kind kind, const char *text)

@@ -34,6 +34,7 @@ enum puppet_kind {
 	PUPPET_LIST,		/* the numbers below PUPPET_LIST_LENGTH, a line each */
 	PUPPET_U32,
 	PUPPET_SECRET,		/* text, refused under lockdown */
+	PUPPET_WRITE_ONLY,	/* has no show */
 	PUPPET_SYMLINK,		/* with arg as its body */
 	PUPPET_LINK,		/* to the node at arg */
 	PUPPET_HIDDEN = 0x100,

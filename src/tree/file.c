@@ -70,7 +70,8 @@ static int revfs_try_show(struct revfs_file *file, struct seq_file *m)
 	if (ret)
 		return ret;
 	if (!ops->show) {
-		ret = -EINVAL;
+		/* Only a bulk read comes here, with no open() to refuse it first. */
+		ret = -EACCES;
 	} else if (ops->show_size >= m->size) {
 		ret = ops->show_size + 1;
 	} else {
