@@ -385,7 +385,9 @@ TEST(a_scan_in_a_callback_delays_no_change_and_no_other_scan)
 
 static void *scan_into(void *page)
 {
-	struct revfs_bulk bulk = { .buf = (uintptr_t)page, .size = ROOMY, .flags = REVFS_BULK_VALUES };
+	struct revfs_bulk bulk = {
+		.buf = (uintptr_t)page, .size = ROOMY, .flags = REVFS_BULK_VALUES
+	};
 
 	return (void *)(long)ERRNO(ioctl(OK(open("a", O_RDONLY)), REVFS_IOC_BULK, &bulk));
 }
@@ -395,7 +397,7 @@ static struct stall stall_on_buffer(void)
 {
 	struct stall stall = {
 		.fd = OK(syscall(SYS_userfaultfd, 0)),
-		.page = mmap(NULL, ROOMY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		.page = mmap(NULL, ROOMY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0),
 	};
 	struct uffdio_register range = {
 		.range = { (uintptr_t)stall.page, 4096 },
@@ -457,7 +459,7 @@ TEST(the_example_client_prints_each_value)
 	put("large", "x\n");
 	OK(truncate("large", 100000));
 	put_read_errno("broken", EIO);
-	CHECK_EQ(sh("bulk-client . >/tmp/client.out && sort -o /tmp/client.out /tmp/client.out"), 0);
+	CHECK_EQ(sh("bulk-client . >/tmp/unsorted && sort /tmp/unsorted >/tmp/client.out"), 0);
 	CHECK_STR(get("/tmp/client.out"),
 		  "broken failed: Input/output error\nd/f = first\nlarge = x\n");
 }

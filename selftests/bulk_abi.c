@@ -8,7 +8,8 @@
 
 #include "bulk.h"
 
-#define BULK_OF_SIZE(size) _IOC(_IOC_READ | _IOC_WRITE, REVFS_IOC_TYPE, _IOC_NR(REVFS_IOC_BULK), size)
+#define BULK_OF_SIZE(size) \
+	_IOC(_IOC_READ | _IOC_WRITE, REVFS_IOC_TYPE, _IOC_NR(REVFS_IOC_BULK), size)
 #define PAGE 4096
 
 static _Alignas(8) char buf[PAGE];
@@ -107,7 +108,7 @@ TEST(a_larger_argument_is_taken_if_the_rest_is_zero)
 /* A writable page, and after it one that is not. */
 static char *guarded_page(void)
 {
-	char *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
 
 	OK(mprotect(pages + PAGE, PAGE, PROT_READ));
 	return pages;
@@ -197,7 +198,8 @@ static unsigned int check_inside(const struct revfs_bulk *bulk)
 	struct records records = bulk_checked(bulk);
 
 	FOR_EACH_RECORD(record, records) {
-		CHECK(!strncmp(record_path(record), "in", 2) && !strstr(record_path(record), "out"));
+		CHECK(!strncmp(record_path(record), "in", 2));
+		CHECK(!strstr(record_path(record), "out"));
 		CHECK_EQ(stat_of(fmt("top/%s", record_path(record))).st_ino, record->ino);
 	}
 	return records.count;

@@ -121,7 +121,8 @@ TEST(wrong_usage_is_named_and_gives_status_2)
 		{ { "dump", "--timeout=1", "." }, "--timeout: only for import" },
 		{ { "import", "--json", "a", "b" }, "--json: only for dump and stats" },
 		{ { "import", "a", "b", "--exclude" }, "--exclude: needs a value" },
-		{ { "import", "--timeout=nan" }, "nan: --timeout takes seconds, from 0.001 to 86400" },
+		{ { "import", "--timeout=nan" },
+		  "nan: --timeout takes seconds, from 0.001 to 86400" },
 	};
 
 	FOR_EACH(row, rows) {
@@ -245,6 +246,7 @@ TEST(dump_loses_no_byte_of_a_value_larger_than_its_buffer)
 
 static char *json_line(const char *path, const char *type, const char *rest)
 {
+	const char *times = "\"atime_ns\":-1999999999,\"mtime_ns\":3000000004";
 	struct stat st;
 
 	OK(utimensat(AT_FDCWD, path, (struct timespec[]){ { -2, 1 }, { 3, 4 } },
@@ -253,8 +255,8 @@ static char *json_line(const char *path, const char *type, const char *rest)
 	return strdup(fmt("{\"path\":\"%s\",\"type\":\"%s\",\"mode\":\"%04o\",\"ino\":%llu,%s%s%s}",
 			  path, type, st.st_mode & 07777, (unsigned long long)st.st_ino,
 			  fmt("\"uid\":%u,\"gid\":%u,", st.st_uid, st.st_gid),
-			  fmt("\"atime_ns\":-1999999999,\"mtime_ns\":3000000004,\"ctime_ns\":%ld%09ld",
-			      st.st_ctim.tv_sec, st.st_ctim.tv_nsec), rest));
+			  fmt("%s,\"ctime_ns\":%ld%09ld", times, st.st_ctim.tv_sec,
+			      st.st_ctim.tv_nsec), rest));
 }
 
 TEST(json_has_every_entry_with_its_attributes)

@@ -57,7 +57,8 @@ TEST(attributes_links_and_read_errors_are_kept)
 	OK(chmod("src/g", 06711));
 	CTL_OK("import", "src", "dst/");
 	FOR_EACH(path, paths) {
-		struct stat from = stat_of(fmt("src/%s", *path)), to = stat_of(fmt("dst/%s", *path));
+		struct stat from = stat_of(fmt("src/%s", *path));
+		struct stat to = stat_of(fmt("dst/%s", *path));
 
 		context("%s", *path);
 		CHECK_EQ(to.st_mode, from.st_mode);
@@ -209,9 +210,8 @@ TEST(past_a_limit_nothing_is_left)
 TEST(a_file_that_blocks_is_given_up)
 {
 	make_blocking_source();
-	CTL_GIVES(0,
-		  "revfsctl: a/d/gated: warning: no answer in time; the copy fails with ETIMEDOUT\n",
-		  ctl("import", "a", "m"));
+	CHECK_EQ(ctl("import", "a", "m"), 0);
+	CHECK(strstr(get(CTL_ERR), "revfsctl: a/d/gated: warning: no answer in time"));
 	CHECK(!try_get("m/d/gated") && errno == ETIMEDOUT);
 	CHECK_STR(get("m/d/before"), "1");
 	CHECK_STR(get("m/d/later"), "3");

@@ -55,7 +55,9 @@ static void add_hex(struct buffer *out, unsigned char byte)
 /* The escapes that both forms have. */
 static inline bool add_short_escape(struct buffer *out, unsigned char byte)
 {
-	static const char letters[256] = { ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\\'] = '\\' };
+	static const char letters[256] = {
+		['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['\\'] = '\\'
+	};
 
 	if (letters[byte])
 		buffer_add(out, (char[]){ '\\', letters[byte] }, 2);

@@ -3,7 +3,7 @@
 #ifndef REVFSCTL_REPORT_H
 #define REVFSCTL_REPORT_H
 
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#define __printf(string, first) __attribute__((format(printf, string, first)))
 
 /* "revfsctl: TOP/PATH: cause", where either part may be NULL. %m works. Returns -1. */
 __printf(3, 4)
