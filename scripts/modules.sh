@@ -49,6 +49,8 @@ for folder in "${folders[@]}"; do
 	*) dir=$out/external/$(sha256sum <<<"$folder" | cut -c1-10) ;;
 	esac
 	mirror "$folder" "$dir"
+	# Kbuild does not notice that revfs's symbol versions have changed.
+	[ "$dir/Module.symvers" -nt "$out/Module.symvers" ] || rm -f "$dir/Module.symvers"
 	kbuild "$dir" REVFS="$out" KCPPFLAGS="-I$out/include" \
 		KBUILD_EXTRA_SYMBOLS="$out/Module.symvers"
 	find "$dir" -name '*.ko'
