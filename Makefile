@@ -10,7 +10,7 @@ USER_CFLAGS := -O2 -g -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=
 	-I$(CURDIR)/include/uapi
 PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(CURDIR)/scripts python3
 
-.PHONY: all test shell lint guest-programs help clean
+.PHONY: all test torture coverage shell lint guest-programs help clean
 
 all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 	@test -f "$(KDIR)/Makefile" || { \
@@ -23,6 +23,15 @@ all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run
 	@scripts/need.sh vm
 	@$(PYTHON) scripts/runtests.py --kernel "$(KERNEL)" $(SEED:%=--seed %) $(SUITE)
+
+torture: ## run them for MINUTES=30 under stress; PART= is debug, kcsan or million
+	@scripts/need.sh vm
+	@$(PYTHON) scripts/torture.py --kernel "$(KERNEL)" $(SEED:%=--seed %) \
+		$(MINUTES:%=--minutes %) $(PART)
+
+coverage: ## show what the tests reach in src/, as a table and HTML
+	@scripts/need.sh vm
+	@$(PYTHON) scripts/coverage.py --kernel "$(KERNEL)"
 
 shell: ## open a guest with revfs mounted; MODULE=<folder> loads yours, DEBUG=1 checks it
 	@scripts/need.sh vm

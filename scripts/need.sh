@@ -25,6 +25,9 @@ table() {
 	test            lscpu                   util-linux              util-linux
 	test            lstopo-no-graphics      hwloc-nox               hwloc
 	test            udevadm                 udev                    systemd-udev
+	test,spin       spin                    spin                    spin
+	torture         stress-ng               stress-ng               stress-ng
+	coverage        gcovr                   gcovr                   gcovr
 	kernel          flex                    flex                    flex
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc

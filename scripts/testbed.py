@@ -15,7 +15,13 @@ from verdict import Verdict, judge
 # Real ones, in place of busybox's.
 PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm"]
 
-LOAD = "insmod /modules/revfs.ko; insmod /modules/revfs_puppet.ko\n"
+# failslab passes over GFP_KERNEL by default, and dumps the stack at each fault.
+LOAD = """
+if cd /sys/kernel/debug/failslab && echo 0 >ignore-gfp-wait; then echo 0 >verbose; fi 2>/dev/null
+cd /
+insmod /modules/revfs.ko; insmod /modules/revfs_puppet.ko
+[ ! -e /sys/kernel/debug/kcsan ] || echo on >/sys/kernel/debug/kcsan
+"""
 # kmemleak reports an object only when two scans agree and it is five seconds old.
 UNLOAD = """
 rmmod revfs_puppet revfs
@@ -74,10 +80,11 @@ class Testbed:
 
     def test(self, label: str, kunit: Sequence[str], selftests: Sequence[str], environment: str,
              seconds: float, kernel_args: Sequence[str] = (), before: str = "",
-             after: str = UNLOAD, cpus: int = 0, memory_mb: int = 2048) -> tuple[Run, Verdict]:
+             after: str = UNLOAD, cpus: int = 0, memory_mb: int = 2048,
+             programs: Sequence[str] = (), expected: Sequence[str] = ()) -> tuple[Run, Verdict]:
         """Run suites in one boot, showing each as it ends; keep the log, and judge."""
         def show(line: str) -> None:
-            if re.match(r" *not ok |ok | {4}# \S+:\d+: | {4}# ended|.*(FAILED|Expected)", line):
+            if re.match(r" *not ok |ok | {4}# \S+:\d+: | {4}# (ended|step)|.*(FAILED|Expected)", line):
                 print(line.rstrip(), flush=True)
 
         job = f"export REVFS_GUEST=1 {environment}\n{LOAD}{before}\n"
@@ -87,6 +94,8 @@ class Testbed:
             job += f"revfs-selftest {' '.join(selftests)}\n"
         with self.guest(cpus or min(max(guest.host_cpus(), 2), 4), memory_mb) as vm:
             vm.kernel_args += kernel_args
+            for program in programs:
+                vm.add_program(program)
             if any(arg.startswith("lockdown=") for arg in kernel_args):
                 self.sign_modules(vm)
             if len(kunit) == 1:
@@ -96,7 +105,7 @@ class Testbed:
             run = vm.run(job + after, seconds, show)
         log = BUILD / f"{label}-{self.name}.log"
         log.write_text(run.console + run.output)
-        verdict = judge(run, [name.split(".")[0] for name in [*kunit, *selftests]])
+        verdict = judge(run, [name.split(".")[0] for name in [*kunit, *selftests, *expected]])
         if verdict.failures:
             print(f"revfs: the guest's whole log is in {log}")
         return run, verdict

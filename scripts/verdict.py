@@ -26,6 +26,7 @@ class Verdict:
     passed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    foreign_races: list[str] = field(default_factory=list)
 
     def add(self, other: "Verdict") -> None:
         self.passed += other.passed
@@ -60,13 +61,24 @@ def read_ktap(text: str, verdict: Verdict) -> set[str]:
     return finished
 
 
+def without_foreign_races(console: str, verdict: Verdict) -> str:
+    """KCSAN finds races all over the kernel. Those with revfs on either side are ours."""
+    def sort_out(report: re.Match[str]) -> str:
+        if "revfs_" in report[1]:
+            return report[0]
+        verdict.foreign_races.append(report[1].strip())
+        return ""
+
+    return re.sub(r"(?s)BUG: KCSAN: ([^\n]*)\n.*?={20}", sort_out, console)
+
+
 def judge(run: Run, suites: Iterable[str]) -> Verdict:
     """KUnit reports on the console and the selftests on the output; each suite must be there."""
     verdict = Verdict()
     finished = read_ktap(run.console, verdict) | read_ktap(run.output, verdict)
     verdict.failures += [f"unfinished suite: {name}" for name in suites if name not in finished]
     trouble: dict[str, str] = {}
-    for line in run.console.splitlines():
+    for line in without_foreign_races(run.console, verdict).splitlines():
         for kind, pattern in KERNEL_TROUBLE.items():
             if re.search(pattern, line):
                 trouble.setdefault(kind, line.strip())

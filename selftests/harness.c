@@ -17,6 +17,8 @@
 
 static struct test *tests, **tests_end = &tests;
 static __thread char context_text[256];
+static char steps[400][128];
+static size_t step_count;
 static unsigned int seed;
 static double seconds;
 
@@ -35,6 +37,22 @@ void context(const char *format, ...)
 	va_end(args);
 }
 
+void step(const char *format, ...)
+{
+	va_list args;
+
+	if (step_count == ARRAY_SIZE(steps))
+		FAIL("too many steps");
+	va_start(args, format);
+	vsnprintf(steps[step_count++], sizeof(steps[0]), format, args);
+	va_end(args);
+}
+
+void forget_steps(void)
+{
+	step_count = 0;
+}
+
 void fail_at(const char *file, int line, const char *format, ...)
 {
 	char message[1024];
@@ -45,6 +63,8 @@ void fail_at(const char *file, int line, const char *format, ...)
 	va_end(args);
 	for (char *c = message; (c = strchr(c, '\n'));)
 		*c = '$';
+	for (size_t i = 0; i < step_count; i++)
+		printf("    # step %zu: %s\n", i + 1, steps[i]);
 	printf("    # %s:%d: %s [%s] SEED=%u\n", file, line, message, context_text, seed);
 	_exit(1);
 }

@@ -49,6 +49,9 @@ __attribute__((noreturn, format(printf, 3, 4)))
 void fail_at(const char *file, int line, const char *format, ...);
 /* Name the row of a table, or the step, for the message if a check fails. */
 __attribute__((format(printf, 1, 2))) void context(const char *format, ...);
+/* Log a step of a random sequence. If a check fails, all are printed. */
+__attribute__((format(printf, 1, 2))) void step(const char *format, ...);
+void forget_steps(void);
 __attribute__((noreturn)) void skip(const char *reason);
 
 #define FAIL(...) fail_at(__FILE__, __LINE__, __VA_ARGS__)

@@ -12,7 +12,7 @@
 
 enum { NOWHERE, AT_X = 1, AT_Y = 2 };
 
-struct step {
+struct stage {
 	int (*change)(int id);
 	int state;
 };
@@ -21,7 +21,7 @@ static struct writer {
 	long begun, done;
 } writers[WRITERS];
 
-static const struct step *cycle;
+static const struct stage *cycle;
 static size_t cycle_length;
 static const char *mounts[2];
 static long walks;
@@ -52,23 +52,23 @@ static void walk_step(int walker)
 {
 	int id = random_below(WRITERS), state = random_below(2) ? AT_X : AT_Y;
 	const char *path = place(mounts[walker % 2], id, state);
-	long first = __atomic_load_n(&writers[id].done, __ATOMIC_SEQ_CST), step;
+	long first = __atomic_load_n(&writers[id].done, __ATOMIC_SEQ_CST), at;
 	int error = ERRNO(access(path, F_OK));
 	long last = __atomic_load_n(&writers[id].begun, __ATOMIC_SEQ_CST);
 
 	if (error == ESTALE)
 		return;
 	CHECK(!error || error == ENOENT);
-	for (step = first; step <= last; step++) {
-		if (!error == (cycle[step % cycle_length].state == state))
+	for (at = first; at <= last; at++) {
+		if (!error == (cycle[at % cycle_length].state == state))
 			break;
 	}
-	if (step > last)
+	if (at > last)
 		FAIL("%s is stale in steps %ld to %ld: errno %d", path, first, last, error);
 	__atomic_add_fetch(&walks, first == last, __ATOMIC_RELAXED);
 }
 
-static void run(const struct step *steps, size_t length, const char *one, const char *other)
+static void run(const struct stage *steps, size_t length, const char *one, const char *other)
 {
 	long changes = 0;
 
@@ -124,7 +124,7 @@ static int u_to_x(int id) { return u_move(id, AT_Y, AT_X); }
 
 TEST(kernel_changes_through_two_superblocks)
 {
-	static const struct step steps[] = {
+	static const struct stage steps[] = {
 		{ k_remove, NOWHERE }, { k_make, AT_X }, { k_to_y, AT_Y }, { k_to_x, AT_X },
 		{ k_remove, NOWHERE }, { k_make, AT_X },
 	};
@@ -135,7 +135,7 @@ TEST(kernel_changes_through_two_superblocks)
 
 TEST(hide_and_publish_through_two_superblocks)
 {
-	static const struct step steps[] = {
+	static const struct stage steps[] = {
 		{ k_remove, NOWHERE }, { k_make_hidden, NOWHERE }, { k_publish, AT_X },
 		{ k_hide, NOWHERE }, { k_publish, AT_X }, { k_hide_parent, NOWHERE },
 		{ k_publish_parent, AT_X },
@@ -147,7 +147,7 @@ TEST(hide_and_publish_through_two_superblocks)
 
 TEST(user_changes_through_two_superblocks)
 {
-	static const struct step steps[] = {
+	static const struct stage steps[] = {
 		{ u_rmdir, NOWHERE }, { u_mkdir, AT_X }, { u_to_y, AT_Y }, { k_to_x, AT_X },
 		{ k_to_y, AT_Y }, { u_to_x, AT_X },
 	};
@@ -158,7 +158,7 @@ TEST(user_changes_through_two_superblocks)
 
 TEST(changes_in_a_private_tree)
 {
-	static const struct step steps[] = {
+	static const struct stage steps[] = {
 		{ u_unlink, NOWHERE }, { u_mkdir, AT_X }, { u_to_y, AT_Y }, { u_to_x, AT_X },
 		{ u_rmdir, NOWHERE }, { u_create, AT_X }, { u_to_y, AT_Y },
 	};

@@ -37,6 +37,13 @@ class Logs(unittest.TestCase):
             with self.subTest(run=run):
                 self.assertEqual(kinds(judge(run, ["s"])), [kind])
 
+    def test_only_a_race_with_revfs_in_it_fails(self):
+        report = "BUG: KCSAN: data-race in {} / iput\n\nCall Trace:\n" + "=" * 66 + "\n"
+        self.assertEqual(kinds(judge(Run(report.format("revfs_put"), "", 0), [])),
+                         ["kernel warning"])
+        verdict = judge(Run(report.format("dput"), "", 0), [])
+        self.assertEqual((verdict.failures, len(verdict.foreign_races)), ([], 1))
+
     def test_the_exit_status_follows_the_verdict(self):
         with contextlib.redirect_stdout(io.StringIO()):
             self.assertEqual(testbed.finish(Verdict(passed=["a"])), 0)

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each allocation of each provider call fails in turn. The guest has set up failslab. */
+#include <linux/device.h>
+
+#include "fixture.h"
+
+#ifdef CONFIG_FAULT_INJECTION
+
+#define LONG_NAME "a-name-too-long-to-be-kept-in-the-node"
+
+static struct revfs_node *victim;
+static struct device *device;
+static u32 number;
+
+static void no_release(struct revfs_file *file)
+{
+}
+
+static const struct revfs_file_ops rich_ops = { .release = no_release };
+
+static int make_dir(struct revfs_node *dir)
+{
+	return PTR_ERR_OR_ZERO(revfs_create_dir(dir, LONG_NAME, 0755));
+}
+
+static int make_group(struct revfs_node *dir)
+{
+	const struct revfs_desc files[] = {
+		{ "rich", .ops = &rich_ops },
+		{ "plain", .value = &(struct revfs_value){ .u32 = &number } },
+		{ LONG_NAME, .value = &(struct revfs_value){ .u32 = &number, .max = 1 } },
+		{ "symlink", .symlink = "x" },
+		{ "link", .link_to = victim },
+		{ }
+	};
+
+	return revfs_create_group(dir, &(struct revfs_group){ files }, NULL);
+}
+
+static int make_tree(struct revfs_node *dir)
+{
+	struct revfs_tree *tree = revfs_tree_create("other", NULL, NULL);
+
+	revfs_tree_destroy(tree);
+	return PTR_ERR_OR_ZERO(tree);
+}
+
+static int make_tied(struct revfs_node *dir)
+{
+	return PTR_ERR_OR_ZERO(devm_revfs_tie(device, revfs_create_dir(dir, "tied", 0755)));
+}
+
+static int move_victim(struct revfs_node *dir)
+{
+	return revfs_move(victim, dir, "moved");
+}
+
+static void fail_each_allocation(struct kunit *test, int (*call)(struct revfs_node *dir))
+{
+	struct percpu_counter *nodes = &FIXTURE(test)->tree->nodes.used;
+	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+	s64 before = percpu_counter_sum(nodes);
+	unsigned int nth = 0;
+
+	for (;;) {
+		bool injected;
+		int err;
+
+		current->fail_nth = ++nth;
+		err = call(dir);
+		injected = !current->fail_nth;
+		current->fail_nth = 0;
+		KUNIT_ASSERT_EQ_MSG(test, err, injected ? -ENOMEM : 0, "%ps, %u", call, nth);
+		if (!injected)
+			break;
+		KUNIT_EXPECT_EQ(test, percpu_counter_sum(nodes), before);
+		KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&revfs_as_dir(dir)->children));
+		KUNIT_EXPECT_TRUE(test, tree_has(test, "victim"));
+	}
+	KUNIT_EXPECT_GT_MSG(test, nth, 1, "no fault was injected into %ps", call);
+	revfs_remove(dir);
+}
+
+static void a_failed_allocation_changes_nothing(struct kunit *test)
+{
+	static int (*const calls[])(struct revfs_node *dir) = {
+		make_dir, make_group, make_tree, make_tied, move_victim,
+	};
+
+	device = MUST(test, root_device_register("revfs-test"));
+	victim = add_file(test, ROOT(test), "victim");
+	FOR_EACH(call, calls)
+		fail_each_allocation(test, *call);
+	root_device_unregister(device);
+}
+
+static struct kunit_case enomem_cases[] = {
+	KUNIT_CASE(a_failed_allocation_changes_nothing),
+	{ }
+};
+
+REVFS_SUITE(enomem, enomem_cases);
+
+#endif /* CONFIG_FAULT_INJECTION */

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make torture: the tests at length and under stress, on the KASAN and the KCSAN kernel."""
+
+import argparse
+import random
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import guest
+import testbed
+from testbed import Testbed
+from verdict import Verdict
+
+MILLION_SCALE = [
+    "lookup.distinct_misses_are_bounded_and_a_hot_one_stays_cached",
+    "lookup.memory_returns_after_many_nodes",
+    "lookup.a_chain_ten_thousand_deep_is_removed",
+]
+# Suites that loop for as long as they are told to.
+LONG = ["staleness", "model", "like_tmpfs", "fuzz"]
+STRESSORS = ["access", "chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
+             "getdent", "inotify", "lockf", "open", "rename", "symlink", "touch", "utime", "xattr"]
+
+JOB = """
+end=$(($(date +%s) + {seconds}))
+export REVFS_KEEP_LOADED=1
+mkdir /stress
+mount -t revfs -o size=32m,nr_inodes=20k,max_negative=1000 none /stress
+
+hotplug() {{
+	online=/sys/devices/system/cpu/cpu$((1 + RANDOM % ({cpus} - 1)))/online
+	echo 0 >$online; sleep 2; echo 1 >$online; sleep 5
+}}
+# The cgroup is too small for its dentries and inodes, so it lives in reclaim.
+squeeze() {{
+	sh -c 'echo 0 >/sys/fs/cgroup/squeezed/cgroup.procs; mkdir /stress/squeeze; cd /stress/squeeze
+		seq 3000 | xargs touch; ls -l >/dev/null; rm -r /stress/squeeze'
+	sleep 20
+}}
+stress() {{
+	for stressor in {stressors}; do
+		[ ! -e /tmp/stop ] || break
+		stress-ng --quiet --temp-path /stress --$stressor 1 --timeout 3 >/tmp/stress.log 2>&1 ||
+			{{ [ $? != 2 ] || {{ cat /tmp/stress.log; touch /tmp/failed; }}; }}
+		sleep 6
+	done
+}}
+mount -t cgroup2 none /sys/fs/cgroup
+echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/squeezed
+echo 3m >/sys/fs/cgroup/squeezed/memory.high
+for nuisance in hotplug squeeze stress; do
+	while [ ! -e /tmp/stop ]; do $nuisance || :; done >&2 &
+done
+
+for round in $(seq 1000000); do
+	for suite in {suites}; do
+		[ $(date +%s) -lt $end ] || [ $round = 1 ] || break 2
+		case " {long} " in *" $suite "*) length={length} ;; *) length=2 ;; esac
+		REVFS_SEED=$(({seed} + round)) REVFS_SECONDS=$length revfs-selftest $suite
+	done
+	insmod /modules/revfs_test.ko; rmmod revfs_test
+done
+touch /tmp/stop
+wait
+umount /stress
+[ ! -e /tmp/failed ]
+"""
+
+
+def torture(bed: Testbed, minutes: float, seed: int) -> tuple[Verdict, int]:
+    """The verdict, and the number of tree changes that the tests checked."""
+    # Others would disturb the first's counts and the second's CPUs, and the last needs lockdown.
+    suites = [*LONG, *(name for name in testbed.selftest_suites()
+                       if name not in [*LONG, "enomem", "fake_sys", "lockdown"])]
+    cpus = min(2 * guest.host_cpus(), 64)
+    job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
+                     suites=" ".join(suites), long=" ".join(LONG), seed=seed,
+                     length=min(max(2 * minutes, 2), 60))
+    run, verdict = bed.test("torture", [], ["enomem"], f"REVFS_SEED={seed}", 120 * minutes + 3600,
+                            after=job + testbed.UNLOAD, cpus=cpus, memory_mb=4096,
+                            programs=["stress-ng"], expected=suites)
+    return verdict, sum(map(int, re.findall(r"# checked changes: (\d+)", run.output)))
+
+
+def million_scale(bed: Testbed) -> tuple[Verdict, int]:
+    return bed.test("million", [], MILLION_SCALE, "REVFS_FULL=1", 4 * 3600, memory_mb=6144)[1], 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernel", default="6.12")
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--seed", type=int, default=random.randrange(1, 2**30))
+    parser.add_argument("part", nargs="*", help="debug, kcsan or million; all by default")
+    args = parser.parse_args()
+    parts = args.part or ["debug", "kcsan", "million"]
+    if unknown := set(parts) - {"debug", "kcsan", "million"}:
+        parser.error(f"no part is named {unknown.pop()}")
+    guest.helper("need.sh", "torture")
+    beds = {part: Testbed("kcsan" if part == "kcsan" else "debug", args.kernel) for part in parts}
+
+    def run(part: str) -> tuple[Verdict, int]:
+        if part == "million":
+            return million_scale(beds[part])
+        return torture(beds[part], args.minutes, args.seed)
+
+    print(f"revfs: SEED={args.seed}")
+    total = Verdict()
+    with ThreadPoolExecutor(2) as pool:
+        for part, (verdict, changes) in zip(parts, list(pool.map(run, parts)), strict=True):
+            print(f"{part}: {verdict.summary()}; {changes} checked tree changes;"
+                  f" {len(verdict.foreign_races)} data races elsewhere in the kernel")
+            total.add(verdict)
+    return testbed.finish(total)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

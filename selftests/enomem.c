@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each allocation of each system call fails in turn. The leak scan at the end covers these. */
+#include <dirent.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+#include <sys/xattr.h>
+
+#include "provider.h"
+
+#define LONG_NAME "p/a-name-too-long-to-be-kept-in-the-node"
+
+static char buf[8192];
+
+/* Close what was opened, and give the result of the call in between. */
+#define WITH(path, flags, call) ({						\
+	int fd = open(path, flags, 0644), _ret = fd < 0 ? -1 : (call), _error = errno; \
+	close(fd); errno = _error; _ret; })
+
+static int bulk_read(int fd, void *to, size_t size)
+{
+	struct revfs_bulk bulk = { (uintptr_t)to, size, .flags = REVFS_BULK_VALUES };
+
+	return ioctl(fd, REVFS_IOC_BULK, &bulk);
+}
+
+/* Operation number @which, or 1 if there is none. */
+static int operate(int which)
+{
+	int n = 0;
+
+#define CASE(call) if (which == n++) return context("%s", #call), (call) < 0 ? -1 : 0
+	CASE(mknod(LONG_NAME, S_IFREG | 0644, 0));
+	CASE(mkdir("p/d/new", 0755));
+	CASE(symlink("f", "p/l"));
+	CASE(unlink("p/f"));
+	CASE(rmdir("p/d"));
+	CASE(rename("p/f", "p/d/g"));
+	CASE(renameat2(AT_FDCWD, "p/f", AT_FDCWD, "p/d", RENAME_EXCHANGE));
+	CASE(WITH("p/f", O_WRONLY, pwrite(fd, "x", 1, 1)));
+	CASE(WITH("p/f", O_WRONLY | O_APPEND, write(fd, buf, 100)));
+	CASE(WITH("p/f", O_WRONLY | O_TRUNC, write(fd, "x", 1)));
+	CASE(truncate("p/f", 2));
+	CASE(setxattr("p/f", "user.a", "1", 1, 0));
+	CASE(access("p/missing", F_OK) && errno != ENOENT ? -1 : 0);
+	CASE(WITH("p", O_RDONLY, bulk_read(fd, buf, sizeof(buf))));
+	CASE(mount("none", "p/d", "revfs", 0, "size=1m"));
+	CASE(mount("none", "p/d", "revfs", 0, "tree=puppet"));
+	CASE(mkdir("a/full", 0755));
+	CASE(rename("a/d", "a/e"));
+	CASE(rmdir("a/d"));
+	CASE(chmod("a/text", 0600));
+	CASE(setxattr("a/text", "user.a", "1", 1, 0));
+	CASE(readlink("a/link", buf, sizeof(buf)));
+	CASE(WITH("a/text", O_RDONLY, read(fd, buf, sizeof(buf))));
+	CASE(WITH("a/text", O_WRONLY, write(fd, "x", 1)));
+	CASE(WITH("a/tracked", O_RDONLY, 0));
+	CASE(WITH("a/list", O_RDONLY, read(fd, buf, sizeof(buf))));
+	CASE(WITH("a/binary", O_RDONLY, read(fd, buf, 1)));
+	CASE(WITH("a/binary", O_WRONLY, write(fd, "x", 1)));
+	return 1;
+}
+
+static void set_scene(void)
+{
+	puppet_start();
+	k_mkdir("d");
+	k_text("text", fmt("%200s", ""));
+	k_create("tracked", PUPPET_TRACKED, "");
+	k_create("list", PUPPET_LIST, "");
+	k_create("binary", PUPPET_BINARY, "");
+	k_create("link", PUPPET_LINK, "d");
+	mount_at("p", "");
+	OK(mkdir("p/d", 0755));
+	put("p/f", "value");
+}
+
+static void clear_scene(void)
+{
+	OK(umount2("p", MNT_DETACH));
+	OK(umount("a"));
+	OK(umount("b"));
+	puppet_stop();
+}
+
+struct state {
+	char records[2][2048];
+	__u64 nodes[2], bytes[2];
+};
+
+static void take_state(struct state *state)
+{
+	memset(state, 0, sizeof(*state));
+	for (int i = 0; i < 2; i++) {
+		const char *dir = i ? "a" : "p";
+
+		/* This empties the caches, so that the next walk allocates too. */
+		remount(dir, "");
+		OK(WITH(dir, O_RDONLY, bulk_read(fd, state->records[i], sizeof(state->records[i]))));
+		state->nodes[i] = stats_of(dir).nodes;
+		state->bytes[i] = stats_of(dir).bytes;
+	}
+}
+
+/* Returns how many allocations there were to fail. */
+static int fail_each_allocation(int which, int control, int inotify)
+{
+	static struct state before, after;
+	int refused = 0;
+
+	for (int nth = 1; ; nth++) {
+		bool injected;
+		int error;
+
+		OK(inotify_add_watch(inotify, "b", IN_ALL_EVENTS));
+		take_state(&before);
+		OK(dprintf(control, "%d", nth));
+		error = ERRNO(operate(which));
+		injected = !atoi(get_fd(control));
+		OK(write(control, "0", 1));
+		if (error) {
+			CHECK(injected && error == ENOMEM);
+			take_state(&after);
+			CHECK(!memcmp(&before, &after, sizeof(before)));
+			refused++;
+			continue;
+		}
+		/* Some allocations are optional, such as an event's or a cached miss's. */
+		clear_scene();
+		set_scene();
+		if (!injected)
+			return refused;
+	}
+}
+
+TEST(a_failed_allocation_is_enomem_and_changes_nothing)
+{
+	int control = OK(open("/proc/thread-self/fail-nth", O_RDWR));
+	int inotify = OK(inotify_init1(0));
+
+	set_scene();
+	for (int which = 0; operate(which) != 1; which++) {
+		clear_scene();
+		set_scene();
+		CHECK(fail_each_allocation(which, control, inotify) > 0);
+	}
+}

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Random provider calls and system calls, checked after each against a naive model. */
+#include <dirent.h>
+
+#include "provider.h"
+
+#define NODES	64
+#define STEPS	100
+#define NAMES	"xyz"
+
+static struct node {
+	struct node *parent;
+	char name;
+	bool alive, dir, hidden;
+	mode_t mode;
+	ino_t ino;	/* once it has been seen */
+	int value;
+} nodes[NODES], *const root = nodes;
+
+static int node_count;
+
+/* Working directories: walks from these never check the ancestors. */
+static struct start {
+	struct node *node;
+	const char *mount;
+	int fd;
+} starts[4];
+
+static struct node *child(const struct node *dir, char name)
+{
+	for (struct node *node = nodes + 1; node < nodes + node_count; node++) {
+		if (node->alive && node->parent == dir && node->name == name)
+			return node;
+	}
+	return NULL;
+}
+
+static bool is_seen(const struct node *node)
+{
+	return node && node->alive && !node->hidden && (node == root || is_seen(node->parent));
+}
+
+static bool is_within(const struct node *node, const struct node *top)
+{
+	return node && (node == top || is_within(node->parent, top));
+}
+
+/* The path from the root, which starts with a slash unless it is empty. */
+static char *path_of(const struct node *node)
+{
+	return node == root ? "" : fmt("%s/%c", path_of(node->parent), node->name);
+}
+
+static struct node *any_node(bool dir)
+{
+	struct node *node;
+
+	do
+		node = &nodes[random_below(node_count)];
+	while (!node->alive || (dir && !node->dir));
+	return node;
+}
+
+static char any_name(void)
+{
+	return NAMES[random_below(strlen(NAMES))];
+}
+
+static const char *any_mount(void)
+{
+	return random_below(2) ? "/mnt/a" : "/mnt/b";
+}
+
+/* A change to @node, or one that puts a node at @name in @dir, by the user or the kernel. */
+struct change {
+	struct node *node, *dir;
+	char name;
+	bool by_user;
+	char from[256], to[256];
+};
+
+static int do_create(const struct change *c)
+{
+	bool dir = c->by_user || random_below(3), hidden = !c->by_user && !random_below(4);
+	int kind = (dir ? PUPPET_DIR : PUPPET_U32) | (hidden ? PUPPET_HIDDEN : 0);
+
+	step("create %s dir=%d hidden=%d", c->to, dir, hidden);
+	CHECK_EQ(ERRNO(c->by_user ? mkdir(c->to, 0755) : puppet(PUPPET_CREATE, c->to, kind, "")),
+		 child(c->dir, c->name) ? EEXIST : 0);
+	if (child(c->dir, c->name))
+		return 0;
+	nodes[node_count++] = (struct node){
+		c->dir, c->name, true, dir, hidden, .mode = dir ? 0755 : 0644,
+	};
+	return 1;
+}
+
+static int do_remove(const struct change *c)
+{
+	int error = c->by_user && !c->node->dir ? ENOTDIR : 0;
+
+	step("remove %s", c->from);
+	CHECK_EQ(ERRNO(c->by_user ? rmdir(c->from) : puppet(PUPPET_REMOVE, c->from, 0, "")), error);
+	for (int i = 0; i < node_count && !error; i++)
+		nodes[i].alive &= !is_within(&nodes[i], c->node);
+	return !error;
+}
+
+static int do_move(const struct change *c)
+{
+	struct node *target = child(c->dir, c->name);
+	bool refused = is_within(c->dir, c->node) || (target && target != c->node) ||
+		       (!c->node->hidden && is_seen(c->dir) != is_seen(c->node)) ||
+		       (c->by_user && !c->node->dir && !target);
+
+	step("move %s %s", c->from, c->to);
+	CHECK_EQ(0 > (c->by_user ? rename(c->from, c->to) : puppet(PUPPET_MOVE, c->from, 0, c->to)),
+		 refused);
+	if (!refused) {
+		c->node->parent = c->dir;
+		c->node->name = c->name;
+	}
+	return !refused;
+}
+
+static int do_toggle(const struct change *c)
+{
+	c->node->hidden = !c->node->hidden;
+	step("%s %s", c->node->hidden ? "hide" : "publish", path_of(c->node));
+	OK(puppet(c->node->hidden ? PUPPET_HIDE : PUPPET_PUBLISH, path_of(c->node), 0, ""));
+	return 1;
+}
+
+static int do_modify(const struct change *c)
+{
+	c->node->mode = 0700 | random_below(0100);
+	step("chmod %o %s", c->node->mode, c->from);
+	OK(c->by_user ? chmod(c->from, c->node->mode) :
+			puppet(PUPPET_CHMOD, c->from, c->node->mode, ""));
+	if (c->by_user && !c->node->dir)
+		put(c->from, fmt("%d", ++c->node->value));
+	return 1;
+}
+
+static void set_start(struct start *start, struct node *node)
+{
+	if (start->node)
+		close(start->fd);
+	start->node = node;
+	start->mount = any_mount();
+	step("start %td at %s%s", start - starts, start->mount, path_of(node));
+	start->fd = OK(open(fmt("%s%s", start->mount, path_of(node)), O_RDONLY));
+}
+
+static int change_something(void)
+{
+	static int (*const changes[])(const struct change *) = {
+		do_create, do_create, do_create, do_create, do_remove, do_move, do_move, do_move,
+		do_toggle, do_modify,
+	};
+	struct change c = { .node = any_node(false), .dir = any_node(true), .name = any_name() };
+	int which = c.node == root ? 0 : random_below(ARRAY_SIZE(changes));
+	const char *mount;
+
+	c.by_user = is_seen(c.node) && is_seen(c.dir) && random_below(2);
+	mount = c.by_user ? any_mount() : "";
+	snprintf(c.from, sizeof(c.from), "%s%s", mount, path_of(c.node));
+	snprintf(c.to, sizeof(c.to), "%s%s/%c", mount, path_of(c.dir), c.name);
+	if (!random_below(8) && is_seen(c.dir))
+		set_start(&starts[2 + random_below(2)], c.dir);
+	if (!random_below(20)) {
+		step("drop caches");
+		remount(any_mount(), "");
+	}
+	return changes[which](&c);
+}
+
+static char *model_listing(const struct node *dir, nlink_t *links)
+{
+	char *text = fmt("%s", "");
+
+	*links = 2;
+	for (const char *name = NAMES; *name; name++) {
+		if (is_seen(child(dir, *name))) {
+			sprintf(text + strlen(text), "%s%c", *text ? " " : "", *name);
+			*links += child(dir, *name)->dir;
+		}
+	}
+	return text;
+}
+
+static void check_node(struct node *node, const char *path, const struct stat *st)
+{
+	nlink_t links = 1;
+
+	CHECK_EQ(st->st_mode, node->mode | (node->dir ? S_IFDIR : S_IFREG));
+	if (!node->ino)
+		node->ino = st->st_ino;
+	CHECK_EQ(st->st_ino, node->ino);
+	if (node->dir)
+		CHECK_STR(listing(path), model_listing(node, &links));
+	else
+		CHECK_EQ(atoi(get(path)), node->value);
+	CHECK_EQ(st->st_nlink, links);
+}
+
+static void check_a_walk(const struct start *start)
+{
+	struct node *node = start->node;
+	char path[64] = ".";
+	struct stat st;
+	int error;
+
+	do {
+		char name = any_name();
+
+		sprintf(path + strlen(path), "/%c", name);
+		node = child(node, name);
+	} while (is_seen(node) && node->dir && random_below(3) && strlen(path) < 60);
+	context("from start %td: %s", start - starts, path);
+	OK(fchdir(start->fd));
+	error = ERRNO(stat(path, &st));
+	/* Moves made elsewhere have put the start's old ancestor under it: see the manual. */
+	if (error == ELOOP && is_seen(start->node)) {
+		stat_of(fmt("%s%s", start->mount, path_of(start->node)));
+		error = ERRNO(stat(path, &st));
+	}
+	CHECK_EQ(error, is_seen(node) ? 0 : ENOENT);
+	if (!error)
+		check_node(node, path, &st);
+}
+
+static long run_episode(void)
+{
+	long changes = 0;
+
+	forget_steps();
+	node_count = 1;
+	*root = (struct node){ .alive = true, .dir = true };
+	FOR_EACH(start, starts)
+		set_start(start, root);
+	for (int i = 0; i < STEPS && node_count < NODES; i++) {
+		changes += change_something();
+		FOR_EACH(start, starts)
+			check_a_walk(start);
+	}
+	for (const char *name = NAMES; *name; name++)
+		puppet(PUPPET_REMOVE, fmt("%c", *name), 0, "");
+	return changes;
+}
+
+TEST(a_providers_tree_agrees_with_the_model)
+{
+	long changes = 0;
+
+	puppet_start();
+	do
+		changes += run_episode();
+	while (time_left() || changes < 200);
+	count_changes(changes);
+}
