@@ -10,7 +10,7 @@ USER_CFLAGS := -O2 -g -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=
 	-I$(CURDIR)/include/uapi
 PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(CURDIR)/scripts python3
 
-.PHONY: all test torture coverage shell lint guest-programs help clean
+.PHONY: all test torture coverage shell lint docs guest-programs help clean
 
 all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 	@test -f "$(KDIR)/Makefile" || { \
@@ -40,8 +40,21 @@ shell: ## open a guest with revfs mounted; MODULE=<folder> loads yours, DEBUG=1 
 lint: ## run the compilers' warnings, sparse, checkpatch and the other linters
 	@scripts/lint.sh
 
+docs: ## build the manual, with the API reference, in build/docs
+	@scripts/need.sh docs
+	@source=$$(scripts/kernel.sh source 6.12) && KERNEL_SOURCE=$$source srctree=$(CURDIR) \
+		PYTHONDONTWRITEBYTECODE=1 sphinx-build -q -W --keep-going Documentation "$(BUILD)/docs"
+	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
+
 # Everything in $(BUILD)/bin is copied into the tests' guest.
-guest-programs: $(BUILD)/bin/revfs-selftest
+guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value fake-device.sh)
+
+$(BUILD)/bin/poll-value: samples/poll-value.c
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) -o $@ $<
+
+$(BUILD)/bin/%.sh: samples/%.sh
+	install -D $< $@
 
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard selftests/*.c)))
 

@@ -28,11 +28,12 @@ table() {
 	test,spin       spin                    spin                    spin
 	torture         stress-ng               stress-ng               stress-ng
 	coverage        gcovr                   gcovr                   gcovr
+	docs            sphinx-build            python3-sphinx          python3-sphinx
 	kernel          flex                    flex                    flex
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc
 	kernel          <openssl/evp.h>         libssl-dev              openssl-devel
-	kernel,lint     perl                    perl                    perl
+	kernel,lint,docs perl                   perl                    perl
 	lint            sparse                  sparse                  sparse
 	lint            shellcheck              shellcheck              ShellCheck
 	lint,git        git                     git                     git

@@ -33,6 +33,12 @@ TEST(device_notifies_its_speed)
 	CHECK_EQ(sh("rmmod device"), 0);
 }
 
+TEST(the_fake_device_wakes_its_poller)
+{
+	CHECK_EQ(sh("fake-device.sh >out"), 0);
+	CHECK_STR(get("out"), "40000\n95000\n");
+}
+
 static void make_and_remove_groups(int id)
 {
 	const char *path = fmt("%s/race%s", id & 1 ? "m" : "n", id & 2 ? "/child" : "");
