@@ -255,6 +255,19 @@ TEST(a_user_imports_into_a_mount_of_their_own)
 	CHECK_EQ(stat_of("m/d/broken").st_mode, S_IFREG | 0200);
 }
 
+static void close_output(void)
+{
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+}
+
+TEST(closed_output_does_not_fail_an_import)
+{
+	make_source();
+	CHECK_EQ(ctl_as(close_output, "import", "src", "dst"), 0);
+	check_copy("dst");
+}
+
 static int terminal;
 
 static void talk_to_terminal(void)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line. */
+#include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "buffer.h"
 #include "report.h"
@@ -158,6 +160,17 @@ static void raise_file_limit(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Or a file that is opened later would take a closed one's number, and get its messages. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command;
@@ -168,6 +181,7 @@ int main(int argc, char **argv)
 	command = find_command(argv[optind]);
 	check_usage(command, argc - optind - 1, &options);
 	options.timeout_ms = options.timeout_ms ?: DEFAULT_TIMEOUT_MS;
+	occupy_standard_descriptors();
 	raise_file_limit();
 	status = command->run(argv + optind + 1, &options);
 	free(options.excludes);

@@ -118,6 +118,16 @@ static int place_existing(struct stage *stage, int dir)
 	return stage->parent < 0 ? stage_failed(stage) : 0;
 }
 
+/* Whoever else may write the parent can put another directory in the place of a new one. */
+static bool is_ours(const struct stage *stage)
+{
+	struct buffer names = { };
+	bool empty = !list_names(stage->fd, &names) && !names.len;
+
+	free(names.data);
+	return empty && stage->stat.stx_uid == geteuid();
+}
+
 static int make_directory(struct stage *stage)
 {
 	unsigned int number = getpid();
@@ -134,9 +144,8 @@ static int make_directory(struct stage *stage)
 	stage->fd = openat(stage->parent, stage->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 	if (stage->fd < 0 || stat_at(stage->fd, "", &stage->stat))
 		return stage_failed(stage);
-	if (stage->stat.stx_uid == geteuid())
+	if (is_ours(stage))
 		return 0;
-	/* Whoever else may write the parent has put a directory of theirs in its place. */
 	*stage->name = '\0';
 	return report(stage->destination, NULL, "changed by another user during the import");
 }
