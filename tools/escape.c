@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "escape.h"
 
@@ -33,13 +34,31 @@ static bool is_control(uint32_t code)
 	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+#define EACH_BYTE(byte)	(0x0101010101010101ULL * (byte))
+
+/* Whether none of eight bytes is below ' ', above '~', a backslash or @stop. */
+static inline bool is_plain_word(uint64_t word, char stop)
+{
+	/* Any such byte leaves a top bit set; a carry can only come from such a byte too. */
+	return !((word | (word - EACH_BYTE(' ')) | (word + EACH_BYTE(1)) |
+		  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
+		  ((word ^ EACH_BYTE(stop)) - EACH_BYTE(1))) & EACH_BYTE(0x80));
+}
+
 /* Copy printable ASCII, up to a backslash or @stop. Nearly every byte goes this way. */
 static inline size_t add_plain(struct buffer *out, const unsigned char *s, size_t len, char stop)
 {
 	char *to = buffer_reserve(out, len);
+	uint64_t word;
 	size_t i;
 
-	for (i = 0; i < len && s[i] >= ' ' && s[i] <= '~' && s[i] != '\\' && s[i] != stop; i++)
+	for (i = 0; len - i >= sizeof(word); i += sizeof(word)) {
+		memcpy(&word, s + i, sizeof(word));
+		if (!is_plain_word(word, stop))
+			break;
+		memcpy(to + i, &word, sizeof(word));
+	}
+	for (; i < len && s[i] >= ' ' && s[i] <= '~' && s[i] != '\\' && s[i] != stop; i++)
 		to[i] = s[i];
 	out->len += i;
 	return i;
