@@ -30,7 +30,8 @@ static void a_second_miss_does_not_reach_lookup(struct kunit *test)
 
 static void a_create_is_seen_at_once_in_every_mount(struct kunit *test)
 {
-	struct vfsmount *mounts[] = { mnt(test), MUST(test, try_mount(test, "revfs", "tree=kunit")) };
+	struct vfsmount *mounts[] = { mnt(test),
+				      MUST(test, try_mount(test, "revfs", "tree=kunit")) };
 
 	for (int round = 0; round < 2; round++) {
 		FOR_EACH(mount, mounts)
@@ -154,7 +155,8 @@ static void a_link_follows_the_moves_of_both_ends(struct kunit *test)
 {
 	struct revfs_node *a = add_dir(test, ROOT(test), "a"), *b = add_dir(test, a, "b");
 	struct revfs_node *f = add_file(test, b, "f");
-	struct revfs_node *link = MUST(test, revfs_create(a, &(struct revfs_desc){ "l", .link_to = f }));
+	struct revfs_node *link = MUST(test,
+				       revfs_create(a, &(struct revfs_desc){ "l", .link_to = f }));
 
 	KUNIT_EXPECT_STREQ(test, get(test, "a/l"), "0\n");
 	revfs_move(b, ROOT(test), "c");
@@ -174,7 +176,8 @@ static void a_destroyed_tree_leaves_its_mounts_empty(struct kunit *test)
 	use_tree_ops(test, NULL);
 	add_file(test, ROOT(test), "f");
 	KUNIT_EXPECT_EQ(test, lookup(test, "f"), -ENOENT);
-	KUNIT_EXPECT_EQ(test, lookup_in(MUST(test, try_mount(test, "revfs", "tree=kunit")), "f"), 0);
+	KUNIT_EXPECT_EQ(test, lookup_in(MUST(test, try_mount(test, "revfs", "tree=kunit")), "f"),
+			0);
 	EXPECT_ERR(test, try_mount(test, "revfs", "tree=kunit,size=1m"), -EINVAL);
 }
 

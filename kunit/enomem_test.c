@@ -58,27 +58,33 @@ static int move_victim(struct revfs_node *dir)
 static void fail_each_allocation(struct kunit *test, int (*call)(struct revfs_node *dir))
 {
 	struct percpu_counter *nodes = &FIXTURE(test)->tree->nodes.used;
-	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
-	s64 before = percpu_counter_sum(nodes);
-	unsigned int nth = 0;
+	bool injected = true;
+	int refused = 0;
 
-	for (;;) {
-		bool injected;
+	for (unsigned int nth = 1; injected; nth++) {
+		struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+		s64 before;
 		int err;
 
-		current->fail_nth = ++nth;
+		victim = revfs_get(add_file(test, ROOT(test), "victim"));
+		before = percpu_counter_sum(nodes);
+		current->fail_nth = nth;
 		err = call(dir);
 		injected = !current->fail_nth;
 		current->fail_nth = 0;
-		KUNIT_ASSERT_EQ_MSG(test, err, injected ? -ENOMEM : 0, "%ps, %u", call, nth);
-		if (!injected)
-			break;
-		KUNIT_EXPECT_EQ(test, percpu_counter_sum(nodes), before);
-		KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&revfs_as_dir(dir)->children));
-		KUNIT_EXPECT_TRUE(test, tree_has(test, "victim"));
+		/* The allocation that failed may have been kmemleak's own. */
+		if (err) {
+			KUNIT_EXPECT_TRUE_MSG(test, injected && err == -ENOMEM, "%ps", call);
+			KUNIT_EXPECT_EQ(test, percpu_counter_sum(nodes), before);
+			KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&revfs_as_dir(dir)->children));
+			KUNIT_EXPECT_TRUE(test, tree_has(test, "victim"));
+			refused++;
+		}
+		revfs_remove(dir);
+		revfs_remove(victim);
+		revfs_put(victim);
 	}
-	KUNIT_EXPECT_GT_MSG(test, nth, 1, "no fault was injected into %ps", call);
-	revfs_remove(dir);
+	KUNIT_EXPECT_GT_MSG(test, refused, 0, "no fault was injected into %ps", call);
 }
 
 static void a_failed_allocation_changes_nothing(struct kunit *test)
@@ -88,7 +94,6 @@ static void a_failed_allocation_changes_nothing(struct kunit *test)
 	};
 
 	device = MUST(test, root_device_register("revfs-test"));
-	victim = add_file(test, ROOT(test), "victim");
 	FOR_EACH(call, calls)
 		fail_each_allocation(test, *call);
 	root_device_unregister(device);

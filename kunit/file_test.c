@@ -92,7 +92,8 @@ static int endless_show(struct seq_file *m, struct revfs_file *file)
 
 static void text_past_the_limit_is_an_error(struct kunit *test)
 {
-	static const struct revfs_file_ops ops = { .show = endless_show, .show_size = REVFS_TEXT_MAX };
+	static const struct revfs_file_ops ops = { .show = endless_show,
+						   .show_size = REVFS_TEXT_MAX };
 
 	add_probe(test, &ops, 0);
 	KUNIT_EXPECT_STREQ(test, get(test, "f"), "error " __stringify(EFBIG));
@@ -176,7 +177,8 @@ static void a_binary_file_keeps_to_its_size(struct kunit *test)
 
 static int probe_open(struct revfs_file *file)
 {
-	if (revfs_file_mode(file) == FMODE_WRITE || !uid_eq(revfs_file_cred(file)->uid, current_uid()))
+	if (revfs_file_mode(file) == FMODE_WRITE ||
+	    !uid_eq(revfs_file_cred(file)->uid, current_uid()))
 		return -EBUSY;
 	revfs_file_set_data(file, &((struct probe *)revfs_file_priv(file))->releases);
 	return 0;
@@ -277,7 +279,8 @@ static void a_poll_hook_gives_the_mask(struct kunit *test)
 /* This runs again in a guest that is locked down. */
 static void the_lockdown_flag_follows_the_kernel(struct kunit *test)
 {
-	static const struct revfs_file_ops ops = { .show = probe_show, .flags = REVFS_FILE_LOCKDOWN };
+	static const struct revfs_file_ops ops = { .show = probe_show,
+						   .flags = REVFS_FILE_LOCKDOWN };
 
 	add_probe(test, &ops, 0);
 	EXPECT_ERR(test, try_open(test, "f", O_RDONLY), security_locked_down(LOCKDOWN_DEBUGFS));

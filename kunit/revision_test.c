@@ -32,7 +32,8 @@ static int risen(struct kunit *test, struct scene *s)
 
 static struct scene set_scene(struct kunit *test)
 {
-	struct scene s = { .a = add_dir(test, ROOT(test), "a"), .b = add_dir(test, ROOT(test), "b") };
+	struct scene s = { .a = add_dir(test, ROOT(test), "a"),
+			   .b = add_dir(test, ROOT(test), "b") };
 
 	s.sub = add_dir(test, s.a, "sub");
 	s.f = add_file(test, s.sub, "f");

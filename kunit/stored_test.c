@@ -109,7 +109,8 @@ static void writes_and_truncations_agree_with_an_array(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, memcmp(got, model, size), 0);
 		KUNIT_ASSERT_EQ(test, i_size_read(file_inode(file)), size);
 	}
-	KUNIT_EXPECT_EQ(test, percpu_counter_sum(&revfs_mount_of(mnt(test)->mnt_sb)->tree->bytes.used),
+	KUNIT_EXPECT_EQ(test,
+			percpu_counter_sum(&revfs_mount_of(mnt(test)->mnt_sb)->tree->bytes.used),
 			size);
 }
 

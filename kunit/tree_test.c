@@ -58,7 +58,8 @@ static void bad_descriptors_are_refused(struct kunit *test)
 {
 	static const struct seq_operations empty_seq;
 	static const struct revfs_file_ops ops[] = {
-		{ .show = no_show }, { .show = no_show, .read = no_read }, { .seq_ops = &empty_seq },
+		{ .show = no_show }, { .show = no_show, .read = no_read },
+		{ .seq_ops = &empty_seq },
 		{ .flags = BIT(9) }, { .max_write = REVFS_TEXT_MAX + 1 },
 	};
 	const struct revfs_desc rows[] = {
@@ -87,7 +88,8 @@ static void errors_pass_through(struct kunit *test)
 	EXPECT_ERR(test, revfs_tree_root(ERR_PTR(-EIO)), -EIO);
 	EXPECT_ERR(test, revfs_create_dir(bad, "x", 0755), -EIO);
 	EXPECT_ERR(test, revfs_create_dir(NULL, "x", 0755), -EINVAL);
-	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "x", .link_to = bad }), -EIO);
+	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "x", .link_to = bad }),
+		   -EIO);
 	EXPECT_ERR(test, revfs_path(bad, buf, sizeof(buf)), -EIO);
 	EXPECT_ERR(test, revfs_get_parent(bad), -EIO);
 	KUNIT_EXPECT_EQ(test, revfs_move(bad, ROOT(test), "x"), -EIO);
@@ -242,7 +244,8 @@ static void a_group_is_created_whole_or_not_at_all(struct kunit *test)
 {
 	static const struct revfs_file_ops ops = { .show = no_show };
 	static const struct revfs_desc files[] = {
-		{ "a", 0444, .ops = &ops }, { "b", 0444, .ops = &ops }, { "c", 0444, .ops = &ops }, { }
+		{ "a", 0444, .ops = &ops }, { "b", 0444, .ops = &ops }, { "c", 0444, .ops = &ops },
+		{ }
 	};
 	static const struct revfs_desc bad[] = { { "x" }, { "no/slash" }, { } };
 	static const struct revfs_group group = { .files = files, .visible = skip_b };
@@ -250,7 +253,8 @@ static void a_group_is_created_whole_or_not_at_all(struct kunit *test)
 
 	add_file(test, root, "b");
 	KUNIT_EXPECT_EQ(test, revfs_create_group(root, &group, NULL), -EEXIST);
-	KUNIT_EXPECT_EQ(test, revfs_create_group(root, &(struct revfs_group){ bad }, NULL), -EINVAL);
+	KUNIT_EXPECT_EQ(test, revfs_create_group(root, &(struct revfs_group){ bad }, NULL),
+			-EINVAL);
 	KUNIT_EXPECT_EQ(test, nodes_in(test), 2);
 	KUNIT_EXPECT_FALSE(test, tree_has(test, "a"));
 

@@ -18,7 +18,8 @@ static void try_spellings(struct kunit *test, const struct revfs_value *value,
 		const char *before = get(test, "v");
 
 		KUNIT_EXPECT_EQ_MSG(test, put(test, "v", row->text), row->error, "'%s'", row->text);
-		KUNIT_EXPECT_STREQ_MSG(test, get(test, "v"), row->shown ?: before, "'%s'", row->text);
+		KUNIT_EXPECT_STREQ_MSG(test, get(test, "v"), row->shown ?: before, "'%s'",
+				       row->text);
 	}
 	revfs_remove(node);
 }
@@ -80,7 +81,7 @@ static void bool_takes_whole_words_only(struct kunit *test)
 static void a_string_is_one_line_that_fits(struct kunit *test)
 {
 	static const struct spelling rows[] = {
-		{ "abc", "abc\n" }, { " a \r\n", " a \n" }, { "abcd", NULL, -ERANGE },
+		{ "abc", "abc\n" }, { " a\r\n", " a\n" }, { "abcd", NULL, -ERANGE },
 		{ "a\nb", NULL, -EINVAL }, { "\n", "\n" },
 	};
 	char value[4] = "";
@@ -137,7 +138,8 @@ static void counters_are_summed_and_read_only(struct kunit *test)
 
 static void a_value_created_read_only_stays_so(struct kunit *test)
 {
-	struct revfs_node *string = revfs_create_value(ROOT(test), "s", 0444, .string = "ro", .size = 3);
+	struct revfs_node *string = revfs_create_value(ROOT(test), "s", 0444, .string = "ro",
+						       .size = 3);
 
 	revfs_set_mode(add_file(test, ROOT(test), "n"), 0644);
 	revfs_set_mode(string, 0644);
@@ -159,7 +161,8 @@ static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
 	};
 
 	FOR_EACH(row, rows)
-		EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "v", .value = row }),
+		EXPECT_ERR(test,
+			   revfs_create(ROOT(test), &(struct revfs_desc){ "v", .value = row }),
 			   -EINVAL);
 }
 

@@ -74,9 +74,11 @@ static void without_hooks_user_space_changes_nothing(struct kunit *test)
 	add_dir(test, ROOT(test), "d");
 	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, NULL, "e"), -EPERM);
 	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, dentry_of(test, "d"), "e"), -EPERM);
-	KUNIT_EXPECT_EQ(test, vfs_setxattr(IDMAP(mnt(test)), dentry_of(test, "d"), "user.a", "1", 1, 0),
+	KUNIT_EXPECT_EQ(test,
+			vfs_setxattr(IDMAP(mnt(test)), dentry_of(test, "d"), "user.a", "1", 1, 0),
 			-EOPNOTSUPP);
-	KUNIT_EXPECT_EQ(test, vfs_getxattr(IDMAP(mnt(test)), dentry_of(test, "d"), "user.a", NULL, 0),
+	KUNIT_EXPECT_EQ(test,
+			vfs_getxattr(IDMAP(mnt(test)), dentry_of(test, "d"), "user.a", NULL, 0),
 			-EOPNOTSUPP);
 }
 
@@ -104,7 +106,8 @@ static void attributes_outlive_the_inode(struct kunit *test)
 
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mode, S_IFREG | 0600);
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mtime.tv_nsec, 5);
-	KUNIT_EXPECT_EQ(test, vfs_getxattr(IDMAP(mnt(test)), dentry_of(test, "f"), "user.a", &value, 1),
+	KUNIT_EXPECT_EQ(test,
+			vfs_getxattr(IDMAP(mnt(test)), dentry_of(test, "f"), "user.a", &value, 1),
 			1);
 }
 
@@ -165,7 +168,8 @@ static void free_mark(struct fsnotify_mark *mark)
 
 static void kernel_changes_reach_fsnotify(struct kunit *test)
 {
-	static const struct fsnotify_ops ops = { .handle_inode_event = hear, .free_mark = free_mark };
+	static const struct fsnotify_ops ops = { .handle_inode_event = hear,
+						 .free_mark = free_mark };
 	struct fsnotify_mark *mark = MUST(test, kzalloc(sizeof(*mark), GFP_KERNEL));
 	struct fsnotify_group *group = MUST(test, fsnotify_alloc_group(&ops, 0));
 	struct revfs_node *node;

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # make lint. Every check runs, and any output from one is a failure.
+# shellcheck disable=SC2317 # it does not see that check() calls the functions
 set -uo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -36,12 +37,26 @@ modules() {
 
 	mapfile -t folders < <(files '*/Kbuild' | xargs dirname)
 	rm -rf "$out"
-	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 "${@:2}" >/dev/null
+	# Debian's kernels have no KUnit to link the suites with.
+	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KBUILD_MODPOST_WARN=1 "${@:2}" \
+		2>&1 >/dev/null |
+		sed -E '/modpost: "_*kunit\w*" .* undefined|suppressed [0-9]+ unres/d'
 }
 
+checkpatch_ignoring() {
+	xargs -P"$(nproc)" -n8 "$source/scripts/checkpatch.pl" --ignore "$1" --quiet --terse \
+		--show-types --no-summary --no-tree --typedefsfile scripts/typedefs.txt --file
+}
+
+# Kernel code is what lies beside a Kbuild, or under src/ and include/.
 checkpatch() {
-	files '*.c' '*.h' | xargs -P"$(nproc)" -n8 "$source/scripts/checkpatch.pl" \
-		--quiet --terse --show-types --no-summary --no-tree --file
+	local kernel
+
+	kernel="^(src|include|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
+	files '*.c' '*.h' | grep -E "$kernel" | checkpatch_ignoring LINUX_VERSION_CODE || return
+	# These ask for the kernel's own macros and functions, or for its log's habits.
+	files '*.c' '*.h' | grep -vE "$kernel" | checkpatch_ignoring \
+		PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,SPLIT_STRING,EMBEDDED_FUNCTION_NAME
 }
 
 kernel_doc() {
@@ -67,7 +82,7 @@ mapfile -t shell < <(files '*.sh' .ci/run)
 mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e ^Documentation/)
 check "W=1 and sparse on 6.12" modules "$stock" C=2
 check "W=1 on 6.1" modules "$oldest"
-check "W=1 on 7.3" modules "$newest" KBUILD_MODPOST_WARN=1 KBUILD_MODPOST_NOFINAL=1 MODPOST=true
+check "W=1 on 7.3" modules "$newest" KBUILD_MODPOST_NOFINAL=1 cmd_modpost=:
 check "-Wall -Wextra" programs
 check checkpatch checkpatch
 check kernel-doc kernel_doc

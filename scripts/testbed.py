@@ -14,6 +14,7 @@ from verdict import Verdict, judge
 
 # Real ones, in place of busybox's.
 PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm"]
+WORTH_SHOWING = re.compile(r" *not ok |ok | {4}# (\S+:\d+: |ended|step)|.*(FAILED|Expected)")
 
 # failslab passes over GFP_KERNEL by default, and dumps the stack at each fault.
 LOAD = """
@@ -66,7 +67,7 @@ class Testbed:
     def guest(self, cpus: int, memory_mb: int = 2048) -> Guest:
         vm = Guest(self.kernel, cpus, memory_mb)
         vm.add_modules(self.modules)
-        for program in [*PROGRAMS, *sorted((BUILD / "bin").iterdir())]:
+        for program in [*PROGRAMS, *map(str, sorted((BUILD / "bin").iterdir()))]:
             vm.add_program(program)
         return vm
 
@@ -84,7 +85,7 @@ class Testbed:
              programs: Sequence[str] = (), expected: Sequence[str] = ()) -> tuple[Run, Verdict]:
         """Run suites in one boot, showing each as it ends; keep the log, and judge."""
         def show(line: str) -> None:
-            if re.match(r" *not ok |ok | {4}# \S+:\d+: | {4}# (ended|step)|.*(FAILED|Expected)", line):
+            if WORTH_SHOWING.match(line):
                 print(line.rstrip(), flush=True)
 
         job = f"export REVFS_GUEST=1 {environment}\n{LOAD}{before}\n"

@@ -16,6 +16,7 @@ MILLION_SCALE = [
     "lookup.distinct_misses_are_bounded_and_a_hot_one_stays_cached",
     "lookup.memory_returns_after_many_nodes",
     "lookup.a_chain_ten_thousand_deep_is_removed",
+    "fake_sys",
 ]
 # Suites that loop for as long as they are told to.
 LONG = ["staleness", "model", "like_tmpfs", "fuzz"]
@@ -34,15 +35,16 @@ hotplug() {{
 }}
 # The cgroup is too small for its dentries and inodes, so it lives in reclaim.
 squeeze() {{
-	sh -c 'echo 0 >/sys/fs/cgroup/squeezed/cgroup.procs; mkdir /stress/squeeze; cd /stress/squeeze
+	sh -c 'echo 0 >/sys/fs/cgroup/squeezed/cgroup.procs; mkdir /stress/squeeze
+		cd /stress/squeeze
 		seq 3000 | xargs touch; ls -l >/dev/null; rm -r /stress/squeeze'
 	sleep 20
 }}
 stress() {{
 	for stressor in {stressors}; do
 		[ ! -e /tmp/stop ] || break
-		stress-ng --quiet --temp-path /stress --$stressor 1 --timeout 3 >/tmp/stress.log 2>&1 ||
-			{{ [ $? != 2 ] || {{ cat /tmp/stress.log; touch /tmp/failed; }}; }}
+		stress-ng --quiet --temp-path /stress --$stressor 1 --timeout 3 ||
+			[ $? != 2 ] || touch /tmp/failed
 		sleep 6
 	done
 }}

@@ -55,9 +55,9 @@ def read_ktap(text: str, verdict: Verdict) -> set[str]:
                 verdict.failures.append(f"failed case: {name}")
             else:
                 (verdict.skipped if match[3] else verdict.passed).append(name)
-        elif match := re.match(r"(ok|not ok) \d+ (?:- )?(\S+)", line):
-            if match[2] == suite and seen == planned > 0 and (failed or match[1] == "ok"):
-                finished.add(suite)
+        elif ((match := re.match(r"(ok|not ok) \d+ (?:- )?(\S+)", line)) and match[2] == suite
+              and seen == planned > 0 and (failed or match[1] == "ok")):
+            finished.add(suite)
     return finished
 
 

@@ -37,7 +37,8 @@ static char *shown_options(void)
 TEST(mount_options_are_refused_or_round_trip)
 {
 	static const char *const keys[] = {
-		"size=", "nr_inodes=", "max_value=", "max_negative=", "mode=", "uid=", "gid=", "tree=",
+		"size=", "nr_inodes=", "max_value=", "max_negative=", "mode=", "uid=", "gid=",
+		"tree=",
 		"emulate=sysfs,size=", "emulate=", "size", ",", "=",
 	};
 	int accepted = 0, refused = 0;

@@ -32,20 +32,32 @@ static int apply(const struct operation *op)
 	const char *kind = kinds[op->kind], *path = op->path;
 	int n = op->number;
 
-#define CASE(name, call) if (!strcmp(kind, name)) return call
-	CASE("create", write_at(path, O_CREAT | (n & 1 ? O_EXCL : 0), n));
-	CASE("append", write_at(path, O_APPEND, n));
-	CASE("pwrite", write_at(path, 0, n));
-	CASE("replace", write_at(path, O_TRUNC, n));
-	CASE("truncate", truncate(path, n % 300));
-	CASE("mkdir", mkdir(path, modes[n % 8]));
-	CASE("rmdir", rmdir(path));
-	CASE("unlink", unlink(path));
-	CASE("symlink", symlink(op->other, path));
-	CASE("rename", renameat2(AT_FDCWD, path, AT_FDCWD, op->other, n % 3));
-	CASE("chmod", chmod(path, modes[n % 8]));
-	CASE("chown", lchown(path, n & 1, n & 2));
-	CASE("setxattr", lsetxattr(path, "trusted.a", &n, sizeof(n), n % 3));
+	if (!strcmp(kind, "create"))
+		return write_at(path, O_CREAT | (n & 1 ? O_EXCL : 0), n);
+	if (!strcmp(kind, "append"))
+		return write_at(path, O_APPEND, n);
+	if (!strcmp(kind, "pwrite"))
+		return write_at(path, 0, n);
+	if (!strcmp(kind, "replace"))
+		return write_at(path, O_TRUNC, n);
+	if (!strcmp(kind, "truncate"))
+		return truncate(path, n % 300);
+	if (!strcmp(kind, "mkdir"))
+		return mkdir(path, modes[n % 8]);
+	if (!strcmp(kind, "rmdir"))
+		return rmdir(path);
+	if (!strcmp(kind, "unlink"))
+		return unlink(path);
+	if (!strcmp(kind, "symlink"))
+		return symlink(op->other, path);
+	if (!strcmp(kind, "rename"))
+		return renameat2(AT_FDCWD, path, AT_FDCWD, op->other, n % 3);
+	if (!strcmp(kind, "chmod"))
+		return chmod(path, modes[n % 8]);
+	if (!strcmp(kind, "chown"))
+		return lchown(path, n & 1, n & 2);
+	if (!strcmp(kind, "setxattr"))
+		return lsetxattr(path, "trusted.a", &n, sizeof(n), n % 3);
 	return lremovexattr(path, "trusted.a");
 }
 

@@ -70,8 +70,8 @@ TEST(what_an_attribute_tree_lacks_gets_the_standard_errno)
 TEST(permissions_sticky_and_setgid_hold)
 {
 	CHECK_EQ(sh("mkdir -m 1777 sticky && mkdir -m 2777 setgid && chown :7 setgid &&"
-		    "chmod 2777 setgid && echo 1 >sticky/roots && echo 1 >secret && chmod 600 secret &&"
-		    "echo 1 >suid && chmod 4777 suid"), 0);
+		    "chmod 2777 setgid && echo 1 >sticky/roots && echo 1 >secret &&"
+		    "chmod 600 secret && echo 1 >suid && chmod 4777 suid"), 0);
 	become_nobody();
 	FAILS(open("secret", O_RDONLY), EACCES);
 	FAILS(chmod("secret", 0666), EPERM);

@@ -6,6 +6,8 @@
  * "begun" before each step and "done" after it. A walker reads "done", looks a
  * name up, and reads "begun": the answer must be right for a state in between.
  */
+#include <sched.h>
+
 #include "provider.h"
 
 #define WRITERS 3
@@ -44,8 +46,8 @@ static void write_step(int id)
 		CHECK_EQ(errno, ESTALE);
 	__atomic_store_n(&writer->done, next, __ATOMIC_SEQ_CST);
 	/* Walkers can catch a stale name only while the state stands still. */
-	if (!random_below(4))
-		usleep(500);
+	if (!random_below(2))
+		sched_yield();
 }
 
 static void walk_step(int walker)
@@ -66,12 +68,21 @@ static void walk_step(int walker)
 	if (at > last)
 		FAIL("%s is stale in steps %ld to %ld: errno %d", path, first, last, error);
 	__atomic_add_fetch(&walks, first == last, __ATOMIC_RELAXED);
+	/* With few CPUs, walkers that spin would leave the writers little time. */
+	sched_yield();
+}
+
+static long changes_so_far(void)
+{
+	long changes = 0;
+
+	FOR_EACH(writer, writers)
+		changes += __atomic_load_n(&writer->done, __ATOMIC_RELAXED);
+	return changes;
 }
 
 static void run(const struct stage *steps, size_t length, const char *one, const char *other)
 {
-	long changes = 0;
-
 	cycle = steps;
 	cycle_length = length;
 	mounts[0] = one;
@@ -81,14 +92,13 @@ static void run(const struct stage *steps, size_t length, const char *one, const
 		OK(mkdir(fmt("%s/w%d", one, id), 0755));
 	crowd_start(4, walk_step);
 	crowd_start(WRITERS, write_step);
-	while (time_left() || __atomic_load_n(&walks, __ATOMIC_RELAXED) < 500) {
+	while (time_left() || __atomic_load_n(&walks, __ATOMIC_RELAXED) < 500 ||
+	       changes_so_far() < 500) {
 		usleep(300000);
 		drop_caches();
 	}
 	crowd_stop();
-	FOR_EACH(writer, writers)
-		changes += writer->done;
-	count_changes(changes);
+	count_changes(changes_so_far());
 }
 
 #define K(op, state, number, arg) puppet(PUPPET_##op, place("", id, state), number, arg)

@@ -29,7 +29,8 @@ static void hold(const struct holders *holders, const char *path)
 /* Mount on m, and have all three hold its root and files, half of them removed. */
 static struct holders mount_and_hold(bool private)
 {
-	struct landlock_ruleset_attr ruleset = { .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE };
+	struct landlock_ruleset_attr ruleset = { .handled_access_fs =
+		LANDLOCK_ACCESS_FS_READ_FILE };
 	struct holders holders = {
 		OK(inotify_init1(0)),
 		OK(fanotify_init(0, O_RDONLY)),

@@ -311,7 +311,8 @@ struct stall stall_begin(void)
 {
 	struct stall stall = {
 		.fd = OK(syscall(SYS_userfaultfd, 0)),
-		.page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+		.page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			     0),
 	};
 	struct uffdio_api api = { .api = UFFD_API };
 	struct uffdio_register range = {

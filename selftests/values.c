@@ -180,7 +180,8 @@ TEST(copying_gives_the_bytes_or_an_error)
 		CHECK_EQ(sh("cp %s /tmp/copy", *path), 0);
 		CHECK_STR(get("/tmp/copy"), text);
 	}
-	FAILS(copy_file_range(OK(open("a/f", O_RDONLY)), NULL, OK(open("a/out", O_WRONLY)), NULL, 9, 0),
+	FAILS(copy_file_range(OK(open("a/f", O_RDONLY)), NULL, OK(open("a/out", O_WRONLY)), NULL, 9,
+			      0),
 	      EOPNOTSUPP);
 }
 
@@ -234,7 +235,8 @@ TEST(readers_never_see_a_shells_empty_file)
 {
 	put("f", "5\n");
 	crowd_start(2, read_a_number);
-	CHECK_EQ(sh("for i in $(seq %ld); do echo 12345 >f; echo 5 >f; done", scaled(200, 5000)), 0);
+	CHECK_EQ(sh("for i in $(seq %ld); do echo 12345 >f; echo 5 >f; done", scaled(200, 5000)),
+		 0);
 	crowd_stop();
 }
 

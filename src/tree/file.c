@@ -208,6 +208,7 @@ EXPORT_SYMBOL_GPL(revfs_file_set_data);
  */
 fmode_t revfs_file_mode(const struct revfs_file *file)
 {
+	/* Other bits of f_mode can change; these two cannot. */
 	return data_race(file->filp->f_mode) & (FMODE_READ | FMODE_WRITE);
 }
 EXPORT_SYMBOL_GPL(revfs_file_mode);

@@ -3,7 +3,7 @@
 #ifndef _REVFS_TREE_H
 #define _REVFS_TREE_H
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "tree/node.h"
 

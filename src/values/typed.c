@@ -75,10 +75,11 @@ static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 	}
 }
 
+#define REVFS_DECADE(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+
 static const char revfs_digit_pairs[] =
-	"00010203040506070809101112131415161718192021222324252627282930313233343536373839"
-	"40414243444546474849505152535455565758596061626364656667686970717273747576777879"
-	"8081828384858687888990919293949596979899";
+	REVFS_DECADE("0") REVFS_DECADE("1") REVFS_DECADE("2") REVFS_DECADE("3") REVFS_DECADE("4")
+	REVFS_DECADE("5") REVFS_DECADE("6") REVFS_DECADE("7") REVFS_DECADE("8") REVFS_DECADE("9");
 
 /*
  * Write a number's line so that it ends at @end, and return its start. This
@@ -91,7 +92,7 @@ static __always_inline char *revfs_format_number(char *end, enum revfs_type type
 	*--end = '\n';
 	if (unlikely(revfs_is_hex(type))) {
 		do {
-			*--end = hex_asc_lo(number);
+			*--end = "0123456789abcdef"[number & 15];
 		} while (number >>= 4);
 		return memcpy(end - 2, "0x", 2);
 	}

@@ -322,7 +322,8 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 		scan->arg.needed = 0;
 		err = revfs_scan(scan);
 	}
-	if ((!err || err == -ENOBUFS) && copy_to_user(arg, &scan->arg, min(size, sizeof(scan->arg))))
+	if ((!err || err == -ENOBUFS) &&
+	    copy_to_user(arg, &scan->arg, min(size, sizeof(scan->arg))))
 		err = -EFAULT;
 	kvfree(scan);
 	return err;

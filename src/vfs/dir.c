@@ -73,8 +73,8 @@ static int revfs_get_stats(struct revfs_mount *mount, void __user *arg, size_t s
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		stats.lookups += data_race(per_cpu_ptr(mount->counters, cpu)->lookups);
-		stats.restamps += data_race(per_cpu_ptr(mount->counters, cpu)->restamps);
+		stats.lookups += READ_ONCE(per_cpu_ptr(mount->counters, cpu)->lookups);
+		stats.restamps += READ_ONCE(per_cpu_ptr(mount->counters, cpu)->restamps);
 	}
 	return copy_to_user(arg, &stats, known) || clear_user(arg + known, size - known) ?
 	       -EFAULT : 0;

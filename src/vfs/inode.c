@@ -180,6 +180,19 @@ void revfs_free_inode(struct inode *inode)
 	kmem_cache_free(revfs_inode_cache, REVFS_I(inode));
 }
 
+static struct inode *revfs_grab_next(struct revfs_shard *shard)
+{
+	struct revfs_shard_entry *entry;
+	struct inode *inode = NULL;
+
+	spin_lock(&shard->lock);
+	entry = revfs_shard_rotate(shard);
+	if (entry)
+		inode = igrab(&container_of(entry, struct revfs_inode, listed)->inode);
+	spin_unlock(&shard->lock);
+	return inode;
+}
+
 /*
  * fsnotify and Landlock hold inodes past unmount, look for them on
  * sb->s_inodes, and wait for ever for any that they miss. No new inode can
@@ -193,14 +206,8 @@ void revfs_hand_over_inodes(struct revfs_mount *mount)
 		struct revfs_shard *shard = per_cpu_ptr(mount->inodes, cpu);
 
 		for (unsigned int left = revfs_shard_count(shard); left; left--) {
-			struct revfs_shard_entry *entry;
-			struct inode *inode = NULL;
+			struct inode *inode = revfs_grab_next(shard);
 
-			spin_lock(&shard->lock);
-			entry = revfs_shard_rotate(shard);
-			if (entry)
-				inode = igrab(&container_of(entry, struct revfs_inode, listed)->inode);
-			spin_unlock(&shard->lock);
 			/* If some have died, the walk comes round to the first ones again. */
 			if (inode && list_empty(&inode->i_sb_list))
 				inode_sb_list_add(inode);
