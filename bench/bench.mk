@@ -25,6 +25,11 @@ bench-compare: ## show FROM="<old.json> <new.json>" side by side
 bench-bundle: ## pack the benchmark for a machine without QEMU (OUT=)
 	@$(call BENCH,bundle)
 
+# For "make lint".
+ifdef WERROR
+guest-programs: $(BUILD)/bench/revfs-bench $(BUILD)/bench/count.so
+endif
+
 $(BUILD)/bench/revfs-bench: $(wildcard bench/harness/*.[ch]) include/uapi/linux/revfs.h
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDFLAGS)

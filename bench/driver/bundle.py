@@ -8,7 +8,8 @@ from pathlib import Path
 from guest import TOP
 
 NAME = "revfs-bench"
-CONTENTS = ["COPYING", "Kbuild", "Makefile", "bench", "include", "scripts", "src", "tools"]
+CONTENTS = ["COPYING", "Kbuild", "Makefile", "VERSION", "bench", "include", "scripts", "src",
+            "tools"]
 BUILT = ["*.o", "*.ko", "*.mod", "*.mod.c", ".*", "__pycache__", "probed.h", "revfsctl"]
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from .results import Counts, Record, Run
 
 KEPT = 15  # entries of each profile
+LAUNCHERS = ("revfs-bench", "perf-exec")  # whose samples belong to no contestant
 USER_SPACE = 1  # the plugin's address for it
 
 # Every way onto the inode hash or onto s_inodes leads through one of these.
@@ -105,7 +106,7 @@ def add_samples(run: Run, workload: str, report: str) -> None:
     """The harness names each worker after its target; programs keep their own names."""
     for line in report.splitlines():
         fields = [field.strip() for field in line.split("|")]
-        if len(fields) == 3 and fields[0].isdecimal() and fields[1] != "revfs-bench":
+        if len(fields) == 3 and fields[0].isdecimal() and fields[1] not in LAUNCHERS:
             samples = run.samples.setdefault(f"{workload}/{fields[1]}", {})
             function = fields[2].partition("] ")[2]
             samples[function] = samples.get(function, 0) + int(fields[0])

@@ -63,14 +63,13 @@ class Run:
         return max(found, key=lambda record: record.workers, default=None)
 
     def times(self, record: Record) -> list[float]:
-        """Each round's microseconds per operation, best first.
+        """Each round's microseconds per operation and busy CPU, best first.
 
-        A worker's own clock also runs while it waits for a CPU. So where workers outnumber the
-        CPUs, this is the time that a CPU spends on each operation.
+        A round lasts from the first start to the last end. The workers' own times would favour
+        a round in which they happened to run one after the other.
         """
-        if record.workers > self.cpus and not record.workload.endswith("-writer"):
-            return sorted(1e6 * self.cpus / one["per_second"] for one in record.rounds)
-        return sorted(one["ns"] / 1e3 for one in record.rounds)
+        busy = 1 if record.workload.endswith("-writer") else min(record.workers, self.cpus)
+        return sorted(1e6 * busy / one["per_second"] for one in record.rounds)
 
     def value(self, metric: str, workload: str, target: str,
               workers: int | None = None) -> float | None:

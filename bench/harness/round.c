@@ -22,6 +22,7 @@
 /* In memory that worker processes share too. */
 static struct round {
 	pthread_barrier_t start, end;
+	atomic_int sleeping;	/* workers that have yet to wake from @start */
 	atomic_int running;	/* workers, other than the writer, that have not finished */
 	struct worker workers[];
 } *current;
@@ -130,6 +131,17 @@ static void settle(struct worker *worker)
 	prctl(PR_SET_NAME, worker->target->label);
 }
 
+/* Waking from the barrier takes long enough to show in a short round. */
+static void start_together(const struct worker *worker)
+{
+	bool spin = !opt.count && worker->peers + !!opt.workload->write <= opt.cpus.count;
+
+	pthread_barrier_wait(&current->start);
+	atomic_fetch_sub(&current->sleeping, 1);
+	while (spin && atomic_load(&current->sleeping))
+		sched_yield();
+}
+
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
@@ -139,7 +151,7 @@ static void *work(void *arg)
 		opt.workload->enter(worker);
 	for (long i = 0; i < opt.warmup; i++)
 		step(worker, false);
-	pthread_barrier_wait(&current->start);
+	start_together(worker);
 	if (wants_latencies(worker))
 		loop_with_latencies(worker);
 	else
@@ -222,6 +234,7 @@ static void init_round(const struct target *target, int workers, int count)
 	pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
 	pthread_barrier_init(&current->start, &shared, count);
 	pthread_barrier_init(&current->end, &shared, count);
+	current->sleeping = count;
 	current->running = workers;
 	for (int i = 0; i < count; i++)
 		current->workers[i] = (struct worker){

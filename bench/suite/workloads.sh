@@ -80,7 +80,7 @@ workload_postmark() {
 	done
 	workers=1,2,4,8
 	! counted || workers=$(min 8 "$CPUS")
-	measure postmark 5 "command --workers $workers --warmup 0 --ops $transactions" "$@"
+	measure postmark 3 "command --workers $workers --warmup 0 --ops $transactions" "$@"
 }
 
 # Walk in a cgroup that has room for about a third of the dentries and inodes. The limit is
@@ -126,7 +126,8 @@ workload_leaves() {
 	! counted || list=$CPUS
 	for workers in $(echo "$list" | tr , ' '); do
 		loops=$(by_size 200 $(scaled $(max 40 $((2000 / workers)))) 10000)
-		measure "$1" 5 "$1 --mode processes --workers $workers --loops $loops" \
+		measure "$1" $((workers < 64 ? 7 : 3)) \
+			"$1 --mode processes --workers $workers --loops $loops" \
 			$(targets '' sysfs tmpfs mutex stored)
 	done
 }
@@ -191,7 +192,7 @@ workload_dump() {
 	locate stored
 	set -- "grep=grep -r . $dir" "revfsctl=revfsctl dump $dir"
 	for target in "$@"; do
-		lines=$(${target#*=} | grep -c '12345$')
+		lines=$(${target#*=} | grep -c ': \?12345' || true)
 		[ "$lines" = 20000 ] || { echo "bench: $target gave $lines values" >&2; exit 1; }
 	done
 	measure dump 9 "command --workers 1 --ops 20000" "$@"

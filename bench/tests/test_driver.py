@@ -24,7 +24,7 @@ def new_run(method: str) -> Run:
 
 def timed(sysfs_ns: float, stored_ns: float) -> Run:
     run = new_run("timed")
-    run.records = [Record("stat", target, 2, [{"ns": 2 * ns}, {"ns": ns}])
+    run.records = [Record("stat", target, 2, [{"per_second": 1e9 / ns}, {"per_second": 2e9 / ns}])
                    for target, ns in (("sysfs", sysfs_ns), ("stored", stored_ns))]
     return run
 
