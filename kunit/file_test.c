@@ -234,6 +234,35 @@ static int read_once(void *file)
 	return read_at(file, &byte, 1, 0);
 }
 
+static int hide_again(void *file)
+{
+	return write_at(file, "-", 0);
+}
+
+/* The first hide is still waiting when the file is published, opened, and hidden again. */
+static void two_callbacks_that_hide_do_not_deadlock(struct kunit *test)
+{
+	struct probe *probe = add_probe(test, &tracked_ops, 0);
+	struct revfs_node *node = revfs_find(ROOT(test), "f");
+	struct task_struct *first, *second;
+
+	mutex_lock(&probe->lock);
+	spawn(test, read_once, must_open(test, "f", O_RDONLY));
+	wait_for_completion(&probe->entered);
+	first = spawn(test, hide_again, must_open(test, "f", O_RDWR));
+	EVENTUALLY(test, !revfs_is_seen(node));
+	revfs_publish(node);
+	second = spawn(test, hide_again, must_open(test, "f", O_RDWR));
+	EVENTUALLY(test, !revfs_is_seen(node));
+	mutex_unlock(&probe->lock);
+	KUNIT_EXPECT_EQ(test, join(test, second), 1);
+	KUNIT_EXPECT_EQ(test, join(test, first), 1);
+	KUNIT_EXPECT_FALSE(test, tree_has(test, "f"));
+	revfs_put(node);
+	use_tree_ops(test, NULL);
+	KUNIT_EXPECT_EQ(test, probe->releases, 3);
+}
+
 static void count_done(void *probe)
 {
 	WRITE_ONCE(((struct probe *)probe)->done, ((struct probe *)probe)->shows);
@@ -323,6 +352,7 @@ static struct kunit_case file_cases[] = {
 	KUNIT_CASE(each_accepted_open_is_released_once),
 	KUNIT_CASE(a_callback_can_remove_its_own_file),
 	KUNIT_CASE(a_callback_can_hide_and_then_remove),
+	KUNIT_CASE(two_callbacks_that_hide_do_not_deadlock),
 	KUNIT_CASE(async_removal_works_under_the_callbacks_lock),
 	KUNIT_CASE(a_poll_hook_gives_the_mask),
 	KUNIT_CASE(the_lockdown_flag_follows_the_kernel),

@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # Fake a sensor under /sys. Run it as root, in a mount namespace of its own.
 set -e
-# Start from a copy of the real tree, and add the device.
+# Copy what the program needs of the real tree (or all of it), and add the device.
 mkdir -p /tmp/fake
 mount -t revfs -o emulate=sysfs none /tmp/fake
-revfsctl import /sys /tmp/fake/sys
+mkdir -p /tmp/fake/sys/devices/system
+revfsctl import /sys/devices/system/cpu /tmp/fake/sys/devices/system/cpu
 sensor=/tmp/fake/sys/devices/virtual/hwmon/hwmon9
 mkdir -p $sensor /tmp/fake/sys/class/hwmon
 echo fake >$sensor/name

@@ -170,6 +170,11 @@ TEST(a_mount_under_a_removed_directory_is_detached)
 	k_do(REMOVE, "d");
 	CHECK(!exists("a/d"));
 	CHECK(!strstr(get("/proc/self/mounts"), "/mnt/a/d"));
+	k_mkdir("d");
+	k_mkdir("d/sub");
+	mount_at("a/d/sub", "");
+	OK(rmdir("a/d"));
+	OK(umount("a"));
 }
 
 static void check_owner_cold(int id)

@@ -148,26 +148,36 @@ static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_nod
 	return covered;
 }
 
-static bool revfs_mark_own_call(struct revfs_drain *drain, struct revfs_call *call)
+static bool revfs_find_own_call(struct revfs_drain *drain, struct revfs_call *call)
 {
 	if (call->task != current)
 		return false;
 	drain->in_call = true;
 	if (!revfs_drain_covers(drain, call->node))
 		return false;
-	drain->late |= revfs_call_is_stale(call);
+	drain->own = call->node;
 	if (call->node == drain->top && !drain->origin)
 		drain->origin = call->origin;
-	call->removing = true;
 	return true;
+}
+
+/* Mark our calls, and say whether this one's task is already waiting for us. */
+static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task != current)
+		return call->drain && revfs_drain_covers(drain, call->node) &&
+		       revfs_drain_covers(call->drain, drain->own);
+	if (!call->drain)
+		call->drain = drain;
+	return false;
 }
 
 /*
  * Call this under the locks of the change, before making it.
  *
  * Two callbacks that each remove a subtree holding both would wait for each
- * other. The locks put them in order: the second finds its own call already
- * stale, is "late", and does not wait for others that remove themselves.
+ * other. The locks put them in order: the second finds the first one's mark,
+ * is "late", and does not wait for those who are removing themselves.
  */
 void revfs_drain_begin(struct revfs_drain *drain)
 {
@@ -176,8 +186,11 @@ void revfs_drain_begin(struct revfs_drain *drain)
 	/* Only lockdep wants to know of our calls to other nodes. */
 	if (!IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && !revfs_may_have_calls(drain))
 		return;
-	if (revfs_any_call(drain, revfs_mark_own_call))
+	if (revfs_any_call(drain, revfs_find_own_call)) {
+		drain->late = revfs_any_call(drain, revfs_meet_call);
+		/* A late drain may have been waiting for us. */
 		wake_up_all(&revfs_drain_queue);
+	}
 }
 
 /* The generation of @node has just ended. */
@@ -198,7 +211,7 @@ static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
 	if (call->task == current || !revfs_call_is_stale(call) ||
 	    !revfs_drain_covers(drain, call->node))
 		return false;
-	if (drain->late && call->removing) {
+	if (drain->late && call->drain) {
 		drain->skipped = true;
 		return false;
 	}
@@ -214,14 +227,14 @@ static bool revfs_drain_is_busy(struct revfs_drain *drain)
 
 static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *call)
 {
-	if (call->task == current)
-		call->removing = false;
+	if (call->drain == drain)
+		call->drain = NULL;
 	return false;
 }
 
 static void revfs_drain_end(struct revfs_drain *drain)
 {
-	if (drain->in_call)
+	if (drain->own)
 		revfs_any_call(drain, revfs_unmark_own_call);
 }
 

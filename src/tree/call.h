@@ -10,14 +10,14 @@
 
 /* One task inside a provider's code. It lives on that task's stack. */
 struct revfs_call {
-	struct hlist_node entry;	/* cpu->lock, as are the two flags */
+	struct hlist_node entry;	/* cpu->lock, as are drain and awaited */
 	struct revfs_cpu_calls *cpu;
 	struct revfs_node *node;
 	struct task_struct *task;
 	struct revfs_observer *origin;	/* of the rmdir that this call is the hook of */
+	struct revfs_drain *drain;	/* set while its task is removing itself */
 	u32 gen;
 	bool awaited;
-	bool removing;			/* it is in a drain that covers its own node */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	struct lockdep_map map;
 #endif
@@ -40,8 +40,9 @@ struct revfs_drain {
 	struct revfs_node *top;
 	const char *name;		/* if set, only what is under this child of top */
 	struct revfs_observer *origin;
+	struct revfs_node *own;		/* the node of the remover's call, if covered */
 	bool in_call;			/* the remover is inside a callback */
-	bool late;			/* ... that it covers, and that was stale already */
+	bool late;			/* it must not wait for other self-removers */
 	bool skipped;			/* being late, it left a call running */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	const void *classes[REVFS_DRAIN_CLASSES];

@@ -36,7 +36,7 @@ static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs
 	call->origin = NULL;
 	call->gen = gen;
 	call->awaited = false;
-	call->removing = false;
+	call->drain = NULL;
 	spin_lock(&cpu->lock);
 	hlist_add_head(&call->entry, &cpu->list);
 	WRITE_ONCE(cpu->busy, true);

@@ -7,6 +7,7 @@
  *   the VFS's locks, then a provider's locks
  *   tree->rwsem	shared for a change within one directory, exclusive
  *			for a change of shape; lookups never take it
+ *   namespace_sem	to detach the mounts under a moved or removed directory
  *   dir->rwsem		shared to read the children, exclusive to change them.
  *			Parent before child; two unrelated directories only
  *			with the tree exclusive, so their order is free.

@@ -246,7 +246,8 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
  * does, and files that are open get ENODEV for good. The name stays taken.
  *
  * Context: As revfs_remove().
- * Return: 0, also if it was hidden; -ENOENT if it was removed; -EINVAL for the root.
+ * Return: 0, also if it was hidden; -ENOENT if it was removed; -EINVAL for the
+ * root. From a callback, -EBUSY if it is hidden but not drained; see revfs_remove_self().
  */
 int revfs_hide(struct revfs_node *node)
 {
@@ -264,7 +265,8 @@ int revfs_hide(struct revfs_node *node)
 	else if (node->state == REVFS_LIVE)
 		revfs_hide_locked(node, &drain);
 	up_write(&tree->rwsem);
-	revfs_drain_wait(&drain);
+	if (!revfs_drain_wait(&drain) && !err)
+		err = -EBUSY;
 	revfs_put(node);
 	return err;
 }

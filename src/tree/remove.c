@@ -170,7 +170,8 @@ EXPORT_SYMBOL_GPL(revfs_remove_self);
  * If another task has just removed that name, this still waits for its callbacks.
  *
  * Context: As revfs_remove().
- * Return: 0 if this call removed it, or else -ENOENT or the arguments' error.
+ * Return: 0 if this call removed it, -ENOENT if not, or the arguments' error.
+ * From a callback, -EBUSY as for revfs_remove_self().
  */
 int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 {

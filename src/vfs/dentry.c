@@ -12,6 +12,7 @@
  * dentry would carry a current stamp to an old name.
  */
 #include <linux/namei.h>
+#include <linux/wait_bit.h>
 
 #include "trace.h"
 #include "vfs/revalidate.h"
@@ -86,6 +87,28 @@ int revfs_revalidate_ref(struct dentry *dentry)
 	return ret;
 }
 
+/*
+ * Unhash a dentry, free what is unused below it, and detach the mounts there.
+ * The dcache shrinks until a pass finds nothing, so walkers inside could keep
+ * it going for ever: hold their lookups back meanwhile.
+ */
+void revfs_drop_dentry(struct dentry *dentry)
+{
+	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
+
+	if (!d_is_dir(dentry)) {
+		d_invalidate(dentry);
+		return;
+	}
+	atomic_inc(&mount->shrinking);
+	if (d_unhashed(dentry))		/* the root is, too */
+		shrink_dcache_parent(dentry);
+	else
+		d_invalidate(dentry);
+	if (atomic_dec_and_test(&mount->shrinking))
+		wake_up_var(&mount->shrinking);
+}
+
 static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,
 				      struct revfs_node *node)
 {
@@ -112,13 +135,16 @@ static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsig
 
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags)
 {
+	struct revfs_mount *mount = revfs_mount_of(parent->i_sb);
 	struct revfs_dir *dir = revfs_dir_of(parent);
 	struct dentry *ret = NULL;
 	struct revfs_node *node;
 
 	if (dentry->d_name.len > NAME_MAX)
 		return ERR_PTR(-ENAMETOOLONG);
-	this_cpu_inc(revfs_mount_of(parent->i_sb)->counters->lookups);
+	this_cpu_inc(mount->counters->lookups);
+	if (unlikely(atomic_read(&mount->shrinking)))
+		wait_var_event(&mount->shrinking, !atomic_read(&mount->shrinking));
 
 	down_read(&dir->rwsem);
 	node = revfs_find_seen(dir, &dentry->d_name);

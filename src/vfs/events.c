@@ -101,7 +101,7 @@ static void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
 	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
 
 	if (dentry && !revfs_check_stamp(dentry))
-		d_invalidate(dentry);
+		revfs_drop_dentry(dentry);
 	dput(dentry);
 	iput(inode);
 }
@@ -115,12 +115,9 @@ static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *ev
 {
 	struct dentry *dentry = d_find_any_alias(inode);
 
-	if (!dentry)
-		return;
-	if (d_unhashed(dentry))		/* the root is, too */
-		shrink_dcache_parent(dentry);
-	else if (event->type == REVFS_EV_GONE_TOP || revfs_is_root(&event->dir->node))
-		d_invalidate(dentry);
+	if (dentry && (event->type == REVFS_EV_GONE_TOP || revfs_is_root(&event->dir->node) ||
+		       d_unhashed(dentry)))
+		revfs_drop_dentry(dentry);
 	dput(dentry);
 }
 
@@ -136,9 +133,6 @@ static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *ev
 		if (hlist_empty(&inode->i_dentry))
 			fsnotify_inoderemove(inode);
 		d_mark_dontcache(inode);
-		/* Or walkers inside could keep the shrinking busy with new dentries. */
-		if (revfs_is_dir(event->node))
-			inode_set_flags(inode, S_DEAD, S_DEAD);
 	}
 	revfs_drop_subtree(inode, event);
 	d_prune_aliases(inode);

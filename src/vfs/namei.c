@@ -176,8 +176,9 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	if (!err && READ_ONCE(node->state) != REVFS_DEAD)
 		revfs_remove(node);
 	revfs_exit(&call);
+	/* It was not empty, and the VFS would detach only what is mounted on it, not under it. */
 	if (!err)
-		d_drop(dentry);
+		revfs_drop_dentry(dentry);
 	return err;
 }
 

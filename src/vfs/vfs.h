@@ -32,6 +32,7 @@ struct revfs_mount {
 	struct revfs_tree *tree;	/* counted */
 	struct super_block *sb;
 	bool emulate_sysfs;
+	atomic_t shrinking;		/* lookups wait while it is not 0 */
 	size_t max_value;		/* remount may change it */
 	unsigned long max_negative;	/* likewise */
 	struct revfs_counters __percpu *counters;
@@ -105,6 +106,7 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 			       struct delayed_call *done);
 
 /* dentry.c */
+void revfs_drop_dentry(struct dentry *dentry);
 bool revfs_check_stamp(const struct dentry *dentry);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
