@@ -40,7 +40,9 @@ def panel_data(runs: list[Run], metric: str, workload: str, targets: list[str]) 
         for record in run.records:
             if record.workload == workload and record.target in targets:
                 value = run.value(metric, workload, record.target, record.workers)
-                if value is not None:
+                # A worker that runs alone has nobody to share with.
+                alone = record.workers == 1 and not workload.startswith("churn")
+                if value is not None and not (alone and metric == "shared_stores"):
                     panel.setdefault(record.workers, {})[record.target] = value
     return dict(sorted(panel.items()))
 
