@@ -71,6 +71,15 @@ class Run:
     status: int | None  # the job's exit status; None if it never ended
     timed_out: bool = False
 
+    def hit_stale_breakpoint(self) -> bool:
+        """While a kernel patches its own code, QEMU 7.2 now and then runs the old bytes.
+
+        Only a run with nothing wrong before that deserves another try.
+        """
+        before, crash, _ = self.console.partition("int3: 0000")
+        return (bool(crash) and self.status is None
+                and not re.search(r"not ok |WARNING:|BUG[: ]|INFO: ", before + self.output))
+
 
 class Guest:
     """The files of a guest, and the means to boot it. Use it in a with statement."""
@@ -140,6 +149,16 @@ class Guest:
     def run(self, job: str, seconds: float,
             on_line: Callable[[str], None] = lambda _: None) -> Run:
         """Run a shell script under "sh -e". on_line sees both ports' lines as they come."""
+        done = self._boot(job, seconds, on_line)
+        for _ in range(2):
+            if self.emulated and done.hit_stale_breakpoint():
+                print("revfs: the emulator ran a stale breakpoint; booting again", file=sys.stderr)
+                done = self._boot(job, seconds, on_line)
+        return done
+
+    def _boot(self, job: str, seconds: float, on_line: Callable[[str], None]) -> Run:
+        for port in ("console", "output"):
+            (self.work / port).unlink(missing_ok=True)
         command = self._command(job, f"file:{self.work / 'console'}")
         deadline = time.monotonic() + seconds
         seen = {"console": 0, "output": 0}

@@ -29,34 +29,62 @@ static int bulk_read(int fd, void *to, size_t size)
 static int operate(int which)
 {
 	switch (which) {
-	case 0: return TRY(mknod(LONG_NAME, S_IFREG | 0644, 0));
-	case 1: return TRY(mkdir("p/d/new", 0755));
-	case 2: return TRY(symlink("f", "p/l"));
-	case 3: return TRY(unlink("p/f"));
-	case 4: return TRY(rmdir("p/d"));
-	case 5: return TRY(rename("p/f", "p/d/g"));
-	case 6: return TRY(renameat2(AT_FDCWD, "p/f", AT_FDCWD, "p/d", RENAME_EXCHANGE));
-	case 7: return TRY(WITH("p/f", O_WRONLY, pwrite(fd, "x", 1, 1)));
-	case 8: return TRY(WITH("p/f", O_WRONLY | O_APPEND, write(fd, buf, 100)));
-	case 9: return TRY(WITH("p/f", O_WRONLY | O_TRUNC, write(fd, "x", 1)));
-	case 10: return TRY(truncate("p/f", 2));
-	case 11: return TRY(setxattr("p/f", "user.a", "1", 1, 0));
-	case 12: return TRY(access("p/missing", F_OK) && errno != ENOENT ? -1 : 0);
-	case 13: return TRY(WITH("p", O_RDONLY, bulk_read(fd, buf, sizeof(buf))));
-	case 14: return TRY(mount("none", "p/d", "revfs", 0, "size=1m"));
-	case 15: return TRY(mount("none", "p/d", "revfs", 0, "tree=puppet"));
-	case 16: return TRY(mkdir("a/full", 0755));
-	case 17: return TRY(rename("a/d", "a/e"));
-	case 18: return TRY(rmdir("a/d"));
-	case 19: return TRY(chmod("a/text", 0600));
-	case 20: return TRY(setxattr("a/text", "user.a", "1", 1, 0));
-	case 21: return TRY(readlink("a/link", buf, sizeof(buf)));
-	case 22: return TRY(WITH("a/text", O_RDONLY, read(fd, buf, sizeof(buf))));
-	case 23: return TRY(WITH("a/text", O_WRONLY, write(fd, "x", 1)));
-	case 24: return TRY(WITH("a/tracked", O_RDONLY, 0));
-	case 25: return TRY(WITH("a/list", O_RDONLY, read(fd, buf, sizeof(buf))));
-	case 26: return TRY(WITH("a/binary", O_RDONLY, read(fd, buf, 1)));
-	case 27: return TRY(WITH("a/binary", O_WRONLY, write(fd, "x", 1)));
+	case 0:
+		return TRY(mknod(LONG_NAME, S_IFREG | 0644, 0));
+	case 1:
+		return TRY(mkdir("p/d/new", 0755));
+	case 2:
+		return TRY(symlink("f", "p/l"));
+	case 3:
+		return TRY(unlink("p/f"));
+	case 4:
+		return TRY(rmdir("p/d"));
+	case 5:
+		return TRY(rename("p/f", "p/d/g"));
+	case 6:
+		return TRY(renameat2(AT_FDCWD, "p/f", AT_FDCWD, "p/d", RENAME_EXCHANGE));
+	case 7:
+		return TRY(WITH("p/f", O_WRONLY, pwrite(fd, "x", 1, 1)));
+	case 8:
+		return TRY(WITH("p/f", O_WRONLY | O_APPEND, write(fd, buf, 100)));
+	case 9:
+		return TRY(WITH("p/f", O_WRONLY | O_TRUNC, write(fd, "x", 1)));
+	case 10:
+		return TRY(truncate("p/f", 2));
+	case 11:
+		return TRY(setxattr("p/f", "user.a", "1", 1, 0));
+	case 12:
+		return TRY(access("p/missing", F_OK) && errno != ENOENT ? -1 : 0);
+	case 13:
+		return TRY(WITH("p", O_RDONLY, bulk_read(fd, buf, sizeof(buf))));
+	case 14:
+		return TRY(mount("none", "p/d", "revfs", 0, "size=1m"));
+	case 15:
+		return TRY(mount("none", "p/d", "revfs", 0, "tree=puppet"));
+	case 16:
+		return TRY(mkdir("a/full", 0755));
+	case 17:
+		return TRY(rename("a/d", "a/e"));
+	case 18:
+		return TRY(rmdir("a/d"));
+	case 19:
+		return TRY(chmod("a/text", 0600));
+	case 20:
+		return TRY(setxattr("a/text", "user.a", "1", 1, 0));
+	case 21:
+		return TRY(readlink("a/link", buf, sizeof(buf)));
+	case 22:
+		return TRY(WITH("a/text", O_RDONLY, read(fd, buf, sizeof(buf))));
+	case 23:
+		return TRY(WITH("a/text", O_WRONLY, write(fd, "x", 1)));
+	case 24:
+		return TRY(WITH("a/tracked", O_RDONLY, 0));
+	case 25:
+		return TRY(WITH("a/list", O_RDONLY, read(fd, buf, sizeof(buf))));
+	case 26:
+		return TRY(WITH("a/binary", O_RDONLY, read(fd, buf, 1)));
+	case 27:
+		return TRY(WITH("a/binary", O_WRONLY, write(fd, "x", 1)));
 	}
 	return 1;
 }

@@ -105,18 +105,6 @@ def show_progress(line: str) -> None:
         print(line.rstrip(), file=sys.stderr)
 
 
-def boot(machine: Guest, script: str, seconds: int) -> guest.Run:
-    """While a kernel patches its own code, QEMU 7.2 now and then runs a stale breakpoint."""
-    done = machine.run(script, seconds, show_progress)
-    for _ in range(2):
-        if machine.emulated and done.status is None and "int3: 0000" in done.console:
-            print("bench: the emulator ran a stale breakpoint; booting again", file=sys.stderr)
-            for port in ("console", "output"):
-                (machine.work / port).unlink()
-            done = machine.run(script, seconds, show_progress)
-    return done
-
-
 def check(done: guest.Run, log: Path) -> None:
     log.write_text(done.console)
     if done.status != 0 or KERNEL_TROUBLE.search(done.console):
@@ -137,7 +125,7 @@ def in_guest(job: Job, kernel_spec: str, cpus: int) -> Run:
         command = shlex.join(["env", *(f"{name}={text}" for name, text in settings.items()),
                               "/suite/run.sh", *job.workloads])
         seconds = 600 * (1 + len(job.workloads)) * (30 if published else 1)
-        done = boot(machine, f"uname -r; mkdir /m; {command}", seconds)
+        done = machine.run(f"uname -r; mkdir /m; {command}", seconds, show_progress)
         check(done, job.out / "console.log")
         run = new_run(job, done.output.split()[0], cpus, "emulated" if machine.emulated else "kvm")
         plugin = (machine.work / "counts").read_text() if job.method == "counted" else ""

@@ -44,6 +44,13 @@ class Logs(unittest.TestCase):
         verdict = judge(Run(report.format("dput"), "", 0), [])
         self.assertEqual((verdict.failures, len(verdict.foreign_races)), ([], 1))
 
+    def test_only_the_emulators_own_crash_is_tried_again(self):
+        crash = "Oops: int3: 0000 [#1] PREEMPT SMP\n"
+        self.assertTrue(Run(GOOD + crash, "", None).hit_stale_breakpoint())
+        for run in (Run("WARNING: x\n" + crash, "", None), Run(crash, "not ok 1 a", None),
+                    Run("Oops: 0002", "", None)):
+            self.assertFalse(run.hit_stale_breakpoint())
+
     def test_the_exit_status_follows_the_verdict(self):
         with contextlib.redirect_stdout(io.StringIO()):
             self.assertEqual(testbed.finish(Verdict(passed=["a"])), 0)
