@@ -44,7 +44,7 @@ def main() -> int:
 
     html = guest.BUILD / "coverage/index.html"
     html.parent.mkdir(exist_ok=True)
-    gcovr = ["gcovr", "--root", str(guest.TOP), "--filter", str(guest.TOP / "src"),
+    gcovr = ["gcovr", "--root", str(objects.parent), "--filter", str(guest.TOP / "src"),
              "--object-directory", str(bed.kernel / "build"), str(objects)]
     subprocess.run([*gcovr, "--html-details", str(html), "--txt", "-"], check=True)
     subprocess.run([*gcovr, "--branches", "--print-summary"], check=True)
