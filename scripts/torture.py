@@ -20,7 +20,8 @@ MILLION_SCALE = [
 ]
 # Suites that loop for as long as they are told to.
 LONG = ["staleness", "model", "like_tmpfs", "fuzz"]
-STRESSORS = ["access", "chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
+# Not "access", which expects files to be executable.
+STRESSORS = ["chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
              "getdent", "inotify", "lockf", "open", "rename", "symlink", "touch", "utime", "xattr"]
 
 JOB = """

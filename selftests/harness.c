@@ -80,6 +80,11 @@ long scaled(long quick, long full)
 	return getenv("REVFS_FULL") ? full : quick;
 }
 
+bool is_alone(void)
+{
+	return !getenv("REVFS_KEEP_LOADED");
+}
+
 bool time_left(void)
 {
 	static double end;

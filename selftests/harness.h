@@ -76,6 +76,7 @@ __attribute__((noreturn)) void skip(const char *reason);
 
 /* How hard to try: harness.c. "make torture" sets REVFS_SECONDS and REVFS_FULL. */
 long scaled(long quick, long full);
+bool is_alone(void);		/* nothing else in the guest is using revfs */
 bool time_left(void);		/* true for the first second or so of asking */
 uint32_t random_below(uint32_t limit);	/* from REVFS_SEED, for each thread by itself */
 void count_changes(long changes);	/* tree changes that the test has checked */

@@ -271,7 +271,8 @@ TEST(memory_returns_after_many_nodes)
 		OK(i & 1 ? puppet(PUPPET_REMOVE, fmt("%ld", i), 0, "") : unlink(fmt("%ld", i)));
 	CHECK_EQ(stats_of("a").nodes, 1);
 	CHECK_EQ(stats_of(".").nodes, 3);
-	EVENTUALLY(slab_objects("revfs_inode") < inodes + count / 4 || (drop_caches(), false));
+	if (is_alone())
+		EVENTUALLY(slab_objects("revfs_inode") < inodes + count / 4);
 }
 
 TEST(a_chain_ten_thousand_deep_is_removed)

@@ -108,7 +108,7 @@ TEST(the_modules_unload_while_holders_are_still_open)
 	puppet_stop();
 	OK(chdir("/"));
 	OK(umount2("/mnt", MNT_DETACH));
-	if (getenv("REVFS_KEEP_LOADED"))
+	if (!is_alone())
 		skip("revfs has other users, or counts coverage");
 	/* One holder lets go during the unload, and the other after it. */
 	spawn(let_go, &holders[0]);
