@@ -4,6 +4,7 @@ include $(src)/src/objects.mk
 obj-m := revfs.o
 revfs-y := $(addprefix src/,$(revfs-objects))
 ccflags-y := -I$(src)/include -I$(src)/src -I$(obj)/src
+CFLAGS_src/main.o := -DREVFS_VERSION='"$(file <$(src)/VERSION)"'
 
 # Find out what this kernel's API looks like before compiling anything for it.
 quiet_cmd_probe = PROBE   $@

@@ -20,9 +20,10 @@ all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 		exit 1; }
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
-test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run
+test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run, ARCH= is arm64 or i386
 	@scripts/need.sh vm
-	@$(PYTHON) scripts/runtests.py --kernel "$(KERNEL)" $(SEED:%=--seed %) $(SUITE)
+	@$(PYTHON) scripts/runtests.py --kernel "$(KERNEL)" $(SEED:%=--seed %) \
+		$(if $(filter command line,$(origin ARCH)),--arch $(ARCH)) $(SUITE)
 
 torture: ## run them for MINUTES=30 under stress; PART= is debug, kcsan or million
 	@scripts/need.sh vm
@@ -68,6 +69,7 @@ $(BUILD)/bin/revfs-selftest: $(SELFTEST_OBJECTS)
 
 -include bench/bench.mk
 -include tools/tools.mk
+-include packaging/packaging.mk
 
 clean: ## remove what was built here; the kernel cache stays
 	rm -rf "$(BUILD)" Module.symvers modules.order src/compat/probed.h tools/revfsctl

@@ -1,15 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Unpack Debian's kernel packages into a folder, without root and without
+# Unpack Debian's packages into a folder, without root and without
 # installing them: a headers package would put a kernel in the host's /boot.
 #
 #   debian.sh source|headers|image VERSION DIR
+#   debian.sh busybox ARCH DIR
+#   debian.sh apt-sources VERSION       only print where they come from
 set -euo pipefail
 shopt -s inherit_errexit
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-what=$1 version=$2 dest=$3
+what=$1 version=$2 dest=${3-} arch=amd64
+[ "$what" != busybox ] || arch=$2 version=6.1
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
 # The machine's own mirror for the archive with label $1.
@@ -39,7 +42,8 @@ sources() {
 private() {
 	"$1" -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null \
 		-o Dir::State="$state" -o Dir::State::Status=/dev/null -o Dir::Cache="$state" \
-		-o APT::Architecture=amd64 -o APT::Sandbox::User="$(id -un)" \
+		-o APT::Architecture="$arch" -o APT::Architectures="$arch" \
+		-o APT::Sandbox::User="$(id -un)" \
 		-o Acquire::Languages=none -o Acquire::Retries=3 "${@:2}"
 }
 
@@ -54,6 +58,7 @@ packages() {
 
 	[ "$version" != 6.1 ] || meta=amd64
 	case $what in
+	busybox) echo busybox-static ;;
 	source) private apt-cache pkgnames linux-source- | grep -Fx "linux-source-$version" ;;
 	image) depends "linux-image-$meta" '^linux-image-' ;;
 	headers)
@@ -66,6 +71,10 @@ packages() {
 
 command -v apt-get >/dev/null ||
 	die "Debian's kernel $version needs apt; pass KERNEL=<source tree or tarball> instead"
+if [ "$what" = apt-sources ]; then
+	sources
+	exit
+fi
 mkdir -p "$CACHE" "$dest"
 state=$(mktemp -d "$CACHE/apt.XXXXXX")
 trap 'rm -rf "$state"' EXIT

@@ -19,6 +19,26 @@ BUILD = Path(os.environ.get("BUILD") or TOP / "build").resolve()
 QEMU = "qemu-system-x86_64"
 
 
+@dataclass
+class Board:
+    """An emulated machine. Its second port, which takes the job's output, is chardev "out"."""
+
+    command: list[str]
+    kernel_args: list[str]
+    second_port: list[str]
+
+
+PC_PORTS = ["console=ttyS0"], ["-serial", "chardev:out"]
+BOARDS = {
+    # Emulated "rep movsb" moves a byte at a time, so keep the guest from choosing it.
+    "x86_64": Board([QEMU, "-cpu", "max,-erms,-fsrm"], *PC_PORTS),
+    "i386": Board(["qemu-system-i386", "-cpu", "max,-erms,-fsrm"], *PC_PORTS),
+    "arm64": Board(["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a57"],
+                   ["console=ttyAMA0", "REVFS_PORT=hvc0"],
+                   ["-device", "virtio-serial-device", "-device", "virtconsole,chardev=out"]),
+}
+
+
 def helper(name: str, *args: str | Path) -> str:
     """Run one of the shell scripts, which explain their own failures."""
     done = subprocess.run([SCRIPTS / name, *args], stdout=subprocess.PIPE, text=True, check=False)
@@ -85,18 +105,22 @@ class Guest:
     """The files of a guest, and the means to boot it. Use it in a with statement."""
 
     def __init__(self, kernel_dir: Path, cpus: int, memory_mb: int = 2048,
-                 emulate: bool = False) -> None:
+                 emulate: bool = False, arch: str = "x86_64") -> None:
+        self.board = BOARDS[arch]
         self.image = kernel_dir / "vmlinuz"
         self.cpus = cpus
         self.memory_mb = memory_mb
-        self.emulated = emulate or not kvm_works(self.image)
-        self.kernel_args = ["console=ttyS0", "panic=-1"]
+        self.emulated = emulate or arch != "x86_64" or not kvm_works(self.image)
+        self.kernel_args = [*self.board.kernel_args, "panic=-1"]
         self.qemu_args: list[str] = []
         self.work = Path(tempfile.mkdtemp(prefix="revfs-guest-"))
         self.root = self.work / "root"
         for name in ("bin", "dev", "etc", "mnt", "modules", "proc", "root", "sys", "tmp"):
             (self.root / name).mkdir(parents=True)
-        self.add_program("busybox", "/busybox/busybox")
+        if arch == "x86_64":
+            self.add_program("busybox", "/busybox/busybox")
+        else:
+            self.add_file(kernel_dir / "busybox", "/busybox/busybox")
         (self.root / "bin/sh").symlink_to("/busybox/busybox")
         self.add_file(SCRIPTS / "init.sh", "/init")
 
@@ -133,14 +157,14 @@ class Guest:
         with (self.work / "initrd").open("wb") as initrd:
             subprocess.run(["cpio", "-o0", "-H", "newc", "-R", "0:0", "--quiet"], cwd=self.root,
                            input=names.encode(), stdout=initrd, check=True)
-        # Emulated "rep movsb" moves a byte at a time, so keep the guest from choosing it.
-        accel = (["-accel", "tcg,thread=multi", "-cpu", "max,-erms,-fsrm"] if self.emulated
-                 else ["-accel", "kvm", "-cpu", "host"])
-        return [QEMU, *accel, "-smp", str(self.cpus), "-m", str(self.memory_mb),
+        machine = ([*self.board.command, "-accel", "tcg,thread=multi"] if self.emulated
+                   else [QEMU, "-accel", "kvm", "-cpu", "host"])
+        return [*machine, "-smp", str(self.cpus), "-m", str(self.memory_mb),
                 "-nodefaults", "-no-reboot", "-display", "none",
                 "-kernel", str(self.image), "-initrd", str(self.work / "initrd"),
                 "-append", " ".join(self.kernel_args),
-                "-serial", console, "-serial", f"file:{self.work / 'output'}", *self.qemu_args]
+                "-chardev", f"file,id=out,path={self.work / 'output'}",
+                "-serial", console, *self.board.second_port, *self.qemu_args]
 
     def _read(self, port: str) -> str:
         path = self.work / port

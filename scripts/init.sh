@@ -12,7 +12,7 @@ mount -t debugfs none /sys/kernel/debug
 mount -t tmpfs none /tmp
 ln -s /proc/self/fd /dev/fd
 
-exec 3>/dev/ttyS1
+exec 3>"/dev/${REVFS_PORT:-ttyS1}"
 stty raw 115200 <&3
 sh -e /job >&3
 printf '\nrevfs-guest: exit %d\n' $? >&3

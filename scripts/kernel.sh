@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Prepare a guest kernel in the cache and print its folder, which holds
-# "vmlinuz" and "build", the KDIR for its modules.
+# "vmlinuz" and "build", the KDIR for its modules. Where those need arguments
+# to make, "build/make-arguments" lists them.
 #
 #   kernel.sh FLAVOUR KERNEL
 #
@@ -9,6 +10,8 @@
 #   stock     Debian's own binary; "plain" where Debian 12 has none
 #   source    no kernel: print the source tree
 #   headers   no vmlinuz: just enough of "build" to compile modules, not to link them
+#   clang     the same, configured for clang
+#   arm64, i386  for KUnit on that processor, with a "busybox" that runs there
 #   others    built from tinyconfig and the fragments that fragments() names
 set -euo pipefail
 shopt -s inherit_errexit
@@ -17,7 +20,6 @@ shopt -s inherit_errexit
 
 [ $# = 2 ] || die "usage: kernel.sh FLAVOUR VERSION|TREE|TARBALL"
 flavour=$1 kernel=$2
-arch=${GUEST_ARCH:-x86_64}
 # A parent make's variables, KERNEL= and KDIR= among them, are not for Kbuild.
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
@@ -25,10 +27,12 @@ digest() { sha256sum | cut -c1-10; }
 
 fragments() {
 	case $flavour in
-	plain) echo base "$arch" ;;
-	headers) echo base "$arch" test ;;
-	lockstat) echo base "$arch" lockstat ;;
-	debug | kcsan) echo base "$arch" test "$flavour" ;;
+	minimal) echo minimal ;;
+	arm64 | i386) echo base "$flavour" kunit ;;
+	plain) echo base services x86_64 ;;
+	lockstat) echo base services x86_64 lockstat ;;
+	headers | clang) echo base services x86_64 kunit trace ;;
+	debug | kcsan) echo base services x86_64 kunit trace "$flavour" ;;
 	*) die "unknown kernel flavour '$flavour'" ;;
 	esac
 }
@@ -100,21 +104,22 @@ progress() {
 }
 
 build() {
-	local dir=$1 src image=arch/x86/boot/bzImage
-	local make=(make ARCH="$arch" O="$dir/build") targets time="about 10 minutes on two cores"
+	local dir=$1 src image=arch/x86/boot/bzImage toolchain=(ARCH=x86_64)
+	local make targets=(bzImage modules) time="up to 10 minutes on two cores"
 
-	if [ "$arch" = arm64 ]; then
-		make+=(CROSS_COMPILE=aarch64-linux-gnu-)
-		image=arch/arm64/boot/Image
-	fi
-	targets=("${image##*/}" modules)
-	if [ "$flavour" = headers ]; then
-		targets=(modules_prepare) time="about a minute"
-	fi
+	case $flavour in
+	arm64)
+		toolchain=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-)
+		image=arch/arm64/boot/Image targets=(Image modules)
+		;;
+	i386) toolchain=(ARCH=i386) ;;
+	clang) toolchain+=(CC=clang) ;&
+	headers) targets=(modules_prepare) time="about a minute" ;;
+	esac
 	src=$(source_tree)
 	[ ! -e "$src/.config" ] || die "$src has been built in, so Kbuild cannot build it" \
 		"elsewhere; use a clean copy (git worktree add) or run 'make mrproper' there"
-	make+=(-C "$src")
+	make=(make -C "$src" O="$dir/build" "${toolchain[@]}")
 	if [ ! -e "$dir/done" ]; then
 		say "building $name ($flavour) in $dir: $time, once"
 		mkdir -p "$dir/build"
@@ -127,7 +132,12 @@ build() {
 		tail -n 20 "$dir/build.log" >&2
 		die "the kernel build failed; see $dir/build.log"
 	fi
+	printf '%s\n' "${toolchain[@]}" >"$dir/build/make-arguments"
 	ln -sf "build/$image" "$dir/vmlinuz"
+	if [[ $flavour =~ arm64|i386 && ! -e $dir/busybox ]]; then
+		"$SCRIPTS/debian.sh" busybox "$flavour" "$dir/root"
+		cp "$(find "$dir/root" -path '*/bin/busybox')" "$dir/busybox"
+	fi
 	touch "$dir/done"
 }
 
@@ -156,7 +166,7 @@ dir=$CACHE/kernel/$name-$flavour-$(grep -h CONFIG_ "${configs[@]}" | digest)
 lock "$dir"
 # A user's tree may have been edited since the last run.
 if [ ! -e "$dir/done" ] || [ -d "$kernel" ]; then
-	"$SCRIPTS/need.sh" kernel
+	"$SCRIPTS/need.sh" kernel "$flavour"
 	build "$dir"
 fi
 echo "$dir"

@@ -31,14 +31,15 @@ files() {
 	done | sort
 }
 
+# modules KERNEL FOLDERS [MAKE-ARGUMENT...]
 # From scratch, since Kbuild repeats no warning for an object that is up to date.
 modules() {
 	local kdir=$1/build out=$BUILD/lint-${1##*/} folders
 
-	mapfile -t folders < <(files '*/Kbuild' | xargs dirname)
+	mapfile -t folders < <(files "$2/Kbuild" | xargs dirname)
 	rm -rf "$out"
 	# Debian's kernels have no KUnit to link the suites with.
-	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KBUILD_MODPOST_WARN=1 "${@:2}" \
+	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KBUILD_MODPOST_WARN=1 "${@:3}" \
 		2>&1 >/dev/null |
 		sed -E '/modpost: "_*kunit\w*" .* undefined|suppressed [0-9]+ unres/d'
 }
@@ -72,6 +73,8 @@ source=$(scripts/kernel.sh source 6.12) || exit
 stock=$(scripts/kernel.sh stock 6.12) || exit
 oldest=$(scripts/kernel.sh stock 6.1) || exit
 newest=$(scripts/kernel.sh headers 7.3) || exit
+minimal=$(scripts/kernel.sh minimal 6.12) || exit
+scripts/need.sh clang && clang=$(scripts/kernel.sh clang 6.12) || exit
 venv=$CACHE/venv-$(tr -d ' =' <<<"${PYTHON_LINTERS[*]}")
 if [ ! -x "$venv/bin/mypy" ]; then
 	say "installing ${PYTHON_LINTERS[*]} in $venv"
@@ -80,9 +83,12 @@ fi
 
 mapfile -t shell < <(files '*.sh' .ci/run)
 mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e ^Documentation/)
-check "W=1 and sparse on 6.12" modules "$stock" C=2
-check "W=1 on 6.1" modules "$oldest"
-check "W=1 on 7.3" modules "$newest" KBUILD_MODPOST_NOFINAL=1 cmd_modpost=:
+no_link=(KBUILD_MODPOST_NOFINAL=1 cmd_modpost=:)
+check "W=1 and sparse on 6.12" modules "$stock" '*' C=2
+check "W=1 on 6.1" modules "$oldest" '*'
+check "W=1 on 7.3" modules "$newest" '*' "${no_link[@]}"
+check "W=1 with clang" modules "$clang" 'samples/*' "${no_link[@]}"
+check "W=1 on a minimal kernel" modules "$minimal" 'samples/*'
 check "-Wall -Wextra" programs
 check checkpatch checkpatch
 check kernel-doc kernel_doc

@@ -19,7 +19,9 @@ while [ $# != 0 ] && [ "$1" != -- ]; do
 	folders+=("$(realpath "$1")")
 	shift
 done
-args=("${@:2}")
+args=()
+[ ! -e "$kdir/make-arguments" ] || mapfile -t args <"$kdir/make-arguments"
+args+=("${@:2}")
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
 # Link the sources under $1 into $2. Kbuild before 6.13 writes beside them.
@@ -41,7 +43,7 @@ kbuild() {
 lock "$out"
 mirror "$top/src" "$out/src"
 mirror "$top/include" "$out/include"
-ln -sf "$top/Kbuild" "$out/Kbuild"
+ln -sf "$top/Kbuild" "$top/VERSION" "$out"
 kbuild "$out"
 for folder in "${folders[@]}"; do
 	case $folder in

@@ -21,6 +21,7 @@ table() {
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
 	vm              busybox                 busybox-static          busybox
 	vm              cpio                    cpio                    cpio
+	test            depmod                  kmod                    kmod
 	test            rsync                   rsync                   rsync
 	test            lscpu                   util-linux              util-linux
 	test            lstopo-no-graphics      hwloc-nox               hwloc
@@ -29,6 +30,10 @@ table() {
 	torture         stress-ng               stress-ng               stress-ng
 	coverage        gcovr                   gcovr                   gcovr
 	docs            sphinx-build            python3-sphinx          python3-sphinx
+	arm64           aarch64-linux-gnu-gcc   gcc-aarch64-linux-gnu   gcc-aarch64-linux-gnu
+	arm64           qemu-system-aarch64     qemu-system-arm         qemu-system-aarch64-core
+	i386            qemu-system-i386        qemu-system-x86         qemu-system-x86-core
+	clang           clang                   clang                   clang
 	kernel          flex                    flex                    flex
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc
@@ -40,6 +45,11 @@ table() {
 	postmark        postmark                postmark                postmark
 	perf            perf                    linux-perf              perf
 	report          gnuplot                 gnuplot-nox             gnuplot-minimal
+	deb             dpkg-buildpackage       dpkg-dev                dpkg-dev
+	deb             g++                     build-essential         gcc-c++
+	deb             dh                      debhelper               debhelper
+	deb             dh_dkms                 dh-dkms                 dh-dkms
+	debootstrap     debootstrap             debootstrap             debootstrap
 	lint            py:ensurepip            python3-venv            python3
 	END
 }

@@ -13,6 +13,9 @@ from testbed import Testbed
 from verdict import Verdict
 
 HOST_SUITE = "host"
+# The selftests that lean hardest on what differs from one kernel to the next.
+SHORT = ["events", "mount", "posix", "readdir", "removal", "samples", "staleness", "unmount",
+         "values"]
 TIME_LIMIT = 1500
 
 
@@ -46,18 +49,23 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", default="6.12")
     parser.add_argument("--seed", type=int, default=random.randrange(1, 2**31))
-    parser.add_argument("suite", nargs="*", help="SUITE or SUITE.CASE; all by default")
+    parser.add_argument("--arch", choices=guest.BOARDS, default="x86_64")
+    parser.add_argument("suite", nargs="*", help="SUITE, SUITE.CASE or a set; all by default")
     args = parser.parse_args()
-    known = [*testbed.kunit_suites(), *testbed.selftest_suites(), HOST_SUITE]
-    for name in args.suite:
+    known = testbed.kunit_suites()
+    sets = {"kunit": known, "short": known + SHORT}
+    if args.arch == "x86_64":
+        known = [*known, *testbed.selftest_suites(), HOST_SUITE]
+    chosen = [suite for name in args.suite for suite in sets.get(name, [name])] or known
+    for name in chosen:
         if name.split(".")[0] not in known:
-            parser.error(f"no suite is named {name}; there are: {' '.join(known)}")
+            parser.error(f"{args.arch} has no suite named {name}; there are: {' '.join(known)}")
 
-    chosen = args.suite or known
     verdict = Verdict()
     if in_guest := [name for name in chosen if name != HOST_SUITE]:
         print(f"revfs: SEED={args.seed}", flush=True)
-        verdict.add(run_guests(Testbed("debug", args.kernel), in_guest, args.seed))
+        bed = Testbed("debug" if args.arch == "x86_64" else args.arch, args.kernel)
+        verdict.add(run_guests(bed, in_guest, args.seed))
     if HOST_SUITE in chosen:
         verdict.add(run_host(args.kernel))
     return testbed.finish(verdict)

@@ -51,23 +51,30 @@ def make(*targets: str | Path) -> None:
 
 
 class Testbed:
-    """Builds everything once, for any number of boots of one kernel."""
+    """Builds everything once, for any number of boots of one kernel.
+
+    A flavour that names another processor gets the modules but no programs.
+    """
 
     def __init__(self, flavour: str, kernel: str, args: Sequence[str] = (),
                  variant: str = "") -> None:
-        guest.helper("need.sh", "vm", "test")
+        self.arch = flavour if flavour in guest.BOARDS else "x86_64"
+        guest.helper("need.sh", "vm", "test", flavour)
         self.kernel = guest.kernel(flavour, kernel)
         self.name = self.kernel.name + variant
-        print("revfs: building the modules and the selftests", file=sys.stderr)
+        print("revfs: building the modules and the tests", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
         folders = [TOP / "kunit", TOP / "selftests/puppet", TOP / "selftests/faults", *samples]
         self.modules = guest.build_modules(self.kernel, folders, args, variant)
-        make("guest-programs")
+        self.programs = []
+        if self.arch == "x86_64":
+            make("guest-programs")
+            self.programs = [*PROGRAMS, *map(str, sorted((BUILD / "bin").iterdir()))]
 
     def guest(self, cpus: int, memory_mb: int = 2048) -> Guest:
-        vm = Guest(self.kernel, cpus, memory_mb)
+        vm = Guest(self.kernel, cpus, memory_mb, arch=self.arch)
         vm.add_modules(self.modules)
-        for program in [*PROGRAMS, *map(str, sorted((BUILD / "bin").iterdir()))]:
+        for program in self.programs:
             vm.add_program(program)
         return vm
 

@@ -37,3 +37,4 @@ module_exit(revfs_module_exit);
 MODULE_ALIAS_FS(KBUILD_MODNAME);
 MODULE_DESCRIPTION("Pseudo-filesystem whose cached names are checked without a lock");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(REVFS_VERSION);

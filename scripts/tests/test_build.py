@@ -40,15 +40,15 @@ class Build(unittest.TestCase):
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)
 
-    def test_samples_build_outside_with_only_the_public_headers(self):
-        kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
-        revfs = self.scratch / "revfs"
-        shutil.copytree(guest.TOP / "include", revfs / "include")
-        shutil.copy(guest.build_modules(kernel)[0].with_name("Module.symvers"), revfs)
-        samples = [path.parent for path in guest.TOP.glob("samples/*/Kbuild")]
-        self.assertGreaterEqual(len(samples), 3)
-        for sample in samples:
-            copy = shutil.copytree(sample, self.scratch / sample.name)
-            done = run("make", "-C", kernel / "build", f"M={copy}", f"REVFS={revfs}")
-            self.assertEqual((done.returncode, done.stderr), (0, ""))
-            self.assertTrue((copy / f"{sample.name}.ko").exists())
+    def test_an_unfit_kernel_gets_one_error(self):
+        compat = guest.TOP / "src/compat"
+        (self.scratch / "linux").mkdir()
+        for code, message in ((0x050fff, "Linux 6.1 or later"), (0x060100, "CONFIG_MMU")):
+            (self.scratch / "linux/version.h").write_text(
+                f"#define LINUX_VERSION_CODE {code}\n"
+                "#define KERNEL_VERSION(a, b, c) (((a) << 16) + ((b) << 8) + (c))\n")
+            done = run("sh", compat / "probe.sh", compat / "probes.c", self.scratch / "probed.h",
+                       "gcc", "-nostdinc", f"-I{self.scratch}")
+            self.assertNotEqual(done.returncode, 0)
+            self.assertEqual(done.stderr.count("error:"), 1)
+            self.assertIn(message, done.stderr)

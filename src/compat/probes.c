@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each section compiles only on kernels that have the API it names; see probe.sh. */
-#include <linux/fs.h>
-#include <linux/mm.h>
 #include <linux/version.h>
 
 #if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
 #error "revfs needs Linux 6.1 or later"
+#elif !defined(CONFIG_MMU)
+#error "revfs needs a kernel with CONFIG_MMU"
 #endif
+
+#include <linux/fs.h>
+#include <linux/mm.h>
 
 #ifdef PROBE_FILELOCK_H
 #include <linux/filelock.h>

@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What an administrator would do, inside the new Debian root that
+# try_packages.py has made. /work has the packages and a copy of the checkout;
+# what the guest needs is left in /work/guest.
+set -euxo pipefail
+export DEBIAN_FRONTEND=noninteractive INITRD=No
+cd /work
+version=$(<checkout/VERSION)
+apt_install() { apt-get -qq install --no-install-recommends "$@"; }
+
+apt-get -qq update
+apt_install tiny-initramfs linux-image-amd64 linux-headers-amd64
+apt_install ./revfs-dkms_*.deb ./revfs-tools_*.deb
+release=$(ls /lib/modules)
+modules=/lib/modules/$release
+[ "$(modinfo -k "$release" -F version revfs)" = "$version" ]
+[ "$(revfsctl --version)" = "revfsctl $version" ]
+
+# One provider by hand and one through DKMS, with no word of where revfs is.
+cp -r checkout/samples/device .
+make -C "$modules/build" M=/work/device
+dkms add /usr/share/doc/revfs-dkms/examples/minimal
+dkms install revfs-minimal/1 -k "$release"
+
+mkdir guest
+cp /boot/vmlinuz-* vmlinuz
+cp -L --parents "$modules"/modules.* "$modules"/updates/dkms/* /work/device/device.ko \
+	/sbin/modprobe /usr/bin/{mount,revfsctl} guest
+for program in /sbin/modprobe /usr/bin/mount; do
+	ldd $program | grep -o '/[^ ]*' | xargs cp -L --parents -t guest
+done
+
+dkms remove revfs-minimal/1 --all
+apt-get -qq remove revfs-dkms
+[ -z "$(find "$modules" /usr/src -iname 'revfs*')" ]
+
+# The same without the package.
+dkms add ./checkout
+dkms install "revfs/$version" -k "$release"
+[ -s "$modules/revfs/Module.symvers" ]
+dkms remove "revfs/$version" --all
+[ -z "$(find "$modules" -iname 'revfs*')" ]

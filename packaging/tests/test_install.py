@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make install and make uninstall, into a scratch DESTDIR."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import guest
+from guest import TOP
+
+
+def output(*command):
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    clean["PATH"] += ":/usr/sbin:/sbin"
+    done = subprocess.run(command, capture_output=True, text=True, env=clean, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+class Install(unittest.TestCase):
+    def setUp(self):
+        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.root = self.scratch / "a root"
+        self.checkout = self.scratch / "checkout"
+        kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
+        self.kdir = kernel / "build"
+        self.release = (self.kdir / "include/config/kernel.release").read_text().strip()
+        self.modules = self.root / "lib/modules" / self.release
+        built = guest.build_modules(kernel)[0]
+        tool = guest.BUILD / "bin/revfsctl"
+        output("make", "-C", TOP, f"BUILD={guest.BUILD}", tool)
+        for folder in ("include", "packaging", "tools"):
+            shutil.copytree(TOP / folder, self.checkout / folder)
+        for file in (TOP / "Makefile", built, built.with_name("Module.symvers")):
+            shutil.copy(file, self.checkout)
+        shutil.copy(tool, self.checkout / "tools")
+        self.make("install")
+
+    def make(self, target):
+        """With the module and the tool as they are: building them is tested elsewhere."""
+        output("make", "-C", self.checkout, "-o", "all", "-o", "tools", target,
+               f"DESTDIR={self.root}", "PREFIX=/opt", f"KDIR={self.kdir}")
+
+    def test_the_filesystem_type_leads_to_the_module_and_versions_agree(self):
+        version = (TOP / "VERSION").read_text()
+        self.assertEqual(output("modinfo", "-b", self.root, "-k", self.release, "-F", "version",
+                                "fs-revfs"), version)
+        self.assertEqual(output(self.root / "opt/bin/revfsctl", "--version"), f"revfsctl {version}")
+        self.assertEqual(output("bash", "-c", '. "$0"; echo $PACKAGE_VERSION', TOP / "dkms.conf"),
+                         version)
+
+    def test_samples_build_outside_with_only_what_was_installed(self):
+        kit = shutil.move(self.modules / "revfs", self.scratch)  # Kbuild takes no spaces
+        samples = [path.parent for path in TOP.glob("samples/*/Kbuild")]
+        self.assertGreaterEqual(len(samples), 3)
+        for sample in samples:
+            copy = shutil.copytree(sample, self.scratch / sample.name)
+            self.assertEqual(output("make", "-s", "-C", self.kdir, f"M={copy}", f"REVFS={kit}"), "")
+            self.assertTrue((copy / f"{sample.name}.ko").exists())
+
+    def test_uninstall_leaves_no_trace(self):
+        self.assertIn("revfs", (self.modules / "modules.dep").read_text())
+        self.make("uninstall")
+        self.assertEqual(list(self.root.rglob("*revfs*")), [])
+        self.assertNotIn("revfs", (self.modules / "modules.dep").read_text())
