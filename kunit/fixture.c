@@ -199,6 +199,37 @@ struct kstat stat_of(struct kunit *test, const char *path)
 	return stat;
 }
 
+/* The vfs_*() helpers differ too much between kernels, so these two call the operations. */
+long user_mkdir(struct kunit *test, const char *name)
+{
+	struct dentry *root = mnt(test)->mnt_root, *dentry = MUST(test, d_alloc_name(root, name));
+	struct inode *dir = d_inode(root);
+	long ret;
+
+	inode_lock(dir);
+	ret = (long)dir->i_op->mkdir(IDMAP(mnt(test)), dir, dentry, 0755);
+	inode_unlock(dir);
+	dput(dentry);
+	return ret;
+}
+
+int user_rename(struct kunit *test, const char *path, const char *new_dir, const char *new_name)
+{
+	struct file *from = must_open(test, path, O_PATH), *to = must_open(test, new_dir, O_PATH);
+	struct dentry *old = from->f_path.dentry;
+	struct dentry *new = MUST(test, d_alloc_name(to->f_path.dentry, new_name));
+	struct inode *dir = file_inode(to);
+	int err;
+
+	inode_lock(dir);
+	err = dir->i_op->rename(IDMAP(mnt(test)), d_inode(old->d_parent), old, dir, new, 0);
+	inode_unlock(dir);
+	dput(new);
+	close_file(test, from);
+	close_file(test, to);
+	return err;
+}
+
 static int run_job(void *arg)
 {
 	struct job job = *(struct job *)arg;

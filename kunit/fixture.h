@@ -75,6 +75,8 @@ const char *text_at(struct kunit *test, struct file *file, loff_t pos);
 const char *get(struct kunit *test, const char *path);
 int put(struct kunit *test, const char *path, const char *text);
 struct kstat stat_of(struct kunit *test, const char *path);
+long user_mkdir(struct kunit *test, const char *name);
+int user_rename(struct kunit *test, const char *path, const char *new_dir, const char *new_name);
 
 /* The thread runs @fn once; join() gives its result. */
 struct task_struct *spawn(struct kunit *test, int (*fn)(void *arg), void *arg);

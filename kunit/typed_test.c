@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Typed values: what they take, and what they show. */
+#include <linux/kthread.h>
+
 #include "fixture.h"
 
 struct spelling {
@@ -65,6 +67,32 @@ static void wide_and_signed_numbers_keep_to_their_range(struct kunit *test)
 	TRY(test, atomic_rows, .atomic = &atomic);
 	TRY(test, hex_rows, .u32 = &narrow, .hex = true);
 	TRY(test, hex_rows, .u64 = &wide, .hex = true);
+}
+
+static int flip_all_bits(void *file)
+{
+	for (int i = 0; !kthread_should_stop(); i++) {
+		write_at(file, i & 1 ? "-1" : "0", 0);
+		cond_resched();
+	}
+	return 0;
+}
+
+/* A 32-bit processor would show one half of each. */
+static void a_wide_number_is_read_whole(struct kunit *test)
+{
+	unsigned long end = jiffies + HZ;
+	static s64 value;
+	struct file *file;
+	char text[24];
+
+	revfs_create_value(ROOT(test), "v", 0644, .s64 = &value);
+	file = must_open(test, "v", O_RDONLY);
+	spawn(test, flip_all_bits, must_open(test, "v", O_WRONLY));
+	while (time_before(jiffies, end)) {
+		KUNIT_ASSERT_LE(test, (size_t)read_at(file, text, sizeof(text), 0), strlen("-1\n"));
+		cond_resched();
+	}
 }
 
 static void bool_takes_whole_words_only(struct kunit *test)
@@ -169,6 +197,7 @@ static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
 static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(u32_takes_the_ordinary_spellings),
 	KUNIT_CASE(wide_and_signed_numbers_keep_to_their_range),
+	KUNIT_CASE(a_wide_number_is_read_whole),
 	KUNIT_CASE(bool_takes_whole_words_only),
 	KUNIT_CASE(a_string_is_one_line_that_fits),
 	KUNIT_CASE(bounds_hold_at_both_ends),

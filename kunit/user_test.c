@@ -31,23 +31,6 @@ static const struct revfs_tree_ops hooks = {
 	.magic = 0x1234, .flags = REVFS_TREE_USER_XATTRS,
 };
 
-/* The vfs_*() helpers differ too much between kernels, so these call the operations. */
-static long user_mkdir_or_rename(struct kunit *test, struct dentry *from, const char *name)
-{
-	struct dentry *root = mnt(test)->mnt_root, *dentry = MUST(test, d_alloc_name(root, name));
-	struct inode *dir = d_inode(root);
-	long ret;
-
-	inode_lock(dir);
-	if (from)
-		ret = dir->i_op->rename(IDMAP(mnt(test)), dir, from, dir, dentry, 0);
-	else
-		ret = (long)dir->i_op->mkdir(IDMAP(mnt(test)), dir, dentry, 0755);
-	inode_unlock(dir);
-	dput(dentry);
-	return ret;
-}
-
 static struct dentry *dentry_of(struct kunit *test, const char *path)
 {
 	return must_open(test, path, O_PATH)->f_path.dentry;
@@ -59,11 +42,11 @@ static void hooks_decide_on_mkdir_rename_and_rmdir(struct kunit *test)
 
 	use_tree_ops(test, &hooks);
 	root = d_inode(mnt(test)->mnt_root);
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, NULL, "!"), -EDOM);
+	KUNIT_EXPECT_EQ(test, user_mkdir(test, "!"), -EDOM);
 	KUNIT_EXPECT_FALSE(test, tree_has(test, "!"));
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, NULL, "d"), 0);
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, dentry_of(test, "d"), "!"), -EDOM);
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, dentry_of(test, "d"), "e"), 0);
+	KUNIT_EXPECT_EQ(test, user_mkdir(test, "d"), 0);
+	KUNIT_EXPECT_EQ(test, user_rename(test, "d", ".", "!"), -EDOM);
+	KUNIT_EXPECT_EQ(test, user_rename(test, "d", ".", "e"), 0);
 	KUNIT_EXPECT_STREQ(test, get(test, "e/f"), "0\n");
 	KUNIT_EXPECT_EQ(test, root->i_op->rmdir(root, dentry_of(test, "e")), 0);
 	KUNIT_EXPECT_FALSE(test, tree_has(test, "e"));
@@ -72,8 +55,8 @@ static void hooks_decide_on_mkdir_rename_and_rmdir(struct kunit *test)
 static void without_hooks_user_space_changes_nothing(struct kunit *test)
 {
 	add_dir(test, ROOT(test), "d");
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, NULL, "e"), -EPERM);
-	KUNIT_EXPECT_EQ(test, user_mkdir_or_rename(test, dentry_of(test, "d"), "e"), -EPERM);
+	KUNIT_EXPECT_EQ(test, user_mkdir(test, "e"), -EPERM);
+	KUNIT_EXPECT_EQ(test, user_rename(test, "d", ".", "e"), -EPERM);
 	KUNIT_EXPECT_EQ(test,
 			vfs_setxattr(IDMAP(mnt(test)), dentry_of(test, "d"), "user.a", "1", 1, 0),
 			-EOPNOTSUPP);

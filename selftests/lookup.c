@@ -162,6 +162,26 @@ TEST(a_mount_stays_under_a_directory_that_is_moved)
 	crowd_stop();
 }
 
+static void miss_in_the_cwd(int id)
+{
+	CHECK(!exists(fmt("%d-%u", id, random_below(1 << 30))));
+}
+
+/* The move frees the dentries below the directory, and goes on for as long as it finds any. */
+TEST(walkers_inside_cannot_hold_a_move_up)
+{
+	puppet_start();
+	k_mkdir("d");
+	OK(chdir("a/d"));
+	crowd_start(8, miss_in_the_cwd);
+	do {
+		EVENTUALLY(stats_of(".").negatives > 200);
+		k_move("d", "e");
+		k_move("e", "d");
+	} while (time_left());
+	crowd_stop();
+}
+
 TEST(a_mount_under_a_removed_directory_is_detached)
 {
 	puppet_start();

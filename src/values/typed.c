@@ -56,7 +56,20 @@ static u64 revfs_sum_percpu(u64 __percpu *counter)
 	return sum;
 }
 
-static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
+/* A 32-bit processor moves 64 bits in two halves, so there the node's lock keeps them together. */
+static __always_inline u64 revfs_load_u64(struct revfs_node *node, const u64 *variable)
+{
+	u64 number;
+
+	if (!IS_ENABLED(CONFIG_64BIT))
+		spin_lock(&node->lock);
+	number = READ_ONCE(*variable);
+	if (!IS_ENABLED(CONFIG_64BIT))
+		spin_unlock(&node->lock);
+	return number;
+}
+
+static __always_inline u64 revfs_load(struct revfs_node *node, enum revfs_type type, void *variable)
 {
 	switch (type) {
 	case REVFS_U32:
@@ -71,7 +84,7 @@ static __always_inline u64 revfs_load(enum revfs_type type, void *variable)
 	case REVFS_COUNTER:
 		return percpu_counter_sum(variable);
 	default:
-		return READ_ONCE(*(u64 *)variable);
+		return revfs_load_u64(node, variable);
 	}
 }
 
@@ -108,10 +121,10 @@ static __always_inline char *revfs_format_number(char *end, enum revfs_type type
 	return end;
 }
 
-static void revfs_print_number(struct seq_file *m, enum revfs_type type, void *variable)
+static void revfs_print_number(struct seq_file *m, enum revfs_type type, u64 number)
 {
 	char line[REVFS_NUMBER_MAX], *end = line + sizeof(line);
-	char *start = revfs_format_number(end, type, revfs_load(type, variable));
+	char *start = revfs_format_number(end, type, number);
 
 	seq_write(m, start, end - start);
 }
@@ -130,7 +143,8 @@ static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
 			mutex_unlock(typed->lock);
 		seq_putc(m, '\n');
 	} else {
-		revfs_print_number(m, typed->type, typed->owned.priv);
+		revfs_print_number(m, typed->type,
+				   revfs_load(file->node, typed->type, typed->owned.priv));
 	}
 	return 0;
 }
@@ -219,6 +233,7 @@ static void revfs_assign(struct revfs_node *node, const struct revfs_typed *type
 {
 	const union revfs_number *number = new_value;
 
+	spin_lock(&node->lock);
 	switch (typed->type) {
 	case REVFS_U32:
 	case REVFS_X32:
@@ -231,13 +246,12 @@ static void revfs_assign(struct revfs_node *node, const struct revfs_typed *type
 		WRITE_ONCE(*(bool *)typed->owned.priv, number->boolean);
 		break;
 	case REVFS_STRING:
-		spin_lock(&node->lock);
 		strscpy(typed->owned.priv, new_value, typed->size);
-		spin_unlock(&node->lock);
 		break;
 	default:
 		WRITE_ONCE(*(u64 *)typed->owned.priv, number->u64);
 	}
+	spin_unlock(&node->lock);
 }
 
 static int revfs_set(struct revfs_node *node, const struct revfs_typed *typed, char *text,
@@ -273,7 +287,6 @@ static int revfs_typed_store(struct revfs_file *file, char *buf, size_t len)
 	return revfs_set(file->node, file->node->priv, buf, len);
 }
 
-static int revfs_plain_show(struct seq_file *m, struct revfs_file *file);
 static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len);
 
 /* Indexed by whether the value was created writable; no chmod makes it so later. */
@@ -282,13 +295,9 @@ static const struct revfs_file_ops revfs_typed_ops[2] = {
 	{ .show = revfs_typed_show, .store = revfs_typed_store, .max_write = REVFS_STRING_MAX + 1 },
 };
 
-/* The read-only types, and then the writable ones. */
+/* The read-only types, and then the writable ones. revfs_plain_read() stands in for ->show(). */
 static const struct revfs_file_ops revfs_plain_ops[2 * REVFS_TYPES] = {
-	[0 ... REVFS_TYPES - 1] = { .show = revfs_plain_show },
-	[REVFS_TYPES ... 2 * REVFS_TYPES - 1] = {
-		.show = revfs_plain_show,
-		.store = revfs_plain_store,
-	},
+	[REVFS_TYPES ... 2 * REVFS_TYPES - 1] = { .store = revfs_plain_store },
 };
 
 static enum revfs_type revfs_plain_type(const struct revfs_node *node)
@@ -296,12 +305,6 @@ static enum revfs_type revfs_plain_type(const struct revfs_node *node)
 	size_t index = node->ops - revfs_plain_ops;
 
 	return index < REVFS_TYPES ? index : index - REVFS_TYPES;
-}
-
-static int revfs_plain_show(struct seq_file *m, struct revfs_file *file)
-{
-	revfs_print_number(m, revfs_plain_type(file->node), file->node->priv);
-	return 0;
 }
 
 static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_version *version)
@@ -314,7 +317,7 @@ static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_versi
 	version->blob = NULL;
 	if (!__revfs_enter(&call, file->node, file->gen))
 		return -ENODEV;
-	number = revfs_load(type, file->node->priv);
+	number = revfs_load(file->node, type, file->node->priv);
 	__revfs_exit(&call);
 	start = revfs_format_number(end, type, number);
 	version->len = end - start;
@@ -413,7 +416,10 @@ struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_d
 	if (!value->change && !value->lock && !value->string && !value->min && !value->max) {
 		file.ops = &revfs_plain_ops[writable * REVFS_TYPES + picked.type];
 		file.priv = picked.owned.priv;
-		return revfs_node_alloc(dir, REVFS_FILE, &file);
+		node = revfs_node_alloc(dir, REVFS_FILE, &file);
+		if (!IS_ERR(node))
+			node->readable = true;
+		return node;
 	}
 	file.ops = &revfs_typed_ops[writable];
 	file.priv = revfs_typed_dup(&picked, value);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The ways in which a removal could wait for ever. */
+#include "fixture.h"
+
+static DECLARE_COMPLETION(storing);
+static int store_result;
+
+/* Once someone has begun to remove this file, remove its directory. */
+static int store_when_doomed(struct revfs_file *file, char *buf, size_t len)
+{
+	struct revfs_node *dir = revfs_get_parent(revfs_file_node(file));
+
+	complete(&storing);
+	while (revfs_is_seen(revfs_file_node(file)))
+		usleep_range(1000, 2000);
+	store_result = revfs_remove_self(dir);
+	revfs_put(dir);
+	return 0;
+}
+
+static const struct revfs_file_ops doomed_ops = { .store = store_when_doomed };
+
+static int write_once(void *file)
+{
+	return write_at(file, "1", 0);
+}
+
+static int rename_removes_both(struct revfs_node *dir, struct revfs_node *to, const char *name)
+{
+	struct revfs_node *top = revfs_get_parent(dir);
+	int err = revfs_remove_self(top);
+
+	revfs_put(top);
+	return err;
+}
+
+/* The hook is a call of two nodes, and the store must wait for neither. */
+static void a_rename_hook_and_a_store_remove_each_other(struct kunit *test)
+{
+	static const struct revfs_tree_ops ops = { .rename = rename_removes_both };
+	static const char *const paths[] = { "top/from/f", "top/to/f" };
+
+	use_tree_ops(test, &ops);
+	FOR_EACH(path, paths) {
+		struct revfs_node *top = add_dir(test, ROOT(test), "top");
+		struct task_struct *writer;
+
+		revfs_create_file(add_dir(test, top, "from"), "f", 0200, &doomed_ops, NULL);
+		revfs_create_file(add_dir(test, top, "to"), "f", 0200, &doomed_ops, NULL);
+		writer = spawn(test, write_once, must_open(test, *path, O_WRONLY));
+		wait_for_completion(&storing);
+		KUNIT_EXPECT_EQ(test, user_rename(test, "top/from", "top/to", "x"), -ENOENT);
+		KUNIT_EXPECT_EQ(test, join(test, writer), 1);
+		KUNIT_EXPECT_EQ(test, store_result, -ENOENT);
+		KUNIT_EXPECT_FALSE(test, tree_has(test, "top"));
+	}
+}
+
+/* If it were, a loop of failing writes could always have one there for a drain to find. */
+static void a_call_to_a_removed_file_is_never_listed(struct kunit *test)
+{
+	struct revfs_node *node = revfs_create_file(ROOT(test), "f", 0200, &doomed_ops, NULL);
+	struct file *file = must_open(test, "f", O_WRONLY);
+
+	revfs_remove(node);
+	KUNIT_EXPECT_EQ(test, write_once(file), -ENODEV);
+	KUNIT_EXPECT_FALSE(test, node->called);
+}
+
+static struct kunit_case drain_cases[] = {
+	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
+	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
+	{ }
+};
+
+REVFS_SUITE(drain, drain_cases);
