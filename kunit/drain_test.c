@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ways in which a removal could wait for ever. */
+#include <linux/wait_bit.h>
+
 #include "fixture.h"
 
 static DECLARE_COMPLETION(storing);
@@ -67,9 +69,87 @@ static void a_call_to_a_removed_file_is_never_listed(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, node->called);
 }
 
+static int lookup_result;
+
+static int look_up_a_long_name(void *mount)
+{
+	char name[NAME_MAX + 2] = "";
+
+	WRITE_ONCE(lookup_result, lookup_in(mount, memset(name, 'x', NAME_MAX + 1)));
+	return 0;
+}
+
+static void even_a_refused_lookup_waits_while_dentries_are_dropped(struct kunit *test)
+{
+	struct revfs_mount *mount = revfs_mount_of(mnt(test)->mnt_sb);
+	struct task_struct *walker;
+
+	lookup_result = 0;
+	atomic_inc(&mount->shrinking);
+	walker = spawn(test, look_up_a_long_name, mnt(test));
+	msleep(100);
+	KUNIT_EXPECT_EQ(test, READ_ONCE(lookup_result), 0);
+	atomic_dec_return(&mount->shrinking);
+	wake_up_var(&mount->shrinking);
+	join(test, walker);
+	KUNIT_EXPECT_EQ(test, lookup_result, -ENAMETOOLONG);
+}
+
+static int revalidate(struct dentry *dentry)
+{
+#ifdef HAVE_REVALIDATE_NAME
+	return dentry->d_op->d_revalidate(d_inode(dentry->d_parent), &dentry->d_name, dentry, 0);
+#else
+	return dentry->d_op->d_revalidate(dentry, 0);
+#endif
+}
+
+/* Left to the VFS, that would happen with nothing to hold the walkers inside back. */
+static void revalidation_drops_a_stale_directory_itself(struct kunit *test)
+{
+	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+	struct dentry *dentry = must_open(test, "d", O_PATH)->f_path.dentry;
+
+	revfs_hide(dir);
+	KUNIT_EXPECT_FALSE(test, d_unhashed(dentry));
+	KUNIT_EXPECT_EQ(test, revalidate(dentry), 0);
+	KUNIT_EXPECT_TRUE(test, d_unhashed(dentry));
+}
+
+static DECLARE_COMPLETION(may_release);
+
+static void release_when_told(struct revfs_file *file)
+{
+	wait_for_completion(&may_release);
+}
+
+static void a_stalled_removal_lists_its_node_once_for_all_opens(struct kunit *test)
+{
+	static const struct revfs_file_ops ops = { .store = store_when_doomed,
+						   .release = release_when_told };
+	struct revfs_node *node = revfs_create_file(ROOT(test), "f", 0200, &ops, NULL);
+	struct revfs_tree *tree = FIXTURE(test)->tree;
+	bool once;
+
+	reinit_completion(&may_release);
+	for (int i = 0; i < 4; i++)
+		must_open(test, "f", O_WRONLY);
+	revfs_remove_async(node, NULL, NULL);
+	spin_lock(&tree->opens_lock);
+	once = list_is_singular(&tree->stale_files);
+	spin_unlock(&tree->opens_lock);
+	KUNIT_EXPECT_TRUE(test, once);
+	complete_all(&may_release);
+	revfs_remove(node);
+	KUNIT_EXPECT_TRUE(test, list_empty(&tree->stale_files));
+}
+
 static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
 	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
+	KUNIT_CASE(even_a_refused_lookup_waits_while_dentries_are_dropped),
+	KUNIT_CASE(revalidation_drops_a_stale_directory_itself),
+	KUNIT_CASE(a_stalled_removal_lists_its_node_once_for_all_opens),
 	{ }
 };
 

@@ -162,13 +162,26 @@ TEST(a_mount_stays_under_a_directory_that_is_moved)
 	crowd_stop();
 }
 
-static void miss_in_the_cwd(int id)
+TEST(a_busy_directory_that_was_moved_needs_a_stat_before_a_rename)
 {
-	CHECK(!exists(fmt("%d-%u", id, random_below(1 << 30))));
+	puppet_start();
+	CHECK_EQ(sh("mkdir a/one a/one/d a/two a/three"), 0);
+	OK(open("a/one/d", O_RDONLY));
+	k_move("one/d", "two/d");
+	/* The dcache cannot move the old dentry while a rename holds its mutex. */
+	FAILS(rename("a/two/d", "a/three/d"), ESTALE);
+	stat_of("a/two/d");
+	OK(rename("a/two/d", "a/three/d"));
+	CHECK_STR(listing("b/three"), "d");
 }
 
-/* The move frees the dentries below the directory, and goes on for as long as it finds any. */
-TEST(walkers_inside_cannot_hold_a_move_up)
+static void miss_in_the_cwd(int id)
+{
+	CHECK(ERRNO(access(fmt("%0*u", id & 1 ? 256 : 1, random_below(1 << 30)), F_OK)));
+}
+
+/* The dcache frees what is below a stale directory, and goes on for as long as it finds any. */
+TEST(walkers_inside_cannot_hold_up_a_move_or_a_hide)
 {
 	puppet_start();
 	k_mkdir("d");
@@ -178,6 +191,10 @@ TEST(walkers_inside_cannot_hold_a_move_up)
 		EVENTUALLY(stats_of(".").negatives > 200);
 		k_move("d", "e");
 		k_move("e", "d");
+		CHECK(exists("/mnt/a/d"));
+		k_do(HIDE, "d");
+		CHECK(!exists("/mnt/a/d"));
+		k_do(PUBLISH, "d");
 	} while (time_left());
 	crowd_stop();
 }
@@ -317,15 +334,11 @@ TEST(tracepoints_show_lookups_misses_and_changes)
 	const char *trace;
 
 	puppet_start();
-	OK(mkdir("t", 0755));
-	OK(mount("none", "t", "tracefs", 0, ""));
-	put("t/trace", "");
-	put("t/events/revfs/enable", "1");
+	trace_begin();
 	CHECK(!exists("a/x\ny"));
 	k_mkdir("new");
 	CHECK(!exists("a/x\ny"));
-	put("t/events/revfs/enable", "0");
-	CHECK_EQ(sh("grep revfs_ t/trace >log"), 0);
+	trace_end();
 	trace = get("log");
 	CHECK(strstr(trace, "revfs_lookup:") && strstr(trace, "revfs_revalidate_miss:"));
 	CHECK(strstr(trace, "ino=0 kept=1 name=x\\x0ay\n"));

@@ -300,6 +300,28 @@ TEST(a_mapping_shares_the_providers_memory_within_its_size)
 	CHECK_EQ((long)touch(map(fd, 1, PROT_READ, MAP_SHARED, 0)), -1);
 }
 
+/* A pass for each open would be quadratic, and a reader can make 60,000 of them. */
+TEST(one_pass_revokes_the_mappings_of_all_opens)
+{
+	char *addresses[20];
+
+	puppet_start();
+	k_create("f", PUPPET_BINARY, "");
+	FOR_EACH(address, addresses) {
+		int fd = OK(open((address - addresses) & 1 ? "a/f" : "b/f", O_RDONLY));
+
+		CHECK(*address = map(fd, 1, PROT_READ, MAP_SHARED, 0));
+		CHECK_EQ((long)touch(*address), 0);
+		close(fd);
+	}
+	trace_begin();
+	k_do(REMOVE, "f");
+	trace_end();
+	CHECK_EQ(sh("test $(grep -c ' revoke ' log) = 1"), 0);
+	FOR_EACH(address, addresses)
+		CHECK_EQ((long)touch(*address), -1);
+}
+
 static void *remove_when_waiting(void *path)
 {
 	EVENTUALLY(k_count(WAITING));

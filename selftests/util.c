@@ -219,6 +219,20 @@ char *kernel_log(void)
 	return text;
 }
 
+void trace_begin(void)
+{
+	OK(mkdir("t", 0755));
+	OK(mount("none", "t", "tracefs", 0, ""));
+	put("t/trace", "");
+	put("t/events/revfs/enable", "1");
+}
+
+void trace_end(void)
+{
+	put("t/events/revfs/enable", "0");
+	CHECK_EQ(sh("grep revfs_ t/trace >log"), 0);
+}
+
 short poll_now(int fd)
 {
 	struct pollfd request = { .fd = fd, .events = POLLIN | POLLPRI };

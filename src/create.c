@@ -59,16 +59,6 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct
 	return desc->value ? revfs_typed_alloc(dir, desc) : revfs_node_alloc(dir, kind, desc);
 }
 
-static int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
-{
-	int err;
-
-	revfs_lock_dir(dir);
-	err = revfs_link(dir, nodes, count, NULL);
-	revfs_unlock_dir(dir);
-	return err;
-}
-
 /**
  * revfs_create() - create a directory, file, typed value or symlink
  * @parent: the directory to put it in

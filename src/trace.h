@@ -65,6 +65,7 @@ TRACE_DEFINE_ENUM(REVFS_EV_MODIFY);
 TRACE_DEFINE_ENUM(REVFS_EV_ATTRIB);
 TRACE_DEFINE_ENUM(REVFS_EV_GONE);
 TRACE_DEFINE_ENUM(REVFS_EV_GONE_TOP);
+TRACE_DEFINE_ENUM(REVFS_EV_REVOKE);
 
 TRACE_EVENT(revfs_change,
 	TP_PROTO(const struct revfs_event *event),
@@ -86,7 +87,8 @@ TRACE_EVENT(revfs_change,
 				   { REVFS_EV_CREATE, "create" }, { REVFS_EV_DELETE, "delete" },
 				   { REVFS_EV_MOVE, "move" }, { REVFS_EV_MODIFY, "modify" },
 				   { REVFS_EV_ATTRIB, "attrib" }, { REVFS_EV_GONE, "gone" },
-				   { REVFS_EV_GONE_TOP, "gone" }, { REVFS_EV_SETTLE, "settle" }),
+				   { REVFS_EV_GONE_TOP, "gone" }, { REVFS_EV_SETTLE, "settle" },
+				   { REVFS_EV_REVOKE, "revoke" }),
 		  __entry->dir, __entry->ino, __get_str(name_text))
 );
 

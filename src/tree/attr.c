@@ -50,7 +50,8 @@ void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 		stat->ctime = attrs->ctime;
 	} else {
 		/* A directory has attrs, so there is a parent. The lock is an RCU read side. */
-		stat->atime = rcu_dereference_check(node->parent, true)->tree->created;
+		stat->atime = rcu_dereference_check(node->parent,
+						    lockdep_is_held(&node->lock))->tree->created;
 		stat->mtime = stat->atime;
 		stat->ctime = stat->atime;
 	}

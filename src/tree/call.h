@@ -41,6 +41,8 @@ struct revfs_drain {
 	const char *name;		/* if set, only what is under this child of top */
 	struct revfs_observer *origin;
 	struct revfs_node *own;		/* the node of the remover's call, if covered */
+	u64 revoked_ino;		/* the last node whose mappings it revoked ... */
+	u32 revoked_gen;		/* ... and for which generation */
 	bool in_call;			/* the remover is inside a callback */
 	bool late;			/* it must not wait for other self-removers */
 	bool skipped;			/* being late, it left a call running */
@@ -53,11 +55,18 @@ struct revfs_drain {
 void revfs_calls_init(void);
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
+
+/* drain.c */
 void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
 bool revfs_drain_wait(struct revfs_drain *drain);
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
+
+/* opens.c */
 void revfs_track_open(struct revfs_file *file);
+void revfs_outdate_opens(struct revfs_rich_file *rich);
+void revfs_claim_release(struct revfs_call *call, struct revfs_file *file);
+void revfs_run_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_release_open(struct revfs_file *file);
 
 /* file.c */

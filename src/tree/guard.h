@@ -8,7 +8,7 @@
 #include "tree/call.h"
 
 struct revfs_cpu_calls {
-	spinlock_t lock;	/* nests inside opens_lock, outside rename_lock */
+	spinlock_t lock;	/* see the lock order in node.h */
 	bool busy;		/* the list is not empty; read without the lock */
 	struct hlist_head list;
 };
@@ -19,9 +19,13 @@ extern wait_queue_head_t revfs_drain_queue;
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 void revfs_lockdep_enter(struct revfs_call *call);
 void revfs_lockdep_exit(struct revfs_call *call);
+void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node);
+void revfs_lockdep_drain(const struct revfs_drain *drain);
 #else
 static inline void revfs_lockdep_enter(struct revfs_call *call) { }
 static inline void revfs_lockdep_exit(struct revfs_call *call) { }
+static inline void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node) { }
+static inline void revfs_lockdep_drain(const struct revfs_drain *drain) { }
 #endif
 
 static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs_node *node,
@@ -56,22 +60,17 @@ static __always_inline void revfs_call_del(struct revfs_call *call)
 		wake_up_all(&revfs_drain_queue);
 }
 
-static inline bool revfs_call_is_stale(const struct revfs_call *call)
-{
-	return READ_ONCE(call->node->gen) != call->gen;
-}
-
 static __always_inline bool __revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
 	/* Or a crowd of doomed calls could keep a drain waiting for ever. */
-	if (unlikely(READ_ONCE(node->gen) != gen))
+	if (unlikely(revfs_gen_is_over(node, gen)))
 		return false;
 	if (unlikely(!READ_ONCE(node->called)))
 		WRITE_ONCE(node->called, true);
 	revfs_call_add(call, node, gen);
 	/* Either we see the new generation or revfs_drain_wait() sees this call. */
 	smp_mb();
-	if (unlikely(revfs_call_is_stale(call))) {
+	if (unlikely(revfs_gen_is_over(call->node, call->gen))) {
 		revfs_call_del(call);
 		return false;
 	}

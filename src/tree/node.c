@@ -129,6 +129,8 @@ static struct revfs_node *revfs_file_zalloc(struct revfs_tree *tree, const struc
 			return NULL;
 		rich->size = desc->size;
 		INIT_LIST_HEAD(&rich->opens);
+		INIT_LIST_HEAD(&rich->stale_opens);
+		INIT_LIST_HEAD(&rich->stale_entry);
 		node = &rich->node;
 		node->rich = true;
 		if (!READ_ONCE(tree->tracks_opens))

@@ -7,14 +7,16 @@
  *   the VFS's locks, then a provider's locks
  *   tree->rwsem	shared for a change within one directory, exclusive
  *			for a change of shape; lookups never take it
- *   namespace_sem	to detach the mounts under a moved or removed directory
+ *   what observers take in their events: namespace_sem, fsnotify's and
+ *			i_mmap_rwsem; under a directory's lock, only the second
  *   dir->rwsem		shared to read the children, exclusive to change them.
  *			Parent before child; two unrelated directories only
  *			with the tree exclusive, so their order is free.
- *   node->lock, tree->rename_lock, tree->opens_lock	leaves
+ *   tree->opens_lock, then a CPU's list of calls, then tree->rename_lock
+ *   node->lock, then an inode's i_lock or its pollers' queue
  *
  * No provider code, copy to or from user space or wait for callbacks happens
- * under any of them. Reclaim takes only node->lock.
+ * under any of revfs's own. Reclaim takes only node->lock.
  */
 #ifndef _REVFS_NODE_H
 #define _REVFS_NODE_H
@@ -106,7 +108,7 @@ struct revfs_node {
 	struct llist_node notified;	/* owned by whoever set REVFS_NOTIFY_PENDING */
 	refcount_t ref;
 	u32 cookie;			/* P: the key in the parent's index */
-	spinlock_t lock;		/* the leaf lock */
+	spinlock_t lock;		/* see the lock order above */
 	kuid_t uid;			/* L */
 	kgid_t gid;			/* L */
 	umode_t mode;			/* L: with the type bits, which are constant */
@@ -138,7 +140,10 @@ struct revfs_dir {
 struct revfs_rich_file {
 	struct revfs_node node;
 	loff_t size;			/* C */
-	struct list_head opens;		/* tree->opens_lock: this generation's */
+	/* Under tree->opens_lock: */
+	struct list_head opens;		/* this generation's */
+	struct list_head stale_opens;	/* earlier ones', waiting for their release */
+	struct list_head stale_entry;	/* on tree->stale_files, if there are any */
 };
 
 struct revfs_quota {
@@ -163,7 +168,7 @@ struct revfs_tree {
 
 	seqlock_t rename_lock ____cacheline_aligned_in_smp;	/* for path builders */
 	spinlock_t opens_lock;		/* the lists of open files with hooks */
-	struct list_head stale_opens;	/* opens_lock: waiting for their release */
+	struct list_head stale_files;	/* opens_lock: the nodes with stale opens */
 	struct llist_head notified;
 	struct work_struct notify_work;
 	atomic_t async_drains;
@@ -195,6 +200,11 @@ static inline bool revfs_is_root(const struct revfs_node *node)
 static inline bool revfs_is_seen(const struct revfs_node *node)
 {
 	return !(READ_ONCE(node->gen) & 1);
+}
+
+static inline bool revfs_gen_is_over(const struct revfs_node *node, u32 gen)
+{
+	return READ_ONCE(node->gen) != gen;
 }
 
 /* A node's generation if it is seen, and otherwise one that is over. */

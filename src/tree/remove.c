@@ -30,8 +30,6 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 {
 	struct revfs_node *top = drain->top, *node, *next;
 
-	lockdep_assert_held_write(&revfs_tree_of(top)->rwsem);
-
 	for (node = revfs_walk(top, NULL, true); node != top; node = next) {
 		struct revfs_dir *dir = revfs_parent(node);
 
@@ -104,7 +102,7 @@ void revfs_remove_all(struct revfs_tree *tree)
 	revfs_drain_begin(&drain);
 	down_write(&tree->root.rwsem);
 	revfs_conceal(root, &drain);
-	WRITE_ONCE(root->state, REVFS_DEAD);
+	revfs_set_state(root, REVFS_DEAD);
 	up_write(&tree->root.rwsem);
 	revfs_detach_descendants(&drain);
 	revfs_announce_gone(root, &drain);

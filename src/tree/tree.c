@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whole trees: their life, their names and their limits. */
+/* Whole trees: their life and their names. */
 #include <linux/ctype.h>
 #include <linux/limits.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
 #include "tree/call.h"
-
-/* How far a CPU may count by itself. Near a limit the counts are summed, so limits are exact. */
-#define REVFS_NODES_BATCH	1024
-#define REVFS_BYTES_BATCH	(1 << 20)
 
 struct workqueue_struct *revfs_wq;
 /* Apart, because its work sleeps for as long as a provider's callback does. */
@@ -44,39 +40,6 @@ void revfs_trees_exit(void)
 	revfs_nodes_exit();
 }
 
-/* Add @amount, unless that passes the limit even once @credit has come back. */
-static int revfs_charge(struct revfs_quota *quota, s64 amount, s64 credit, s32 batch)
-{
-	s64 limit = READ_ONCE(quota->limit);
-
-	percpu_counter_add_batch(&quota->used, amount, batch);
-	if (!limit || __percpu_counter_compare(&quota->used, limit + credit, batch) <= 0)
-		return 0;
-	percpu_counter_add_batch(&quota->used, -amount, batch);
-	return -ENOSPC;
-}
-
-int revfs_charge_node(struct revfs_tree *tree)
-{
-	return revfs_charge(&tree->nodes, 1, 0, REVFS_NODES_BATCH);
-}
-
-void revfs_uncharge_node(struct revfs_tree *tree)
-{
-	percpu_counter_add_batch(&tree->nodes.used, -1, REVFS_NODES_BATCH);
-}
-
-/* @credit is the size of what these bytes replace, so that a full tree can be rewritten. */
-int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit)
-{
-	return revfs_charge(&tree->bytes, bytes, credit, REVFS_BYTES_BATCH);
-}
-
-void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes)
-{
-	percpu_counter_add_batch(&tree->bytes.used, -(s64)bytes, REVFS_BYTES_BATCH);
-}
-
 void revfs_tree_free(struct revfs_tree *tree)
 {
 	percpu_counter_destroy(&tree->nodes.used);
@@ -104,7 +67,7 @@ static struct revfs_tree *revfs_tree_alloc(const char *name)
 	init_rwsem(&tree->rwsem);
 	seqlock_init(&tree->rename_lock);
 	spin_lock_init(&tree->opens_lock);
-	INIT_LIST_HEAD(&tree->stale_opens);
+	INIT_LIST_HEAD(&tree->stale_files);
 	INIT_WORK(&tree->notify_work, revfs_notify_work);
 	INIT_LIST_HEAD(&tree->registered);
 	memcpy(tree->name, name, size);

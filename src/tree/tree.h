@@ -21,6 +21,7 @@ enum revfs_event_type {
 	REVFS_EV_ATTRIB,
 	REVFS_EV_GONE,		/* the node is dead; an ancestor will follow */
 	REVFS_EV_GONE_TOP,	/* the node is dead, and so is all below it */
+	REVFS_EV_REVOKE,		/* the file's pages are to be unmapped */
 };
 
 struct revfs_event {
@@ -73,6 +74,9 @@ void revfs_trees_exit(void);
 struct revfs_tree *revfs_tree_create_private(void);
 struct revfs_tree *revfs_tree_get_by_name(const char *name);
 void revfs_tree_free(struct revfs_tree *tree);
+
+/* quota.c */
+
 int revfs_charge_node(struct revfs_tree *tree);
 void revfs_uncharge_node(struct revfs_tree *tree);
 int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit);
@@ -147,11 +151,20 @@ static inline void revfs_unlock_dir(struct revfs_dir *dir)
 void revfs_name_appears(struct revfs_dir *dir);
 void revfs_node_leaves(struct revfs_node *node);
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta);
+void revfs_set_state(struct revfs_node *node, enum revfs_state state);
+void revfs_reveal(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_conceal(struct revfs_node *node, struct revfs_drain *drain);
 int revfs_link(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	       struct revfs_observer *origin);
+int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count);
 int revfs_unlink(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
+
+/* walk.c */
+
 struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool withheld_too);
+
+/* publish.c */
+
 int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
 
 /* remove.c */

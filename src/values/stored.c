@@ -59,7 +59,7 @@ bool revfs_stored_has_grown(struct revfs_node *node, const struct revfs_version 
 	return grown;
 }
 
-/* Stable for a writer, who excludes the others. */
+/* Stable for a writer. The lock that excludes the others is the caller's, who asserts it. */
 static struct revfs_blob *revfs_stored_blob(struct revfs_node *node)
 {
 	return rcu_dereference_protected(node->stored.blob, true);

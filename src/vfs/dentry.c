@@ -17,6 +17,43 @@
 #include "trace.h"
 #include "vfs/revalidate.h"
 
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+static struct lockdep_map revfs_shrink_map =
+	STATIC_LOCKDEP_MAP_INIT("revfs shrink", &revfs_shrink_map);
+#endif
+
+/*
+ * Unhash a dentry, free what is unused below it, and detach the mounts there.
+ * The dcache shrinks until a pass finds nothing, so walkers inside could keep
+ * it going for ever: hold their lookups back meanwhile.
+ */
+void revfs_drop_dentry(struct dentry *dentry)
+{
+	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
+
+	if (!d_is_dir(dentry)) {
+		d_invalidate(dentry);
+		return;
+	}
+	lock_map_acquire_read(&revfs_shrink_map);
+	atomic_inc(&mount->shrinking);
+	if (d_unhashed(dentry))		/* the root is, too */
+		shrink_dcache_parent(dentry);
+	else
+		d_invalidate(dentry);
+	if (atomic_dec_and_test(&mount->shrinking))
+		wake_up_var(&mount->shrinking);
+	lock_map_release(&revfs_shrink_map);
+}
+
+static void revfs_await_shrinkers(struct revfs_mount *mount)
+{
+	lock_map_acquire(&revfs_shrink_map);
+	lock_map_release(&revfs_shrink_map);
+	if (unlikely(atomic_read(&mount->shrinking)))
+		wait_var_event(&mount->shrinking, !atomic_read(&mount->shrinking));
+}
+
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node)
 {
@@ -42,13 +79,15 @@ static struct revfs_node *revfs_find_seen(struct revfs_dir *dir, const struct qs
 	return node && revfs_is_seen(node) ? node : NULL;
 }
 
-/* With the lock of @parent's directory held. -EAGAIN if the dentry has left it. */
+/* -EAGAIN if the dentry has left @parent. */
 static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 {
 	struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
 	struct revfs_node *node;
 	struct inode *inode;
 	int ret;
+
+	lockdep_assert_held(&dir->rwsem);
 
 	/* Whatever we waited for may have stamped it: a rename, or another walker. */
 	if (revfs_check_stamp(dentry))
@@ -84,29 +123,10 @@ int revfs_revalidate_ref(struct dentry *dentry)
 		up_read(&dir->rwsem);
 		dput(parent);
 	}
+	/* The VFS is about to do the same, but could not hold the walkers inside back. */
+	if (!ret && d_is_dir(dentry))
+		revfs_drop_dentry(dentry);
 	return ret;
-}
-
-/*
- * Unhash a dentry, free what is unused below it, and detach the mounts there.
- * The dcache shrinks until a pass finds nothing, so walkers inside could keep
- * it going for ever: hold their lookups back meanwhile.
- */
-void revfs_drop_dentry(struct dentry *dentry)
-{
-	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
-
-	if (!d_is_dir(dentry)) {
-		d_invalidate(dentry);
-		return;
-	}
-	atomic_inc(&mount->shrinking);
-	if (d_unhashed(dentry))		/* the root is, too */
-		shrink_dcache_parent(dentry);
-	else
-		d_invalidate(dentry);
-	if (atomic_dec_and_test(&mount->shrinking))
-		wake_up_var(&mount->shrinking);
 }
 
 static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,
@@ -140,11 +160,11 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	struct dentry *ret = NULL;
 	struct revfs_node *node;
 
+	/* First, since even a lookup that is refused leaves a dying dentry to find. */
+	revfs_await_shrinkers(mount);
 	if (dentry->d_name.len > NAME_MAX)
 		return ERR_PTR(-ENAMETOOLONG);
 	this_cpu_inc(mount->counters->lookups);
-	if (unlikely(atomic_read(&mount->shrinking)))
-		wait_var_event(&mount->shrinking, !atomic_read(&mount->shrinking));
 
 	down_read(&dir->rwsem);
 	node = revfs_find_seen(dir, &dentry->d_name);

@@ -7,6 +7,7 @@
  * revfs_kill_sb() keeps it out by unobserving first.
  */
 #include <linux/fsnotify.h>
+#include <linux/mm.h>
 
 #include "vfs/vfs.h"
 
@@ -129,13 +130,23 @@ static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *ev
 	if (!inode)
 		return;
 	if (event->dir) {
+		/* Its i_lock orders the test against the last dentry's look at i_nlink. */
+		d_mark_dontcache(inode);
 		/* IN_DELETE_SELF comes from the last dentry; a watch outlives them all. */
 		if (hlist_empty(&inode->i_dentry))
 			fsnotify_inoderemove(inode);
-		d_mark_dontcache(inode);
 	}
 	revfs_drop_subtree(inode, event);
 	d_prune_aliases(inode);
+	iput(inode);
+}
+
+static void revfs_unmap(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode = revfs_ifind(mount, node);
+
+	if (inode)
+		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
 	iput(inode);
 }
 
@@ -170,6 +181,9 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 	case REVFS_EV_GONE:
 	case REVFS_EV_GONE_TOP:
 		revfs_forget(mount, event);
+		break;
+	case REVFS_EV_REVOKE:
+		revfs_unmap(mount, node);
 	}
 }
 

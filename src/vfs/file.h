@@ -43,7 +43,7 @@ static inline struct revfs_open *revfs_open_of(const struct file *filp)
 
 static inline bool revfs_is_gone(const struct revfs_file *file)
 {
-	return READ_ONCE(file->node->gen) != file->gen;
+	return revfs_gen_is_over(file->node, file->gen);
 }
 
 /* Serve @version from now on, or with NULL forget it. The caller keeps its own reference. */

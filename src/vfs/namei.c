@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* User space creating, removing and renaming: freely in a private tree, by hooks in another. */
+/* User space creating, removing and renaming nodes. A provider's tree asks hooks.c first. */
 #include <linux/cred.h>
 
-#include "tree/call.h"
 #include "vfs/vfs.h"
 
-/* A node owned as POSIX has it. The VFS has applied the umask, and holds i_rwsem. */
-static struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry,
-					  enum revfs_kind kind, struct revfs_desc *desc)
+/* A node owned as POSIX has it. The VFS has applied the umask. */
+struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry, enum revfs_kind kind,
+				   struct revfs_desc *desc)
 {
+	lockdep_assert_held_write(&dir->i_rwsem);
+
 	desc->name = dentry->d_name.name;
 	desc->uid = current_fsuid();
 	desc->gid = current_fsgid();
@@ -22,6 +23,8 @@ static struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dent
 
 static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, struct inode *inode)
 {
+	lockdep_assert_held_write(&d_inode(dentry->d_parent)->i_rwsem);
+
 	revfs_negative_forget(dentry);
 	revfs_stamp(dentry, dir, revfs_node_of(inode));
 	/* See revfs_cache_miss(). With i_rwsem ours, the name has no other dentry. */
@@ -87,120 +90,6 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	/* Kept, it would turn negative uncounted, and "rm -r" would fill the cache. */
 	if (!err)
 		d_drop(dentry);
-	return err;
-}
-
-/* Enter the tree's hooks on behalf of @node. */
-static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
-						     struct revfs_node *node)
-{
-	const struct revfs_tree_ops *ops = revfs_tree_of(node)->ops;
-
-	if (!ops)
-		return ERR_PTR(-EPERM);
-	return revfs_enter(call, node, revfs_seen_gen(node)) ? ops : ERR_PTR(-ENOENT);
-}
-
-static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
-			       struct dentry *dentry, umode_t mode)
-{
-	struct revfs_desc desc = { .mode = mode, .flags = REVFS_HIDDEN };
-	struct revfs_node *node = revfs_user_node(parent, dentry, REVFS_DIR, &desc);
-	struct revfs_dir *dir = revfs_dir_of(parent);
-	int err;
-
-	if (IS_ERR(node))
-		return PTR_ERR(node);
-	revfs_lock_dir(dir);
-	err = revfs_link(dir, &node, 1, NULL);
-	revfs_unlock_dir(dir);
-	if (!err) {
-		err = min(ops->mkdir(&dir->node, node, desc.name), 0);
-		if (err)
-			revfs_remove(node);
-		else
-			err = revfs_publish_from(node, revfs_origin(parent));
-	}
-	revfs_put(node);
-	return err;
-}
-
-int revfs_hooked_mkdir(struct inode *parent, struct dentry *dentry, umode_t mode)
-{
-	struct revfs_node *dir = revfs_node_of(parent);
-	const struct revfs_tree_ops *ops;
-	struct revfs_call call;
-	int err;
-
-	ops = revfs_enter_hook(&call, dir);
-	if (IS_ERR(ops))
-		return PTR_ERR(ops);
-	err = ops->mkdir ? revfs_mkdir_in_hook(ops, parent, dentry, mode) : -EPERM;
-	revfs_exit(&call);
-	/* The provider may have moved it already, so leave it to the next lookup. */
-	if (!err)
-		d_drop(dentry);
-	return err;
-}
-
-/* Whether the tree still has the dentry's node where the VFS found it. */
-static bool revfs_is_in_place(struct inode *parent, struct dentry *dentry)
-{
-	struct revfs_dir *dir = revfs_dir_of(parent);
-	bool same;
-
-	down_read(&dir->rwsem);
-	same = revfs_index_find(dir, dentry->d_name.name, dentry->d_name.len) ==
-	       revfs_node_of(d_inode(dentry));
-	up_read(&dir->rwsem);
-	return same;
-}
-
-int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
-{
-	struct revfs_node *node = revfs_node_of(d_inode(dentry));
-	const struct revfs_tree_ops *ops;
-	struct revfs_call call;
-	int err;
-
-	ops = revfs_enter_hook(&call, node);
-	if (IS_ERR(ops))
-		return PTR_ERR(ops);
-	call.origin = revfs_origin(parent);
-	if (!ops->rmdir)
-		err = -EPERM;
-	else if (!revfs_is_in_place(parent, dentry))
-		err = -ENOENT;
-	else
-		err = min(ops->rmdir(node), 0);
-	if (!err && READ_ONCE(node->state) != REVFS_DEAD)
-		revfs_remove(node);
-	revfs_exit(&call);
-	/* It was not empty, and the VFS would detach only what is mounted on it, not under it. */
-	if (!err)
-		revfs_drop_dentry(dentry);
-	return err;
-}
-
-static int revfs_ask_to_rename(const struct revfs_move *move)
-{
-	const struct revfs_tree_ops *ops;
-	struct revfs_call call, to_call;
-	struct revfs_node *to = &move->to->node;
-	int err = -ENOENT;
-
-	/* The names of a provider's files are its interface, and none is ever replaced. */
-	if (!revfs_is_dir(move->node) || move->target)
-		return -EPERM;
-	ops = revfs_enter_hook(&call, move->node);
-	if (IS_ERR(ops))
-		return PTR_ERR(ops);
-	/* The hook is given the new parent too, so its removal must wait as well. */
-	if (revfs_enter(&to_call, to, revfs_seen_gen(to))) {
-		err = ops->rename ? min(ops->rename(move->node, to, move->name), 0) : -EPERM;
-		revfs_exit(&to_call);
-	}
-	revfs_exit(&call);
 	return err;
 }
 

@@ -117,6 +117,8 @@ void revfs_negative_forget(struct dentry *dentry);
 void revfs_negative_prune(struct work_struct *work);
 
 /* namei.c */
+struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry, enum revfs_kind kind,
+				   struct revfs_desc *desc);
 int revfs_iop_create(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_iop_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
@@ -124,8 +126,11 @@ int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry 
 int revfs_iop_unlink(struct inode *dir, struct dentry *dentry);
 int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
 		     struct inode *new_dir, struct dentry *new_dentry, unsigned int flags);
+
+/* hooks.c */
 int revfs_hooked_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_hooked_rmdir(struct inode *dir, struct dentry *dentry);
+int revfs_ask_to_rename(const struct revfs_move *move);
 
 /* dir.c, bulk.c */
 extern const struct file_operations revfs_dir_fops;

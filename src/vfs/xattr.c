@@ -32,13 +32,16 @@ static int revfs_parse_errno(const char *value, size_t size)
 	return code && code <= EHWPOISON ? code : -EINVAL;
 }
 
-/* The caller holds i_rwsem, which keeps the attribute and the node's copy in step. */
-static int revfs_set_errno(struct revfs_node *node, const char *name, const void *value,
-			   size_t size, int flags)
+static int revfs_set_errno(struct inode *inode, const char *name, const void *value, size_t size,
+			   int flags)
 {
+	struct revfs_node *node = revfs_node_of(inode);
 	bool read = !strcmp(name, REVFS_XATTR_READ_ERRNO);
 	int code = value ? revfs_parse_errno(value, size) : 0;
 	int err;
+
+	/* That keeps the attribute and the node's copy in step. */
+	lockdep_assert_held_write(&inode->i_rwsem);
 
 	if (node->kind != REVFS_STORED)
 		return -EOPNOTSUPP;
@@ -63,7 +66,7 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 		return -EOPNOTSUPP;
 	name = xattr_full_name(handler, name);
 	if (!strcmp(name, REVFS_XATTR_READ_ERRNO) || !strcmp(name, REVFS_XATTR_WRITE_ERRNO))
-		err = revfs_set_errno(node, name, value, size, flags);
+		err = revfs_set_errno(inode, name, value, size, flags);
 	else
 		err = revfs_xattr_set(node, name, value, size, flags);
 	if (!err)

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waiting, after a removal or hide, until the provider's code has left the subtree. */
+#include <linux/slab.h>
+#include <linux/wait_bit.h>
+
+#include "tree/guard.h"
+
+struct revfs_async_drain {
+	struct work_struct work;
+	struct revfs_node *top;
+	void (*done)(void *arg);
+	void *arg;
+};
+
+/* Whether @fn returns true for any call in progress. It runs under that list's lock. */
+static bool revfs_any_call(struct revfs_drain *drain,
+			   bool (*fn)(struct revfs_drain *drain, struct revfs_call *call))
+{
+	struct revfs_call *call;
+	bool found = false;
+	int i;
+
+	for_each_possible_cpu(i) {
+		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
+
+		/* Pairs with revfs_call_del(). */
+		if (!smp_load_acquire(&cpu->busy))
+			continue;
+		spin_lock(&cpu->lock);
+		hlist_for_each_entry(call, &cpu->list, entry)
+			found |= fn(drain, call);
+		spin_unlock(&cpu->lock);
+	}
+	return found;
+}
+
+/* Most files go without ever having been read, and then no CPU's list need be searched. */
+static bool revfs_may_have_calls(const struct revfs_drain *drain)
+{
+	return revfs_is_dir(drain->top) || READ_ONCE(drain->top->called);
+}
+
+static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_node *node)
+{
+	bool covered;
+
+	if (!drain->name)
+		return revfs_is_within(drain->top, node);
+	rcu_read_lock();
+	node = revfs_child_towards(drain->top, node);
+	covered = node && !strcmp(rcu_dereference(node->name), drain->name);
+	rcu_read_unlock();
+	return covered;
+}
+
+static bool revfs_find_own_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task != current)
+		return false;
+	drain->in_call = true;
+	if (!revfs_drain_covers(drain, call->node))
+		return false;
+	drain->own = call->node;
+	if (call->node == drain->top && !drain->origin)
+		drain->origin = call->origin;
+	return true;
+}
+
+/* Mark our calls, and say whether this one's task is already waiting for us. */
+static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->task != current)
+		return call->drain && revfs_drain_covers(drain, call->node) &&
+		       revfs_drain_covers(call->drain, drain->own);
+	if (!call->drain)
+		call->drain = drain;
+	return false;
+}
+
+/*
+ * Call this under the locks of the change, before making it.
+ *
+ * Two callbacks that each remove a subtree holding both would wait for each
+ * other. The locks put them in order: the second finds the first one's mark,
+ * is "late", and does not wait for those who are removing themselves.
+ */
+void revfs_drain_begin(struct revfs_drain *drain)
+{
+	lockdep_assert_held(&revfs_tree_of(drain->top)->rwsem);
+
+	/* Only lockdep wants to know of our calls to other nodes. */
+	if (!IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && !revfs_may_have_calls(drain))
+		return;
+	if (revfs_any_call(drain, revfs_find_own_call)) {
+		drain->late = revfs_any_call(drain, revfs_meet_call);
+		/* A late drain may have been waiting for us. */
+		wake_up_all(&revfs_drain_queue);
+	}
+}
+
+/* The generation of @node has just ended. */
+void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
+{
+	revfs_lockdep_note(drain, node);
+	if (node->rich)
+		revfs_outdate_opens(revfs_as_rich(node));
+}
+
+static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
+{
+	lockdep_assert_held(&call->cpu->lock);
+
+	if (call->task == current || !revfs_gen_is_over(call->node, call->gen) ||
+	    !revfs_drain_covers(drain, call->node))
+		return false;
+	if (drain->late && call->drain) {
+		drain->skipped = true;
+		return false;
+	}
+	call->awaited = true;
+	return true;
+}
+
+static bool revfs_drain_is_busy(struct revfs_drain *drain)
+{
+	drain->skipped = false;
+	return revfs_any_call(drain, revfs_must_await);
+}
+
+static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *call)
+{
+	if (call->drain == drain)
+		call->drain = NULL;
+	return false;
+}
+
+static void revfs_drain_end(struct revfs_drain *drain)
+{
+	if (drain->own)
+		revfs_any_call(drain, revfs_unmark_own_call);
+}
+
+static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struct revfs_tree *tree)
+{
+	struct revfs_rich_file *rich;
+
+	lockdep_assert_held(&tree->opens_lock);
+
+	list_for_each_entry(rich, &tree->stale_files, stale_entry) {
+		if (revfs_drain_covers(drain, &rich->node))
+			return list_first_entry(&rich->stale_opens, struct revfs_file, entry);
+	}
+	return NULL;
+}
+
+/*
+ * Faults insert pages inside a call, so none of this generation's can come back.
+ * That is one pass over all the node's mappings, and must not be made for each open.
+ */
+static void revfs_revoke_once(struct revfs_drain *drain, const struct revfs_file *file)
+{
+	struct revfs_node *node = file->node;
+	struct revfs_event event = { .type = REVFS_EV_REVOKE, .node = node, .name = "" };
+	struct revfs_tree *tree = revfs_tree_of(node);
+
+	if (!node->ops->map || (drain->revoked_ino == node->ino && drain->revoked_gen == file->gen))
+		return;
+	down_read(&tree->rwsem);
+	revfs_emit(&event, NULL);
+	up_read(&tree->rwsem);
+	drain->revoked_ino = node->ino;
+	drain->revoked_gen = file->gen;
+}
+
+/* Release one stale file, if no callback can be using it. False when all is done. */
+static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *tree)
+{
+	struct revfs_file *file;
+	struct revfs_call call;
+	bool busy;
+
+	spin_lock(&tree->opens_lock);
+	file = revfs_next_stale_open(drain, tree);
+	/* Since the wait, a release may have begun, or a hide have ended newer calls. */
+	busy = revfs_drain_is_busy(drain) || drain->skipped;
+	if (file && !busy)
+		revfs_claim_release(&call, file);
+	spin_unlock(&tree->opens_lock);
+
+	if (file && !busy) {
+		revfs_revoke_once(drain, file);
+		revfs_run_release(&call, file);
+	}
+	return file || busy;
+}
+
+/*
+ * Wait for the stale calls under drain->top, and release its stale files.
+ * False if a late drain could not, and has left the rest to a worker.
+ */
+bool revfs_drain_wait(struct revfs_drain *drain)
+{
+	struct revfs_tree *tree = revfs_tree_of(drain->top);
+
+	might_sleep();
+	lockdep_assert_not_held(&tree->rwsem);
+	revfs_lockdep_drain(drain);
+
+	/* The new generations are stored; pairs with revfs_enter(). */
+	smp_mb();
+	if (!revfs_may_have_calls(drain))
+		return true;
+	do {
+		wait_event(revfs_drain_queue, !revfs_drain_is_busy(drain));
+		cond_resched();
+	} while (!drain->skipped && READ_ONCE(tree->tracks_opens) &&
+		 revfs_drain_one_open(drain, tree));
+
+	if (drain->skipped)
+		revfs_drain_async(drain, NULL, NULL);
+	else
+		revfs_drain_end(drain);
+	return !drain->skipped;
+}
+
+static void revfs_async_drain_work(struct work_struct *work)
+{
+	struct revfs_async_drain *async = container_of(work, typeof(*async), work);
+	struct revfs_drain drain = { .top = async->top };
+	struct revfs_tree *tree = revfs_tree_of(drain.top);
+
+	revfs_drain_wait(&drain);
+	if (async->done)
+		async->done(async->arg);
+	if (atomic_dec_and_test(&tree->async_drains))
+		wake_up_var(&tree->async_drains);
+	revfs_put(drain.top);
+	kfree(async);
+}
+
+/* Have a worker do revfs_drain_wait(), and then call @done. */
+void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg)
+{
+	/* Callers are tearing down, and have no way to handle a failure. */
+	struct revfs_async_drain *async = kmalloc(sizeof(*async), GFP_KERNEL | __GFP_NOFAIL);
+
+	revfs_drain_end(drain);
+	INIT_WORK(&async->work, revfs_async_drain_work);
+	async->top = revfs_hold(drain->top);
+	async->done = done;
+	async->arg = arg;
+	atomic_inc(&revfs_tree_of(drain->top)->async_drains);
+	queue_work(revfs_removal_wq, &async->work);
+}

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Visiting every node of a subtree, however deep. */
+#include <linux/sched.h>
+
+#include "tree/tree.h"
+
+/* The first of @node and its later siblings that the walk takes in. */
+static struct revfs_node *revfs_walk_skip(struct revfs_node *node, bool withheld_too)
+{
+	while (node && !withheld_too && node->state == REVFS_WITHHELD)
+		node = revfs_index_next(node);
+	return node;
+}
+
+/*
+ * The descendant of @top that follows @prev, children before their parent;
+ * start with NULL. It ends with @top itself, and uses no stack.
+ */
+struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool withheld_too)
+{
+	struct revfs_node *node = top, *child;
+
+	lockdep_assert_held_write(&revfs_tree_of(top)->rwsem);
+
+	cond_resched();
+	if (prev) {
+		node = revfs_walk_skip(revfs_index_next(prev), withheld_too);
+		if (!node)
+			return &revfs_parent(prev)->node;
+	}
+	while (revfs_is_dir(node)) {
+		child = revfs_walk_skip(revfs_index_from(revfs_as_dir(node), 0), withheld_too);
+		if (!child)
+			break;
+		node = child;
+	}
+	return node;
+}
