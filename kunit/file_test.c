@@ -99,6 +99,17 @@ static void text_past_the_limit_is_an_error(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, get(test, "f"), "error " __stringify(EFBIG));
 }
 
+static void a_provider_can_mark_a_file_as_not_for_dumps(struct kunit *test)
+{
+	static const struct revfs_file_ops ops = { .show = probe_show,
+						   .flags = REVFS_FILE_NO_DUMP };
+
+	add_probe(test, &ops, 0);
+	add_file(test, ROOT(test), "plain");
+	KUNIT_EXPECT_TRUE(test, stat_of(test, "f").attributes & STATX_ATTR_NODUMP);
+	KUNIT_EXPECT_FALSE(test, stat_of(test, "plain").attributes & STATX_ATTR_NODUMP);
+}
+
 static void a_long_write_is_refused_whole(struct kunit *test)
 {
 	struct probe *probe = add_probe(test, &text_ops, 0);
@@ -346,6 +357,7 @@ static struct kunit_case file_cases[] = {
 	KUNIT_CASE(text_has_any_length),
 	KUNIT_CASE(show_size_saves_a_second_call),
 	KUNIT_CASE(text_past_the_limit_is_an_error),
+	KUNIT_CASE(a_provider_can_mark_a_file_as_not_for_dumps),
 	KUNIT_CASE(a_long_write_is_refused_whole),
 	KUNIT_CASE(a_list_streams_until_it_is_removed),
 	KUNIT_CASE(a_binary_file_keeps_to_its_size),

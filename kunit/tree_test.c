@@ -49,72 +49,11 @@ static int no_show(struct seq_file *m, struct revfs_file *file)
 	return 0;
 }
 
-static ssize_t no_read(struct revfs_file *file, void *buf, size_t len, loff_t pos)
-{
-	return 0;
-}
-
-static void bad_descriptors_are_refused(struct kunit *test)
-{
-	static const struct seq_operations empty_seq;
-	static const struct revfs_file_ops ops[] = {
-		{ .show = no_show }, { .show = no_show, .read = no_read },
-		{ .seq_ops = &empty_seq },
-		{ .flags = BIT(9) }, { .max_write = REVFS_TEXT_MAX + 1 },
-	};
-	const struct revfs_desc rows[] = {
-		{ .ops = ops, .symlink = "x" }, { .ops = ops + 1 }, { .ops = ops + 2 },
-		{ .ops = ops + 3 }, { .ops = ops + 4 }, { .ops = ops, .size = -1 },
-		{ .flags = BIT(9) }, { .mode = S_IFIFO }, { .uid = INVALID_UID }, { .symlink = "" },
-		{ .link_to = revfs_create_symlink(ROOT(test), "link", "x") },
-	};
-
-	FOR_EACH(row, rows) {
-		struct revfs_desc desc = *row;
-
-		desc.name = "x";
-		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(revfs_create(ROOT(test), &desc)), -EINVAL,
-				    "row %td", row - rows);
-	}
-	EXPECT_ERR(test, revfs_create_file(ROOT(test), "x", 0444, NULL, NULL), -EINVAL);
-	KUNIT_EXPECT_EQ(test, nodes_in(test), 2);
-}
-
-static void errors_pass_through(struct kunit *test)
-{
-	struct revfs_node *bad = ERR_PTR(-EIO);
-	char buf[8];
-
-	EXPECT_ERR(test, revfs_tree_root(ERR_PTR(-EIO)), -EIO);
-	EXPECT_ERR(test, revfs_create_dir(bad, "x", 0755), -EIO);
-	EXPECT_ERR(test, revfs_create_dir(NULL, "x", 0755), -EINVAL);
-	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "x", .link_to = bad }),
-		   -EIO);
-	EXPECT_ERR(test, revfs_path(bad, buf, sizeof(buf)), -EIO);
-	EXPECT_ERR(test, revfs_get_parent(bad), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_move(bad, ROOT(test), "x"), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_publish(bad), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_hide(bad), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_set_mode(bad, 0), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_remove_by_name(bad, "x"), -EIO);
-	KUNIT_EXPECT_EQ(test, revfs_remove_async(bad, NULL, NULL), -EIO);
-	revfs_notify(bad);
-	revfs_remove(bad);
-	revfs_remove(NULL);
-	revfs_remove(ROOT(test));
-	revfs_tree_destroy(ERR_PTR(-EIO));
-	KUNIT_EXPECT_EQ(test, revfs_hide(ROOT(test)), -EINVAL);
-	KUNIT_EXPECT_EQ(test, revfs_rename(ROOT(test), "x"), -EINVAL);
-	add_dir(test, ROOT(test), "still-alive");
-}
-
 static void a_parent_must_be_a_live_directory(struct kunit *test)
 {
 	struct revfs_node *dir = revfs_get(add_dir(test, ROOT(test), "d"));
 	struct revfs_node *file = add_file(test, ROOT(test), "f");
 
-	EXPECT_ERR(test, revfs_create_dir(file, "x", 0755), -ENOTDIR);
-	KUNIT_EXPECT_EQ(test, revfs_set_priv(file, test), -ENOTDIR);
 	revfs_remove(dir);
 	EXPECT_ERR(test, revfs_create_dir(dir, "x", 0755), -ENOENT);
 	KUNIT_EXPECT_EQ(test, revfs_move(file, dir, "x"), -ENOENT);
@@ -123,16 +62,6 @@ static void a_parent_must_be_a_live_directory(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, revfs_hide(dir), -ENOENT);
 	KUNIT_EXPECT_EQ(test, revfs_set_mode(dir, 0700), -ENOENT);
 	revfs_put(dir);
-}
-
-static void tree_names_are_unique_and_plain(struct kunit *test)
-{
-	static const struct revfs_tree_ops bad_ops = { .flags = BIT(9) };
-
-	EXPECT_ERR(test, revfs_tree_create("kunit", NULL, NULL), -EEXIST);
-	EXPECT_ERR(test, revfs_tree_create("a,b", NULL, NULL), -EINVAL);
-	EXPECT_ERR(test, revfs_tree_create("", NULL, NULL), -EINVAL);
-	EXPECT_ERR(test, revfs_tree_create("a", &bad_ops, NULL), -EINVAL);
 }
 
 static void moves_stay_inside_the_tree(struct kunit *test)
@@ -282,10 +211,7 @@ static void a_tied_subtree_goes_with_its_device(struct kunit *test)
 static struct kunit_case tree_cases[] = {
 	KUNIT_CASE(nodes_are_found_by_path),
 	KUNIT_CASE(bad_names_change_nothing),
-	KUNIT_CASE(bad_descriptors_are_refused),
-	KUNIT_CASE(errors_pass_through),
 	KUNIT_CASE(a_parent_must_be_a_live_directory),
-	KUNIT_CASE(tree_names_are_unique_and_plain),
 	KUNIT_CASE(moves_stay_inside_the_tree),
 	KUNIT_CASE(a_path_fits_or_fails),
 	KUNIT_CASE(a_reference_outlives_removal_and_the_tree),

@@ -4,6 +4,8 @@
 
 #include "fixture.h"
 
+static DEFINE_MUTEX(hook_lock);
+
 struct spelling {
 	const char *text;
 	const char *shown;	/* NULL if it is refused */
@@ -67,6 +69,8 @@ static void wide_and_signed_numbers_keep_to_their_range(struct kunit *test)
 	TRY(test, atomic_rows, .atomic = &atomic);
 	TRY(test, hex_rows, .u32 = &narrow, .hex = true);
 	TRY(test, hex_rows, .u64 = &wide, .hex = true);
+	TRY(test, hex_rows, .u64 = &wide, .hex = true, .min = 1, .max = 0xff);
+	TRY(test, atomic_rows, .atomic = &atomic, .lock = &hook_lock);
 }
 
 static int flip_all_bits(void *file)
@@ -115,6 +119,7 @@ static void a_string_is_one_line_that_fits(struct kunit *test)
 	char value[4] = "";
 
 	TRY(test, rows, .string = value, .size = sizeof(value));
+	TRY(test, rows, .string = value, .size = sizeof(value), .lock = &hook_lock);
 }
 
 static void bounds_hold_at_both_ends(struct kunit *test)
@@ -126,8 +131,6 @@ static void bounds_hold_at_both_ends(struct kunit *test)
 
 	TRY(test, rows, .s64 = &value, .min = -5, .max = 0);
 }
-
-static DEFINE_MUTEX(hook_lock);
 
 static int only_upwards(struct revfs_node *node, void *variable, const void *new_value)
 {
@@ -186,6 +189,8 @@ static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
 		{ }, { .u32 = &number, .boolean = &flag }, { .boolean = &flag, .hex = true },
 		{ .u32 = &number, .min = 1 }, { .string = text }, { .string = text, .size = 4097 },
 		{ .string = text, .size = 4, .max = 1 }, { .counter = &counter, .max = 1 },
+		{ .counter = &counter, .change = only_upwards },
+		{ .counter = &counter, .lock = &hook_lock },
 	};
 
 	FOR_EACH(row, rows)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Path walks: what is cached, and what is seen. */
+#include <limits.h>
+
 #include "provider.h"
 
 /* RESOLVE_CACHED gives EAGAIN for a walk that has to leave RCU mode. */
@@ -31,6 +33,26 @@ TEST(warm_hits_and_misses_never_leave_rcu_walk)
 	CHECK(is_cached("a/d/missing", EAGAIN));
 	CHECK(!exists("a/d/missing"));
 	CHECK(is_cached("a/d/missing", ENOENT));
+}
+
+TEST(a_link_to_a_node_has_any_length_that_a_path_can)
+{
+	char name[NAME_MAX + 1] = "", body[PATH_MAX];
+
+	puppet_start();
+	memset(name, 'n', NAME_MAX);
+	k_mkdir("d");
+	k_create("d/here", PUPPET_LINK, "d");
+	CHECK_STR(get_link("a/d/here"), ".");
+	k_create("link", PUPPET_LINK, "d");
+	k_move("d", name);
+	for (int depth = 1; depth <= 16; depth++) {
+		CHECK_EQ(OK(readlink("a/link", body, sizeof(body))), depth * (NAME_MAX + 1) - 1);
+		k_mkdir("new");
+		k_move(name, fmt("new/%s", name));
+		k_move("new", name);
+	}
+	FAILS(readlink("a/link", body, sizeof(body)), ENAMETOOLONG);
 }
 
 TEST(a_name_comes_back_after_rmdir)

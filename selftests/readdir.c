@@ -62,6 +62,20 @@ static void list_under_churn(void)
 		CHECK_EQ(*count, 1);
 }
 
+TEST(a_buffer_too_small_for_an_entry_loses_none)
+{
+	static const char *const names[] = { ".", "..", "f" };
+	int fd = OK(open(".", O_RDONLY));
+	char small[8];
+
+	put("f", "");
+	FOR_EACH(name, names) {
+		FAILS(getdents64(fd, small, sizeof(small)), EINVAL);
+		CHECK_STR(next_entry(fd)->d_name, *name);
+	}
+	CHECK(!next_entry(fd));
+}
+
 TEST(each_untouched_entry_comes_once_in_a_private_tree)
 {
 	private = true;
