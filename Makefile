@@ -7,8 +7,8 @@ BUILD ?= build
 export BUILD
 
 USER_CFLAGS := -O2 -g -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread \
-	-I$(CURDIR)/include/uapi
-PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=$(CURDIR)/scripts python3
+	-Iinclude/uapi
+PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH="$(CURDIR)/scripts" python3
 
 .PHONY: all test torture coverage shell lint docs guest-programs help clean
 
@@ -18,6 +18,7 @@ all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 		echo "    Install linux-headers-$$(uname -r) (apt) or kernel-devel (dnf)," >&2; \
 		echo "    or pass KDIR=<headers>. 'make test' and 'make bench' need neither." >&2; \
 		exit 1; }
+	@$(if $(word 2,$(CURDIR)),$(error Kbuild cannot build in a path with a space: $(CURDIR)))
 	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
 
 test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run, ARCH= is arm64 or i386
@@ -43,7 +44,7 @@ lint: ## run the compilers' warnings, sparse, checkpatch and the other linters
 
 docs: ## build the manual, with the API reference, in build/docs
 	@scripts/need.sh docs
-	@source=$$(scripts/kernel.sh source 6.12) && KERNEL_SOURCE=$$source srctree=$(CURDIR) \
+	@source=$$(scripts/kernel.sh source 6.12) && KERNEL_SOURCE=$$source srctree="$(CURDIR)" \
 		PYTHONDONTWRITEBYTECODE=1 sphinx-build -q -W --keep-going Documentation "$(BUILD)/docs"
 	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
 
@@ -72,9 +73,10 @@ $(BUILD)/bin/revfs-selftest: $(SELFTEST_OBJECTS)
 -include packaging/packaging.mk
 
 clean: ## remove what was built here; the kernel cache stays
-	rm -rf "$(BUILD)" Module.symvers modules.order src/compat/probed.h tools/revfsctl
+	rm -rf "$(BUILD)" src/compat/probed.h tools/revfsctl
 	find . -path ./.git -prune -o \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
-		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' \) -exec rm -f {} +
+		-o -name '*.mod.c' -o -name '.*.cmd' -o -name '.*.d' -o -name Module.symvers \
+		-o -name modules.order \) -exec rm -f {} +
 
 help: ## list the targets
 	@sed -nE 's/^([a-z-]+):.*## (.*)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16

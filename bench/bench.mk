@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The benchmark's targets. Documentation/benchmarks.rst describes their options.
+# The benchmark's targets. Documentation/bench-running.rst describes their options.
 
 # Only make's command line sets these: such short names are common in an environment.
 bench-option = $(if $(filter command line,$(origin $(1))),$(2) '$($(1))')

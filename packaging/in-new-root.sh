@@ -23,6 +23,9 @@ make -C "$modules/build" M=/work/device
 dkms add /usr/share/doc/revfs-dkms/examples/minimal
 dkms install revfs-minimal/1 -k "$release"
 
+dkms build --force revfs-minimal/1 -k "$release"
+dkms install --force revfs-minimal/1 -k "$release"
+
 mkdir guest
 cp /boot/vmlinuz-* vmlinuz
 cp -L --parents "$modules"/modules.* "$modules"/updates/dkms/* /work/device/device.ko \

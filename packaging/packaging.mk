@@ -17,8 +17,8 @@ run-depmod = $(DEPMOD) -b "$(or $(DESTDIR),/)" "$(release)"
 install: install-module install-tools ## install the module and revfsctl (DESTDIR= PREFIX= KDIR=)
 
 install-module: all
-	install -D -m 644 revfs.ko "$(module-dir)/updates/revfs.ko"
 	packaging/provider-kit.sh copy "$(module-dir)/revfs"
+	install -D -m 644 revfs.ko "$(module-dir)/updates/revfs.ko"
 	$(run-depmod)
 
 install-tools: tools

@@ -8,16 +8,21 @@
 #   provider-kit.sh prune LINK        remove that link, unless another version is installed
 set -eu
 
+taken() {
+	echo "revfs: $1 belongs to another install of revfs; undo that first with $2" >&2
+	exit 1
+}
+
 case $1 in
 copy)
-	rm -rf "$2"
+	[ ! -L "$2" ] || taken "$2" "'dkms remove'"
 	for file in Module.symvers include/linux/revfs.h include/uapi/linux/revfs.h; do
 		install -D -m 644 "$file" "$2/$file"
 	done
 	;;
 link)
-	rm -rf "$2"
-	ln -s "$3" "$2"
+	[ -L "$2" ] || [ ! -e "$2" ] || taken "$2" "'make uninstall'"
+	ln -sfn "$3" "$2"
 	;;
 prune) [ -e "$2" ] || rm -f "$2" ;;
 *) exit 2 ;;

@@ -14,7 +14,7 @@ from verdict import judge
 
 JOB = """
 test ! -e /sys/module/revfs
-echo 'none /mnt revfs size=1m,mode=1777 0 0' >/etc/fstab
+echo 'none /mnt revfs size=1m,mode=1777,nofail,X-mount.mkdir 0 0' >/etc/fstab
 mount -a
 echo 5 >/mnt/value
 test "$(revfsctl dump /mnt)" = 'value: 5'

@@ -61,6 +61,14 @@ class Install(unittest.TestCase):
             self.assertEqual(output("make", "-s", "-C", self.kdir, f"M={copy}", f"REVFS={kit}"), "")
             self.assertTrue((copy / f"{sample.name}.ko").exists())
 
+    def test_an_install_by_dkms_is_left_alone(self):
+        self.make("uninstall")
+        (self.modules / "revfs").symlink_to(self.checkout)
+        with self.assertRaisesRegex(AssertionError, "dkms remove"):
+            self.make("install")
+        self.make("uninstall")
+        self.assertEqual(list(self.root.rglob("revfs*")), [self.modules / "revfs"])
+
     def test_uninstall_leaves_no_trace(self):
         self.assertIn("revfs", (self.modules / "modules.dep").read_text())
         self.make("uninstall")

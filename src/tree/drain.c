@@ -147,8 +147,11 @@ static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struc
 	lockdep_assert_held(&tree->opens_lock);
 
 	list_for_each_entry(rich, &tree->stale_files, stale_entry) {
-		if (revfs_drain_covers(drain, &rich->node))
+		if (revfs_drain_covers(drain, &rich->node)) {
+			/* So that its other opens need no search. */
+			list_move(&rich->stale_entry, &tree->stale_files);
 			return list_first_entry(&rich->stale_opens, struct revfs_file, entry);
+		}
 	}
 	return NULL;
 }
@@ -180,6 +183,8 @@ static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *t
 	bool busy;
 
 	spin_lock(&tree->opens_lock);
+	/* As in revfs_drain_wait(), for a generation that another hide has ended since. */
+	smp_mb__after_spinlock();
 	file = revfs_next_stale_open(drain, tree);
 	/* Since the wait, a release may have begun, or a hide have ended newer calls. */
 	busy = revfs_drain_is_busy(drain) || drain->skipped;

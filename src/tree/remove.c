@@ -4,7 +4,7 @@
  *
  * 1. Detach, under the locks. No lookup finds the nodes and no call can begin,
  *    but calls in progress go on.
- * 2. Drain, with no lock. The provider's code has left, and its open files are
+ * 2. Drain, outside them. The provider's code has left, and its open files are
  *    released. Inodes and holders of references still reach the nodes.
  * 3. The last reference and a grace period free each node.
  */
