@@ -125,11 +125,27 @@ static void a_path_is_one_that_existed(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, join(test, builder), 0);
 }
 
+/* The window is too narrow for threads to hit, so this plays both sides, for KASAN to watch. */
+static void a_node_outlasts_an_rcu_walker_who_found_it(struct kunit *test)
+{
+	static const char name[] = "a-name-too-long-to-be-kept-in-the-node";
+	struct revfs_node *link = MUST(test, revfs_create_symlink(ROOT(test), name, "body"));
+	bool intact;
+
+	revfs_remove(revfs_get(link));
+	rcu_read_lock();
+	revfs_put(link);
+	intact = !strcmp(rcu_dereference(link->name), name) && !strcmp(link->body, "body");
+	rcu_read_unlock();
+	KUNIT_EXPECT_TRUE(test, intact);
+}
+
 static struct kunit_case race_cases[] = {
 	KUNIT_CASE(add_remove_and_lookup_share_a_directory),
 	KUNIT_CASE(one_name_has_one_winner),
 	KUNIT_CASE(removal_against_a_create_inside_leaves_no_orphan),
 	KUNIT_CASE(a_path_is_one_that_existed),
+	KUNIT_CASE(a_node_outlasts_an_rcu_walker_who_found_it),
 	{ }
 };
 
