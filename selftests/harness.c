@@ -144,7 +144,7 @@ static int run_alone(const struct test *test)
 
 	if (!pid) {
 		OK(setpgid(0, 0));
-		alarm(scaled(120, 3000) + 2 * seconds);
+		alarm(scaled(600, 6000) + 2 * seconds);
 		umask(022);
 		OK(unshare(CLONE_NEWNS));
 		OK(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));

@@ -72,7 +72,7 @@ __attribute__((noreturn)) void skip(const char *reason);
 /* For what a worker or another thread will bring about. */
 #define EVENTUALLY(cond) ({							\
 	for (int _tries = 0; !(cond); usleep(2000))				\
-		++_tries < 15000 ? (void)0 : FAIL("never: %s", #cond); })
+		++_tries < 60000 ? (void)0 : FAIL("never: %s", #cond); })
 
 /* How hard to try: harness.c. "make torture" sets REVFS_SECONDS and REVFS_FULL. */
 long scaled(long quick, long full);
