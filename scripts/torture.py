@@ -5,6 +5,7 @@ import argparse
 import random
 import re
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import guest
@@ -62,6 +63,7 @@ for round in $(seq 1000000); do
 		[ $(date +%s) -lt $end ] || [ $round = 1 ] || break 2
 		case " {long} " in *" $suite "*) length={length} ;; *) length=2 ;; esac
 		REVFS_SEED=$(({seed} + round)) REVFS_SECONDS=$length revfs-selftest $suite
+		REVFS_SECONDS={churn} revfs-selftest churn
 	done
 	insmod /modules/revfs_test.ko; rmmod revfs_test
 done
@@ -72,23 +74,28 @@ umount /stress
 """
 
 
-def torture(bed: Testbed, minutes: float, seed: int) -> tuple[Verdict, int]:
-    """The verdict, and the number of tree changes that the tests checked."""
-    # Others would disturb the first's counts and the second's CPUs, and the last needs lockdown.
+def torture(bed: Testbed, minutes: float, seed: int) -> tuple[Verdict, Counter[str]]:
+    """The verdict, and the number of tree changes that each suite checked."""
+    # churn runs between the suites, and enomem before anything can disturb its counts. fake_sys
+    # needs its CPUs to stay online, and lockdown a boot of its own.
     suites = [*LONG, *(name for name in testbed.selftest_suites()
-                       if name not in [*LONG, "enomem", "fake_sys", "lockdown"])]
+                       if name not in [*LONG, "churn", "enomem", "fake_sys", "lockdown"])]
     cpus = min(2 * guest.host_cpus(), 64)
+    length = min(max(minutes, 2), 30)
     job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
                      suites=" ".join(suites), long=" ".join(LONG), seed=seed,
-                     length=min(max(2 * minutes, 2), 60))
+                     length=length, churn=length * 2 / 3)
     run, verdict = bed.test("torture", [], ["enomem"], f"REVFS_SEED={seed}", 120 * minutes + 3600,
                             after=job + testbed.UNLOAD, cpus=cpus, memory_mb=4096,
                             programs=["stress-ng"], expected=suites)
-    return verdict, sum(map(int, re.findall(r"# checked changes: (\d+)", run.output)))
+    changes: Counter[str] = Counter()
+    for report in run.output.split("# Subtest: ")[1:]:
+        changes[report.split()[0]] += sum(map(int, re.findall(r"checked changes: (\d+)", report)))
+    return verdict, +changes
 
 
-def million_scale(bed: Testbed) -> tuple[Verdict, int]:
-    return bed.test("million", [], MILLION_SCALE, "REVFS_FULL=1", 4 * 3600, memory_mb=6144)[1], 0
+def million_scale(bed: Testbed) -> Verdict:
+    return bed.test("million", [], MILLION_SCALE, "REVFS_FULL=1", 4 * 3600, memory_mb=6144)[1]
 
 
 def main() -> int:
@@ -104,17 +111,17 @@ def main() -> int:
     guest.helper("need.sh", "torture")
     beds = {part: Testbed("kcsan" if part == "kcsan" else "debug", args.kernel) for part in parts}
 
-    def run(part: str) -> tuple[Verdict, int]:
+    def run(part: str) -> tuple[Verdict, Counter[str]]:
         if part == "million":
-            return million_scale(beds[part])
+            return million_scale(beds[part]), Counter()
         return torture(beds[part], args.minutes, args.seed)
 
     print(f"revfs: SEED={args.seed}")
     total = Verdict()
     with ThreadPoolExecutor(2) as pool:
         for part, (verdict, changes) in zip(parts, list(pool.map(run, parts)), strict=True):
-            print(f"{part}: {verdict.summary()}; {changes} checked tree changes;"
-                  f" {len(verdict.foreign_races)} data races elsewhere in the kernel")
+            print(f"{part}: {verdict.summary()}; {changes.total()} checked tree changes"
+                  f" {dict(changes)}; {len(verdict.foreign_races)} data races outside revfs")
             total.add(verdict)
     return testbed.finish(total)
 

@@ -35,7 +35,7 @@ static const char *place(const char *mount, int id, int state)
 	return fmt(state == AT_X ? "%s%sw%d/x" : "%s%sshared/y%d", mount, *mount ? "/" : "", id);
 }
 
-static void change_and_look(int id)
+static void write_step(int id)
 {
 	struct writer *writer = &writers[id];
 	long next = writer->done + 1;
@@ -51,11 +51,6 @@ static void change_and_look(int id)
 	__atomic_store_n(&writer->done, next, __ATOMIC_SEQ_CST);
 	error = ERRNO(access(place(mounts[random_below(2)], id, where), F_OK));
 	CHECK(error == ESTALE || error == (where == after ? 0 : ENOENT));
-}
-
-static void write_step(int id)
-{
-	change_and_look(id);
 	/* Walkers can catch a stale name only while the state stands still. */
 	if (!random_below(2))
 		sched_yield();
@@ -92,7 +87,7 @@ static long changes_so_far(void)
 	return changes;
 }
 
-static void prepare(const struct stage *steps, size_t length, const char *one, const char *other)
+static void run(const struct stage *steps, size_t length, const char *one, const char *other)
 {
 	cycle = steps;
 	cycle_length = length;
@@ -101,11 +96,6 @@ static void prepare(const struct stage *steps, size_t length, const char *one, c
 	OK(mkdir(fmt("%s/shared", one), 0755));
 	for (int id = 0; id < WRITERS; id++)
 		OK(mkdir(fmt("%s/w%d", one, id), 0755));
-}
-
-static void run(const struct stage *steps, size_t length, const char *one, const char *other)
-{
-	prepare(steps, length, one, other);
 	crowd_start(4, walk_step);
 	crowd_start(WRITERS, write_step);
 	while (time_left() || __atomic_load_n(&walks, __ATOMIC_RELAXED) < 500 ||
@@ -190,17 +180,4 @@ TEST(changes_in_a_private_tree)
 	};
 
 	run(steps, ARRAY_SIZE(steps), ".", "/mnt");
-}
-
-/* With no walkers to give way to, this makes many times as many changes. */
-TEST(renames_at_full_speed)
-{
-	static const struct stage steps[] = { { u_to_x, AT_X }, { u_to_y, AT_Y } };
-
-	prepare(steps, ARRAY_SIZE(steps), ".", "/mnt");
-	OK(u_create(0));
-	do
-		change_and_look(0);
-	while (time_left());
-	count_changes(changes_so_far());
 }

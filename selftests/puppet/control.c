@@ -94,6 +94,31 @@ static int puppet_chain(struct revfs_node *node, int depth)
 	return PTR_ERR_OR_ZERO(node);
 }
 
+static bool puppet_finds(struct revfs_node *dir, const char *name, struct revfs_node *wanted)
+{
+	struct revfs_node *found = revfs_find(dir, name);
+
+	revfs_put(found);
+	return found == (wanted ?: ERR_PTR(-ENOENT));
+}
+
+/* The node's second name is its first without the first letter. */
+static int puppet_churn(struct revfs_node *dir, const char *name, int count)
+{
+	while (count--) {
+		struct revfs_node *node = revfs_create_symlink(dir, name, "/");
+
+		if (IS_ERR(node) || !puppet_finds(dir, name, node))
+			return -EBADE;
+		if (revfs_rename(node, name + 1) || !puppet_finds(dir, name + 1, node))
+			return -EBADE;
+		if (revfs_remove_self(node) || !puppet_finds(dir, name + 1, NULL))
+			return -EBADE;
+		cond_resched();
+	}
+	return 0;
+}
+
 static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 		      struct puppet_command *command)
 {
@@ -118,6 +143,8 @@ static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 		return 0;
 	case PUPPET_CHAIN:
 		return puppet_chain(node, number);
+	case PUPPET_CHURN:
+		return puppet_churn(node, command->arg, number);
 	default:
 		return -EINVAL;
 	}

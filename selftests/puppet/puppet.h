@@ -19,6 +19,7 @@ enum puppet_op {
 	PUPPET_NOTIFY,
 	PUPPET_STORM,		/* notify number times from interrupts, counting up the value */
 	PUPPET_CHAIN,		/* number directories, one inside the other */
+	PUPPET_CHURN,		/* number times: create, rename and remove the name in arg, checked */
 	PUPPET_GATE,		/* number: whether callbacks block */
 	PUPPET_FAIL,		/* number: the errno that callbacks give, or 0 */
 	PUPPET_COUNT,		/* number: a puppet_counter; returns it */
