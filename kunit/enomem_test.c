@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each allocation of each provider call fails in turn. The guest has set up failslab. */
 #include <linux/device.h>
+#include <linux/security.h>
 
 #include "fixture.h"
 
@@ -93,6 +94,9 @@ static void a_failed_allocation_changes_nothing(struct kunit *test)
 		make_dir, make_group, make_tree, make_tied, move_victim,
 	};
 
+	/* 6.1 cannot pick among a module's suites, so the lockdown guest comes here too. */
+	if (security_locked_down(LOCKDOWN_DEBUGFS))
+		kunit_skip(test, "failslab cannot be set up under lockdown");
 	device = MUST(test, root_device_register("revfs-test"));
 	FOR_EACH(call, calls)
 		fail_each_allocation(test, *call);
