@@ -63,7 +63,7 @@ for round in $(seq 1000000); do
 		[ $(date +%s) -lt $end ] || [ $round = 1 ] || break 2
 		case " {long} " in *" $suite "*) length={length} ;; *) length=2 ;; esac
 		REVFS_SEED=$(({seed} + round)) REVFS_SECONDS=$length revfs-selftest $suite
-		REVFS_SECONDS={churn} revfs-selftest churn
+		REVFS_SECONDS={length} revfs-selftest churn
 	done
 	insmod /modules/revfs_test.ko; rmmod revfs_test
 done
@@ -81,10 +81,9 @@ def torture(bed: Testbed, minutes: float, seed: int) -> tuple[Verdict, Counter[s
     suites = [*LONG, *(name for name in testbed.selftest_suites()
                        if name not in [*LONG, "churn", "enomem", "fake_sys", "lockdown"])]
     cpus = min(2 * guest.host_cpus(), 64)
-    length = min(max(minutes, 2), 30)
     job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
                      suites=" ".join(suites), long=" ".join(LONG), seed=seed,
-                     length=length, churn=length * 2 / 3)
+                     length=min(max(minutes, 2), 30))
     run, verdict = bed.test("torture", [], ["enomem"], f"REVFS_SEED={seed}", 120 * minutes + 3600,
                             after=job + testbed.UNLOAD, cpus=cpus, memory_mb=4096,
                             programs=["stress-ng"], expected=suites)

@@ -102,7 +102,7 @@ void become_nobody(void);
 __attribute__((format(printf, 1, 2))) int sh(const char *format, ...);	/* the exit status */
 char *kernel_log(void);		/* what has been logged since the last call */
 void trace_begin(void);
-void trace_end(void);		/* leaves revfs's trace events since then in the file "log" */
+void trace_end(void);		/* leaves this task's events since then in the file "log" */
 short poll_now(int fd);
 char *watched(int inotify_fd);	/* the events so far, as "create:name delete_self: ..." */
 

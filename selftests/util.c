@@ -223,6 +223,7 @@ void trace_begin(void)
 {
 	OK(mkdir("t", 0755));
 	OK(mount("none", "t", "tracefs", 0, ""));
+	put("t/set_event_pid", fmt("%d", getpid()));
 	put("t/trace", "");
 	put("t/events/revfs/enable", "1");
 }
