@@ -97,7 +97,7 @@ static void a_failed_allocation_changes_nothing(struct kunit *test)
 	/* 6.1 cannot pick among a module's suites, so the lockdown guest comes here too. */
 	if (security_locked_down(LOCKDOWN_DEBUGFS))
 		kunit_skip(test, "failslab cannot be set up under lockdown");
-	device = MUST(test, root_device_register("revfs-test"));
+	device = add_device(test);
 	FOR_EACH(call, calls)
 		fail_each_allocation(test, *call);
 	root_device_unregister(device);

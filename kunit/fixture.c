@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/device.h>
 #include <linux/file.h>
 #include <linux/fs_context.h>
 #include <linux/kthread.h>
@@ -71,6 +72,12 @@ struct revfs_node *add_hidden_dir(struct kunit *test, struct revfs_node *parent,
 	struct revfs_desc desc = { .name = name, .mode = 0755, .flags = REVFS_HIDDEN };
 
 	return MUST(test, revfs_create(parent, &desc));
+}
+
+struct device *add_device(struct kunit *test)
+{
+	/* With no owner: 6.1 runs the suites before their module is in sysfs. */
+	return MUST(test, __root_device_register("revfs-test", NULL));
 }
 
 bool tree_has(struct kunit *test, const char *path)

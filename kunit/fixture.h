@@ -57,6 +57,7 @@ struct revfs_node *add_dir(struct kunit *test, struct revfs_node *parent, const 
 /* A file that reads "0\n". */
 struct revfs_node *add_file(struct kunit *test, struct revfs_node *parent, const char *name);
 struct revfs_node *add_hidden_dir(struct kunit *test, struct revfs_node *parent, const char *name);
+struct device *add_device(struct kunit *test);	/* for root_device_unregister() */
 bool tree_has(struct kunit *test, const char *path);
 const char *path_of(struct kunit *test, struct revfs_node *node);
 

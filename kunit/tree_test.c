@@ -198,7 +198,7 @@ static void a_group_is_created_whole_or_not_at_all(struct kunit *test)
 
 static void a_tied_subtree_goes_with_its_device(struct kunit *test)
 {
-	struct device *dev = MUST(test, root_device_register("revfs-test"));
+	struct device *dev = add_device(test);
 
 	add_file(test, devm_revfs_tie(dev, add_dir(test, ROOT(test), "d")), "f");
 	revfs_remove(devm_revfs_tie(dev, add_dir(test, ROOT(test), "early")));

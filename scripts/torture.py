@@ -45,7 +45,7 @@ squeeze() {{
 stress() {{
 	for stressor in {stressors}; do
 		[ ! -e /tmp/stop ] || break
-		stress-ng --quiet --temp-path /stress --$stressor 1 --timeout 3 ||
+		stress-ng --quiet --temp-path /stress --$stressor 1 --timeout 3 2>>/tmp/log ||
 			[ $? != 2 ] || touch /tmp/failed
 		sleep 6
 	done
@@ -70,7 +70,8 @@ done
 touch /tmp/stop
 wait
 umount /stress
-[ ! -e /tmp/failed ]
+# stress-ng's own WARNING lines would pass for the kernel's on the console.
+[ ! -e /tmp/failed ] || {{ cat /tmp/log; false; }}
 """
 
 
