@@ -197,6 +197,19 @@ TEST(a_busy_directory_that_was_moved_needs_a_stat_before_a_rename)
 	CHECK_STR(listing("b/three"), "d");
 }
 
+TEST(names_cached_under_a_moved_directory_do_not_stop_its_rename)
+{
+	int fd;
+
+	puppet_start();
+	CHECK_EQ(sh("mkdir a/one a/one/d a/two a/three"), 0);
+	fd = OK(open("a/one/d", O_RDONLY));
+	k_move("one/d", "two/d");
+	FAILS(faccessat(fd, "missing", F_OK, 0), ENOENT);
+	close(fd);
+	OK(rename("a/two/d", "a/three/d"));
+}
+
 static void miss_in_the_cwd(int id)
 {
 	CHECK(ERRNO(access(fmt("%0*u", id & 1 ? 256 : 1, random_below(1 << 30)), F_OK)));

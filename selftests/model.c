@@ -106,6 +106,14 @@ static int do_remove(const struct change *c)
 	return !error;
 }
 
+/* A start can keep a directory busy under an old name: see the manual. */
+static int user_rename(const char *from, const char *to)
+{
+	int ret = rename(from, to);
+
+	return ret && errno == ESTALE && exists(from) ? rename(from, to) : ret;
+}
+
 static int do_move(const struct change *c)
 {
 	struct node *target = child(c->dir, c->name);
@@ -114,8 +122,8 @@ static int do_move(const struct change *c)
 		       (c->by_user && !c->node->dir && !target);
 
 	step("move %s %s", c->from, c->to);
-	CHECK_EQ(0 > (c->by_user ? rename(c->from, c->to) : puppet(PUPPET_MOVE, c->from, 0, c->to)),
-		 refused);
+	CHECK_EQ(0 > (c->by_user ? user_rename(c->from, c->to) :
+				   puppet(PUPPET_MOVE, c->from, 0, c->to)), refused);
 	if (!refused) {
 		c->node->parent = c->dir;
 		c->node->name = c->name;

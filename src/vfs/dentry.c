@@ -62,7 +62,7 @@ void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struc
 	WRITE_ONCE(dentry->d_time, node ? node->rev : dir->rev);
 }
 
-bool revfs_check_stamp(const struct dentry *dentry)
+static bool revfs_check_stamp(const struct dentry *dentry)
 {
 	bool current_stamp;
 
@@ -70,6 +70,23 @@ bool revfs_check_stamp(const struct dentry *dentry)
 	current_stamp = revfs_stamp_is_current(dentry);
 	rcu_read_unlock();
 	return current_stamp;
+}
+
+/*
+ * A directory's dentry must leave its old name before the move returns. Later,
+ * a walker could find it there just as d_splice_alias() moved and stamped it
+ * for the new name, and before 6.14 ->d_revalidate() cannot tell which name a
+ * walker asked for. Dentries of files never move that way.
+ */
+void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode = revfs_ifind(mount, node);
+	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
+
+	if (dentry && !revfs_check_stamp(dentry))
+		revfs_drop_dentry(dentry);
+	dput(dentry);
+	iput(inode);
 }
 
 static struct revfs_node *revfs_find_seen(struct revfs_dir *dir, const struct qstr *name)
@@ -158,7 +175,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	struct revfs_mount *mount = revfs_mount_of(parent->i_sb);
 	struct revfs_dir *dir = revfs_dir_of(parent);
 	struct dentry *ret = NULL;
-	struct revfs_node *node;
+	struct revfs_node *node, *stuck = NULL;
 
 	/* First, since even a lookup that is refused leaves a dying dentry to find. */
 	revfs_await_shrinkers(mount);
@@ -172,11 +189,21 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, node->ino,
 				   true);
 		ret = revfs_cache_hit(dentry, dir, node);
+		if (unlikely(ret == ERR_PTR(-ESTALE)))
+			stuck = revfs_hold(node);
 	} else {
 		bool kept = revfs_cache_miss(dentry, dir, flags);
 
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, 0, kept);
 	}
 	up_read(&dir->rwsem);
+	/*
+	 * The dcache could not move the directory's old dentry, and under a
+	 * rename never can. If only cached names keep that, the VFS's retry works.
+	 */
+	if (unlikely(stuck)) {
+		revfs_settle(mount, stuck);
+		revfs_put(stuck);
+	}
 	return ret;
 }

@@ -91,23 +91,6 @@ static void revfs_tell_node(struct revfs_mount *mount, struct revfs_node *node,
 }
 
 /*
- * A directory's dentry must leave its old name before the move returns. Later,
- * a walker could find it there just as d_splice_alias() moved and stamped it
- * for the new name, and before 6.14 ->d_revalidate() cannot tell which name a
- * walker asked for. Dentries of files never move that way.
- */
-static void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
-{
-	struct inode *inode = revfs_ifind(mount, node);
-	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
-
-	if (dentry && !revfs_check_stamp(dentry))
-		revfs_drop_dentry(dentry);
-	dput(dentry);
-	iput(inode);
-}
-
-/*
  * Dropping the top of a removed subtree takes the dentries and mounts below it.
  * Doing that for each directory would be quadratic in a deep chain, and is
  * needed only for one that a move has cut loose.

@@ -107,7 +107,7 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 
 /* dentry.c */
 void revfs_drop_dentry(struct dentry *dentry);
-bool revfs_check_stamp(const struct dentry *dentry);
+void revfs_settle(struct revfs_mount *mount, struct revfs_node *node);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
 
