@@ -29,10 +29,10 @@ fragments() {
 	case $flavour in
 	minimal) echo minimal ;;
 	arm64 | i386) echo base "$flavour" kunit ;;
-	plain) echo base services x86_64 ;;
-	lockstat) echo base services x86_64 lockstat ;;
-	headers | clang) echo base services x86_64 kunit trace ;;
-	debug | kcsan) echo base services x86_64 kunit trace "$flavour" ;;
+	plain) echo base cgroups x86_64 ;;
+	lockstat) echo base cgroups x86_64 lockstat ;;
+	headers | clang) echo base cgroups services x86_64 kunit trace ;;
+	debug | kcsan) echo base cgroups services x86_64 kunit trace "$flavour" ;;
 	*) die "unknown kernel flavour '$flavour'" ;;
 	esac
 }
