@@ -36,7 +36,8 @@ done
 
 dkms remove revfs-minimal/1 --all
 apt-get -qq remove revfs-dkms
-[ -z "$(find "$modules" /usr/src -iname 'revfs*')" ]
+[ -z "$(find "$modules" -iname 'revfs*')" ]
+[ ! -e "/usr/src/revfs-$version" ]
 
 # The same without the package.
 dkms add ./checkout

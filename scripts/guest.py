@@ -32,7 +32,7 @@ PC_PORTS = ["console=ttyS0"], ["-serial", "chardev:out"]
 BOARDS = {
     # Emulated "rep movsb" moves a byte at a time, so keep the guest from choosing it.
     "x86_64": Board([QEMU, "-cpu", "max,-erms,-fsrm"], *PC_PORTS),
-    "i386": Board(["qemu-system-i386", "-cpu", "max,-erms,-fsrm"], *PC_PORTS),
+    "i386": Board(["qemu-system-i386", "-cpu", "pentium3"], *PC_PORTS),
     "arm64": Board(["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a57"],
                    ["console=ttyAMA0", "REVFS_PORT=hvc0"],
                    ["-device", "virtio-serial-device", "-device", "virtconsole,chardev=out"]),

@@ -26,8 +26,8 @@ static int __init faults_init(void)
 	WARN_ON(!strcmp(fault, "warn"));
 	if (!strcmp(fault, "crash"))
 		panic("planted");
-	/* Several, since a stale copy of one pointer may hide its object. */
-	for (int i = 0; i < 20 && !strcmp(fault, "leak"); i++) {
+	/* Many, since stale pointers hide some: a slab's per-CPU sheaves keep dozens. */
+	for (int i = 0; i < 200 && !strcmp(fault, "leak"); i++) {
 		if (!kzalloc(100, GFP_KERNEL))
 			return -ENOMEM;
 	}
