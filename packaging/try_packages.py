@@ -12,10 +12,11 @@ import guest
 from guest import BUILD, TOP, Guest
 from verdict import judge
 
+# Without a path, the guest's shell would run its own mount.
 JOB = """
 test ! -e /sys/module/revfs
 echo 'none /mnt revfs size=1m,mode=1777,nofail,X-mount.mkdir 0 0' >/etc/fstab
-mount -a
+/usr/bin/mount -a
 echo 5 >/mnt/value
 test "$(revfsctl dump /mnt)" = 'value: 5'
 grep 'revfs.*size=1048576' /proc/mounts
