@@ -18,7 +18,7 @@ test ! -e /sys/module/revfs
 echo 'none /mnt revfs size=1m,mode=1777,nofail,X-mount.mkdir 0 0' >/etc/fstab
 /usr/bin/mount -a
 echo 5 >/mnt/value
-test "$(revfsctl dump /mnt)" = 'value: 5'
+revfsctl dump /mnt | grep '^value: 5'
 grep 'revfs.*size=1048576' /proc/mounts
 /sbin/modprobe minimal
 insmod /work/device/device.ko

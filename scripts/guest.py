@@ -141,7 +141,10 @@ class Guest:
             self.add_file(module, f"/modules/{module.name}")
 
     def add_program(self, program: str | Path, dest: str = "") -> None:
-        """Copy a host program, by path or name, with its libraries. It hides busybox's."""
+        """Copy a host program, by path or name, with its libraries.
+
+        The guest's shell prefers busybox's program of that name, unless it is given the path.
+        """
         found = shutil.which(program, path=f"/usr/bin:/bin:/usr/sbin:/sbin:{os.environ['PATH']}")
         if not found:
             sys.exit(f"revfs: the guest needs {program}, which is not installed")

@@ -12,7 +12,6 @@ import guest
 from guest import BUILD, TOP, Guest, Run
 from verdict import Verdict, judge
 
-# Real ones, in place of busybox's.
 PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm"]
 WORTH_SHOWING = re.compile(r" *not ok |ok | {4}# (\S+:\d+: |ended|step)|.*(FAILED|Expected)")
 

@@ -165,7 +165,8 @@ TEST(locks_exclude_and_fsync_succeeds)
 TEST(cp_tar_rsync_and_rm_work)
 {
 	static const char *const copies[] = {
-		"cp -a src dst", "mkdir dst && tar -C src -cf - . | tar -C dst -xf -",
+		"/usr/bin/cp -a src dst",
+		"mkdir dst && /usr/bin/tar -C src -cf - . | /usr/bin/tar -C dst -xf -",
 		"rsync -aX src/ dst",
 	};
 
@@ -189,7 +190,7 @@ TEST(tail_follows_appends)
 {
 	put("log", "one\n");
 	put("/mnt/out", "");
-	CHECK_EQ(sh("tail -f log >>out &"), 0);
+	CHECK_EQ(sh("/usr/bin/tail -f log >>out &"), 0);
 	EVENTUALLY(!strcmp(get("out"), "one\n"));
 	CHECK_EQ(sh("echo two >>log"), 0);
 	EVENTUALLY(!strcmp(get("out"), "one\ntwo\n"));

@@ -177,7 +177,7 @@ TEST(copying_gives_the_bytes_or_an_error)
 		CHECK_STR(get("a/out"), text);
 		copied = copy_file_range(in, NULL, OK(creat("out", 0644)), NULL, MIB, 0);
 		CHECK_EQ(copied, path == both ? 5000 : -1);
-		CHECK_EQ(sh("cp %s /tmp/copy", *path), 0);
+		CHECK_EQ(sh("/usr/bin/cp %s /tmp/copy", *path), 0);
 		CHECK_STR(get("/tmp/copy"), text);
 	}
 	FAILS(copy_file_range(OK(open("a/f", O_RDONLY)), NULL, OK(open("a/out", O_WRONLY)), NULL, 9,
