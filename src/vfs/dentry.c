@@ -22,6 +22,12 @@ static struct lockdep_map revfs_shrink_map =
 	STATIC_LOCKDEP_MAP_INIT("revfs shrink", &revfs_shrink_map);
 #endif
 
+/* Reclaim changes other bits of d_flags meanwhile, but not a held directory's type. */
+static bool revfs_is_dir_dentry(const struct dentry *dentry)
+{
+	return data_race(d_is_dir(dentry));
+}
+
 /*
  * Unhash a dentry, free what is unused below it, and detach the mounts there.
  * The dcache shrinks until a pass finds nothing, so walkers inside could keep
@@ -31,7 +37,7 @@ void revfs_drop_dentry(struct dentry *dentry)
 {
 	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
 
-	if (!d_is_dir(dentry)) {
+	if (!revfs_is_dir_dentry(dentry)) {
 		d_invalidate(dentry);
 		return;
 	}
@@ -141,7 +147,7 @@ int revfs_revalidate_ref(struct dentry *dentry)
 		dput(parent);
 	}
 	/* The VFS is about to do the same, but could not hold the walkers inside back. */
-	if (!ret && d_is_dir(dentry))
+	if (!ret && revfs_is_dir_dentry(dentry))
 		revfs_drop_dentry(dentry);
 	return ret;
 }
