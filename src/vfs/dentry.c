@@ -22,9 +22,9 @@ static struct lockdep_map revfs_shrink_map =
 	STATIC_LOCKDEP_MAP_INIT("revfs shrink", &revfs_shrink_map);
 #endif
 
-/* Reclaim changes other bits of d_flags meanwhile, but not a held directory's type. */
 static bool revfs_is_dir_dentry(const struct dentry *dentry)
 {
+	/* Reclaim changes other bits of d_flags meanwhile, but not a held directory's type. */
 	return data_race(d_is_dir(dentry));
 }
 
