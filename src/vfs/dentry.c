@@ -29,27 +29,30 @@ static bool revfs_is_dir_dentry(const struct dentry *dentry)
 }
 
 /*
- * Unhash a dentry, free what is unused below it, and detach the mounts there.
  * The dcache shrinks until a pass finds nothing, so walkers inside could keep
  * it going for ever: hold their lookups back meanwhile.
  */
-void revfs_drop_dentry(struct dentry *dentry)
+static void revfs_shrink(struct dentry *dentry, void (*shrink)(struct dentry *dentry))
 {
 	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
 
-	if (!revfs_is_dir_dentry(dentry)) {
-		d_invalidate(dentry);
-		return;
-	}
 	lock_map_acquire_read(&revfs_shrink_map);
 	atomic_inc(&mount->shrinking);
-	if (d_unhashed(dentry))		/* the root is, too */
-		shrink_dcache_parent(dentry);
-	else
-		d_invalidate(dentry);
+	shrink(dentry);
 	if (atomic_dec_and_test(&mount->shrinking))
 		wake_up_var(&mount->shrinking);
 	lock_map_release(&revfs_shrink_map);
+}
+
+/* Unhash a dentry, free what is unused below it, and detach the mounts there. */
+void revfs_drop_dentry(struct dentry *dentry)
+{
+	if (!revfs_is_dir_dentry(dentry))
+		d_invalidate(dentry);
+	else if (revfs_is_unhashed(dentry))	/* the root is, too */
+		revfs_shrink(dentry, shrink_dcache_parent);
+	else
+		revfs_shrink(dentry, d_invalidate);
 }
 
 static void revfs_await_shrinkers(struct revfs_mount *mount)
@@ -78,6 +81,15 @@ static bool revfs_check_stamp(const struct dentry *dentry)
 	return current_stamp;
 }
 
+static struct dentry *revfs_find_alias(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct inode *inode = revfs_ifind(mount, node);
+	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
+
+	iput(inode);
+	return dentry;
+}
+
 /*
  * A directory's dentry must leave its old name before the move returns. Later,
  * a walker could find it there just as d_splice_alias() moved and stamped it
@@ -86,13 +98,25 @@ static bool revfs_check_stamp(const struct dentry *dentry)
  */
 void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
 {
-	struct inode *inode = revfs_ifind(mount, node);
-	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
+	struct dentry *dentry = revfs_find_alias(mount, node);
 
 	if (dentry && !revfs_check_stamp(dentry))
 		revfs_drop_dentry(dentry);
 	dput(dentry);
-	iput(inode);
+}
+
+/*
+ * The dcache could not move a directory's old dentry, and under a rename never
+ * can. If only cached names keep that, it goes now and the VFS's retry works.
+ * Do not unhash it: another walker may have just moved it to the right place.
+ */
+static void revfs_unstick(struct revfs_mount *mount, struct revfs_node *node)
+{
+	struct dentry *dentry = revfs_find_alias(mount, node);
+
+	if (dentry)
+		revfs_shrink(dentry, shrink_dcache_parent);
+	dput(dentry);
 }
 
 static struct revfs_node *revfs_find_seen(struct revfs_dir *dir, const struct qstr *name)
@@ -203,12 +227,8 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, 0, kept);
 	}
 	up_read(&dir->rwsem);
-	/*
-	 * The dcache could not move the directory's old dentry, and under a
-	 * rename never can. If only cached names keep that, the VFS's retry works.
-	 */
 	if (unlikely(stuck)) {
-		revfs_settle(mount, stuck);
+		revfs_unstick(mount, stuck);
 		revfs_put(stuck);
 	}
 	return ret;

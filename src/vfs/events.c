@@ -100,7 +100,7 @@ static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *ev
 	struct dentry *dentry = d_find_any_alias(inode);
 
 	if (dentry && (event->type == REVFS_EV_GONE_TOP || revfs_is_root(&event->dir->node) ||
-		       d_unhashed(dentry)))
+		       revfs_is_unhashed(dentry)))
 		revfs_drop_dentry(dentry);
 	dput(dentry);
 }

@@ -36,7 +36,8 @@ void revfs_inodes_exit(void)
 	kmem_cache_destroy(revfs_inode_cache);
 }
 
-void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
+/* The VFS reads these fields with no lock and no marking, on every filesystem. */
+void __no_kcsan revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
 {
 	struct inode *inode = &container_of(view, struct revfs_inode, view)->inode;
 	struct timespec64 atime, mtime, ctime;

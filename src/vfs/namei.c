@@ -28,7 +28,7 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 	revfs_negative_forget(dentry);
 	revfs_stamp(dentry, dir, revfs_node_of(inode));
 	/* See revfs_cache_miss(). With i_rwsem ours, the name has no other dentry. */
-	if (d_unhashed(dentry))
+	if (revfs_is_unhashed(dentry))
 		d_add(dentry, inode);
 	else
 		d_instantiate(dentry, inode);
