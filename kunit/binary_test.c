@@ -59,12 +59,14 @@ static void a_missing_callback_is_an_error(struct kunit *test)
 	static const struct revfs_file_ops write_only = { .write = take };
 	static const struct revfs_file_ops no_read = { .write = take, .map = no_page };
 	static const struct revfs_file_ops no_write = { .read = give, .map = no_page };
+	static const struct revfs_file_ops map_only = { .map = no_page };
 	char byte;
 
 	revfs_create_file(ROOT(test), "w", 0644, &write_only, NULL);
 	EXPECT_ERR(test, try_open(test, "w", O_RDONLY), -EACCES);
 	KUNIT_EXPECT_EQ(test, read_at(open_new(test, &no_read, 1), &byte, 1, 0), -EINVAL);
 	KUNIT_EXPECT_EQ(test, write_at(open_new(test, &no_write, 1), "x", 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, read_at(open_new(test, &map_only, 1), &byte, 1, 0), -EINVAL);
 }
 
 static void removal_shows_even_in_an_empty_read(struct kunit *test)

@@ -84,8 +84,8 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
 	if (ret)
 		return ret;
 	if (!ops->show) {
-		/* Only a bulk read comes here, with no open() to refuse it first. */
-		ret = -EACCES;
+		/* A file that can only be mapped, or a bulk read that open() would have refused. */
+		ret = file->node->readable ? -EINVAL : -EACCES;
 	} else if (ops->show_size >= m->size) {
 		ret = ops->show_size + 1;
 	} else {
