@@ -81,8 +81,13 @@ class Guests(unittest.TestCase):
         self.assertRegex(run.console, r"(?s)circular locking.*revfs callback.*faults_mutex")
         self.assertRegex(run.console, r"WARNING: .*revfs_faults\.c")
 
-    def test_a_crash(self):
-        run, verdict = self.boot("insmod /modules/revfs_faults.ko fault=crash")
+    def test_a_second_inversion_and_a_crash(self):
+        """Lockdep reports once in a boot."""
+        run, verdict = self.boot("""
+            insmod /modules/revfs_faults.ko fault=completion; rmmod revfs_faults
+            insmod /modules/revfs_faults.ko fault=crash
+            """)
+        self.assertRegex(run.console, r"(?s)circular locking.*revfs completion hook.*faults_mutex")
         self.assertIn("Kernel panic - not syncing: planted", run.console)
         self.assertIn("crash", kinds(verdict))
 

@@ -6,7 +6,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0);
-MODULE_PARM_DESC(fault, "warn, leak, crash, or inversion");
+MODULE_PARM_DESC(fault, "warn, leak, crash, inversion or completion");
 
 static DEFINE_MUTEX(faults_mutex);
 static struct revfs_tree *faults_tree;
@@ -21,6 +21,25 @@ static int faults_store(struct revfs_file *file, char *buf, size_t len)
 
 static const struct revfs_file_ops faults_ops = { .store = faults_store };
 
+static void faults_done(void *arg)
+{
+	mutex_lock(&faults_mutex);
+	mutex_unlock(&faults_mutex);
+}
+
+/* Destroying a tree under a mutex that a completion hook takes; here that has run already. */
+static void faults_invert_completion(void)
+{
+	struct revfs_tree *first = revfs_tree_create("first", NULL, NULL);
+	struct revfs_tree *second = revfs_tree_create("second", NULL, NULL);
+
+	revfs_remove_async(revfs_create_dir(revfs_tree_root(first), "d", 0755), faults_done, NULL);
+	revfs_tree_destroy(first);
+	mutex_lock(&faults_mutex);
+	revfs_tree_destroy(second);
+	mutex_unlock(&faults_mutex);
+}
+
 static int __init faults_init(void)
 {
 	WARN_ON(!strcmp(fault, "warn"));
@@ -31,6 +50,8 @@ static int __init faults_init(void)
 		if (!kzalloc(100, GFP_KERNEL))
 			return -ENOMEM;
 	}
+	if (!strcmp(fault, "completion"))
+		faults_invert_completion();
 	if (!strcmp(fault, "inversion")) {
 		faults_tree = revfs_tree_create("faults", NULL, NULL);
 		faults_file = revfs_create_file(revfs_tree_root(faults_tree), "f", 0644,

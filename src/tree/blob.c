@@ -9,9 +9,9 @@
 #include "tree/tree.h"
 
 /*
- * The room in a blob that holds @len bytes. It is the same for every length
- * that fits, so a blob need not record it, and it grows geometrically, which
- * makes appending cost amortised constant time.
+ * The room in a blob that holds @len bytes. It is the same for every longer
+ * length that fits, so a blob need not record it, and it grows geometrically,
+ * which makes appending cost amortised constant time.
  */
 size_t revfs_blob_capacity(size_t len)
 {

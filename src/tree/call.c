@@ -72,7 +72,7 @@ void revfs_lockdep_drain(const struct revfs_drain *drain)
 }
 #endif
 
-void revfs_calls_init(void)
+void __init revfs_calls_init(void)
 {
 	int cpu;
 

@@ -8,7 +8,7 @@
 #include "tree/blob.h"
 #include "tree/tree.h"
 
-/* One task inside a provider's code. It lives on that task's stack. */
+/* One task inside a provider's code. It lives on that task's stack, or in a list's open file. */
 struct revfs_call {
 	struct hlist_node entry;	/* cpu->lock, as are drain and awaited */
 	struct revfs_cpu_calls *cpu;
@@ -61,6 +61,7 @@ void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
 bool revfs_drain_wait(struct revfs_drain *drain);
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
+void revfs_drain_flush(struct revfs_tree *tree);
 
 /* opens.c */
 void revfs_track_open(struct revfs_file *file);

@@ -12,6 +12,11 @@ struct revfs_async_drain {
 	void *arg;
 };
 
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+static struct lockdep_map revfs_done_map =
+	STATIC_LOCKDEP_MAP_INIT("revfs completion hook", &revfs_done_map);
+#endif
+
 /* Whether @fn returns true for any call in progress. It runs under that list's lock. */
 static bool revfs_any_call(struct revfs_drain *drain,
 			   bool (*fn)(struct revfs_drain *drain, struct revfs_call *call))
@@ -69,6 +74,8 @@ static bool revfs_find_own_call(struct revfs_drain *drain, struct revfs_call *ca
 /* Mark our calls, and say whether this one's task is already waiting for us. */
 static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
 {
+	lockdep_assert_held(&call->cpu->lock);
+
 	if (call->task != current)
 		return call->drain && revfs_drain_covers(drain, call->node) &&
 		       revfs_drain_covers(call->drain, drain->own);
@@ -129,6 +136,8 @@ static bool revfs_drain_is_busy(struct revfs_drain *drain)
 
 static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *call)
 {
+	lockdep_assert_held(&call->cpu->lock);
+
 	if (call->drain == drain)
 		call->drain = NULL;
 	return false;
@@ -235,8 +244,11 @@ static void revfs_async_drain_work(struct work_struct *work)
 	struct revfs_tree *tree = revfs_tree_of(drain.top);
 
 	revfs_drain_wait(&drain);
-	if (async->done)
+	if (async->done) {
+		lock_map_acquire_read(&revfs_done_map);
 		async->done(async->arg);
+		lock_map_release(&revfs_done_map);
+	}
 	if (atomic_dec_and_test(&tree->async_drains))
 		wake_up_var(&tree->async_drains);
 	revfs_put(drain.top);
@@ -256,4 +268,16 @@ void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void 
 	async->arg = arg;
 	atomic_inc(&revfs_tree_of(drain->top)->async_drains);
 	queue_work(revfs_removal_wq, &async->work);
+}
+
+/* Wait for all of a tree's workers. */
+void revfs_drain_flush(struct revfs_tree *tree)
+{
+	/* A private tree has no hooks, and ends under s_umount. */
+	if (!tree->private) {
+		lock_map_acquire(&revfs_done_map);
+		lock_map_release(&revfs_done_map);
+	}
+	/* Pairs with the decrement in revfs_async_drain_work(). */
+	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
 }

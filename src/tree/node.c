@@ -18,7 +18,7 @@ static struct kmem_cache *revfs_node_cache;
 static atomic64_t revfs_last_ino_batch;
 static DEFINE_PER_CPU(u64, revfs_last_ino);
 
-int revfs_nodes_init(void)
+int __init revfs_nodes_init(void)
 {
 	revfs_node_cache = kmem_cache_create(KBUILD_MODNAME "_node", sizeof(struct revfs_node),
 					     0, SLAB_ACCOUNT, NULL);

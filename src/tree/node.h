@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The tree's data. This layer knows no dentry or inode.
+ * The tree's data. This layer knows no dentry or inode. Of the VFS's types it
+ * uses struct iattr, and the struct file that a provider's callbacks are shown.
  *
  * Lock order, outermost first:
  *
@@ -16,7 +17,7 @@
  *   node->lock, then an inode's i_lock or its pollers' queue
  *
  * No provider code, copy to or from user space or wait for callbacks happens
- * under any of revfs's own. Reclaim takes only node->lock.
+ * under any of revfs's own. Of these, reclaim takes only node->lock.
  */
 #ifndef _REVFS_NODE_H
 #define _REVFS_NODE_H
@@ -67,7 +68,7 @@ struct revfs_owned {
 struct revfs_stored {
 	struct revfs_blob __rcu *blob;	/* NULL when empty */
 	seqcount_spinlock_t epoch;	/* moves on every change but an append */
-	u8 read_errno, write_errno;
+	u8 read_errno, write_errno;	/* but these: under i_rwsem, and read with no lock */
 };
 
 /*

@@ -7,8 +7,6 @@
  * that begins after a change has returned is ordered after the store by
  * whatever told it so.
  */
-#include <linux/fs.h>
-
 #include "tree/call.h"
 
 /* The lockdep subclass of a directory being removed; a move uses 0 and 1. */
@@ -46,6 +44,8 @@ void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *chil
 
 void revfs_set_state(struct revfs_node *node, enum revfs_state state)
 {
+	lockdep_assert_held_write(&(revfs_parent(node) ?: revfs_as_dir(node))->rwsem);
+
 	spin_lock(&node->lock);
 	WRITE_ONCE(node->state, state);
 	revfs_touch(node, false);

@@ -92,11 +92,11 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 int revfs_hide(struct revfs_node *node)
 {
 	struct revfs_drain drain = { .top = node };
-	int err = revfs_check_node(node);
+	int err = revfs_check_removable(node);
 	struct revfs_tree *tree;
 
-	if (err || revfs_is_root(node))
-		return err ?: -EINVAL;
+	if (err)
+		return err;
 	tree = revfs_tree_of(revfs_hold(node));
 	down_write(&tree->rwsem);
 	revfs_drain_begin(&drain);

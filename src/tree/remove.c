@@ -9,7 +9,6 @@
  * 3. The last reference and a grace period free each node.
  */
 #include <linux/device.h>
-#include <linux/wait_bit.h>
 
 #include "tree/call.h"
 
@@ -87,11 +86,6 @@ static bool revfs_detach(struct revfs_drain *drain)
 	return alive;
 }
 
-static bool revfs_is_removable(const struct revfs_node *node)
-{
-	return !IS_ERR_OR_NULL(node) && !revfs_is_root(node);
-}
-
 /* Empty a tree for good. Its root stays, for the mounts that are left. */
 void revfs_remove_all(struct revfs_tree *tree)
 {
@@ -109,8 +103,7 @@ void revfs_remove_all(struct revfs_tree *tree)
 	up_write(&tree->rwsem);
 
 	revfs_drain_wait(&drain);
-	/* Pairs with the decrement in revfs_async_drain_work(). */
-	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
+	revfs_drain_flush(tree);
 }
 
 /**
@@ -148,10 +141,11 @@ EXPORT_SYMBOL_GPL(revfs_remove);
 int revfs_remove_self(struct revfs_node *node)
 {
 	struct revfs_drain drain = { .top = node };
+	int err = revfs_check_removable(node);
 	bool removed, drained;
 
-	if (!revfs_is_removable(node))
-		return revfs_check_node(node) ?: -EINVAL;
+	if (err)
+		return err;
 	revfs_hold(node);
 	removed = revfs_detach(&drain);
 	drained = revfs_drain_wait(&drain);
@@ -211,9 +205,10 @@ EXPORT_SYMBOL_GPL(revfs_remove_by_name);
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg)
 {
 	struct revfs_drain drain = { .top = node };
+	int err = revfs_check_removable(node);
 
-	if (!revfs_is_removable(node))
-		return revfs_check_node(node) ?: -EINVAL;
+	if (err)
+		return err;
 	revfs_hold(node);
 	revfs_detach(&drain);
 	revfs_drain_async(&drain, done, arg);

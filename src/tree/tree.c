@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whole trees: their life and their names. */
 #include <linux/ctype.h>
-#include <linux/limits.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
@@ -180,7 +179,8 @@ EXPORT_SYMBOL_GPL(revfs_tree_create);
  * Afterwards none of the provider's code runs, and it may unload. Mounts of
  * the tree become empty, and stay so until they are unmounted.
  *
- * Context: As revfs_remove(), but not from a callback or a completion hook.
+ * Context: As revfs_remove(), but not from a callback or a completion hook, nor
+ * under a lock that a completion hook takes.
  */
 void revfs_tree_destroy(struct revfs_tree *tree)
 {

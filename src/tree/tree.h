@@ -27,7 +27,7 @@ enum revfs_event_type {
 struct revfs_event {
 	enum revfs_event_type type;
 	struct revfs_node *node;
-	struct revfs_dir *dir;		/* NULL for the root */
+	struct revfs_dir *dir;		/* NULL for the root, and for SETTLE and REVOKE */
 	const char *name;
 	struct revfs_dir *old_dir;	/* for a move */
 	const char *old_name;
@@ -88,6 +88,11 @@ void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes);
 static inline int revfs_check_node(const struct revfs_node *node)
 {
 	return node ? PTR_ERR_OR_ZERO(node) : -EINVAL;
+}
+
+static inline int revfs_check_removable(const struct revfs_node *node)
+{
+	return revfs_check_node(node) ?: revfs_is_root(node) ? -EINVAL : 0;
 }
 
 static inline int revfs_check_dir(const struct revfs_node *node)
@@ -218,9 +223,6 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		  struct revfs_observer *origin);
 
 /* xattr.c */
-
-#define REVFS_XATTR_COUNT_MAX	128
-#define REVFS_XATTR_BYTES_MAX	(128 << 10)
 
 int revfs_xattr_get(struct revfs_node *node, const char *name, void *buf, size_t size);
 int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value, size_t size,

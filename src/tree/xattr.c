@@ -6,6 +6,9 @@
 
 #include "tree/tree.h"
 
+#define REVFS_XATTR_COUNT_MAX	128
+#define REVFS_XATTR_BYTES_MAX	(128 << 10)
+
 struct revfs_xattr {
 	union {
 		struct hlist_node entry;
@@ -78,6 +81,8 @@ static int revfs_xattr_charge(struct revfs_node *node, const struct revfs_xattr 
 {
 	size_t bytes = revfs_xattr_bytes(new), count = 1;
 	const struct revfs_xattr *xattr;
+
+	lockdep_assert_held(&node->lock);
 
 	revfs_for_each_xattr(xattr, node) {
 		if (xattr != old) {

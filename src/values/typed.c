@@ -5,7 +5,6 @@
  * A plain number costs nothing beyond its node: ->priv is the variable, and
  * ->ops says which type it is. Anything more lives in a struct revfs_typed.
  */
-#include <linux/ctype.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
 

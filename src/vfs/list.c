@@ -15,6 +15,8 @@ static void *revfs_list_start(struct seq_file *m, loff_t *pos)
 	struct revfs_open *open = m->private;
 	int err;
 
+	lockdep_assert_held(&m->lock);
+
 	if (!*pos)
 		WRITE_ONCE(open->changes, revfs_changes(open->file.node));
 	err = revfs_file_enter(&open->call, &open->file);
@@ -36,6 +38,8 @@ static int revfs_list_show(struct seq_file *m, void *item)
 static void revfs_list_stop(struct seq_file *m, void *item)
 {
 	struct revfs_open *open = m->private;
+
+	lockdep_assert_held(&m->lock);
 
 	if (!open->in_call)
 		return;

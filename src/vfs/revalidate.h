@@ -10,13 +10,15 @@
 int revfs_revalidate_ref(struct dentry *dentry);
 
 /*
- * Under RCU. An inode holds its node until eviction and the node outlives that
- * by a grace period, so any inode that we find here has one.
+ * An inode holds its node until eviction and the node outlives that by a grace
+ * period, so any inode that we find here has one.
  */
 static __always_inline bool revfs_stamp_is_current(const struct dentry *dentry)
 {
 	const struct inode *inode = d_inode_rcu(dentry);
 	unsigned long stamp = READ_ONCE(dentry->d_time);
+
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "revfs: a stamp was checked outside RCU");
 
 	if (inode)
 		return stamp == READ_ONCE(revfs_node_of(inode)->rev);

@@ -105,6 +105,8 @@ void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
 void revfs_evict_inode(struct inode *inode);
 void revfs_free_inode(struct inode *inode);
 void revfs_hand_over_inodes(struct revfs_mount *mount);
+
+/* attr.c */
 int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct kstat *stat,
 		      u32 mask, unsigned int flags);
 int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr);
