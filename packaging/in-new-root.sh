@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What an administrator would do, inside the new Debian root that
-# try_packages.py has made. /work has the packages and a copy of the checkout;
-# what the guest needs is left in /work/guest.
+# try_packages.py has made. /srv has the packages and a copy of the checkout;
+# what the guest needs is left in /srv/guest.
 set -euxo pipefail
 export DEBIAN_FRONTEND=noninteractive INITRD=No
-cd /work
+cd /srv
 version=$(<checkout/VERSION)
 apt_install() { apt-get -qq install --no-install-recommends "$@"; }
 
@@ -19,7 +19,7 @@ modules=/lib/modules/$release
 
 # One provider by hand and one through DKMS, with no word of where revfs is.
 cp -r checkout/samples/device .
-make -C "$modules/build" M=/work/device
+make -C "$modules/build" M=/srv/device
 dkms add /usr/share/doc/revfs-dkms/examples/minimal
 dkms install revfs-minimal/1 -k "$release"
 
@@ -28,7 +28,7 @@ dkms install --force revfs-minimal/1 -k "$release"
 
 mkdir guest
 cp /boot/vmlinuz-* vmlinuz
-cp -L --parents "$modules"/modules.* "$modules"/updates/dkms/* /work/device/device.ko \
+cp -L --parents "$modules"/modules.* "$modules"/updates/dkms/* /srv/device/device.ko \
 	/sbin/modprobe /usr/bin/{mount,revfsctl} guest
 for program in /sbin/modprobe /usr/bin/mount; do
 	ldd $program | grep -o '/[^ ]*' | xargs cp -L --parents -t guest
@@ -45,3 +45,13 @@ dkms install "revfs/$version" -k "$release"
 [ -s "$modules/revfs/Module.symvers" ]
 dkms remove "revfs/$version" --all
 [ -z "$(find "$modules" -iname 'revfs*')" ]
+
+# And without DKMS, signed by hand.
+apt_install libc6-dev openssl
+make -C checkout -j"$(nproc)" KDIR="$modules/build" all tools
+make -C checkout KDIR="$modules/build" install
+openssl req -new -x509 -newkey rsa:2048 -nodes -subj /CN=revfs/ -keyout key -outform DER -out pub
+"$modules/build/scripts/sign-file" sha256 key pub "$modules/updates/revfs.ko"
+[ "$(modinfo -k "$release" -F signer revfs)" = revfs ]
+make -C checkout KDIR="$modules/build" uninstall
+[ -z "$(find "$modules" /usr/local -iname 'revfs*')" ]

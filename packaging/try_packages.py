@@ -21,7 +21,7 @@ echo 5 >/mnt/value
 revfsctl dump /mnt | grep '^value: 5'
 grep 'revfs.*size=1048576' /proc/mounts
 /sbin/modprobe minimal
-insmod /work/device/device.ko
+insmod /srv/device/device.ko
 mount -t revfs -o tree=minimal none /root
 test "$(cat /root/hello/greeting)" = 'the answer is 42'
 umount /root /mnt
@@ -31,7 +31,7 @@ rmmod device minimal revfs
 
 def install(root: Path) -> bool:
     sources = guest.helper("debian.sh", "apt-sources", "6.1")
-    work = root / "work"
+    work = root / "srv"
     shutil.copytree(TOP, work / "checkout", ignore=shutil.ignore_patterns(".git", BUILD.name))
     for package in BUILD.glob("deb/*.deb"):
         shutil.copy(package, work)
@@ -47,7 +47,7 @@ def install(root: Path) -> bool:
         shutil.copy("/etc/hosts", root / "etc")
         # In namespaces of its own, so that no mount and no process outlives it.
         return run("unshare", "--pid", "--fork", "--mount-proc", f"--root={root}",
-                   "/work/checkout/packaging/in-new-root.sh")
+                   "/srv/checkout/packaging/in-new-root.sh")
 
 
 def boot(work: Path) -> list[str]:
@@ -66,7 +66,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="revfs-root-", dir="/var/tmp") as folder:
         root = Path(folder)
         root.chmod(0o755)
-        failures = boot(root / "work") if install(root) else ["the install failed; see the log"]
+        failures = boot(root / "srv") if install(root) else ["the install failed; see the log"]
     print("\n".join(failures) or "revfs: the packages install, load and run")
     return bool(failures)
 

@@ -12,7 +12,7 @@ shopt -s inherit_errexit
 . "$(dirname "$0")/lib.sh"
 
 what=$1 version=$2 dest=${3-} arch=amd64
-[ "$what" != busybox ] || arch=$2 version=6.1
+[ "$what" != busybox ] || arch=$2
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
 # The machine's own mirror for the archive with label $1.
@@ -28,8 +28,8 @@ sources() {
 
 	main=$(mirror Debian) || die "no Debian mirror in this machine's apt sources;" \
 		"pass KERNEL=<source tree or tarball> instead"
-	case $version in
-	6.1 | 6.12)
+	case $what:$version in
+	busybox:* | *:6.1 | *:6.12)
 		echo "deb [signed-by=$KEYRING] $main bookworm main"
 		security=$(mirror Debian-Security) || return 0
 		echo "deb [signed-by=$KEYRING] $security bookworm-security main"

@@ -42,10 +42,19 @@ def selftest_suites() -> list[str]:
                   if re.search(r"^TEST\(", path.read_text(), re.MULTILINE))
 
 
+def outside_make() -> dict[str, str]:
+    """The environment, without what a parent make passes down."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+
+
+def capture(*command: str | Path, **environment: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True,
+                          env=outside_make() | environment, check=False)
+
+
 def make(*targets: str | Path) -> None:
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     command = ["make", "-s", f"-j{guest.host_cpus()}", "-C", str(TOP), f"BUILD={BUILD}"]
-    if subprocess.call([*command, *targets], env=env):
+    if subprocess.call([*command, *targets], env=outside_make()):
         sys.exit(1)
 
 

@@ -3,19 +3,17 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import guest
+import testbed
 from guest import TOP
 
 
 def output(*command):
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    clean["PATH"] += ":/usr/sbin:/sbin"
-    done = subprocess.run(command, capture_output=True, text=True, env=clean, check=False)
+    done = testbed.capture(*command, PATH=os.environ["PATH"] + ":/usr/sbin:/sbin")
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 

@@ -1,20 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a user meets before any guest boots."""
 
-import os
 import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import guest
-
-
-def run(*command, **environment):
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
-    return subprocess.run(command, capture_output=True, text=True, env=clean | environment,
-                          check=False)
+from testbed import capture
 
 
 class Build(unittest.TestCase):
@@ -22,21 +15,21 @@ class Build(unittest.TestCase):
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def test_missing_headers_are_named(self):
-        done = run("make", "-C", guest.TOP, f"KDIR={self.scratch}")
+        done = capture("make", "-C", guest.TOP, f"KDIR={self.scratch}")
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("linux-headers-", done.stderr)
 
     def test_missing_tools_are_named_for_apt_and_dnf(self):
         for tool in ("bash", "cat", "dirname", "id"):
             (self.scratch / tool).symlink_to(shutil.which(tool))
-        done = run(guest.SCRIPTS / "need.sh", "vm", PATH=str(self.scratch))
+        done = capture(guest.SCRIPTS / "need.sh", "vm", PATH=str(self.scratch))
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr, r"apt-get install .*qemu-system-x86 ")
         self.assertRegex(done.stderr, r"dnf install .*qemu-system-x86-core")
 
     def test_what_is_no_kernel_is_refused(self):
         for kernel, message in (("nonsense", "is no version"), (self.scratch, "not a Linux")):
-            done = run(guest.SCRIPTS / "kernel.sh", "source", kernel)
+            done = capture(guest.SCRIPTS / "kernel.sh", "source", kernel)
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)
 
@@ -47,8 +40,8 @@ class Build(unittest.TestCase):
             (self.scratch / "linux/version.h").write_text(
                 f"#define LINUX_VERSION_CODE {code}\n"
                 "#define KERNEL_VERSION(a, b, c) (((a) << 16) + ((b) << 8) + (c))\n")
-            done = run("sh", compat / "probe.sh", compat / "probes.c", self.scratch / "probed.h",
-                       "gcc", "-nostdinc", f"-I{self.scratch}")
+            done = capture("sh", compat / "probe.sh", compat / "probes.c", self.scratch / "out.h",
+                           "gcc", "-nostdinc", f"-I{self.scratch}")
             self.assertNotEqual(done.returncode, 0)
             self.assertEqual(done.stderr.count("error:"), 1)
             self.assertIn(message, done.stderr)
