@@ -31,6 +31,7 @@ fragments() {
 	arm64 | i386) echo base "$flavour" kunit ;;
 	plain) echo base cgroups x86_64 ;;
 	lockstat) echo base cgroups x86_64 lockstat ;;
+	lockdep) echo base cgroups x86_64 kunit lockdep ;;
 	headers | clang) echo base cgroups services x86_64 kunit trace ;;
 	debug | kcsan) echo base cgroups services x86_64 kunit trace "$flavour" ;;
 	*) die "unknown kernel flavour '$flavour'" ;;

@@ -38,10 +38,12 @@ modules() {
 
 	mapfile -t folders < <(files "$2/Kbuild" | xargs dirname)
 	rm -rf "$out"
-	# Debian's kernels have no KUnit to link the suites with.
-	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KBUILD_MODPOST_WARN=1 "${@:3}" \
-		2>&1 >/dev/null |
-		sed -E '/modpost: "_*kunit\w*" .* undefined|suppressed [0-9]+ unres/d'
+	# Debian's kernels have no KUnit to link the suites with. The ladder's rungs
+	# would compile src/ once more, so they get one object of it and do not link.
+	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KCFLAGS=-g0 rung-objects=main.o \
+		KBUILD_MODPOST_WARN=1 "${@:3}" 2>&1 >/dev/null |
+		sed -E '/modpost: ("_*kunit\w*" |.*revfs_(mutex|rwsem)\.ko).* undefined/d
+			/suppressed [0-9]+ unresolved/d'
 }
 
 checkpatch_ignoring() {

@@ -13,7 +13,8 @@ from testbed import Testbed
 from verdict import Verdict
 
 HOST_SUITE = "host"
-# The selftests that lean hardest on what differs from one kernel to the next.
+# The selftests that lean hardest on what differs from one kernel to the next. They need no
+# sockets or tracing, so by themselves they run on a kernel that is quicker to build.
 SHORT = ["events", "mount", "posix", "readdir", "removal", "samples", "staleness", "unmount",
          "values"]
 TIME_LIMIT = 1500
@@ -64,7 +65,8 @@ def main() -> int:
     verdict = Verdict()
     if in_guest := [name for name in chosen if name != HOST_SUITE]:
         print(f"revfs: SEED={args.seed}", flush=True)
-        bed = Testbed("debug" if args.arch == "x86_64" else args.arch, args.kernel)
+        flavour = "lockdep" if args.suite == ["short"] else "debug"
+        bed = Testbed(flavour if args.arch == "x86_64" else args.arch, args.kernel)
         verdict.add(run_guests(bed, in_guest, args.seed))
     if HOST_SUITE in chosen:
         verdict.add(run_host(args.kernel))

@@ -2,8 +2,6 @@
 /* The ordinary calls and programs, in a private tree. */
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/xattr.h>
 
 #include "harness.h"
@@ -53,13 +51,12 @@ TEST(what_an_attribute_tree_lacks_gets_the_standard_errno)
 {
 	static const char acl[] = { 2, 0, 0, 0, 1, 0, 6, 0, -1, -1, -1, -1, 4, 0, 4, 0,
 				    -1, -1, -1, -1, 32, 0, 4, 0, -1, -1, -1, -1 };
-	struct sockaddr_un address = { AF_UNIX, "socket" };
 	int fd = OK(open("f", O_RDWR | O_CREAT, 0755));
 
 	FAILS(link("f", "g"), EPERM);
 	FAILS(mknod("null", S_IFCHR | 0666, 0x103), EPERM);
 	FAILS(mkfifo("fifo", 0666), EPERM);
-	FAILS(bind(OK(socket(AF_UNIX, SOCK_STREAM, 0)), (void *)&address, sizeof(address)), EPERM);
+	FAILS(mknod("socket", S_IFSOCK | 0666, 0), EPERM);
 	FAILS(setxattr("f", "system.posix_acl_access", acl, sizeof(acl), 0), EOPNOTSUPP);
 	FAILS(open(".", O_TMPFILE | O_RDWR, 0600), EOPNOTSUPP);
 	FAILS(fallocate(fd, 0, 0, 1), EOPNOTSUPP);
