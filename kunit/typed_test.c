@@ -73,16 +73,23 @@ static void wide_and_signed_numbers_keep_to_their_range(struct kunit *test)
 	TRY(test, atomic_rows, .atomic = &atomic, .lock = &hook_lock);
 }
 
-static int flip_all_bits(void *file)
+/* As a store on a 32-bit processor does it, but with time to look between the halves. */
+static int flip_all_bits(void *arg)
 {
-	for (int i = 0; !kthread_should_stop(); i++) {
-		write_at(file, i & 1 ? "-1" : "0", 0);
+	struct revfs_node *node = arg;
+	u32 *halves = node->priv;
+
+	while (!kthread_should_stop()) {
+		spin_lock(&node->lock);
+		WRITE_ONCE(halves[0], ~halves[0]);
+		udelay(200);
+		WRITE_ONCE(halves[1], ~halves[1]);
+		spin_unlock(&node->lock);
 		cond_resched();
 	}
 	return 0;
 }
 
-/* A 32-bit processor would show one half of each. */
 static void a_wide_number_is_read_whole(struct kunit *test)
 {
 	unsigned long end = jiffies + HZ;
@@ -90,9 +97,11 @@ static void a_wide_number_is_read_whole(struct kunit *test)
 	struct file *file;
 	char text[24];
 
-	revfs_create_value(ROOT(test), "v", 0644, .s64 = &value);
+	if (IS_ENABLED(CONFIG_64BIT))
+		kunit_skip(test, "this processor loads 64 bits at once");
+	spawn(test, flip_all_bits,
+	      MUST(test, revfs_create_value(ROOT(test), "v", 0644, .s64 = &value)));
 	file = must_open(test, "v", O_RDONLY);
-	spawn(test, flip_all_bits, must_open(test, "v", O_WRONLY));
 	while (time_before(jiffies, end)) {
 		KUNIT_ASSERT_LE(test, (size_t)read_at(file, text, sizeof(text), 0), strlen("-1\n"));
 		cond_resched();
