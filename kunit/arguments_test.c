@@ -29,6 +29,11 @@ static ssize_t no_write(struct revfs_file *file, const void *buf, size_t len, lo
 	return 0;
 }
 
+static ssize_t no_read(struct revfs_file *file, void *buf, size_t len, loff_t pos)
+{
+	return 0;
+}
+
 static void a_missing_node_is_an_error_everywhere(struct kunit *test)
 {
 	static const struct revfs_desc files[] = { { "x" }, { } };
@@ -90,6 +95,7 @@ static void bad_descriptors_are_refused(struct kunit *test)
 		{ .seq_ops = seq }, { .seq_ops = seq + 1 }, { .seq_ops = seq + 2 },
 		{ .seq_ops = seq + 3, .show = no_text }, { .seq_ops = seq + 3, .write = no_write },
 		{ .show = no_text, .write = no_write }, { .flags = BIT(9) },
+		{ .show = no_text, .read = no_read },
 		{ .max_write = REVFS_TEXT_MAX + 1 }, { .show_size = REVFS_TEXT_MAX + 1 },
 	};
 	const struct revfs_desc rows[] = {

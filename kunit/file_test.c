@@ -353,6 +353,29 @@ static void a_mapping_is_revoked_by_removal(struct kunit *test)
 #endif
 }
 
+static void a_mapping_can_be_uncached(struct kunit *test)
+{
+#if KERNEL_VERSION(6, 10, 0) <= LINUX_VERSION_CODE
+	static const struct revfs_file_ops ops = { .map = probe_map,
+						   .flags = REVFS_FILE_MAP_UNCACHED };
+	unsigned long address;
+	pgprot_t prot;
+
+	revfs_create_file(ROOT(test), "f", 0644, &ops, NULL);
+	address = kunit_vm_mmap(test, must_open(test, "f", O_RDONLY), 0, PAGE_SIZE, PROT_READ,
+				MAP_SHARED, 0);
+	KUNIT_ASSERT_FALSE(test, !address || IS_ERR_VALUE(address));
+	mmap_read_lock(current->mm);
+	prot = vma_lookup(current->mm, address)->vm_page_prot;
+	mmap_read_unlock(current->mm);
+	KUNIT_EXPECT_EQ(test, pgprot_val(prot), pgprot_val(pgprot_noncached(prot)));
+	vm_munmap(address, PAGE_SIZE);
+	flush_delayed_fput();
+#else
+	kunit_skip(test, "no kunit_vm_mmap()");
+#endif
+}
+
 static struct kunit_case file_cases[] = {
 	KUNIT_CASE(text_has_any_length),
 	KUNIT_CASE(show_size_saves_a_second_call),
@@ -369,6 +392,7 @@ static struct kunit_case file_cases[] = {
 	KUNIT_CASE(a_poll_hook_gives_the_mask),
 	KUNIT_CASE(the_lockdown_flag_follows_the_kernel),
 	KUNIT_CASE(a_mapping_is_revoked_by_removal),
+	KUNIT_CASE(a_mapping_can_be_uncached),
 	{ }
 };
 

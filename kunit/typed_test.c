@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Typed values: what they take, and what they show. */
 #include <linux/kthread.h>
+#include <linux/sched/signal.h>
 
 #include "fixture.h"
 
@@ -156,6 +157,43 @@ static void the_hook_runs_under_the_lock_and_can_refuse(struct kunit *test)
 	TRY(test, rows, .u32 = &value, .change = only_upwards, .lock = &hook_lock);
 }
 
+static int use_when_killed(void *file)
+{
+	char byte;
+
+	allow_signal(SIGKILL);
+	send_sig(SIGKILL, current, 1);
+	return (read_at(file, &byte, 1, 0) == -EINTR) + (write_at(file, "new", 0) == -EINTR);
+}
+
+static void a_fatal_signal_ends_the_wait_for_the_lock(struct kunit *test)
+{
+	static char value[4] = "old";
+	struct file *file;
+	int interrupted;
+
+	revfs_create_value(ROOT(test), "v", 0644, .string = value, .size = sizeof(value),
+			   .lock = &hook_lock);
+	file = must_open(test, "v", O_RDWR);
+	mutex_lock(&hook_lock);
+	interrupted = join(test, spawn(test, use_when_killed, file));
+	mutex_unlock(&hook_lock);
+	KUNIT_EXPECT_EQ(test, interrupted, 2);
+	KUNIT_EXPECT_STREQ(test, get(test, "v"), "old\n");
+}
+
+static void a_removed_number_is_neither_read_nor_written(struct kunit *test)
+{
+	static u32 value;
+	struct revfs_node *node = revfs_create_u32(ROOT(test), "v", 0644, &value);
+	struct file *file = must_open(test, "v", O_RDWR);
+
+	revfs_remove(node);
+	KUNIT_EXPECT_STREQ(test, text_at(test, file, 0), "error " __stringify(ENODEV));
+	KUNIT_EXPECT_EQ(test, write_at(file, "1", 0), -ENODEV);
+	KUNIT_EXPECT_EQ(test, value, 0);
+}
+
 static void counters_are_summed_and_read_only(struct kunit *test)
 {
 	u64 __percpu *percpu = alloc_percpu(u64);
@@ -216,6 +254,8 @@ static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(a_string_is_one_line_that_fits),
 	KUNIT_CASE(bounds_hold_at_both_ends),
 	KUNIT_CASE(the_hook_runs_under_the_lock_and_can_refuse),
+	KUNIT_CASE(a_fatal_signal_ends_the_wait_for_the_lock),
+	KUNIT_CASE(a_removed_number_is_neither_read_nor_written),
 	KUNIT_CASE(counters_are_summed_and_read_only),
 	KUNIT_CASE(a_value_created_read_only_stays_so),
 	KUNIT_CASE(a_value_that_makes_no_sense_is_refused),

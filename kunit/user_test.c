@@ -65,6 +65,35 @@ static void without_hooks_user_space_changes_nothing(struct kunit *test)
 			-EOPNOTSUPP);
 }
 
+static void a_hook_that_is_not_set_refuses(struct kunit *test)
+{
+	static const struct revfs_tree_ops no_hooks = { };
+	struct inode *root;
+
+	use_tree_ops(test, &no_hooks);
+	root = d_inode(mnt(test)->mnt_root);
+	add_dir(test, ROOT(test), "d");
+	KUNIT_EXPECT_EQ(test, user_mkdir(test, "e"), -EPERM);
+	KUNIT_EXPECT_EQ(test, user_rename(test, "d", ".", "e"), -EPERM);
+	KUNIT_EXPECT_EQ(test, root->i_op->rmdir(root, dentry_of(test, "d")), -EPERM);
+	KUNIT_EXPECT_TRUE(test, tree_has(test, "d"));
+}
+
+static void rmdir_spares_a_directory_that_has_just_moved(struct kunit *test)
+{
+	struct revfs_node *dir;
+	struct dentry *dentry;
+	struct inode *root;
+
+	use_tree_ops(test, &hooks);
+	root = d_inode(mnt(test)->mnt_root);
+	dir = add_dir(test, ROOT(test), "d");
+	dentry = dentry_of(test, "d");
+	KUNIT_ASSERT_EQ(test, revfs_rename(dir, "e"), 0);
+	KUNIT_EXPECT_EQ(test, root->i_op->rmdir(root, dentry), -ENOENT);
+	KUNIT_EXPECT_TRUE(test, tree_has(test, "e"));
+}
+
 static void attributes_outlive_the_inode(struct kunit *test)
 {
 	struct iattr attr = {
@@ -109,9 +138,11 @@ static void a_provider_can_have_its_own_type(struct kunit *test)
 	};
 
 	use_tree_ops(test, &hooks);
-	own_tree = FIXTURE(test)->tree;
 	add_file(test, ROOT(test), "f");
 	KUNIT_ASSERT_EQ(test, register_filesystem(&type), 0);
+	own_tree = ERR_PTR(-EIO);
+	EXPECT_ERR(test, try_mount(test, type.name, ""), -EIO);
+	own_tree = FIXTURE(test)->tree;
 	EXPECT_ERR(test, try_mount(test, type.name, ""), -EINVAL);
 	type.fs_flags = REVFS_FS_FLAGS;
 	EXPECT_ERR(test, try_mount(test, type.name, "tree=other"), -EINVAL);
@@ -181,6 +212,8 @@ static void kernel_changes_reach_fsnotify(struct kunit *test)
 static struct kunit_case user_cases[] = {
 	KUNIT_CASE(hooks_decide_on_mkdir_rename_and_rmdir),
 	KUNIT_CASE(without_hooks_user_space_changes_nothing),
+	KUNIT_CASE(a_hook_that_is_not_set_refuses),
+	KUNIT_CASE(rmdir_spares_a_directory_that_has_just_moved),
 	KUNIT_CASE(attributes_outlive_the_inode),
 	KUNIT_CASE(a_provider_can_have_its_own_type),
 	KUNIT_CASE(notify_is_pollable_at_once_from_any_context),
