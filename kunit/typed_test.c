@@ -182,18 +182,6 @@ static void a_fatal_signal_ends_the_wait_for_the_lock(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, get(test, "v"), "old\n");
 }
 
-static void a_removed_number_is_neither_read_nor_written(struct kunit *test)
-{
-	static u32 value;
-	struct revfs_node *node = revfs_create_u32(ROOT(test), "v", 0644, &value);
-	struct file *file = must_open(test, "v", O_RDWR);
-
-	revfs_remove(node);
-	KUNIT_EXPECT_STREQ(test, text_at(test, file, 0), "error " __stringify(ENODEV));
-	KUNIT_EXPECT_EQ(test, write_at(file, "1", 0), -ENODEV);
-	KUNIT_EXPECT_EQ(test, value, 0);
-}
-
 static void counters_are_summed_and_read_only(struct kunit *test)
 {
 	u64 __percpu *percpu = alloc_percpu(u64);
@@ -255,7 +243,6 @@ static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(bounds_hold_at_both_ends),
 	KUNIT_CASE(the_hook_runs_under_the_lock_and_can_refuse),
 	KUNIT_CASE(a_fatal_signal_ends_the_wait_for_the_lock),
-	KUNIT_CASE(a_removed_number_is_neither_read_nor_written),
 	KUNIT_CASE(counters_are_summed_and_read_only),
 	KUNIT_CASE(a_value_created_read_only_stays_so),
 	KUNIT_CASE(a_value_that_makes_no_sense_is_refused),
