@@ -69,9 +69,9 @@ static inline struct revfs_dir *revfs_dir_of(const struct inode *inode)
 	return revfs_as_dir(revfs_node_of(inode));
 }
 
-/* Neighbours in the hash chain change the pointer that this tests, but never to or from NULL. */
 static inline bool revfs_is_unhashed(const struct dentry *dentry)
 {
+	/* Neighbours in the hash chain change the pointer, but never to or from NULL. */
 	return data_race(d_unhashed(dentry));
 }
 
