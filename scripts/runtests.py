@@ -13,8 +13,8 @@ from testbed import Testbed
 from verdict import Verdict
 
 HOST_SUITE = "host"
-# The selftests that lean hardest on what differs from one kernel to the next. They need no
-# sockets or tracing, so by themselves they run on a kernel that is quicker to build.
+# The selftests that lean hardest on what differs from one kernel to the next. By themselves
+# they run on a kernel that is quicker to build.
 SHORT = ["events", "mount", "posix", "readdir", "removal", "samples", "staleness", "unmount",
          "values"]
 TIME_LIMIT = 1500

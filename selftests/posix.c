@@ -2,6 +2,7 @@
 /* The ordinary calls and programs, in a private tree. */
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/xattr.h>
 
 #include "harness.h"
@@ -172,6 +173,8 @@ TEST(cp_tar_rsync_and_rm_work)
 	FOR_EACH(copy, copies) {
 		struct stat st;
 
+		if (strstr(*copy, "rsync") && ERRNO(socket(AF_UNIX, SOCK_STREAM, 0)) == ENOSYS)
+			skip("cp and tar work, but rsync needs a kernel with sockets");
 		context("%s", *copy);
 		CHECK_EQ(sh("%s && cmp src/d/big dst/d/big", *copy), 0);
 		st = stat_of("dst/d/big");

@@ -180,7 +180,7 @@ EXPORT_SYMBOL_GPL(revfs_tree_create);
  * the tree become empty, and stay so until they are unmounted.
  *
  * Context: As revfs_remove(), but not from a callback or a completion hook, nor
- * under a lock that a completion hook takes.
+ * under a lock that a completion hook takes. Lockdep counts every tree's hooks.
  */
 void revfs_tree_destroy(struct revfs_tree *tree)
 {
