@@ -3,6 +3,7 @@
 #include <linux/wait_bit.h>
 
 #include "fixture.h"
+#include "tree/call.h"
 
 static DECLARE_COMPLETION(storing);
 static int store_result;
@@ -144,12 +145,24 @@ static void a_stalled_removal_lists_its_node_once_for_all_opens(struct kunit *te
 	KUNIT_EXPECT_TRUE(test, list_empty(&tree->stale_files));
 }
 
+static void a_removal_can_meet_more_lock_classes_than_it_keeps(struct kunit *test)
+{
+	static const struct revfs_file_ops ops[2 * REVFS_DRAIN_CLASSES] = { };
+	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+
+	for (char name[] = "0"; *name - '0' < ARRAY_SIZE(ops); ++*name)
+		MUST(test, revfs_create_file(dir, name, 0, &ops[*name - '0'], NULL));
+	KUNIT_EXPECT_EQ(test, revfs_remove_by_name(ROOT(test), "d"), 0);
+	KUNIT_EXPECT_FALSE(test, tree_has(test, "d"));
+}
+
 static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
 	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
 	KUNIT_CASE(even_a_refused_lookup_waits_while_dentries_are_dropped),
 	KUNIT_CASE(revalidation_drops_a_stale_directory_itself),
 	KUNIT_CASE(a_stalled_removal_lists_its_node_once_for_all_opens),
+	KUNIT_CASE(a_removal_can_meet_more_lock_classes_than_it_keeps),
 	{ }
 };
 

@@ -155,6 +155,9 @@ static void a_list_streams_until_it_is_removed(struct kunit *test)
 	KUNIT_EXPECT_GT(test, probe->done, 0);
 	revfs_remove_by_name(ROOT(test), "f");
 	KUNIT_EXPECT_STREQ(test, text_at(test, file, 0), "error " __stringify(ENODEV));
+	probe->done = 0;
+	KUNIT_EXPECT_EQ(test, vfs_llseek(file, 5, SEEK_SET), -ENODEV);
+	KUNIT_EXPECT_EQ(test, probe->done, 0);
 }
 
 static ssize_t probe_read(struct revfs_file *file, void *buf, size_t len, loff_t pos)

@@ -295,6 +295,7 @@ TEST(a_mapping_shares_the_providers_memory_within_its_size)
 	FAILS(mprotect(private, 4096, PROT_WRITE), EACCES);
 	CHECK(!map(fd, 1, PROT_WRITE, MAP_PRIVATE, 0) && errno == EINVAL);
 	CHECK(!map(fd, 2, PROT_READ, MAP_SHARED, 1) && errno == ENXIO);
+	CHECK(!map(fd, 1, PROT_READ, MAP_SHARED, 100) && errno == ENXIO);
 	CHECK(!map(OK(open("a/text", O_RDONLY)), 1, PROT_READ, MAP_SHARED, 0) && errno == ENODEV);
 	k_set(FAIL, "", EIO);
 	CHECK_EQ((long)touch(map(fd, 1, PROT_READ, MAP_SHARED, 0)), -1);
