@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl import. */
+#include <dirent.h>
 #include <signal.h>
 #include <sys/inotify.h>
 
@@ -192,6 +193,32 @@ TEST(what_appears_meanwhile_is_not_overwritten)
 	CHECK_EQ(ctl_wait(pid), 1);
 	CHECK_STR(listing("m"), "d");
 	CHECK_STR(get("m/d"), "mine");
+}
+
+/* A mount point cannot be renamed, so one on the last entry stops the move after the others. */
+TEST(a_move_that_fails_midway_is_taken_back)
+{
+	char *stage, *last = NULL;
+	struct dirent *entry;
+	DIR *dir;
+	pid_t pid;
+
+	make_blocking_source();
+	pid = start_blocked_import("m");
+	stage = strdupa(fmt(".revfsctl-%d", pid));
+	OK(mkdir(fmt("m/%s/e", stage), 0755));
+	dir = opendir(fmt("m/%s", stage));
+	CHECK(dir);
+	while ((entry = readdir(dir)))
+		last = strdupa(entry->d_name);
+	closedir(dir);
+	OK(mount("none", fmt("m/%s/%s", stage, last), "tmpfs", 0, ""));
+	put(fmt("m/%s/%s/mine", stage, last), "1");
+	k_set(GATE, "", 0);
+	CHECK_EQ(ctl_wait(pid), 1);
+	CHECK(strstr(get(CTL_ERR), fmt("revfsctl: m/%s: Device or resource busy\n", last)));
+	CHECK_STR(listing("m"), stage);
+	CHECK_STR(get(fmt("m/%s/%s/mine", stage, last)), "1");
 }
 
 TEST(past_a_limit_nothing_is_left)

@@ -214,8 +214,11 @@ static int remove_step(struct walk *walk, enum walk_step step)
 {
 	if (step == WALK_ERROR)
 		return -1;
-	if (step == WALK_LEAVE || !S_ISDIR(walk->stat.stx_mode))
-		return unlinkat(walk->dir, walk->name, step == WALK_LEAVE ? AT_REMOVEDIR : 0);
+	if (!S_ISDIR(walk->stat.stx_mode))
+		return unlinkat(walk->dir, walk->name, 0);
+	/* What someone has mounted here is not ours to empty: stop at rmdir's EBUSY. */
+	if (step == WALK_LEAVE || (walk->stat.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return unlinkat(walk->dir, walk->name, AT_REMOVEDIR);
 	if (geteuid() && fchmodat(walk->dir, walk->name, 0700, 0))
 		return -1;
 	return walk_enter(walk);
