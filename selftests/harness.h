@@ -96,6 +96,7 @@ bool is_cached(const char *path, int error);	/* a walk gives this without leavin
 void mount_at(const char *dir, const char *options);
 void remount(const char *dir, const char *options);
 struct revfs_stats stats_of(const char *dir);
+bool has_sockets(void);		/* the kernel of SUITE=short has none */
 void drop_caches(void);
 long slab_objects(const char *cache);
 void become_nobody(void);

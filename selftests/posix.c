@@ -2,7 +2,6 @@
 /* The ordinary calls and programs, in a private tree. */
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/xattr.h>
 
 #include "harness.h"
@@ -173,7 +172,7 @@ TEST(cp_tar_rsync_and_rm_work)
 	FOR_EACH(copy, copies) {
 		struct stat st;
 
-		if (strstr(*copy, "rsync") && ERRNO(socket(AF_UNIX, SOCK_STREAM, 0)) == ENOSYS)
+		if (strstr(*copy, "rsync") && !has_sockets())
 			skip("cp and tar work, but rsync needs a kernel with sockets");
 		context("%s", *copy);
 		CHECK_EQ(sh("%s && cmp src/d/big dst/d/big", *copy), 0);

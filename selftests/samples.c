@@ -35,6 +35,8 @@ TEST(device_notifies_its_speed)
 
 TEST(the_fake_device_wakes_its_poller)
 {
+	if (!has_sockets())
+		skip("revfsctl import needs a kernel with sockets");
 	CHECK_EQ(sh("fake-device.sh >out"), 0);
 	CHECK_STR(get("out"), "40000\n95000\n");
 }

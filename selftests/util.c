@@ -9,6 +9,7 @@
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -165,6 +166,13 @@ struct revfs_stats stats_of(const char *dir)
 
 	OK(closing(fd, ioctl(fd, REVFS_IOC_STATS, &stats)));
 	return stats;
+}
+
+bool has_sockets(void)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	return fd >= 0 && !close(fd);
 }
 
 void drop_caches(void)
