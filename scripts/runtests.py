@@ -30,6 +30,9 @@ def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
     if locked:
         verdict.add(bed.test("lockdown", ["revfs_file.the_lockdown*"], locked, "", TIME_LIMIT,
                              kernel_args=["lockdown=integrity"], after="")[1])
+    # Count a case once, though both boots may run it: 6.1 filters no module's KUnit suites.
+    verdict.passed = sorted(set(verdict.passed))
+    verdict.skipped = sorted(set(verdict.skipped))
     return verdict
 
 
