@@ -32,7 +32,7 @@ def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
                              kernel_args=["lockdown=integrity"], after="")[1])
     # Count a case once, though both boots may run it: 6.1 filters no module's KUnit suites.
     verdict.passed = sorted(set(verdict.passed))
-    verdict.skipped = sorted(set(verdict.skipped))
+    verdict.skipped = sorted(set(verdict.skipped) - set(verdict.passed))
     return verdict
 
 
