@@ -4,7 +4,7 @@
 
 static struct revfs_counters counters(struct kunit *test)
 {
-	struct revfs_mount *mount = revfs_mount_of(mnt(test)->mnt_sb);
+	struct revfs_super *mount = revfs_super_of(mnt(test)->mnt_sb);
 	struct revfs_counters sum = { };
 	int cpu;
 
@@ -17,7 +17,7 @@ static struct revfs_counters counters(struct kunit *test)
 
 static s64 negatives(struct kunit *test)
 {
-	return percpu_counter_sum(&revfs_mount_of(mnt(test)->mnt_sb)->nr_negative);
+	return percpu_counter_sum(&revfs_super_of(mnt(test)->mnt_sb)->nr_negative);
 }
 
 static void a_second_miss_does_not_reach_lookup(struct kunit *test)
@@ -107,14 +107,14 @@ static void inodes_are_lazy_unlisted_and_reclaimable(struct kunit *test)
 	struct revfs_node *node = add_file(test, ROOT(test), "f");
 	struct file *file;
 
-	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->views));
+	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->mirrors));
 	file = must_open(test, "f", O_PATH);
 	KUNIT_EXPECT_TRUE(test, inode_unhashed(file_inode(file)));
 	KUNIT_EXPECT_TRUE(test, list_empty(&sb->s_inodes));
 	close_file(test, file);
-	KUNIT_EXPECT_FALSE(test, hlist_empty(&node->views));
+	KUNIT_EXPECT_FALSE(test, hlist_empty(&node->mirrors));
 	shrink_dcache_sb(sb);
-	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->views));
+	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->mirrors));
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").ino, revfs_ino(node));
 }
 

@@ -3,7 +3,7 @@
 #include <linux/wait_bit.h>
 
 #include "fixture.h"
-#include "tree/call.h"
+#include "guard/guard.h"
 
 static DECLARE_COMPLETION(storing);
 static int store_result;
@@ -14,7 +14,7 @@ static int store_when_doomed(struct revfs_file *file, char *buf, size_t len)
 	struct revfs_node *dir = revfs_get_parent(revfs_file_node(file));
 
 	complete(&storing);
-	while (revfs_is_seen(revfs_file_node(file)))
+	while (revfs_is_visible(revfs_file_node(file)))
 		usleep_range(1000, 2000);
 	store_result = revfs_remove_self(dir);
 	revfs_put(dir);
@@ -82,7 +82,7 @@ static int look_up_a_long_name(void *mount)
 
 static void even_a_refused_lookup_waits_while_dentries_are_dropped(struct kunit *test)
 {
-	struct revfs_mount *mount = revfs_mount_of(mnt(test)->mnt_sb);
+	struct revfs_super *mount = revfs_super_of(mnt(test)->mnt_sb);
 	struct task_struct *walker;
 
 	lookup_result = 0;

@@ -264,10 +264,10 @@ static void two_callbacks_that_hide_do_not_deadlock(struct kunit *test)
 	spawn(test, read_once, must_open(test, "f", O_RDONLY));
 	wait_for_completion(&probe->entered);
 	first = spawn(test, hide_again, must_open(test, "f", O_RDWR));
-	EVENTUALLY(test, !revfs_is_seen(node));
+	EVENTUALLY(test, !revfs_is_visible(node));
 	revfs_publish(node);
 	second = spawn(test, hide_again, must_open(test, "f", O_RDWR));
-	EVENTUALLY(test, !revfs_is_seen(node));
+	EVENTUALLY(test, !revfs_is_visible(node));
 	mutex_unlock(&probe->lock);
 	KUNIT_EXPECT_EQ(test, join(test, second), 1);
 	KUNIT_EXPECT_EQ(test, join(test, first), 1);

@@ -92,13 +92,13 @@ static void publish_leaves_what_is_hidden_itself(struct kunit *test)
 	revfs_hide(s.sub);
 	revfs_hide(s.a);
 	revfs_publish(s.a);
-	KUNIT_EXPECT_TRUE(test, revfs_is_seen(s.a));
-	KUNIT_EXPECT_FALSE(test, revfs_is_seen(s.f));
+	KUNIT_EXPECT_TRUE(test, revfs_is_visible(s.a));
+	KUNIT_EXPECT_FALSE(test, revfs_is_visible(s.f));
 	revfs_hide(s.a);
 	revfs_publish(s.sub);
-	KUNIT_EXPECT_FALSE(test, revfs_is_seen(s.sub));
+	KUNIT_EXPECT_FALSE(test, revfs_is_visible(s.sub));
 	revfs_publish(s.a);
-	KUNIT_EXPECT_TRUE(test, revfs_is_seen(s.f));
+	KUNIT_EXPECT_TRUE(test, revfs_is_visible(s.f));
 }
 
 static void attributes_and_failures_raise_nothing(struct kunit *test)

@@ -110,7 +110,7 @@ static void writes_and_truncations_agree_with_an_array(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, i_size_read(file_inode(file)), size);
 	}
 	KUNIT_EXPECT_EQ(test,
-			percpu_counter_sum(&revfs_mount_of(mnt(test)->mnt_sb)->tree->bytes.used),
+			percpu_counter_sum(&revfs_super_of(mnt(test)->mnt_sb)->tree->bytes.used),
 			size);
 }
 

@@ -12,7 +12,7 @@ static int hook_mkdir(struct revfs_node *parent, struct revfs_node *dir, const c
 	struct kunit *test = revfs_tree_priv(dir);
 
 	add_file(test, dir, "f");
-	KUNIT_EXPECT_FALSE(test, revfs_is_seen(dir));
+	KUNIT_EXPECT_FALSE(test, revfs_is_visible(dir));
 	return *name == '!' ? -EDOM : 0;
 }
 
@@ -114,7 +114,7 @@ static void attributes_outlive_the_inode(struct kunit *test)
 	inode_unlock(d_inode(dentry));
 	close_file(test, FIXTURE(test)->files[0]);
 	shrink_dcache_sb(mnt(test)->mnt_sb);
-	KUNIT_ASSERT_TRUE(test, hlist_empty(&node->views));
+	KUNIT_ASSERT_TRUE(test, hlist_empty(&node->mirrors));
 
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mode, S_IFREG | 0600);
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mtime.tv_nsec, 5);

@@ -41,7 +41,7 @@ static int revfs_desc_kind(const struct revfs_dir *dir, const struct revfs_desc 
 			return PTR_ERR(desc->link_to);
 		if (revfs_tree_of(desc->link_to) != dir->tree)
 			return -EXDEV;
-		if (READ_ONCE(desc->link_to->state) == REVFS_DEAD)
+		if (READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD)
 			return -ENOENT;
 		return S_ISLNK(READ_ONCE(desc->link_to->mode)) ? -EINVAL : REVFS_LINK;
 	}

@@ -3,7 +3,7 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "tree/blob.h"
+#include "values/blob.h"
 #include "tree/tree.h"
 
 /* The size of text whose length is unknown. Programs take 0 to mean empty. */
@@ -28,7 +28,7 @@ static loff_t revfs_size(const struct revfs_node *node)
 
 static unsigned int revfs_nlink(const struct revfs_node *node)
 {
-	if (READ_ONCE(node->state) == REVFS_DEAD && !revfs_is_root(node))
+	if (READ_ONCE(node->state) == REVFS_STATE_DEAD && !revfs_is_root(node))
 		return 0;
 	return revfs_is_dir(node) ? 2 + revfs_as_dir(node)->subdirs : 1;
 }
@@ -125,7 +125,7 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 
 static int revfs_provider_setattr(struct revfs_node *node, const struct iattr *attr)
 {
-	return READ_ONCE(node->state) == REVFS_DEAD ? -ENOENT : revfs_setattr(node, attr, NULL);
+	return READ_ONCE(node->state) == REVFS_STATE_DEAD ? -ENOENT : revfs_setattr(node, attr, NULL);
 }
 
 /**

@@ -123,7 +123,7 @@ void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node)
  * each entry holds its node, and a directory ends the run, since the caller
  * will go down into it.
  */
-void revfs_list(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold)
+void revfs_copy_entries(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold)
 {
 	struct revfs_node *node;
 	unsigned int count = 0;
@@ -134,7 +134,7 @@ void revfs_list(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing
 		const char *name = revfs_name(dir, node);
 		size_t len;
 
-		if (!revfs_is_seen(node))
+		if (!revfs_is_visible(node))
 			continue;
 		len = strlen(name);
 		if (used + len > sizeof(listing->names))

@@ -50,9 +50,9 @@ static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *fro
 {
 	struct revfs_node *node = move->node, *to = &move->to->node;
 
-	if (node->state == REVFS_DEAD || to->state == REVFS_DEAD)
+	if (node->state == REVFS_STATE_DEAD || to->state == REVFS_STATE_DEAD)
 		return -ENOENT;
-	if (move->from && (move->from != from || !revfs_is_seen(node) || !revfs_is_seen(to) ||
+	if (move->from && (move->from != from || !revfs_is_visible(node) || !revfs_is_visible(to) ||
 			   strcmp(revfs_name(from, node), move->old_name)))
 		return -ENOENT;
 	if (move->to == from)
@@ -62,7 +62,7 @@ static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *fro
 	if (move->target && revfs_is_within(move->target, node))
 		return move->exchange ? -EINVAL : -ENOTEMPTY;
 	/* That would be a hide or a publish, which have their own calls. */
-	if (node->state == REVFS_LIVE && revfs_is_seen(to) != revfs_is_seen(node))
+	if (node->state == REVFS_STATE_LIVE && revfs_is_visible(to) != revfs_is_visible(node))
 		return -EBUSY;
 	return 0;
 }
@@ -102,7 +102,7 @@ static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
 	spin_lock(&node->lock);
 	revfs_touch(node, false);
 	spin_unlock(&node->lock);
-	if (revfs_is_seen(node))
+	if (revfs_is_visible(node))
 		revfs_emit(&event, origin);
 }
 
@@ -117,7 +117,7 @@ static int revfs_make_room(struct revfs_move *move, u32 *cookie)
 		return revfs_index_reserve(move->to, move->name, cookie);
 	/* With the same cookie, a listing in progress shows the name just once. */
 	*cookie = found->cookie;
-	return move->exchange ? 0 : revfs_unlink(found, NULL, move->origin);
+	return move->exchange ? 0 : revfs_erase(found, NULL, move->origin);
 }
 
 static int revfs_move_locked(struct revfs_move *move, struct revfs_dir *from,

@@ -3,7 +3,7 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "tree/blob.h"
+#include "values/blob.h"
 #include "tree/tree.h"
 
 #define REVFS_INO_BATCH		1024
@@ -182,7 +182,7 @@ static int revfs_node_fill(struct revfs_tree *tree, struct revfs_node *node,
 
 	node->uid = desc->uid;
 	node->gid = desc->gid;
-	node->state = desc->flags & REVFS_HIDDEN ? REVFS_WITHHELD : REVFS_LIVE;
+	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
 	node->gen = 1;
 	if (node->kind == REVFS_STORED)
 		seqcount_spinlock_init(&node->stored.epoch, &node->lock);
@@ -201,7 +201,7 @@ static int revfs_node_fill(struct revfs_tree *tree, struct revfs_node *node,
 	return err ?: revfs_set_first_name(node, desc->name);
 }
 
-/* A node for @parent that is not in it yet; see revfs_link(). @desc has been checked. */
+/* A node for @parent that is not in it yet; see revfs_insert(). @desc has been checked. */
 struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind kind,
 				    const struct revfs_desc *desc)
 {

@@ -41,9 +41,9 @@ enum revfs_kind {
 };
 
 enum revfs_state {
-	REVFS_LIVE,
-	REVFS_WITHHELD,	/* unpublished or hidden; it still takes up its name */
-	REVFS_DEAD,
+	REVFS_STATE_LIVE,
+	REVFS_STATE_HIDDEN,	/* unpublished or hidden; it still takes up its name */
+	REVFS_STATE_DEAD,
 };
 
 /*
@@ -104,7 +104,7 @@ struct revfs_node {
 	struct revfs_dir __rcu *parent;	/* P R: counted, and kept after removal */
 	const char __rcu *name;		/* P R */
 	u64 ino;			/* C */
-	struct hlist_head views;	/* L: the inodes that present this node */
+	struct hlist_head mirrors;	/* L: the inodes that present this node */
 	struct revfs_attrs *attrs;	/* L */
 	struct llist_node notified;	/* owned by whoever set REVFS_NOTIFY_PENDING */
 	refcount_t ref;
@@ -198,7 +198,7 @@ static inline bool revfs_is_root(const struct revfs_node *node)
 }
 
 /* Neither the node nor an ancestor is hidden or removed. */
-static inline bool revfs_is_seen(const struct revfs_node *node)
+static inline bool revfs_is_visible(const struct revfs_node *node)
 {
 	return !(READ_ONCE(node->gen) & 1);
 }
@@ -209,7 +209,7 @@ static inline bool revfs_gen_is_over(const struct revfs_node *node, u32 gen)
 }
 
 /* A node's generation if it is seen, and otherwise one that is over. */
-static inline u32 revfs_seen_gen(const struct revfs_node *node)
+static inline u32 revfs_visible_gen(const struct revfs_node *node)
 {
 	return READ_ONCE(node->gen) & ~1;
 }

@@ -28,21 +28,21 @@ void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer)
 
 void revfs_refresh(struct revfs_node *node)
 {
-	struct revfs_view *view;
+	struct revfs_mirror *mirror;
 
 	lockdep_assert_held(&node->lock);
 
-	hlist_for_each_entry(view, &node->views, entry)
-		view->observer->ops->refresh(view, node);
+	hlist_for_each_entry(mirror, &node->mirrors, entry)
+		mirror->observer->ops->refresh(mirror, node);
 }
 
 void revfs_wake(struct revfs_node *node)
 {
-	struct revfs_view *view;
+	struct revfs_mirror *mirror;
 
 	spin_lock(&node->lock);
-	hlist_for_each_entry(view, &node->views, entry)
-		view->observer->ops->wake(view);
+	hlist_for_each_entry(mirror, &node->mirrors, entry)
+		mirror->observer->ops->wake(mirror);
 	spin_unlock(&node->lock);
 }
 
@@ -90,7 +90,7 @@ void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node
 	dir = revfs_parent(node);
 	if (dir)
 		down_read(&dir->rwsem);
-	if (revfs_is_seen(node))
+	if (revfs_is_visible(node))
 		revfs_announce(type, node, origin);
 	if (dir)
 		up_read(&dir->rwsem);

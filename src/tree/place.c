@@ -7,7 +7,7 @@
  * that begins after a change has returned is ordered after the store by
  * whatever told it so.
  */
-#include "tree/call.h"
+#include "guard/guard.h"
 
 /* The lockdep subclass of a directory being removed; a move uses 0 and 1. */
 #define REVFS_LOCK_VICTIM	2
@@ -33,7 +33,7 @@ void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *chil
 {
 	lockdep_assert_held_write(&dir->rwsem);
 
-	if (child->state != REVFS_LIVE)
+	if (child->state != REVFS_STATE_LIVE)
 		return;
 	spin_lock(&dir->node.lock);
 	if (revfs_is_dir(child))
@@ -53,7 +53,7 @@ void revfs_set_state(struct revfs_node *node, enum revfs_state state)
 }
 
 /* Begin a generation. */
-void revfs_reveal(struct revfs_dir *dir, struct revfs_node *node)
+void revfs_begin_generation(struct revfs_dir *dir, struct revfs_node *node)
 {
 	/* A reopen takes no lock, and must see what the provider set up; see __revfs_enter(). */
 	smp_store_release(&node->gen, node->gen + 1);
@@ -61,9 +61,9 @@ void revfs_reveal(struct revfs_dir *dir, struct revfs_node *node)
 }
 
 /* End the node's generation, if it is seen. Without a @drain, it has no callbacks. */
-void revfs_conceal(struct revfs_node *node, struct revfs_drain *drain)
+void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain)
 {
-	if (!revfs_is_seen(node))
+	if (!revfs_is_visible(node))
 		return;
 	WRITE_ONCE(node->gen, node->gen + 1);
 	if (!revfs_is_root(node))
@@ -74,13 +74,13 @@ void revfs_conceal(struct revfs_node *node, struct revfs_drain *drain)
 }
 
 /* Put new nodes in @dir, all or none. The tree takes references of its own. */
-int revfs_link(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
+int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	       struct revfs_observer *origin)
 {
 	size_t i;
 	int err;
 
-	if (dir->node.state == REVFS_DEAD)
+	if (dir->node.state == REVFS_STATE_DEAD)
 		return -ENOENT;
 	for (i = 0; i < count; i++) {
 		err = revfs_index_reserve(dir, revfs_name(dir, nodes[i]), &nodes[i]->cookie);
@@ -95,8 +95,8 @@ int revfs_link(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 		struct revfs_node *node = revfs_hold(nodes[i]);
 
 		revfs_children_changed(dir, node, 1);
-		if (node->state == REVFS_LIVE && revfs_is_seen(&dir->node)) {
-			revfs_reveal(dir, node);
+		if (node->state == REVFS_STATE_LIVE && revfs_is_visible(&dir->node)) {
+			revfs_begin_generation(dir, node);
 			revfs_announce(REVFS_EV_CREATE, node, origin);
 		}
 	}
@@ -109,7 +109,7 @@ int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
 	int err;
 
 	revfs_lock_dir(dir);
-	err = revfs_link(dir, nodes, count, NULL);
+	err = revfs_insert(dir, nodes, count, NULL);
 	revfs_unlock_dir(dir);
 	return err;
 }
@@ -119,7 +119,7 @@ int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
  * tree's reference; the caller has another. A directory dies under its own
  * lock too, which settles the race with a create inside it.
  */
-int revfs_unlink(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin)
+int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin)
 {
 	struct revfs_dir *victim = revfs_is_dir(node) ? revfs_as_dir(node) : NULL;
 	struct revfs_dir *dir = revfs_parent(node);
@@ -131,12 +131,12 @@ int revfs_unlink(struct revfs_node *node, struct revfs_drain *drain, struct revf
 		err = -ENOTEMPTY;
 	} else {
 		/* Before the link count drops, so that IN_DELETE_SELF comes second. */
-		if (revfs_is_seen(node))
+		if (revfs_is_visible(node))
 			revfs_announce(REVFS_EV_DELETE, node, origin);
-		revfs_conceal(node, drain);
+		revfs_end_generation(node, drain);
 		revfs_index_erase(dir, node);
 		revfs_children_changed(dir, node, -1);
-		revfs_set_state(node, REVFS_DEAD);
+		revfs_set_state(node, REVFS_STATE_DEAD);
 		revfs_put(node);
 	}
 	if (victim)

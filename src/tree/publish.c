@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Showing and hiding a whole subtree in one step. */
-#include "tree/call.h"
+#include "guard/guard.h"
 
 static void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin)
 {
 	struct revfs_dir *dir = revfs_parent(top);
-	bool seen = revfs_is_seen(&dir->node);
+	bool visible = revfs_is_visible(&dir->node);
 	struct revfs_node *node = NULL;
 
 	/* From the bottom up: whoever finds the top finds all of it. */
-	while (seen && (node = revfs_walk(top, node, false)) != top) {
+	while (visible && (node = revfs_walk(top, node, false)) != top) {
 		struct revfs_dir *parent = revfs_parent(node);
 
 		down_write(&parent->rwsem);
-		revfs_reveal(parent, node);
+		revfs_begin_generation(parent, node);
 		up_write(&parent->rwsem);
 	}
 	down_write(&dir->rwsem);
-	revfs_set_state(top, REVFS_LIVE);
+	revfs_set_state(top, REVFS_STATE_LIVE);
 	revfs_children_changed(dir, top, 1);
-	if (seen) {
-		revfs_reveal(dir, top);
+	if (visible) {
+		revfs_begin_generation(dir, top);
 		revfs_announce(REVFS_EV_CREATE, top, origin);
 	}
 	up_write(&dir->rwsem);
@@ -32,9 +32,9 @@ int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin)
 	int err = 0;
 
 	down_write(&tree->rwsem);
-	if (node->state == REVFS_DEAD)
+	if (node->state == REVFS_STATE_DEAD)
 		err = -ENOENT;
-	else if (node->state == REVFS_WITHHELD)
+	else if (node->state == REVFS_STATE_HIDDEN)
 		revfs_publish_locked(node, origin);
 	up_write(&tree->rwsem);
 	return err;
@@ -61,18 +61,18 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 	struct revfs_node *node = NULL;
 
 	down_write(&dir->rwsem);
-	if (revfs_is_seen(top))
+	if (revfs_is_visible(top))
 		revfs_announce(REVFS_EV_DELETE, top, NULL);
-	revfs_conceal(top, drain);
+	revfs_end_generation(top, drain);
 	revfs_children_changed(dir, top, -1);
-	revfs_set_state(top, REVFS_WITHHELD);
+	revfs_set_state(top, REVFS_STATE_HIDDEN);
 	up_write(&dir->rwsem);
 
 	/* A walk from a cwd or a dirfd never checks the ancestors. */
 	while ((node = revfs_walk(top, node, false)) != top) {
 		dir = revfs_parent(node);
 		down_write(&dir->rwsem);
-		revfs_conceal(node, drain);
+		revfs_end_generation(node, drain);
 		up_write(&dir->rwsem);
 	}
 }
@@ -100,9 +100,9 @@ int revfs_hide(struct revfs_node *node)
 	tree = revfs_tree_of(revfs_hold(node));
 	down_write(&tree->rwsem);
 	revfs_drain_begin(&drain);
-	if (node->state == REVFS_DEAD)
+	if (node->state == REVFS_STATE_DEAD)
 		err = -ENOENT;
-	else if (node->state == REVFS_LIVE)
+	else if (node->state == REVFS_STATE_LIVE)
 		revfs_hide_locked(node, &drain);
 	up_write(&tree->rwsem);
 	if (!revfs_drain_wait(&drain) && !err)

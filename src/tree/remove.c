@@ -10,7 +10,7 @@
  */
 #include <linux/device.h>
 
-#include "tree/call.h"
+#include "guard/guard.h"
 
 static void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 {
@@ -34,7 +34,7 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 
 		next = revfs_walk(top, revfs_hold(node), true);
 		down_write(&dir->rwsem);
-		revfs_unlink(node, drain, NULL);
+		revfs_erase(node, drain, NULL);
 		up_write(&dir->rwsem);
 		revfs_announce_gone(node, drain);
 		revfs_put(node);
@@ -45,13 +45,13 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 static void revfs_detach_dir(struct revfs_drain *drain, struct revfs_dir *dir)
 {
 	struct revfs_node *top = drain->top;
-	bool seen = revfs_is_seen(top);
+	bool visible = revfs_is_visible(top);
 
-	revfs_conceal(top, drain);
+	revfs_end_generation(top, drain);
 	up_write(&dir->rwsem);
 	revfs_detach_descendants(drain);
 	down_write(&dir->rwsem);
-	if (seen)
+	if (visible)
 		revfs_announce(REVFS_EV_DELETE, top, drain->origin);
 }
 
@@ -70,11 +70,11 @@ static bool revfs_detach(struct revfs_drain *drain)
 	dir = revfs_parent(top);
 	down_write(&dir->rwsem);
 	revfs_drain_begin(drain);
-	alive = top->state != REVFS_DEAD;
+	alive = top->state != REVFS_STATE_DEAD;
 	if (alive) {
 		if (revfs_is_dir(top))
 			revfs_detach_dir(drain, dir);
-		revfs_unlink(top, drain, drain->origin);
+		revfs_erase(top, drain, drain->origin);
 	}
 	up_write(&dir->rwsem);
 	if (alive)
@@ -95,8 +95,8 @@ void revfs_remove_all(struct revfs_tree *tree)
 	down_write(&tree->rwsem);
 	revfs_drain_begin(&drain);
 	down_write(&tree->root.rwsem);
-	revfs_conceal(root, &drain);
-	revfs_set_state(root, REVFS_DEAD);
+	revfs_end_generation(root, &drain);
+	revfs_set_state(root, REVFS_STATE_DEAD);
 	up_write(&tree->root.rwsem);
 	revfs_detach_descendants(&drain);
 	revfs_announce_gone(root, &drain);

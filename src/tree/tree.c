@@ -4,7 +4,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "tree/call.h"
+#include "guard/guard.h"
 
 struct workqueue_struct *revfs_wq;
 /* Apart, because its work sleeps for as long as a provider's callback does. */

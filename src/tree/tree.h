@@ -34,16 +34,16 @@ struct revfs_event {
 };
 
 /* One observer's cached copy of a node, on node->views. */
-struct revfs_view {
+struct revfs_mirror {
 	struct hlist_node entry;
 	struct revfs_observer *observer;
 };
 
 struct revfs_observer_ops {
 	/* Under node->lock: the attributes changed. */
-	void (*refresh)(struct revfs_view *view, const struct revfs_node *node);
+	void (*refresh)(struct revfs_mirror *mirror, const struct revfs_node *node);
 	/* Under node->lock: the value changed, or the node went away. */
-	void (*wake)(struct revfs_view *view);
+	void (*wake)(struct revfs_mirror *mirror);
 	/* Under the tree's rwsem, and perhaps directories'. May sleep. */
 	void (*event)(struct revfs_observer *observer, const struct revfs_event *event);
 };
@@ -137,7 +137,7 @@ struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *nam
 int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
-void revfs_list(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold);
+void revfs_copy_entries(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold);
 
 /* place.c */
 
@@ -157,16 +157,16 @@ void revfs_name_appears(struct revfs_dir *dir);
 void revfs_node_leaves(struct revfs_node *node);
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta);
 void revfs_set_state(struct revfs_node *node, enum revfs_state state);
-void revfs_reveal(struct revfs_dir *dir, struct revfs_node *node);
-void revfs_conceal(struct revfs_node *node, struct revfs_drain *drain);
-int revfs_link(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
+void revfs_begin_generation(struct revfs_dir *dir, struct revfs_node *node);
+void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain);
+int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	       struct revfs_observer *origin);
 int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count);
-int revfs_unlink(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
+int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
 
 /* walk.c */
 
-struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool withheld_too);
+struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool hidden_too);
 
 /* publish.c */
 

@@ -5,9 +5,9 @@
 #include "tree/tree.h"
 
 /* The first of @node and its later siblings that the walk takes in. */
-static struct revfs_node *revfs_walk_skip(struct revfs_node *node, bool withheld_too)
+static struct revfs_node *revfs_walk_skip(struct revfs_node *node, bool hidden_too)
 {
-	while (node && !withheld_too && node->state == REVFS_WITHHELD)
+	while (node && !hidden_too && node->state == REVFS_STATE_HIDDEN)
 		node = revfs_index_next(node);
 	return node;
 }
@@ -16,7 +16,7 @@ static struct revfs_node *revfs_walk_skip(struct revfs_node *node, bool withheld
  * The descendant of @top that follows @prev, children before their parent;
  * start with NULL. It ends with @top itself, and uses no stack.
  */
-struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool withheld_too)
+struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool hidden_too)
 {
 	struct revfs_node *node = top, *child;
 
@@ -24,12 +24,12 @@ struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, b
 
 	cond_resched();
 	if (prev) {
-		node = revfs_walk_skip(revfs_index_next(prev), withheld_too);
+		node = revfs_walk_skip(revfs_index_next(prev), hidden_too);
 		if (!node)
 			return &revfs_parent(prev)->node;
 	}
 	while (revfs_is_dir(node)) {
-		child = revfs_walk_skip(revfs_index_from(revfs_as_dir(node), 0), withheld_too);
+		child = revfs_walk_skip(revfs_index_from(revfs_as_dir(node), 0), hidden_too);
 		if (!child)
 			break;
 		node = child;

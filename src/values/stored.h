@@ -2,7 +2,7 @@
 #ifndef _REVFS_STORED_H
 #define _REVFS_STORED_H
 
-#include "tree/blob.h"
+#include "values/blob.h"
 
 /* Writers exclude each other by a lock of the caller's. Readers take none. */
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);

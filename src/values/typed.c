@@ -8,7 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
-#include "tree/guard.h"
+#include "guard/call.h"
 #include "values/typed.h"
 
 #define REVFS_STRING_MAX	4096

@@ -34,13 +34,13 @@ static bool revfs_is_dir_dentry(const struct dentry *dentry)
  */
 static void revfs_shrink(struct dentry *dentry, void (*shrink)(struct dentry *dentry))
 {
-	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
+	struct revfs_super *super = revfs_super_of(dentry->d_sb);
 
 	lock_map_acquire_read(&revfs_shrink_map);
-	atomic_inc(&mount->shrinking);
+	atomic_inc(&super->shrinking);
 	shrink(dentry);
-	if (atomic_dec_and_test(&mount->shrinking))
-		wake_up_var(&mount->shrinking);
+	if (atomic_dec_and_test(&super->shrinking))
+		wake_up_var(&super->shrinking);
 	lock_map_release(&revfs_shrink_map);
 }
 
@@ -55,12 +55,12 @@ void revfs_drop_dentry(struct dentry *dentry)
 		revfs_shrink(dentry, d_invalidate);
 }
 
-static void revfs_await_shrinkers(struct revfs_mount *mount)
+static void revfs_await_shrinkers(struct revfs_super *super)
 {
 	lock_map_acquire(&revfs_shrink_map);
 	lock_map_release(&revfs_shrink_map);
-	if (unlikely(atomic_read(&mount->shrinking)))
-		wait_var_event(&mount->shrinking, !atomic_read(&mount->shrinking));
+	if (unlikely(atomic_read(&super->shrinking)))
+		wait_var_event(&super->shrinking, !atomic_read(&super->shrinking));
 }
 
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
@@ -81,9 +81,9 @@ static bool revfs_check_stamp(const struct dentry *dentry)
 	return current_stamp;
 }
 
-static struct dentry *revfs_find_alias(struct revfs_mount *mount, struct revfs_node *node)
+static struct dentry *revfs_find_alias(struct revfs_super *super, struct revfs_node *node)
 {
-	struct inode *inode = revfs_ifind(mount, node);
+	struct inode *inode = revfs_ifind(super, node);
 	struct dentry *dentry = inode ? d_find_any_alias(inode) : NULL;
 
 	iput(inode);
@@ -96,9 +96,9 @@ static struct dentry *revfs_find_alias(struct revfs_mount *mount, struct revfs_n
  * for the new name, and before 6.14 ->d_revalidate() cannot tell which name a
  * walker asked for. Dentries of files never move that way.
  */
-void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
+void revfs_settle(struct revfs_super *super, struct revfs_node *node)
 {
-	struct dentry *dentry = revfs_find_alias(mount, node);
+	struct dentry *dentry = revfs_find_alias(super, node);
 
 	if (dentry && !revfs_check_stamp(dentry))
 		revfs_drop_dentry(dentry);
@@ -110,20 +110,20 @@ void revfs_settle(struct revfs_mount *mount, struct revfs_node *node)
  * can. If only cached names keep that, it goes now and the VFS's retry works.
  * Do not unhash it: another walker may have just moved it to the right place.
  */
-static void revfs_unstick(struct revfs_mount *mount, struct revfs_node *node)
+static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
 {
-	struct dentry *dentry = revfs_find_alias(mount, node);
+	struct dentry *dentry = revfs_find_alias(super, node);
 
 	if (dentry)
 		revfs_shrink(dentry, shrink_dcache_parent);
 	dput(dentry);
 }
 
-static struct revfs_node *revfs_find_seen(struct revfs_dir *dir, const struct qstr *name)
+static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const struct qstr *name)
 {
 	struct revfs_node *node = revfs_index_find(dir, name->name, name->len);
 
-	return node && revfs_is_seen(node) ? node : NULL;
+	return node && revfs_is_visible(node) ? node : NULL;
 }
 
 /* -EAGAIN if the dentry has left @parent. */
@@ -142,11 +142,11 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 	spin_lock(&dentry->d_lock);
 	if (dentry->d_parent == parent) {
 		inode = d_inode(dentry);
-		node = revfs_find_seen(dir, &dentry->d_name);
+		node = revfs_find_visible(dir, &dentry->d_name);
 		ret = node == (inode ? revfs_node_of(inode) : NULL);
 		if (ret) {
 			revfs_stamp(dentry, dir, node);
-			this_cpu_inc(revfs_mount_of(dentry->d_sb)->counters->restamps);
+			this_cpu_inc(revfs_super_of(dentry->d_sb)->counters->restamps);
 		}
 		trace_revfs_revalidate_miss(dentry->d_sb, dir->node.ino, dentry->d_name.name,
 					    revfs_ino(node), ret);
@@ -182,7 +182,7 @@ static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *d
 	struct dentry *alias;
 
 	revfs_stamp(dentry, dir, node);
-	alias = d_splice_alias(revfs_iget(revfs_mount_of(dentry->d_sb), node), dentry);
+	alias = d_splice_alias(revfs_iget(revfs_super_of(dentry->d_sb), node), dentry);
 	if (!IS_ERR_OR_NULL(alias))
 		revfs_stamp(alias, dir, node);
 	return alias;
@@ -194,7 +194,7 @@ static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsig
 	revfs_stamp(dentry, dir, NULL);
 	/* The name is about to exist; or the dentry would pin a removed directory. */
 	if ((flags & (LOOKUP_CREATE | LOOKUP_RENAME_TARGET)) ||
-	    READ_ONCE(dir->node.state) == REVFS_DEAD || !revfs_negative_admit(dentry))
+	    READ_ONCE(dir->node.state) == REVFS_STATE_DEAD || !revfs_negative_admit(dentry))
 		return false;
 	d_add(dentry, NULL);
 	return true;
@@ -202,19 +202,19 @@ static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsig
 
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags)
 {
-	struct revfs_mount *mount = revfs_mount_of(parent->i_sb);
+	struct revfs_super *super = revfs_super_of(parent->i_sb);
 	struct revfs_dir *dir = revfs_dir_of(parent);
 	struct dentry *ret = NULL;
 	struct revfs_node *node, *stuck = NULL;
 
 	/* First, since even a lookup that is refused leaves a dying dentry to find. */
-	revfs_await_shrinkers(mount);
+	revfs_await_shrinkers(super);
 	if (dentry->d_name.len > NAME_MAX)
 		return ERR_PTR(-ENAMETOOLONG);
-	this_cpu_inc(mount->counters->lookups);
+	this_cpu_inc(super->counters->lookups);
 
 	down_read(&dir->rwsem);
-	node = revfs_find_seen(dir, &dentry->d_name);
+	node = revfs_find_visible(dir, &dentry->d_name);
 	if (node) {
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, node->ino,
 				   true);
@@ -228,7 +228,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	}
 	up_read(&dir->rwsem);
 	if (unlikely(stuck)) {
-		revfs_unstick(mount, stuck);
+		revfs_unstick(super, stuck);
 		revfs_put(stuck);
 	}
 	return ret;

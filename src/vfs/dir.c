@@ -41,7 +41,7 @@ static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 	if (!revfs_emit_dots(dir, ctx) || ctx->pos >= INT_MAX)
 		return 0;
 	do {
-		revfs_list(dir, ctx->pos, &listing, false);
+		revfs_copy_entries(dir, ctx->pos, &listing, false);
 		for (unsigned int i = 0; i < listing.count; i++) {
 			const struct revfs_entry *entry = &listing.entries[i];
 
@@ -56,25 +56,25 @@ static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 	return 0;
 }
 
-static int revfs_get_stats(struct revfs_mount *mount, void __user *arg, size_t size)
+static int revfs_get_stats(struct revfs_super *super, void __user *arg, size_t size)
 {
-	struct revfs_tree *tree = mount->tree;
+	struct revfs_tree *tree = super->tree;
 	struct revfs_stats stats = {
 		.size = sizeof(stats),
 		.nodes = percpu_counter_sum_positive(&tree->nodes.used),
 		.bytes = percpu_counter_sum_positive(&tree->bytes.used),
-		.negatives = percpu_counter_sum_positive(&mount->nr_negative),
+		.negatives = percpu_counter_sum_positive(&super->nr_negative),
 		.max_nodes = READ_ONCE(tree->nodes.limit),
 		.max_bytes = READ_ONCE(tree->bytes.limit),
-		.max_value = READ_ONCE(mount->max_value),
-		.max_negatives = READ_ONCE(mount->max_negative),
+		.max_value = READ_ONCE(super->max_value),
+		.max_negatives = READ_ONCE(super->max_negative),
 	};
 	size_t known = min(size, sizeof(stats));
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		stats.lookups += READ_ONCE(per_cpu_ptr(mount->counters, cpu)->lookups);
-		stats.restamps += READ_ONCE(per_cpu_ptr(mount->counters, cpu)->restamps);
+		stats.lookups += READ_ONCE(per_cpu_ptr(super->counters, cpu)->lookups);
+		stats.restamps += READ_ONCE(per_cpu_ptr(super->counters, cpu)->restamps);
 	}
 	return copy_to_user(arg, &stats, known) || clear_user(arg + known, size - known) ?
 	       -EFAULT : 0;
@@ -89,7 +89,7 @@ static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	case REVFS_IOC_STATS & ~IOCSIZE_MASK:
 		if (size < REVFS_STATS_SIZE_V0)
 			return -EINVAL;
-		return revfs_get_stats(revfs_mount_of(file_inode(filp)->i_sb), arg, size);
+		return revfs_get_stats(revfs_super_of(file_inode(filp)->i_sb), arg, size);
 	case REVFS_IOC_BULK & ~IOCSIZE_MASK:
 		return size < REVFS_BULK_SIZE_V0 ? -EINVAL : revfs_bulk_read(filp, arg, size);
 	default:

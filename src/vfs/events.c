@@ -12,10 +12,10 @@
 #include "vfs/vfs.h"
 
 /* Whether a mark on @inode, which may be NULL, or on the whole mount wants @mask. */
-static bool revfs_is_watched(struct revfs_mount *mount, struct inode *inode, u32 mask)
+static bool revfs_is_watched(struct revfs_super *super, struct inode *inode, u32 mask)
 {
 #ifdef CONFIG_FSNOTIFY
-	return mask & (READ_ONCE(mount->sb->s_fsnotify_mask) |
+	return mask & (READ_ONCE(super->sb->s_fsnotify_mask) |
 		       (inode ? READ_ONCE(inode->i_fsnotify_mask) : 0));
 #else
 	return false;
@@ -23,29 +23,29 @@ static bool revfs_is_watched(struct revfs_mount *mount, struct inode *inode, u32
 }
 
 /* An event whose inode cannot be allocated is lost, as one is that cannot be queued. */
-static struct inode *revfs_iget_or_null(struct revfs_mount *mount, struct revfs_node *node)
+static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_node *node)
 {
-	struct inode *inode = revfs_iget(mount, node);
+	struct inode *inode = revfs_iget(super, node);
 
 	return IS_ERR(inode) ? NULL : inode;
 }
 
 /* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
-static struct inode *revfs_watched_dir(struct revfs_mount *mount, struct revfs_dir *dir, u32 mask)
+static struct inode *revfs_watched_dir(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
-	bool watched = revfs_is_watched(mount, NULL, mask);
+	bool watched = revfs_is_watched(super, NULL, mask);
 	struct revfs_inode *ri;
 
 	if (!dir)
 		return NULL;
 	/* The lock keeps the inodes, which is far cheaper than a reference. */
 	spin_lock(&dir->node.lock);
-	hlist_for_each_entry(ri, &dir->node.views, view.entry) {
-		if (ri->view.observer == &mount->observer)
-			watched |= revfs_is_watched(mount, &ri->inode, mask);
+	hlist_for_each_entry(ri, &dir->node.mirrors, mirror.entry) {
+		if (ri->mirror.observer == &super->observer)
+			watched |= revfs_is_watched(super, &ri->inode, mask);
 	}
 	spin_unlock(&dir->node.lock);
-	return watched ? revfs_iget_or_null(mount, &dir->node) : NULL;
+	return watched ? revfs_iget_or_null(super, &dir->node) : NULL;
 }
 
 static u32 revfs_isdir(const struct revfs_node *node)
@@ -54,16 +54,16 @@ static u32 revfs_isdir(const struct revfs_node *node)
 }
 
 /* Tell a directory's watchers of one of its names. fsnotify() needs the child's inode. */
-static void revfs_tell_dir(struct revfs_mount *mount, struct revfs_node *node,
+static void revfs_tell_dir(struct revfs_super *super, struct revfs_node *node,
 			   struct revfs_dir *parent, const char *name, u32 mask, u32 cookie)
 {
-	struct inode *dir = revfs_watched_dir(mount, parent, mask);
+	struct inode *dir = revfs_watched_dir(super, parent, mask);
 	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
 	struct inode *inode;
 
 	if (!dir)
 		return;
-	inode = revfs_iget_or_null(mount, node);
+	inode = revfs_iget_or_null(super, node);
 	if (inode)
 		fsnotify(mask | revfs_isdir(node), inode, FSNOTIFY_EVENT_INODE, dir, &qname, NULL,
 			 cookie);
@@ -72,15 +72,15 @@ static void revfs_tell_dir(struct revfs_mount *mount, struct revfs_node *node,
 }
 
 /* Tell the node's own watchers and, with a @parent, those who watch its children. */
-static void revfs_tell_node(struct revfs_mount *mount, struct revfs_node *node,
+static void revfs_tell_node(struct revfs_super *super, struct revfs_node *node,
 			    struct revfs_dir *parent, const char *name, u32 mask)
 {
-	struct inode *dir = revfs_watched_dir(mount, parent, mask);
-	struct inode *inode = revfs_ifind(mount, node);
+	struct inode *dir = revfs_watched_dir(super, parent, mask);
+	struct inode *inode = revfs_ifind(super, node);
 	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
 
-	if (!inode && (dir || revfs_is_watched(mount, NULL, mask)))
-		inode = revfs_iget_or_null(mount, node);
+	if (!inode && (dir || revfs_is_watched(super, NULL, mask)))
+		inode = revfs_iget_or_null(super, node);
 	if (inode && dir)
 		fsnotify(mask | revfs_isdir(node) | FS_EVENT_ON_CHILD, inode, FSNOTIFY_EVENT_INODE,
 			 dir, &qname, inode, 0);
@@ -106,9 +106,9 @@ static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *ev
 }
 
 /* Unused dentries go now, and busy ones with their last user. */
-static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *event)
+static void revfs_forget(struct revfs_super *super, const struct revfs_event *event)
 {
-	struct inode *inode = revfs_ifind(mount, event->node);
+	struct inode *inode = revfs_ifind(super, event->node);
 
 	if (!inode)
 		return;
@@ -124,9 +124,9 @@ static void revfs_forget(struct revfs_mount *mount, const struct revfs_event *ev
 	iput(inode);
 }
 
-static void revfs_unmap(struct revfs_mount *mount, struct revfs_node *node)
+static void revfs_unmap(struct revfs_super *super, struct revfs_node *node)
 {
-	struct inode *inode = revfs_ifind(mount, node);
+	struct inode *inode = revfs_ifind(super, node);
 
 	if (inode)
 		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
@@ -135,51 +135,51 @@ static void revfs_unmap(struct revfs_mount *mount, struct revfs_node *node)
 
 static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
 {
-	struct revfs_mount *mount = container_of(observer, struct revfs_mount, observer);
+	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
 	struct revfs_node *node = event->node;
 	u32 cookie;
 
 	switch (event->type) {
 	case REVFS_EV_CREATE:
-		revfs_tell_dir(mount, node, event->dir, event->name, FS_CREATE, 0);
+		revfs_tell_dir(super, node, event->dir, event->name, FS_CREATE, 0);
 		break;
 	case REVFS_EV_DELETE:
-		revfs_tell_dir(mount, node, event->dir, event->name, FS_DELETE, 0);
+		revfs_tell_dir(super, node, event->dir, event->name, FS_DELETE, 0);
 		break;
 	case REVFS_EV_MOVE:
 		cookie = fsnotify_get_cookie();
-		revfs_tell_dir(mount, node, event->old_dir, event->old_name, FS_MOVED_FROM, cookie);
-		revfs_tell_dir(mount, node, event->dir, event->name, FS_MOVED_TO, cookie);
-		revfs_tell_node(mount, node, NULL, NULL, FS_MOVE_SELF);
+		revfs_tell_dir(super, node, event->old_dir, event->old_name, FS_MOVED_FROM, cookie);
+		revfs_tell_dir(super, node, event->dir, event->name, FS_MOVED_TO, cookie);
+		revfs_tell_node(super, node, NULL, NULL, FS_MOVE_SELF);
 		break;
 	case REVFS_EV_SETTLE:
-		revfs_settle(mount, node);
+		revfs_settle(super, node);
 		break;
 	case REVFS_EV_MODIFY:
-		revfs_tell_node(mount, node, event->dir, event->name, FS_MODIFY);
+		revfs_tell_node(super, node, event->dir, event->name, FS_MODIFY);
 		break;
 	case REVFS_EV_ATTRIB:
-		revfs_tell_node(mount, node, event->dir, event->name, FS_ATTRIB);
+		revfs_tell_node(super, node, event->dir, event->name, FS_ATTRIB);
 		break;
 	case REVFS_EV_GONE:
 	case REVFS_EV_GONE_TOP:
-		revfs_forget(mount, event);
+		revfs_forget(super, event);
 		break;
 	case REVFS_EV_REVOKE:
-		revfs_unmap(mount, node);
+		revfs_unmap(super, node);
 	}
 }
 
-static void revfs_on_wake(struct revfs_view *view)
+static void revfs_on_wake(struct revfs_mirror *mirror)
 {
-	struct revfs_inode *ri = container_of(view, struct revfs_inode, view);
+	struct revfs_inode *ri = container_of(mirror, struct revfs_inode, mirror);
 
 	/* Its barrier pairs with the one in revfs_poll_changed(). */
 	if (wq_has_sleeper(&ri->pollers))
 		wake_up_all(&ri->pollers);
 }
 
-const struct revfs_observer_ops revfs_mount_observer_ops = {
+const struct revfs_observer_ops revfs_super_observer_ops = {
 	.refresh	= revfs_refresh_inode,
 	.wake		= revfs_on_wake,
 	.event		= revfs_on_event,

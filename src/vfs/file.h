@@ -11,7 +11,7 @@
 #include <linux/poll.h>
 #include <linux/uio.h>
 
-#include "tree/call.h"
+#include "guard/guard.h"
 #include "vfs/vfs.h"
 
 /* The version that an open file is being served. pread() and splice take no f_pos_lock. */
@@ -36,7 +36,7 @@ struct revfs_open {
 
 static inline struct revfs_open *revfs_open_of(const struct file *filp)
 {
-	if (unlikely(filp->f_op == &revfs_list_fops))
+	if (unlikely(filp->f_op == &revfs_seq_fops))
 		return ((struct seq_file *)filp->private_data)->private;
 	return filp->private_data;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mkdir, rmdir and rename in a provider's tree, where its hooks decide. */
-#include "tree/call.h"
+#include "guard/guard.h"
 #include "vfs/vfs.h"
 
 /* Enter the tree's hooks on behalf of @node. */
@@ -11,7 +11,7 @@ static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
 
 	if (!ops)
 		return ERR_PTR(-EPERM);
-	return revfs_enter(call, node, revfs_seen_gen(node)) ? ops : ERR_PTR(-ENOENT);
+	return revfs_enter(call, node, revfs_visible_gen(node)) ? ops : ERR_PTR(-ENOENT);
 }
 
 static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
@@ -84,7 +84,7 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 		err = -ENOENT;
 	else
 		err = min(ops->rmdir(node), 0);
-	if (!err && READ_ONCE(node->state) != REVFS_DEAD)
+	if (!err && READ_ONCE(node->state) != REVFS_STATE_DEAD)
 		revfs_remove(node);
 	revfs_exit(&call);
 	/* It was not empty, and the VFS would detach only what is mounted on it, not under it. */
@@ -107,7 +107,7 @@ int revfs_ask_to_rename(const struct revfs_move *move)
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	/* The hook is given the new parent too, so its removal must wait as well. */
-	if (revfs_enter(&to_call, to, revfs_seen_gen(to))) {
+	if (revfs_enter(&to_call, to, revfs_visible_gen(to))) {
 		err = ops->rename ? min(ops->rename(move->node, to, move->name), 0) : -EPERM;
 		revfs_exit(&to_call);
 	}

@@ -15,7 +15,7 @@ static void revfs_inode_ctor(void *object)
 	struct revfs_inode *ri = object;
 
 	inode_init_once(&ri->inode);
-	INIT_HLIST_NODE(&ri->view.entry);
+	INIT_HLIST_NODE(&ri->mirror.entry);
 	init_waitqueue_head(&ri->pollers);
 }
 
@@ -34,9 +34,9 @@ void revfs_inodes_exit(void)
 }
 
 /* The VFS reads these fields with no lock and no marking, on every filesystem. */
-void __no_kcsan revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node)
+void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct revfs_node *node)
 {
-	struct inode *inode = &container_of(view, struct revfs_inode, view)->inode;
+	struct inode *inode = &container_of(mirror, struct revfs_inode, mirror)->inode;
 	struct timespec64 atime, mtime, ctime;
 	struct revfs_stat stat;
 
@@ -71,7 +71,7 @@ static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
 	case REVFS_FILE:
 		inode->i_op = &revfs_file_iops;
 		inode->i_fop = node->binary ? &revfs_binary_fops :
-			       node->streams ? &revfs_list_fops : &revfs_text_fops;
+			       node->streams ? &revfs_seq_fops : &revfs_text_fops;
 		break;
 	case REVFS_STORED:
 		inode->i_op = &revfs_file_iops;
@@ -86,15 +86,15 @@ static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
 }
 
 /* new_inode(), but for sb->s_inodes. */
-static struct inode *revfs_new_inode(struct revfs_mount *mount, struct revfs_node *node)
+static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_node *node)
 {
-	struct revfs_inode *ri = alloc_inode_sb(mount->sb, revfs_inode_cache, GFP_KERNEL);
+	struct revfs_inode *ri = alloc_inode_sb(super->sb, revfs_inode_cache, GFP_KERNEL);
 	struct inode *inode;
 
 	if (!ri)
 		return NULL;
 	inode = &ri->inode;
-	if (compat_inode_init_always(mount->sb, inode)) {
+	if (compat_inode_init_always(super->sb, inode)) {
 		revfs_free_inode(inode);
 		return NULL;
 	}
@@ -102,56 +102,56 @@ static struct inode *revfs_new_inode(struct revfs_mount *mount, struct revfs_nod
 	inode->i_ino = node->ino;
 	inode->i_mode = READ_ONCE(node->mode);
 	inode->i_flags |= S_NOATIME;
-	revfs_set_ops(inode, mount->tree, node);
+	revfs_set_ops(inode, super->tree, node);
 	lockdep_annotate_inode_mutex_key(inode);
-	ri->view.observer = &mount->observer;
-	revfs_shard_add(mount->inodes, &ri->listed);
+	ri->mirror.observer = &super->observer;
+	revfs_shard_add(super->inodes, &ri->listed);
 	return inode;
 }
 
 /* An inode that is being evicted is passed over; a new one may stand beside it. */
-static struct inode *revfs_ifind_locked(struct revfs_mount *mount, struct revfs_node *node)
+static struct inode *revfs_ifind_locked(struct revfs_super *super, struct revfs_node *node)
 {
 	struct revfs_inode *ri;
 
 	lockdep_assert_held(&node->lock);
 
-	hlist_for_each_entry(ri, &node->views, view.entry) {
-		if (ri->view.observer == &mount->observer && igrab(&ri->inode))
+	hlist_for_each_entry(ri, &node->mirrors, mirror.entry) {
+		if (ri->mirror.observer == &super->observer && igrab(&ri->inode))
 			return &ri->inode;
 	}
 	return NULL;
 }
 
 /* The node's inode in this mount if there is one, or NULL. */
-struct inode *revfs_ifind(struct revfs_mount *mount, struct revfs_node *node)
+struct inode *revfs_ifind(struct revfs_super *super, struct revfs_node *node)
 {
 	struct inode *inode;
 
-	if (hlist_empty(&node->views))
+	if (hlist_empty(&node->mirrors))
 		return NULL;
 	spin_lock(&node->lock);
-	inode = revfs_ifind_locked(mount, node);
+	inode = revfs_ifind_locked(super, node);
 	spin_unlock(&node->lock);
 	return inode;
 }
 
-struct inode *revfs_iget(struct revfs_mount *mount, struct revfs_node *node)
+struct inode *revfs_iget(struct revfs_super *super, struct revfs_node *node)
 {
-	struct inode *inode = revfs_ifind(mount, node), *new;
+	struct inode *inode = revfs_ifind(super, node), *new;
 
 	if (inode)
 		return inode;
-	new = revfs_new_inode(mount, node);
+	new = revfs_new_inode(super, node);
 	if (!new)
 		return ERR_PTR(-ENOMEM);
 
 	/* Filled and listed in one step, so that no chmod can fall between the two. */
 	spin_lock(&node->lock);
-	inode = revfs_ifind_locked(mount, node);
+	inode = revfs_ifind_locked(super, node);
 	if (!inode) {
-		hlist_add_head(&REVFS_I(new)->view.entry, &node->views);
-		revfs_refresh_inode(&REVFS_I(new)->view, node);
+		hlist_add_head(&REVFS_I(new)->mirror.entry, &node->mirrors);
+		revfs_refresh_inode(&REVFS_I(new)->mirror, node);
 	}
 	spin_unlock(&node->lock);
 	if (!inode)
@@ -167,7 +167,7 @@ void revfs_evict_inode(struct inode *inode)
 
 	clear_inode(inode);
 	spin_lock(&node->lock);
-	hlist_del_init(&REVFS_I(inode)->view.entry);
+	hlist_del_init(&REVFS_I(inode)->mirror.entry);
 	spin_unlock(&node->lock);
 	revfs_shard_del(&REVFS_I(inode)->listed);
 	revfs_put(node);
@@ -196,12 +196,12 @@ static struct inode *revfs_grab_next(struct revfs_shard *shard)
  * sb->s_inodes, and wait for ever for any that they miss. No new inode can
  * appear now; some may be dying as those holders let go.
  */
-void revfs_hand_over_inodes(struct revfs_mount *mount)
+void revfs_hand_over_inodes(struct revfs_super *super)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct revfs_shard *shard = per_cpu_ptr(mount->inodes, cpu);
+		struct revfs_shard *shard = per_cpu_ptr(super->inodes, cpu);
 
 		for (unsigned int left = revfs_shard_count(shard); left; left--) {
 			struct inode *inode = revfs_grab_next(shard);

@@ -44,13 +44,13 @@ static int revfs_make(struct inode *parent, struct dentry *dentry, enum revfs_ki
 
 	if (IS_ERR(node))
 		return PTR_ERR(node);
-	inode = revfs_iget(revfs_mount_of(parent->i_sb), node);
+	inode = revfs_iget(revfs_super_of(parent->i_sb), node);
 	revfs_put(node);
 	if (IS_ERR(inode))
 		return PTR_ERR(inode);
 
 	revfs_lock_dir(dir);
-	err = revfs_link(dir, &node, 1, revfs_origin(parent));
+	err = revfs_insert(dir, &node, 1, revfs_origin(parent));
 	if (!err)
 		revfs_instantiate(dentry, dir, inode);
 	revfs_unlock_dir(dir);
@@ -85,7 +85,7 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	int err;
 
 	revfs_lock_dir(dir);
-	err = revfs_unlink(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
+	err = revfs_erase(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
 	revfs_unlock_dir(dir);
 	/* Kept, it would turn negative uncounted, and "rm -r" would fill the cache. */
 	if (!err)

@@ -20,14 +20,14 @@ struct revfs_negative {
 /* Count a dentry that is about to be hashed, or say that it must not be. */
 bool revfs_negative_admit(struct dentry *dentry)
 {
-	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
-	unsigned long limit = READ_ONCE(mount->max_negative);
+	struct revfs_super *super = revfs_super_of(dentry->d_sb);
+	unsigned long limit = READ_ONCE(super->max_negative);
 	struct revfs_negative *negative;
 
 	if (!limit)
 		return false;
-	if (percpu_counter_compare(&mount->nr_negative, limit) >= 0) {
-		queue_work(revfs_wq, &mount->prune_work);
+	if (percpu_counter_compare(&super->nr_negative, limit) >= 0) {
+		queue_work(revfs_wq, &super->prune_work);
 		return false;
 	}
 	negative = kmalloc(sizeof(*negative), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
@@ -35,8 +35,8 @@ bool revfs_negative_admit(struct dentry *dentry)
 		return false;
 	negative->dentry = dentry;
 	dentry->d_fsdata = negative;
-	revfs_shard_add(mount->negatives, &negative->listed);
-	percpu_counter_inc(&mount->nr_negative);
+	revfs_shard_add(super->negatives, &negative->listed);
+	percpu_counter_inc(&super->nr_negative);
 	return true;
 }
 
@@ -49,7 +49,7 @@ void revfs_negative_forget(struct dentry *dentry)
 		return;
 	dentry->d_fsdata = NULL;
 	revfs_shard_del(&negative->listed);
-	percpu_counter_dec(&revfs_mount_of(dentry->d_sb)->nr_negative);
+	percpu_counter_dec(&revfs_super_of(dentry->d_sb)->nr_negative);
 	kfree(negative);
 }
 
@@ -80,15 +80,15 @@ static void revfs_prune_oldest(struct revfs_shard *shard)
 /* Drop the older half of each list, or as much more as a lowered limit takes. */
 void revfs_negative_prune(struct work_struct *work)
 {
-	struct revfs_mount *mount = container_of(work, struct revfs_mount, prune_work);
-	u64 total = percpu_counter_sum_positive(&mount->nr_negative);
-	u64 keep = READ_ONCE(mount->max_negative) / 2;
+	struct revfs_super *super = container_of(work, struct revfs_super, prune_work);
+	u64 total = percpu_counter_sum_positive(&super->nr_negative);
+	u64 keep = READ_ONCE(super->max_negative) / 2;
 	int cpu;
 
 	if (total <= keep)
 		return;
 	for_each_possible_cpu(cpu) {
-		struct revfs_shard *shard = per_cpu_ptr(mount->negatives, cpu);
+		struct revfs_shard *shard = per_cpu_ptr(super->negatives, cpu);
 		unsigned int count = revfs_shard_count(shard);
 
 		for (count -= div64_u64(count * keep, total); count; count--) {

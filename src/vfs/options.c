@@ -123,11 +123,11 @@ static bool revfs_given(const struct revfs_options *options, int opt)
 	return test_bit(opt, &options->given);
 }
 
-static int revfs_check_options(struct fs_context *fc, struct revfs_mount *mount, bool remount)
+static int revfs_check_options(struct fs_context *fc, struct revfs_super *super, bool remount)
 {
 	const struct revfs_options *options = fc->fs_private;
 	unsigned long private_only = options->given & GENMASK(Opt_gid, Opt_size);
-	struct revfs_tree *tree = mount->tree;
+	struct revfs_tree *tree = super->tree;
 
 	if (!tree->private && private_only)
 		return invalfc(fc, "%s= is only for private trees",
@@ -136,7 +136,7 @@ static int revfs_check_options(struct fs_context *fc, struct revfs_mount *mount,
 		return invalfc(fc, "tree= cannot choose another tree here");
 	if (!remount)
 		return 0;
-	if (revfs_given(options, Opt_emulate) && !mount->emulate_sysfs)
+	if (revfs_given(options, Opt_emulate) && !super->emulate_sysfs)
 		return invalfc(fc, "emulate= cannot be changed by a remount");
 	if (revfs_given(options, Opt_size) &&
 	    percpu_counter_sum(&tree->bytes.used) > (s64)options->max_bytes)
@@ -148,23 +148,23 @@ static int revfs_check_options(struct fs_context *fc, struct revfs_mount *mount,
 }
 
 /* A remount changes the limits that it names. The root's mode and owner are chmod's by then. */
-int revfs_apply_options(struct fs_context *fc, struct revfs_mount *mount)
+int revfs_apply_options(struct fs_context *fc, struct revfs_super *super)
 {
 	const struct revfs_options *options = fc->fs_private;
 	bool remount = fc->purpose == FS_CONTEXT_FOR_RECONFIGURE;
-	struct revfs_tree *tree = mount->tree;
+	struct revfs_tree *tree = super->tree;
 	struct iattr root = {
 		.ia_valid = ATTR_MODE | ATTR_UID | ATTR_GID,
 		.ia_mode = options->mode,
 		.ia_uid = options->uid,
 		.ia_gid = options->gid,
 	};
-	int err = revfs_check_options(fc, mount, remount);
+	int err = revfs_check_options(fc, super, remount);
 
 	if (err)
 		return err;
 	if (!remount || revfs_given(options, Opt_max_negative))
-		WRITE_ONCE(mount->max_negative, options->max_negative);
+		WRITE_ONCE(super->max_negative, options->max_negative);
 	if (!tree->private)
 		return 0;
 	if (!remount || revfs_given(options, Opt_size))
@@ -172,27 +172,27 @@ int revfs_apply_options(struct fs_context *fc, struct revfs_mount *mount)
 	if (!remount || revfs_given(options, Opt_nr_inodes))
 		WRITE_ONCE(tree->nodes.limit, options->max_nodes);
 	if (!remount || revfs_given(options, Opt_max_value))
-		WRITE_ONCE(mount->max_value, options->max_value);
+		WRITE_ONCE(super->max_value, options->max_value);
 	if (remount)
 		return 0;
-	mount->emulate_sysfs = revfs_given(options, Opt_emulate);
+	super->emulate_sysfs = revfs_given(options, Opt_emulate);
 	return revfs_setattr(&tree->root.node, &root, NULL);
 }
 
 int revfs_show_options(struct seq_file *m, struct dentry *root)
 {
-	struct revfs_mount *mount = revfs_mount_of(root->d_sb);
-	struct revfs_tree *tree = mount->tree;
+	struct revfs_super *super = revfs_super_of(root->d_sb);
+	struct revfs_tree *tree = super->tree;
 	struct revfs_stat stat;
 
 	if (*tree->name)
 		seq_show_option(m, "tree", tree->name);
-	seq_printf(m, ",max_negative=%lu", READ_ONCE(mount->max_negative));
+	seq_printf(m, ",max_negative=%lu", READ_ONCE(super->max_negative));
 	if (!tree->private)
 		return 0;
 	seq_printf(m, ",size=%lld,nr_inodes=%lld,max_value=%zu", READ_ONCE(tree->bytes.limit),
-		   READ_ONCE(tree->nodes.limit), READ_ONCE(mount->max_value));
-	if (mount->emulate_sysfs)
+		   READ_ONCE(tree->nodes.limit), READ_ONCE(super->max_value));
+	if (super->emulate_sysfs)
 		seq_puts(m, ",emulate=sysfs");
 	spin_lock(&tree->root.node.lock);
 	revfs_stat(&tree->root.node, &stat);

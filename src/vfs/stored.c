@@ -128,7 +128,7 @@ static loff_t revfs_size_for(struct file *filp)
 
 static int revfs_check_size(struct inode *inode, u64 size)
 {
-	if (size > READ_ONCE(revfs_mount_of(inode->i_sb)->max_value))
+	if (size > READ_ONCE(revfs_super_of(inode->i_sb)->max_value))
 		return -EFBIG;
 	return inode_newsize_ok(inode, size);
 }
@@ -149,7 +149,7 @@ static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
 	if (iocb->ki_flags & IOCB_APPEND)
 		pos = replace ? 0 : i_size_read(inode);
 	/* Of two shells that race to "echo >f", the later one's value is whole. */
-	replace |= !pos && (READ_ONCE(open->trunc) || revfs_mount_of(inode->i_sb)->emulate_sysfs);
+	replace |= !pos && (READ_ONCE(open->trunc) || revfs_super_of(inode->i_sb)->emulate_sysfs);
 	err = revfs_check_size(inode, (u64)pos + len) ?: file_remove_privs(filp);
 	if (err) {
 		kvfree(data);
@@ -172,7 +172,7 @@ static int revfs_stored_try_write(struct kiocb *iocb, struct iov_iter *from, siz
 
 	if (err)
 		return err;
-	if (len > READ_ONCE(revfs_mount_of(inode->i_sb)->max_value))
+	if (len > READ_ONCE(revfs_super_of(inode->i_sb)->max_value))
 		return -EFBIG;
 	data = revfs_blob_alloc(len);
 	if (!data)
@@ -241,7 +241,7 @@ static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
 	struct revfs_stored_open *open = filp->private_data;
 	__poll_t mask = DEFAULT_POLLMASK | revfs_poll_changed(filp, wait, &open->changes);
 
-	return revfs_is_seen(revfs_node_of(file_inode(filp))) ? mask : mask | EPOLLPRI | EPOLLERR;
+	return revfs_is_visible(revfs_node_of(file_inode(filp))) ? mask : mask | EPOLLPRI | EPOLLERR;
 }
 
 const struct file_operations revfs_stored_fops = {

@@ -10,14 +10,14 @@
 
 static int revfs_statfs(struct dentry *dentry, struct kstatfs *buf)
 {
-	struct revfs_mount *mount = revfs_mount_of(dentry->d_sb);
-	struct revfs_tree *tree = mount->tree;
+	struct revfs_super *super = revfs_super_of(dentry->d_sb);
+	struct revfs_tree *tree = super->tree;
 	s64 nodes = percpu_counter_sum_positive(&tree->nodes.used);
 	s64 bytes = percpu_counter_sum_positive(&tree->bytes.used);
 	s64 max_bytes = READ_ONCE(tree->bytes.limit);
 
 	/* s_magic stays our own: IMA trusts it to mean that the kernel wrote the files. */
-	buf->f_type = mount->emulate_sysfs ? SYSFS_MAGIC : dentry->d_sb->s_magic;
+	buf->f_type = super->emulate_sysfs ? SYSFS_MAGIC : dentry->d_sb->s_magic;
 	buf->f_bsize = PAGE_SIZE;
 	buf->f_namelen = NAME_MAX;
 	buf->f_fsid = u64_to_fsid(huge_encode_dev(dentry->d_sb->s_dev));
@@ -37,31 +37,31 @@ static const struct super_operations revfs_super_ops = {
 	.show_options	= revfs_show_options,
 };
 
-static void revfs_mount_free(struct revfs_mount *mount)
+static void revfs_super_free(struct revfs_super *super)
 {
-	percpu_counter_destroy(&mount->nr_negative);
-	free_percpu(mount->negatives);
-	free_percpu(mount->inodes);
-	free_percpu(mount->counters);
-	kfree(mount);
+	percpu_counter_destroy(&super->nr_negative);
+	free_percpu(super->negatives);
+	free_percpu(super->inodes);
+	free_percpu(super->counters);
+	kfree(super);
 }
 
-static struct revfs_mount *revfs_mount_alloc(struct super_block *sb)
+static struct revfs_super *revfs_super_alloc(struct super_block *sb)
 {
-	struct revfs_mount *mount = kzalloc(sizeof(*mount), GFP_KERNEL_ACCOUNT);
+	struct revfs_super *super = kzalloc(sizeof(*super), GFP_KERNEL_ACCOUNT);
 
-	if (!mount)
+	if (!super)
 		return NULL;
-	mount->sb = sb;
-	mount->observer.ops = &revfs_mount_observer_ops;
-	INIT_WORK(&mount->prune_work, revfs_negative_prune);
-	mount->counters = alloc_percpu(struct revfs_counters);
-	mount->inodes = revfs_shards_alloc();
-	mount->negatives = revfs_shards_alloc();
-	if (mount->counters && mount->inodes && mount->negatives &&
-	    !percpu_counter_init(&mount->nr_negative, 0, GFP_KERNEL))
-		return mount;
-	revfs_mount_free(mount);
+	super->sb = sb;
+	super->observer.ops = &revfs_super_observer_ops;
+	INIT_WORK(&super->prune_work, revfs_negative_prune);
+	super->counters = alloc_percpu(struct revfs_counters);
+	super->inodes = revfs_shards_alloc();
+	super->negatives = revfs_shards_alloc();
+	if (super->counters && super->inodes && super->negatives &&
+	    !percpu_counter_init(&super->nr_negative, 0, GFP_KERNEL))
+		return super;
+	revfs_super_free(super);
 	return NULL;
 }
 
@@ -84,14 +84,14 @@ static struct revfs_tree *revfs_choose_tree(struct fs_context *fc)
 
 static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
 {
-	struct revfs_mount *mount = revfs_mount_alloc(sb);
-	struct revfs_tree *tree = mount ? revfs_choose_tree(fc) : ERR_PTR(-ENOMEM);
+	struct revfs_super *super = revfs_super_alloc(sb);
+	struct revfs_tree *tree = super ? revfs_choose_tree(fc) : ERR_PTR(-ENOMEM);
 	struct inode *root;
 	int err;
 
 	if (IS_ERR(tree)) {
-		if (mount)
-			revfs_mount_free(mount);
+		if (super)
+			revfs_super_free(super);
 		return PTR_ERR(tree);
 	}
 	sb->s_magic = tree->magic;
@@ -109,13 +109,13 @@ static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
 		sb->s_flags |= SB_NOSEC;
 
 	/* From here on, revfs_kill_sb() cleans up. */
-	mount->tree = tree;
-	sb->s_fs_info = mount;
-	revfs_observe(tree, &mount->observer);
-	err = revfs_apply_options(fc, mount);
+	super->tree = tree;
+	sb->s_fs_info = super;
+	revfs_observe(tree, &super->observer);
+	err = revfs_apply_options(fc, super);
 	if (err)
 		return err;
-	root = revfs_iget(mount, &tree->root.node);
+	root = revfs_iget(super, &tree->root.node);
 	if (IS_ERR(root))
 		return PTR_ERR(root);
 	sb->s_root = d_make_root(root);
@@ -130,24 +130,24 @@ static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
  */
 void revfs_kill_sb(struct super_block *sb)
 {
-	struct revfs_mount *mount = revfs_mount_of(sb);
+	struct revfs_super *super = revfs_super_of(sb);
 
-	if (!mount) {
+	if (!super) {
 		kill_anon_super(sb);
 		return;
 	}
 	/* After these two, only fsnotify and Landlock can reach our dentries and inodes. */
-	revfs_unobserve(mount->tree, &mount->observer);
-	cancel_work_sync(&mount->prune_work);
-	revfs_hand_over_inodes(mount);
+	revfs_unobserve(super->tree, &super->observer);
+	cancel_work_sync(&super->prune_work);
+	revfs_hand_over_inodes(super);
 	/* This waits for both to let go, so that no inode is left. */
 	kill_anon_super(sb);
 
-	if (mount->tree->private)
-		revfs_tree_destroy(mount->tree);
+	if (super->tree->private)
+		revfs_tree_destroy(super->tree);
 	else
-		revfs_put(&mount->tree->root.node);
-	revfs_mount_free(mount);
+		revfs_put(&super->tree->root.node);
+	revfs_super_free(super);
 }
 EXPORT_SYMBOL_GPL(revfs_kill_sb);
 
@@ -158,12 +158,12 @@ static int revfs_get_tree(struct fs_context *fc)
 
 static int revfs_reconfigure(struct fs_context *fc)
 {
-	struct revfs_mount *mount = revfs_mount_of(fc->root->d_sb);
-	unsigned long max_negative = mount->max_negative;
-	int err = revfs_apply_options(fc, mount);
+	struct revfs_super *super = revfs_super_of(fc->root->d_sb);
+	unsigned long max_negative = super->max_negative;
+	int err = revfs_apply_options(fc, super);
 
-	if (mount->max_negative < max_negative)
-		queue_work(revfs_wq, &mount->prune_work);
+	if (super->max_negative < max_negative)
+		queue_work(revfs_wq, &super->prune_work);
 	return err;
 }
 

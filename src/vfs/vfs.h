@@ -27,7 +27,7 @@ struct revfs_counters {
 };
 
 /* One superblock. */
-struct revfs_mount {
+struct revfs_super {
 	struct revfs_observer observer;
 	struct revfs_tree *tree;	/* counted */
 	struct super_block *sb;
@@ -44,12 +44,12 @@ struct revfs_mount {
 
 struct revfs_inode {
 	struct inode inode;		/* ->i_private is the node, counted */
-	struct revfs_view view;
+	struct revfs_mirror mirror;
 	struct revfs_shard_entry listed;
 	wait_queue_head_t pollers;
 };
 
-static inline struct revfs_mount *revfs_mount_of(const struct super_block *sb)
+static inline struct revfs_super *revfs_super_of(const struct super_block *sb)
 {
 	return sb->s_fs_info;
 }
@@ -78,7 +78,7 @@ static inline bool revfs_is_unhashed(const struct dentry *dentry)
 /* For the tree's "origin": the change comes through this inode's mount. */
 static inline struct revfs_observer *revfs_origin(const struct inode *inode)
 {
-	return &revfs_mount_of(inode->i_sb)->observer;
+	return &revfs_super_of(inode->i_sb)->observer;
 }
 
 /* super.c */
@@ -88,7 +88,7 @@ extern struct file_system_type revfs_fs_type;
 extern const struct fs_parameter_spec revfs_parameters[];
 void revfs_options_init(struct revfs_options *options);
 int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param);
-int revfs_apply_options(struct fs_context *fc, struct revfs_mount *mount);
+int revfs_apply_options(struct fs_context *fc, struct revfs_super *super);
 int revfs_show_options(struct seq_file *m, struct dentry *root);
 
 /* ops.c */
@@ -99,12 +99,12 @@ extern const struct inode_operations revfs_file_iops, revfs_symlink_iops;
 /* inode.c */
 int revfs_inodes_init(void);
 void revfs_inodes_exit(void);
-struct inode *revfs_ifind(struct revfs_mount *mount, struct revfs_node *node);
-struct inode *revfs_iget(struct revfs_mount *mount, struct revfs_node *node);
-void revfs_refresh_inode(struct revfs_view *view, const struct revfs_node *node);
+struct inode *revfs_ifind(struct revfs_super *super, struct revfs_node *node);
+struct inode *revfs_iget(struct revfs_super *super, struct revfs_node *node);
+void revfs_refresh_inode(struct revfs_mirror *mirror, const struct revfs_node *node);
 void revfs_evict_inode(struct inode *inode);
 void revfs_free_inode(struct inode *inode);
-void revfs_hand_over_inodes(struct revfs_mount *mount);
+void revfs_hand_over_inodes(struct revfs_super *super);
 
 /* attr.c */
 int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct kstat *stat,
@@ -115,7 +115,7 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 
 /* dentry.c */
 void revfs_drop_dentry(struct dentry *dentry);
-void revfs_settle(struct revfs_mount *mount, struct revfs_node *node);
+void revfs_settle(struct revfs_super *super, struct revfs_node *node);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
 
@@ -145,12 +145,12 @@ extern const struct file_operations revfs_dir_fops;
 int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
 
 /* file.c, list.c, binary.c, stored.c */
-extern const struct file_operations revfs_text_fops, revfs_list_fops, revfs_binary_fops;
+extern const struct file_operations revfs_text_fops, revfs_seq_fops, revfs_binary_fops;
 extern const struct file_operations revfs_stored_fops;
 int revfs_stored_set_size(struct inode *inode, const struct iattr *attr);
 
 /* events.c */
-extern const struct revfs_observer_ops revfs_mount_observer_ops;
+extern const struct revfs_observer_ops revfs_super_observer_ops;
 
 /* xattr.c */
 extern const struct xattr_handler *revfs_xattr_handlers[];

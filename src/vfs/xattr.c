@@ -6,7 +6,7 @@
 
 static bool revfs_handler_allowed(const struct xattr_handler *handler, const struct inode *inode)
 {
-	return !handler->flags || revfs_mount_of(inode->i_sb)->tree->user_xattrs;
+	return !handler->flags || revfs_super_of(inode->i_sb)->tree->user_xattrs;
 }
 
 static int revfs_handler_get(const struct xattr_handler *handler, struct dentry *dentry,

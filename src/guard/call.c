@@ -10,7 +10,7 @@
  *
  * A call or open file is stale once its node's generation has moved on.
  */
-#include "tree/guard.h"
+#include "guard/call.h"
 
 DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
 DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);

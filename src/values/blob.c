@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
-#include "tree/blob.h"
+#include "values/blob.h"
 #include "tree/tree.h"
 
 /*

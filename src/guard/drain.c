@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
 
-#include "tree/guard.h"
+#include "guard/call.h"
 
 struct revfs_async_drain {
 	struct work_struct work;

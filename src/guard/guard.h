@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Calls into a provider, open files, and waiting for both to end. */
-#ifndef _REVFS_CALL_H
-#define _REVFS_CALL_H
+#ifndef _REVFS_GUARD_H
+#define _REVFS_GUARD_H
 
 #include <linux/lockdep.h>
 
-#include "tree/blob.h"
+#include "values/blob.h"
 #include "tree/tree.h"
 
 /* One task inside a provider's code. It lives on that task's stack, or in a list's open file. */
@@ -83,4 +83,4 @@ static inline void revfs_file_close(struct revfs_file *file)
 		revfs_release_open(file);
 }
 
-#endif /* _REVFS_CALL_H */
+#endif /* _REVFS_GUARD_H */

@@ -8,7 +8,7 @@
  */
 #include <linux/wait_bit.h>
 
-#include "tree/guard.h"
+#include "guard/call.h"
 
 static void revfs_list_if_stale(struct revfs_tree *tree, struct revfs_rich_file *rich)
 {

@@ -14,7 +14,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "tree/call.h"
+#include "guard/guard.h"
 #include "values/stored.h"
 #include "values/typed.h"
 #include "vfs/vfs.h"
@@ -90,7 +90,7 @@ static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *
 	switch (node->kind) {
 	case REVFS_FILE:
 		scan->file.node = node;
-		scan->file.gen = revfs_seen_gen(node);
+		scan->file.gen = revfs_visible_gen(node);
 		scan->file.data = NULL;
 		err = revfs_value_show(&scan->file, version);
 		if (err)
@@ -227,7 +227,7 @@ static void revfs_list_level(struct revfs_scan *scan)
 {
 	u32 depth = scan->arg.depth;
 
-	revfs_list(scan->dirs[depth], scan->arg.cursor[depth], &scan->listing, true);
+	revfs_copy_entries(scan->dirs[depth], scan->arg.cursor[depth], &scan->listing, true);
 }
 
 /* Follow the cursor down. Where a directory has gone, go on with what follows it. */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The inside of revfs_enter() and revfs_exit(), for reads to inline. See call.c. */
-#ifndef _REVFS_GUARD_H
-#define _REVFS_GUARD_H
+#ifndef _REVFS_CALL_H
+#define _REVFS_CALL_H
 
 #include <linux/sched.h>
 
-#include "tree/call.h"
+#include "guard/guard.h"
 
 struct revfs_cpu_calls {
 	spinlock_t lock;	/* see the lock order in node.h */
@@ -84,4 +84,4 @@ static __always_inline void __revfs_exit(struct revfs_call *call)
 	revfs_call_del(call);
 }
 
-#endif /* _REVFS_GUARD_H */
+#endif /* _REVFS_CALL_H */

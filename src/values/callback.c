@@ -4,7 +4,7 @@
 #include <linux/fs.h>
 #include <linux/security.h>
 
-#include "tree/guard.h"
+#include "guard/call.h"
 
 #define REVFS_DEFAULT_MAX_WRITE	4096
 
