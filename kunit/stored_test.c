@@ -4,6 +4,7 @@
 #include <linux/random.h>
 
 #include "fixture.h"
+#include "values/stored.h"
 
 static struct file *stored(struct kunit *test, const char *text, int flags)
 {
@@ -73,10 +74,10 @@ static void appending_copies_a_bounded_multiple(struct kunit *test)
 	size_t copied = 0, len = 1;
 
 	for (int i = 0; i < 1000; i++) {
-		void *blob = rcu_access_pointer(node->stored.blob);
+		void *blob = rcu_access_pointer(revfs_as_stored(node)->blob);
 
 		len += write_at(file, chunk, 0);
-		copied += rcu_access_pointer(node->stored.blob) != blob ? len : 0;
+		copied += rcu_access_pointer(revfs_as_stored(node)->blob) != blob ? len : 0;
 	}
 	KUNIT_EXPECT_EQ(test, len, 255001);
 	KUNIT_EXPECT_LT(test, copied, 10 * len);

@@ -78,7 +78,7 @@ static void wide_and_signed_numbers_keep_to_their_range(struct kunit *test)
 static int flip_all_bits(void *arg)
 {
 	struct revfs_node *node = arg;
-	u32 *halves = node->priv;
+	u32 *halves = revfs_priv(node);
 
 	while (!kthread_should_stop()) {
 		spin_lock(&node->lock);

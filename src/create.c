@@ -3,60 +3,56 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "tree/tree.h"
-#include "values/typed.h"
+#include "values/values.h"
 
-#define REVFS_FILE_FLAGS (REVFS_FILE_LOCKDOWN | REVFS_FILE_NO_DUMP | REVFS_FILE_MAP_UNCACHED)
-
-static bool revfs_ops_valid(const struct revfs_file_ops *ops)
+/* What makes @desc senseless, or NULL. */
+static const char *revfs_desc_objection(const struct revfs_desc *desc)
 {
-	const struct seq_operations *seq = ops->seq_ops;
-
-	if ((ops->show || seq || ops->store) && (ops->read || ops->write))
-		return false;
-	if (seq && (ops->show || !seq->start || !seq->next || !seq->show))
-		return false;
-	return !(ops->flags & ~REVFS_FILE_FLAGS) && ops->show_size <= REVFS_TEXT_MAX &&
-	       ops->max_write <= REVFS_TEXT_MAX;
+	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to > 1)
+		return "it has more than one of ops, value, symlink and link_to";
+	if (desc->flags & ~REVFS_HIDDEN)
+		return "it has an unknown flag";
+	if (desc->mode & ~S_IALLUGO)
+		return "its mode has more than permission bits";
+	if (desc->size < 0)
+		return "its size is negative";
+	if (!uid_valid(desc->uid) || !gid_valid(desc->gid))
+		return "its uid or gid is invalid";
+	if (desc->symlink && !*desc->symlink)
+		return "its symlink is empty";
+	if (!IS_ERR_OR_NULL(desc->link_to) && S_ISLNK(revfs_kind_of(desc->link_to)->type))
+		return "link_to is a symlink";
+	if (desc->ops)
+		return revfs_ops_objection(desc->ops);
+	return desc->value ? revfs_value_objection(desc->value) : NULL;
 }
 
-/* The kind of node that @desc describes, or what is wrong with it. */
-static int revfs_desc_kind(const struct revfs_dir *dir, const struct revfs_desc *desc)
+static int revfs_check_link(const struct revfs_dir *dir, const struct revfs_desc *desc)
 {
-	int err = revfs_check_name(desc->name);
-
-	if (err)
-		return err;
-	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to > 1 ||
-	    (desc->flags & ~REVFS_HIDDEN) || (desc->mode & ~S_IALLUGO) || desc->size < 0 ||
-	    !uid_valid(desc->uid) || !gid_valid(desc->gid))
-		return -EINVAL;
-	if (desc->symlink) {
-		if (strnlen(desc->symlink, PATH_MAX) == PATH_MAX)
-			return -ENAMETOOLONG;
-		return *desc->symlink ? REVFS_SYMLINK : -EINVAL;
-	}
-	if (desc->link_to) {
-		if (IS_ERR(desc->link_to))
-			return PTR_ERR(desc->link_to);
-		if (revfs_tree_of(desc->link_to) != dir->tree)
-			return -EXDEV;
-		if (READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD)
-			return -ENOENT;
-		return S_ISLNK(READ_ONCE(desc->link_to->mode)) ? -EINVAL : REVFS_LINK;
-	}
-	if (desc->ops && !revfs_ops_valid(desc->ops))
-		return -EINVAL;
-	return desc->ops || desc->value ? REVFS_FILE : REVFS_DIR;
+	if (desc->symlink)
+		return strnlen(desc->symlink, PATH_MAX) == PATH_MAX ? -ENAMETOOLONG : 0;
+	if (IS_ERR_OR_NULL(desc->link_to))
+		return PTR_ERR(desc->link_to);
+	if (revfs_tree_of(desc->link_to) != dir->tree)
+		return -EXDEV;
+	return READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD ? -ENOENT : 0;
 }
 
 static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
-	int kind = revfs_desc_kind(dir, desc);
+	int err = revfs_check_name(desc->name) ?: revfs_check_link(dir, desc);
 
-	if (kind < 0)
-		return ERR_PTR(kind);
-	return desc->value ? revfs_typed_alloc(dir, desc) : revfs_node_alloc(dir, kind, desc);
+	if (err)
+		return ERR_PTR(err);
+	if (revfs_desc_objection(desc))
+		return ERR_PTR(-EINVAL);
+	if (desc->value)
+		return revfs_typed_alloc(dir, desc);
+	if (desc->ops)
+		return revfs_callback_alloc(dir, desc);
+	if (desc->symlink || desc->link_to)
+		return revfs_symlink_alloc(dir, desc);
+	return revfs_dir_alloc(dir, desc);
 }
 
 /**

@@ -16,12 +16,12 @@ DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
 DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
-/* To lockdep a call is a read lock, and a drain a write lock, named by the ops. */
+/* To lockdep a call is a read lock and a drain is a write lock, of the class that this gives. */
 static const void *revfs_call_class(const struct revfs_node *node)
 {
-	if (node->kind != REVFS_FILE)
-		return revfs_tree_of(node)->ops;
-	return node->owns_priv ? ((struct revfs_owned *)node->priv)->lock_class : node->ops;
+	const struct revfs_kind *kind = revfs_kind_of(node);
+
+	return kind->lock_class ? kind->lock_class(node) : NULL;
 }
 
 static void revfs_map_init(struct lockdep_map *map, const void *class)
@@ -31,9 +31,7 @@ static void revfs_map_init(struct lockdep_map *map, const void *class)
 
 void revfs_lockdep_enter(struct revfs_call *call)
 {
-	static struct lock_class_key no_ops;
-
-	revfs_map_init(&call->map, revfs_call_class(call->node) ?: &no_ops);
+	revfs_map_init(&call->map, revfs_call_class(call->node));
 	lock_map_acquire_read(&call->map);
 }
 
@@ -42,12 +40,15 @@ void revfs_lockdep_exit(struct revfs_call *call)
 	lock_map_release(&call->map);
 }
 
-/* The classes are met under revfs's locks, which callbacks take: keep them for later. */
+/*
+ * Remember the class of a node that is being removed. Its write lock cannot be
+ * taken now: the caller holds revfs's locks, which callbacks take too.
+ */
 void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node)
 {
 	const void *class = revfs_call_class(node);
 
-	if (!revfs_is_dir(node) && node->kind != REVFS_FILE)
+	if (!class)
 		return;
 	for (int i = 0; i < REVFS_DRAIN_CLASSES; i++) {
 		if (!drain->classes[i] || drain->classes[i] == class) {

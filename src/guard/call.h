@@ -62,7 +62,7 @@ static __always_inline void revfs_call_del(struct revfs_call *call)
 
 static __always_inline bool __revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
-	/* Or a crowd of doomed calls could keep a drain waiting for ever. */
+	/* Check before joining the list, or a stream of failing calls could starve a drain. */
 	if (unlikely(revfs_gen_is_over(node, gen)))
 		return false;
 	if (unlikely(!READ_ONCE(node->called)))

@@ -71,7 +71,7 @@ static bool revfs_find_own_call(struct revfs_drain *drain, struct revfs_call *ca
 	return true;
 }
 
-/* Mark our calls, and say whether this one's task is already waiting for us. */
+/* If @call is ours, mark it. If not, say whether its task is already waiting for ours. */
 static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
 {
 	lockdep_assert_held(&call->cpu->lock);
@@ -87,9 +87,12 @@ static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
 /*
  * Call this under the locks of the change, before making it.
  *
- * Two callbacks that each remove a subtree holding both would wait for each
- * other. The locks put them in order: the second finds the first one's mark,
- * is "late", and does not wait for those who are removing themselves.
+ * Tasks A and B may both be in a callback under directory D, and both remove D.
+ * Each would wait for the other's callback to return. To prevent that, a task
+ * that removes itself marks its own calls with its drain. The locks let A come
+ * here first. B then finds A's mark, and knows that A is waiting for B's call.
+ * So B's drain is "late": it waits only for unmarked calls, and hands the rest
+ * of its work to a worker. B's callback returns, and A's wait ends.
  */
 void revfs_drain_begin(struct revfs_drain *drain)
 {
@@ -109,8 +112,8 @@ void revfs_drain_begin(struct revfs_drain *drain)
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 {
 	revfs_lockdep_note(drain, node);
-	if (node->rich)
-		revfs_outdate_opens(revfs_as_rich(node));
+	if (node->tracked)
+		revfs_outdate_opens(revfs_as_tracked(node));
 }
 
 static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
@@ -151,23 +154,24 @@ static void revfs_drain_end(struct revfs_drain *drain)
 
 static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struct revfs_tree *tree)
 {
-	struct revfs_rich_file *rich;
+	struct revfs_tracked_node *tracked;
 
 	lockdep_assert_held(&tree->opens_lock);
 
-	list_for_each_entry(rich, &tree->stale_files, stale_entry) {
-		if (revfs_drain_covers(drain, &rich->node)) {
-			/* So that its other opens need no search. */
-			list_move(&rich->stale_entry, &tree->stale_files);
-			return list_first_entry(&rich->stale_opens, struct revfs_file, entry);
+	list_for_each_entry(tracked, &tree->stale_files, stale_entry) {
+		if (revfs_drain_covers(drain, &tracked->node)) {
+			/* Move the node to the front, so that its other opens need no search. */
+			list_move(&tracked->stale_entry, &tree->stale_files);
+			return list_first_entry(&tracked->stale_opens, struct revfs_file, entry);
 		}
 	}
 	return NULL;
 }
 
 /*
- * Faults insert pages inside a call, so none of this generation's can come back.
- * That is one pass over all the node's mappings, and must not be made for each open.
+ * Unmap the node's pages. Only a fault maps a page, and a fault is a call, so no
+ * page of this generation can come back. Unmapping passes over the mappings of
+ * all opens of the node, so repeating it for each open would take quadratic time.
  */
 static void revfs_revoke_once(struct revfs_drain *drain, const struct revfs_file *file)
 {
@@ -175,7 +179,8 @@ static void revfs_revoke_once(struct revfs_drain *drain, const struct revfs_file
 	struct revfs_event event = { .type = REVFS_EV_REVOKE, .node = node, .name = "" };
 	struct revfs_tree *tree = revfs_tree_of(node);
 
-	if (!node->ops->map || (drain->revoked_ino == node->ino && drain->revoked_gen == file->gen))
+	if (!revfs_as_tracked(node)->mappable ||
+	    (drain->revoked_ino == node->ino && drain->revoked_gen == file->gen))
 		return;
 	down_read(&tree->rwsem);
 	revfs_emit(&event, NULL);
@@ -273,11 +278,11 @@ void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void 
 /* Wait for all of a tree's workers. */
 void revfs_drain_flush(struct revfs_tree *tree)
 {
-	/* A private tree has no hooks, and ends under s_umount. */
-	if (!tree->private) {
-		lock_map_acquire(&revfs_done_map);
-		lock_map_release(&revfs_done_map);
-	}
+	/* A tree without a provider has no workers, and ends under s_umount. */
+	if (!tree->guarded)
+		return;
+	lock_map_acquire(&revfs_done_map);
+	lock_map_release(&revfs_done_map);
 	/* Pairs with the decrement in revfs_async_drain_work(). */
 	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
 }

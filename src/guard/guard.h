@@ -5,10 +5,9 @@
 
 #include <linux/lockdep.h>
 
-#include "values/blob.h"
 #include "tree/tree.h"
 
-/* One task inside a provider's code. It lives on that task's stack, or in a list's open file. */
+/* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
 struct revfs_call {
 	struct hlist_node entry;	/* cpu->lock, as are drain and awaited */
 	struct revfs_cpu_calls *cpu;
@@ -23,15 +22,31 @@ struct revfs_call {
 #endif
 };
 
-/* A provider's file, as one opener or one bulk read has it. */
+/* A file, as one opener or one scan has it. */
 struct revfs_file {
 	struct revfs_node *node;
-	struct file *filp;		/* in a bulk read, the directory */
+	struct file *filp;		/* in a scan, the directory */
 	void *data;			/* the provider's */
 	struct list_head entry;		/* tree->opens_lock: on a list until its release */
-	u32 gen;
+	u32 gen;			/* the node's generation when it was opened */
+	unsigned int changes;		/* revfs_changes() when the value was last read */
 	bool tracked;			/* it needs a release that has not finished */
 };
+
+/* A node whose open files removal has to find, because they may be owed a release. */
+struct revfs_tracked_node {
+	struct revfs_node node;
+	bool mappable;			/* constant: removal must also unmap its pages */
+	/* Under tree->opens_lock: */
+	struct list_head opens;		/* this generation's */
+	struct list_head stale_opens;	/* earlier generations', waiting for their release */
+	struct list_head stale_entry;	/* on tree->stale_files, if there are stale opens */
+};
+
+static inline struct revfs_tracked_node *revfs_as_tracked(const struct revfs_node *node)
+{
+	return container_of((struct revfs_node *)node, struct revfs_tracked_node, node);
+}
 
 #define REVFS_DRAIN_CLASSES	16
 
@@ -64,17 +79,17 @@ void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void 
 void revfs_drain_flush(struct revfs_tree *tree);
 
 /* opens.c */
+void revfs_track_node(struct revfs_tracked_node *tracked, bool mappable);
 void revfs_track_open(struct revfs_file *file);
-void revfs_outdate_opens(struct revfs_rich_file *rich);
+void revfs_outdate_opens(struct revfs_tracked_node *tracked);
 void revfs_claim_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_run_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_release_open(struct revfs_file *file);
 
-/* file.c */
-int revfs_file_enter(struct revfs_call *call, struct revfs_file *file);
-int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp);
-int revfs_file_show(struct revfs_file *file, struct revfs_version *version);
-ssize_t revfs_file_max_write(struct revfs_file *file);
+static inline bool revfs_is_gone(const struct revfs_file *file)
+{
+	return revfs_gen_is_over(file->node, file->gen);
+}
 
 static inline void revfs_file_close(struct revfs_file *file)
 {

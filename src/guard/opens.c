@@ -3,45 +3,59 @@
  * The open files that are owed a release: at their last close or by a drain,
  * whichever comes first.
  *
- * Stale ones stay with their node, and the tree lists the nodes. User space
- * chooses how many opens there are, so no drain may have to step over another's.
+ * Stale opens are listed in their node, and the tree lists the nodes that have
+ * any. One list of all opens would be simpler, but user space chooses how many
+ * there are, and each drain would have to step over every other drain's.
  */
 #include <linux/wait_bit.h>
 
 #include "guard/call.h"
 
-static void revfs_list_if_stale(struct revfs_tree *tree, struct revfs_rich_file *rich)
+static void revfs_list_if_stale(struct revfs_tree *tree, struct revfs_tracked_node *tracked)
 {
 	lockdep_assert_held(&tree->opens_lock);
 
-	if (list_empty(&rich->stale_opens))
-		list_del_init(&rich->stale_entry);
-	else if (list_empty(&rich->stale_entry))
-		list_add_tail(&rich->stale_entry, &tree->stale_files);
+	if (list_empty(&tracked->stale_opens))
+		list_del_init(&tracked->stale_entry);
+	else if (list_empty(&tracked->stale_entry))
+		list_add_tail(&tracked->stale_entry, &tree->stale_files);
+}
+
+/* Set up a node that is not in its directory yet. */
+void revfs_track_node(struct revfs_tracked_node *tracked, bool mappable)
+{
+	struct revfs_tree *tree = revfs_tree_of(&tracked->node);
+
+	tracked->node.tracked = true;
+	tracked->mappable = mappable;
+	INIT_LIST_HEAD(&tracked->opens);
+	INIT_LIST_HEAD(&tracked->stale_opens);
+	INIT_LIST_HEAD(&tracked->stale_entry);
+	if (!READ_ONCE(tree->tracks_opens))
+		WRITE_ONCE(tree->tracks_opens, true);
 }
 
 /* Call this inside the call that opened @file, so that no drain can miss it. */
 void revfs_track_open(struct revfs_file *file)
 {
-	struct revfs_rich_file *rich = revfs_as_rich(file->node);
+	struct revfs_tracked_node *tracked = revfs_as_tracked(file->node);
 	struct revfs_tree *tree = revfs_tree_of(file->node);
 
 	file->tracked = true;
 	spin_lock(&tree->opens_lock);
-	list_add_tail(&file->entry,
-		      revfs_gen_is_over(file->node, file->gen) ? &rich->stale_opens : &rich->opens);
-	revfs_list_if_stale(tree, rich);
+	list_add_tail(&file->entry, revfs_is_gone(file) ? &tracked->stale_opens : &tracked->opens);
+	revfs_list_if_stale(tree, tracked);
 	spin_unlock(&tree->opens_lock);
 }
 
-/* The generation of @rich has just ended. */
-void revfs_outdate_opens(struct revfs_rich_file *rich)
+/* The generation of @tracked has just ended. */
+void revfs_outdate_opens(struct revfs_tracked_node *tracked)
 {
-	struct revfs_tree *tree = revfs_tree_of(&rich->node);
+	struct revfs_tree *tree = revfs_tree_of(&tracked->node);
 
 	spin_lock(&tree->opens_lock);
-	list_splice_tail_init(&rich->opens, &rich->stale_opens);
-	revfs_list_if_stale(tree, rich);
+	list_splice_tail_init(&tracked->opens, &tracked->stale_opens);
+	revfs_list_if_stale(tree, tracked);
 	spin_unlock(&tree->opens_lock);
 }
 
@@ -49,17 +63,14 @@ void revfs_outdate_opens(struct revfs_rich_file *rich)
 void revfs_claim_release(struct revfs_call *call, struct revfs_file *file)
 {
 	list_del_init(&file->entry);
-	revfs_list_if_stale(revfs_tree_of(file->node), revfs_as_rich(file->node));
+	revfs_list_if_stale(revfs_tree_of(file->node), revfs_as_tracked(file->node));
 	revfs_call_add(call, file->node, file->gen);
 }
 
 void revfs_run_release(struct revfs_call *call, struct revfs_file *file)
 {
-	const struct revfs_file_ops *ops = file->node->ops;
-
 	revfs_lockdep_enter(call);
-	if (ops->release)
-		ops->release(file);
+	revfs_kind_of(file->node)->close(file);
 	revfs_exit(call);
 
 	/* A close that is waiting may free the file from here on. */

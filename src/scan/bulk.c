@@ -14,9 +14,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "guard/guard.h"
-#include "values/stored.h"
-#include "values/typed.h"
+#include "values/values.h"
 #include "vfs/vfs.h"
 
 #define REVFS_BULK_PATH_MAX	(REVFS_BULK_DEPTH * (NAME_MAX + 1))
@@ -35,7 +33,6 @@ struct revfs_scan {
 	struct revfs_version version;
 	size_t staged;			/* the last bytes of arg.used, not yet copied out */
 	char path[REVFS_BULK_PATH_MAX];
-	char link[PATH_MAX + 1];
 	char stage[SZ_16K] __aligned(8);
 };
 
@@ -80,38 +77,20 @@ static noinline int revfs_output_long(struct revfs_scan *scan, const void *data,
 	return 0;
 }
 
-/* The node's value, or an ERR_PTR, or NULL if it has none. It is in scan->version. */
+/* The node's value, which is in scan->version; or an ERR_PTR; or NULL if it has none. */
 static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *node)
 {
-	struct revfs_version *version = &scan->version;
-	const char *body;
+	const struct revfs_kind *kind = revfs_kind_of(node);
 	int err;
 
-	switch (node->kind) {
-	case REVFS_FILE:
-		scan->file.node = node;
-		scan->file.gen = revfs_visible_gen(node);
-		scan->file.data = NULL;
-		err = revfs_value_show(&scan->file, version);
-		if (err)
-			version->blob = NULL;
-		return err ? ERR_PTR(err) : revfs_version_data(version);
-	case REVFS_STORED:
-		err = -READ_ONCE(node->stored.read_errno);
-		if (err)
-			return ERR_PTR(err);
-		revfs_stored_read(node, version);
-		return revfs_version_data(version);
-	case REVFS_SYMLINK:
-	case REVFS_LINK:
-		body = node->kind == REVFS_SYMLINK ? node->body :
-		       revfs_link_body(node, scan->link, sizeof(scan->link));
-		if (!IS_ERR(body))
-			version->len = strlen(body);
-		return body;
-	default:
+	if (!kind->read)
 		return NULL;
-	}
+	revfs_file_init(&scan->file, node, scan->file.filp);
+	err = kind->read(&scan->file, &scan->version);
+	if (!err)
+		return revfs_version_data(&scan->version);
+	scan->version.blob = NULL;
+	return ERR_PTR(err);
 }
 
 /* Most nodes have their neighbour's owner, so the last translation is kept. */
@@ -190,7 +169,7 @@ static int revfs_record(struct revfs_scan *scan, struct revfs_node *node, size_t
 	if ((scan->arg.flags & REVFS_BULK_VALUES) && !node->no_dump)
 		value = revfs_read_value(scan, node);
 	err = revfs_output(scan, node, path_len, value);
-	revfs_version_put(node, &scan->version);
+	revfs_version_put(&scan->version);
 	return err;
 }
 
@@ -297,7 +276,7 @@ static int revfs_scan(struct revfs_scan *scan)
 	return err ?: revfs_flush(scan);
 }
 
-/* It passes over per-file LSM checks, permissions and over-mounts: hence the capabilities. */
+/* This takes two capabilities, because it skips permissions, LSM checks and over-mounts. */
 int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 {
 	struct revfs_scan *scan;

@@ -1,30 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mode, owner, times, size and link count. Nodes hold the truth; views get copies. */
+/* Mode, owner, times, size and link count. Nodes hold the truth; mirrors get copies. */
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "values/blob.h"
 #include "tree/tree.h"
-
-/* The size of text whose length is unknown. Programs take 0 to mean empty. */
-#define REVFS_TEXT_SIZE		4096
-
-static loff_t revfs_size(const struct revfs_node *node)
-{
-	const struct revfs_blob *blob;
-
-	switch (node->kind) {
-	case REVFS_FILE:
-		return (node->rich ? revfs_as_rich(node)->size : 0) ?: REVFS_TEXT_SIZE;
-	case REVFS_STORED:
-		blob = rcu_dereference_protected(node->stored.blob, lockdep_is_held(&node->lock));
-		return blob ? blob->len : 0;
-	case REVFS_SYMLINK:
-		return strlen(node->body);
-	default:
-		return 0;
-	}
-}
 
 static unsigned int revfs_nlink(const struct revfs_node *node)
 {
@@ -35,6 +14,7 @@ static unsigned int revfs_nlink(const struct revfs_node *node)
 
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 {
+	const struct revfs_kind *kind = revfs_kind_of(node);
 	const struct revfs_attrs *attrs = node->attrs;
 
 	lockdep_assert_held(&node->lock);
@@ -43,13 +23,13 @@ void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 	stat->nlink = revfs_nlink(node);
 	stat->uid = node->uid;
 	stat->gid = node->gid;
-	stat->size = revfs_size(node);
+	stat->size = kind->size ? kind->size(node) : 0;
 	if (attrs) {
 		stat->atime = attrs->atime;
 		stat->mtime = attrs->mtime;
 		stat->ctime = attrs->ctime;
 	} else {
-		/* A directory has attrs, so there is a parent. The lock is an RCU read side. */
+		/* The root has attrs, so this node has a parent. A spinlock holds off RCU. */
 		stat->atime = rcu_dereference_check(node->parent,
 						    lockdep_is_held(&node->lock))->tree->created;
 		stat->mtime = stat->atime;
@@ -83,7 +63,7 @@ int revfs_need_attrs(struct revfs_node *node)
 	return 0;
 }
 
-/* The node has changed, and with @modified its contents have. Bring the views up to date. */
+/* Set the node's ctime, and with @modified its mtime. Bring its mirrors up to date. */
 void revfs_touch(struct revfs_node *node, bool modified)
 {
 	struct revfs_attrs *attrs = node->attrs;

@@ -63,7 +63,7 @@ struct revfs_node *revfs_index_next(const struct revfs_node *node)
 	     node && node->cookie - (bucket) < REVFS_BUCKET_SIZE;		\
 	     node = revfs_index_next(node))
 
-/* The child with this name, seen or not. @name need not end in a NUL. */
+/* The child with this name, visible or not. @name need not end in a NUL. */
 struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *name, size_t len)
 {
 	u32 bucket = revfs_bucket(name, len);
@@ -119,7 +119,7 @@ void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node)
 }
 
 /*
- * Copy the next seen entries from @cookie on; none means the end. With @hold,
+ * Copy the next visible entries from @cookie on; none means the end. With @hold,
  * each entry holds its node, and a directory ends the run, since the caller
  * will go down into it.
  */

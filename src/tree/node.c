@@ -3,7 +3,6 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "values/blob.h"
 #include "tree/tree.h"
 
 #define REVFS_INO_BATCH		1024
@@ -20,8 +19,8 @@ static DEFINE_PER_CPU(u64, revfs_last_ino);
 
 int __init revfs_nodes_init(void)
 {
-	revfs_node_cache = kmem_cache_create(KBUILD_MODNAME "_node", sizeof(struct revfs_node),
-					     0, SLAB_ACCOUNT, NULL);
+	revfs_node_cache = kmem_cache_create(KBUILD_MODNAME "_node", REVFS_NODE_SIZE, 0,
+					     SLAB_ACCOUNT, NULL);
 	return revfs_node_cache ? 0 : -ENOMEM;
 }
 
@@ -73,18 +72,28 @@ void revfs_name_free(const struct revfs_node *node, const char *name)
 	kfree_rcu(copy, rcu);
 }
 
-static void revfs_node_init(struct revfs_node *node, enum revfs_kind kind, umode_t mode)
+static void *revfs_dir_priv(const struct revfs_node *node)
 {
-	static const umode_t types[] = {
-		[REVFS_DIR] = S_IFDIR,
-		[REVFS_FILE] = S_IFREG,
-		[REVFS_STORED] = S_IFREG,
-		[REVFS_SYMLINK] = S_IFLNK | 0777,
-		[REVFS_LINK] = S_IFLNK | 0777,
-	};
+	return READ_ONCE(revfs_as_dir(node)->priv);
+}
 
+/* The provider's code that a directory calls is its tree's hooks. */
+static const void *revfs_dir_lock_class(const struct revfs_node *node)
+{
+	return revfs_as_dir(node)->tree->ops;
+}
+
+const struct revfs_kind revfs_dir_kind = {
+	.type		= S_IFDIR,
+	.access		= REVFS_AS_DIR,
+	.priv		= revfs_dir_priv,
+	.lock_class	= revfs_dir_lock_class,
+};
+
+static void revfs_node_init(struct revfs_node *node, unsigned int kind, umode_t mode)
+{
 	node->kind = kind;
-	node->mode = types[kind] | (mode & S_IALLUGO);
+	node->mode = revfs_kinds[kind]->type | (mode & S_IALLUGO);
 	node->ino = revfs_next_ino();
 	RCU_INIT_POINTER(node->name, node->short_name);
 	refcount_set(&node->ref, 1);
@@ -102,54 +111,8 @@ static void revfs_dir_init(struct revfs_dir *dir, struct revfs_tree *tree)
 
 void revfs_root_init(struct revfs_tree *tree)
 {
-	revfs_node_init(&tree->root.node, REVFS_DIR, 0755);
+	revfs_node_init(&tree->root.node, REVFS_KIND_DIR, 0755);
 	revfs_dir_init(&tree->root, tree);
-}
-
-static struct revfs_node *revfs_dir_zalloc(struct revfs_tree *tree)
-{
-	struct revfs_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL_ACCOUNT);
-
-	if (!dir)
-		return NULL;
-	revfs_dir_init(dir, tree);
-	return &dir->node;
-}
-
-static struct revfs_node *revfs_file_zalloc(struct revfs_tree *tree, const struct revfs_desc *desc)
-{
-	const struct revfs_file_ops *ops = desc->ops;
-	bool binary = ops->read || ops->write;
-	struct revfs_rich_file *rich;
-	struct revfs_node *node;
-
-	if (binary || ops->release || ops->map) {
-		rich = kzalloc(sizeof(*rich), GFP_KERNEL_ACCOUNT);
-		if (!rich)
-			return NULL;
-		rich->size = desc->size;
-		INIT_LIST_HEAD(&rich->opens);
-		INIT_LIST_HEAD(&rich->stale_opens);
-		INIT_LIST_HEAD(&rich->stale_entry);
-		node = &rich->node;
-		node->rich = true;
-		if (!READ_ONCE(tree->tracks_opens))
-			WRITE_ONCE(tree->tracks_opens, true);
-	} else {
-		node = kmem_cache_zalloc(revfs_node_cache, GFP_KERNEL);
-		if (!node)
-			return NULL;
-	}
-	node->ops = ops;
-	node->binary = binary;
-	node->streams = !!ops->seq_ops;
-	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
-	node->writable = ops->store || ops->write || ops->map;
-	node->checks_open = ops->open || ops->release || ops->map ||
-			    (ops->flags & REVFS_FILE_LOCKDOWN);
-	node->no_dump = node->rich || ops->seq_ops || ops->open ||
-			(ops->flags & REVFS_FILE_NO_DUMP);
-	return node;
 }
 
 static int revfs_set_first_name(struct revfs_node *node, const char *name)
@@ -161,48 +124,48 @@ static int revfs_set_first_name(struct revfs_node *node, const char *name)
 	return name ? 0 : -ENOMEM;
 }
 
-static int revfs_set_body(struct revfs_tree *tree, struct revfs_node *node, const char *body)
-{
-	size_t len = strlen(body);
-	int err = revfs_charge_bytes(tree, len, 0);
-
-	if (err)
-		return err;
-	node->body = kmemdup_nul(body, len, GFP_KERNEL_ACCOUNT);
-	if (node->body)
-		return 0;
-	revfs_uncharge_bytes(tree, len);
-	return -ENOMEM;
-}
-
 static int revfs_node_fill(struct revfs_tree *tree, struct revfs_node *node,
 			   const struct revfs_desc *desc)
 {
-	int err = 0;
-
 	node->uid = desc->uid;
 	node->gid = desc->gid;
 	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
 	node->gen = 1;
-	if (node->kind == REVFS_STORED)
-		seqcount_spinlock_init(&node->stored.epoch, &node->lock);
-	else
-		node->priv = desc->priv;
-	if (node->kind == REVFS_LINK)
-		node->target = revfs_hold(desc->link_to);
-	if (node->kind == REVFS_SYMLINK)
-		err = revfs_set_body(tree, node, desc->symlink);
-	if (!err && tree->private && !node->attrs) {
+	if (tree->editable && !node->attrs) {
 		node->attrs = kmalloc(sizeof(*node->attrs), GFP_KERNEL_ACCOUNT);
 		if (!node->attrs)
 			return -ENOMEM;
 		revfs_attrs_init(node->attrs, revfs_now());
 	}
-	return err ?: revfs_set_first_name(node, desc->name);
+	return revfs_set_first_name(node, desc->name);
 }
 
-/* A node for @parent that is not in it yet; see revfs_insert(). @desc has been checked. */
-struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind kind,
+static struct revfs_node *revfs_node_zalloc(struct revfs_tree *tree, unsigned int kind, size_t size)
+{
+	struct revfs_node *node;
+	struct revfs_dir *dir;
+
+	if (kind == REVFS_KIND_DIR) {
+		dir = kzalloc(size, GFP_KERNEL_ACCOUNT);
+		if (!dir)
+			return NULL;
+		revfs_dir_init(dir, tree);
+		return &dir->node;
+	}
+	if (size <= REVFS_NODE_SIZE)
+		return kmem_cache_zalloc(revfs_node_cache, GFP_KERNEL);
+	node = kzalloc(size, GFP_KERNEL_ACCOUNT);
+	if (node)
+		node->oversized = true;
+	return node;
+}
+
+/*
+ * Allocate a node for @parent, without putting it there; revfs_insert() does that.
+ * @size is the size of the kind's struct, whose own members start as zero. Of
+ * @desc, which the caller has checked, this uses the name, mode, owner and flags.
+ */
+struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind, size_t size,
 				    const struct revfs_desc *desc)
 {
 	struct revfs_tree *tree = parent->tree;
@@ -212,12 +175,7 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind ki
 	err = revfs_charge_node(tree);
 	if (err)
 		return ERR_PTR(err);
-	if (kind == REVFS_DIR)
-		node = revfs_dir_zalloc(tree);
-	else if (kind == REVFS_FILE)
-		node = revfs_file_zalloc(tree, desc);
-	else
-		node = kmem_cache_zalloc(revfs_node_cache, GFP_KERNEL);
+	node = revfs_node_zalloc(tree, kind, size);
 	if (!node) {
 		revfs_uncharge_node(tree);
 		return ERR_PTR(-ENOMEM);
@@ -234,22 +192,30 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind ki
 	return node;
 }
 
-/* What an RCU walk may still be reading goes only now. */
+struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_desc *desc)
+{
+	struct revfs_node *node;
+
+	node = revfs_node_alloc(parent, REVFS_KIND_DIR, sizeof(struct revfs_dir), desc);
+	if (!IS_ERR(node))
+		revfs_as_dir(node)->priv = desc->priv;
+	return node;
+}
+
+/* A grace period has passed, so no RCU walk is reading the node any more. */
 static void revfs_node_free(struct rcu_head *rcu)
 {
 	struct revfs_node *node = container_of(rcu, struct revfs_node, rcu);
+	const struct revfs_kind *kind = revfs_kind_of(node);
 
-	if (node->kind == REVFS_SYMLINK)
-		kfree(node->body);
-	if (node->owns_priv)
-		kfree(node->priv);
-
+	if (kind->free)
+		kind->free(node);
 	if (revfs_is_root(node))
 		revfs_tree_free(revfs_as_dir(node)->tree);
 	else if (revfs_is_dir(node))
 		kfree(revfs_as_dir(node));
-	else if (node->rich)
-		kfree(revfs_as_rich(node));
+	else if (node->oversized)
+		kfree(node);
 	else
 		kmem_cache_free(revfs_node_cache, node);
 }
@@ -257,14 +223,11 @@ static void revfs_node_free(struct rcu_head *rcu)
 /* Give back all that a node without references holds, except its parent. */
 static noinline void revfs_node_release(struct revfs_node *node)
 {
+	const struct revfs_kind *kind = revfs_kind_of(node);
 	struct revfs_tree *tree = revfs_tree_of(node);
 
-	if (node->kind == REVFS_STORED)
-		revfs_blob_retire(node, rcu_dereference_protected(node->stored.blob, true));
-	else if (node->kind == REVFS_SYMLINK && node->body)
-		revfs_uncharge_bytes(tree, strlen(node->body));
-	else if (node->kind == REVFS_LINK)
-		revfs_put(node->target);	/* never a link, so this goes one level deep */
+	if (kind->release)
+		kind->release(node);
 	if (node->attrs)
 		revfs_xattrs_free(tree, node->attrs);
 	if (!revfs_is_dir(node))
@@ -331,9 +294,9 @@ EXPORT_SYMBOL_GPL(revfs_ino);
  */
 void *revfs_priv(const struct revfs_node *node)
 {
-	if (IS_ERR_OR_NULL(node))
+	if (IS_ERR_OR_NULL(node) || !revfs_kind_of(node)->priv)
 		return NULL;
-	return node->owns_priv ? ((struct revfs_owned *)node->priv)->priv : READ_ONCE(node->priv);
+	return revfs_kind_of(node)->priv(node);
 }
 EXPORT_SYMBOL_GPL(revfs_priv);
 
@@ -350,7 +313,7 @@ int revfs_set_priv(struct revfs_node *dir, void *priv)
 	int err = revfs_check_dir(dir);
 
 	if (!err)
-		WRITE_ONCE(dir->priv, priv);
+		WRITE_ONCE(revfs_as_dir(dir)->priv, priv);
 	return err;
 }
 EXPORT_SYMBOL_GPL(revfs_set_priv);

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The tree's data. This layer knows no dentry or inode. Of the VFS's types it
- * uses struct iattr, and the struct file that a provider's callbacks are shown.
+ * The tree's data: names, places and revisions. This layer knows no dentry or
+ * inode, and leaves what a file holds to the file's kind (see kind.h).
+ * Documentation/design.rst defines the terms used here.
  *
  * Lock order, outermost first:
  *
  *   the VFS's locks, then a provider's locks
  *   tree->rwsem	shared for a change within one directory, exclusive
  *			for a change of shape; lookups never take it
- *   what observers take in their events: namespace_sem, fsnotify's and
- *			i_mmap_rwsem; under a directory's lock, only the second
+ *   what observers take in their events: namespace_sem, fsnotify's locks and
+ *			i_mmap_rwsem. Only fsnotify's are taken under a directory's.
  *   dir->rwsem		shared to read the children, exclusive to change them.
  *			Parent before child; two unrelated directories only
  *			with the tree exclusive, so their order is free.
@@ -17,7 +18,7 @@
  *   node->lock, then an inode's i_lock or its pollers' queue
  *
  * No provider code, copy to or from user space or wait for callbacks happens
- * under any of revfs's own. Of these, reclaim takes only node->lock.
+ * under any of revfs's own locks. Memory reclaim takes only node->lock.
  */
 #ifndef _REVFS_NODE_H
 #define _REVFS_NODE_H
@@ -32,17 +33,11 @@
 #include <linux/seqlock.h>
 #include <linux/workqueue.h>
 
-enum revfs_kind {
-	REVFS_DIR,
-	REVFS_FILE,	/* a provider's callbacks */
-	REVFS_STORED,	/* bytes that user space wrote */
-	REVFS_SYMLINK,	/* a fixed body */
-	REVFS_LINK,	/* a symlink to a node */
-};
+#include "kind.h"
 
 enum revfs_state {
 	REVFS_STATE_LIVE,
-	REVFS_STATE_HIDDEN,	/* unpublished or hidden; it still takes up its name */
+	REVFS_STATE_HIDDEN,	/* until revfs_publish(); it still takes up its name */
 	REVFS_STATE_DEAD,
 };
 
@@ -58,45 +53,22 @@ struct revfs_attrs {
 	struct hlist_head xattrs;
 };
 
-/* The start of a ->priv that revfs allocated, and frees with the node. */
-struct revfs_owned {
-	void *priv;			/* the provider's */
-	const void *lock_class;		/* of its callbacks, in place of ->ops */
-};
-
-/* Written under node->lock, read under RCU. */
-struct revfs_stored {
-	struct revfs_blob __rcu *blob;	/* NULL when empty */
-	seqcount_spinlock_t epoch;	/* moves on every change but an append */
-	u8 read_errno, write_errno;	/* but these: under i_rwsem, and read with no lock */
-};
-
 /*
- * 152 bytes on a 64-bit kernel, and there may be millions.
+ * What every node has. There may be millions, so a node and what its kind adds
+ * should fit in REVFS_NODE_SIZE: 152 bytes on a 64-bit kernel.
  *
- *   C: constant once the node is linked
+ *   C: constant once the node is in its directory
  *   P: written under the parent's rwsem
  *   L: written under ->lock
  *   R: written under tree->rename_lock, and may be read under RCU
  *
- * ->ops points into the provider, which may be gone: follow it only inside a
- * call (see call.c). The bits at the end copy what is needed outside one.
+ * A node can outlive its provider's module. The bits at the end are copies of
+ * what must be known about a file without touching the provider's memory.
  */
 struct revfs_node {
 	unsigned long rev;		/* P: rises when the node leaves its place */
-	u32 gen;			/* P: rises on hide, unhide and removal; odd = unseen */
-	atomic_t changes;		/* see revfs_changes() */
-	union {
-		struct {
-			union {		/* C */
-				const struct revfs_file_ops *ops;
-				char *body;
-				struct revfs_node *target;	/* counted */
-			};
-			void *priv;
-		};
-		struct revfs_stored stored;
-	};
+	u32 gen;			/* P: the generation; odd while it is not visible */
+	atomic_t changes;		/* the change count; see revfs_changes() */
 	union {
 		struct rb_node rb;	/* P */
 		struct rcu_head rcu;
@@ -114,37 +86,28 @@ struct revfs_node {
 	kgid_t gid;			/* L */
 	umode_t mode;			/* L: with the type bits, which are constant */
 	u8 state;			/* P L: enum revfs_state */
-	u8 kind : 3;			/* C: enum revfs_kind */
-	u8 owns_priv : 1;		/* C: ->priv is a struct revfs_owned */
-	u8 rich : 1;			/* C: it is a struct revfs_rich_file */
-	u8 no_dump : 1;			/* C: bulk reads leave the value out */
-	u8 streams : 1;			/* C: it has seq_ops */
-	u8 binary : 1;			/* C: it has read or write */
-	u8 readable : 1;		/* C: some callback serves readers */
-	u8 writable : 1;		/* C: likewise, writers */
-	u8 checks_open : 1;		/* C: opening it needs a call */
+	u8 kind : 4;			/* C: an index into revfs_kinds[] */
+	u8 oversized : 1;		/* C: it is from kmalloc(), not from the node cache */
+	u8 tracked : 1;			/* C: it is a struct revfs_tracked_node */
+	u8 no_dump : 1;			/* C: scans leave the value out */
+	u8 readable : 1;		/* C: it can be opened for reading */
+	u8 writable : 1;		/* C: it can be opened for writing */
+	u8 checks_open : 1;		/* C: its kind has to approve each open */
 	bool called;			/* set by the first call, and never cleared */
 	char short_name[22];		/* C: the first name, if it fits */
 };
+
+#define REVFS_NODE_SIZE		(sizeof(struct revfs_node) + 16)
 
 struct revfs_dir {
 	unsigned long rev;		/* rwsem: rises when a name appears here */
 	struct revfs_tree *tree;	/* C */
 	struct revfs_node node;
+	void *priv;			/* the provider's; see revfs_set_priv() */
 	struct rw_semaphore rwsem;	/* see the lock order above */
 	struct rb_root children;	/* rwsem; also stable with the tree exclusive */
 	unsigned int subdirs;		/* rwsem and node.lock: the live ones */
 	struct revfs_attrs attrs;
-};
-
-/* A REVFS_FILE that is binary, or whose open files removal must find. */
-struct revfs_rich_file {
-	struct revfs_node node;
-	loff_t size;			/* C */
-	/* Under tree->opens_lock: */
-	struct list_head opens;		/* this generation's */
-	struct list_head stale_opens;	/* earlier ones', waiting for their release */
-	struct list_head stale_entry;	/* on tree->stale_files, if there are any */
 };
 
 struct revfs_quota {
@@ -159,7 +122,10 @@ struct revfs_tree {
 	void *priv;			/* C */
 	unsigned long magic;		/* C */
 	s64 created;			/* C: the times of nodes without attrs */
-	bool private;			/* C: user space fills it */
+	bool editable;			/* C: user space creates and writes its files */
+	bool guarded;			/* C: removal waits for a provider's code */
+	bool single_super;		/* C: it has one superblock, and ends with it */
+	bool announces;			/* C: a view may have to hear of another's changes */
 	bool user_xattrs;		/* C */
 	bool tracks_opens;		/* set once, by the first file that needs it */
 	struct list_head observers;	/* rwsem */
@@ -182,14 +148,14 @@ static inline struct revfs_dir *revfs_as_dir(const struct revfs_node *node)
 	return container_of((struct revfs_node *)node, struct revfs_dir, node);
 }
 
-static inline struct revfs_rich_file *revfs_as_rich(const struct revfs_node *node)
+static inline const struct revfs_kind *revfs_kind_of(const struct revfs_node *node)
 {
-	return container_of((struct revfs_node *)node, struct revfs_rich_file, node);
+	return revfs_kinds[node->kind];
 }
 
 static inline bool revfs_is_dir(const struct revfs_node *node)
 {
-	return node->kind == REVFS_DIR;
+	return node->kind == REVFS_KIND_DIR;
 }
 
 static inline bool revfs_is_root(const struct revfs_node *node)
@@ -208,7 +174,7 @@ static inline bool revfs_gen_is_over(const struct revfs_node *node, u32 gen)
 	return READ_ONCE(node->gen) != gen;
 }
 
-/* A node's generation if it is seen, and otherwise one that is over. */
+/* The node's generation if the node is visible, and otherwise one that is over. */
 static inline u32 revfs_visible_gen(const struct revfs_node *node)
 {
 	return READ_ONCE(node->gen) & ~1;

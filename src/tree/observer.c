@@ -18,7 +18,7 @@ void revfs_observe(struct revfs_tree *tree, struct revfs_observer *observer)
 	up_write(&tree->rwsem);
 }
 
-/* No event is being delivered to @observer after this. Its views are still refreshed. */
+/* No event is being delivered to @observer after this. Its mirrors are still refreshed. */
 void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer)
 {
 	down_write(&tree->rwsem);
@@ -46,7 +46,7 @@ void revfs_wake(struct revfs_node *node)
 	spin_unlock(&node->lock);
 }
 
-/* The VFS tells the mount that a change came through, so @origin is left out. */
+/* Tell every observer but @origin, which the VFS tells because the change came through it. */
 void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 {
 	struct revfs_tree *tree = event->dir ? event->dir->tree : revfs_tree_of(event->node);
@@ -76,15 +76,14 @@ void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 	revfs_emit(&event, origin);
 }
 
-/* Likewise with no lock held, if the node is seen. */
+/* Likewise with no lock held, if the node is visible. */
 void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
 			     struct revfs_observer *origin)
 {
 	struct revfs_tree *tree = revfs_tree_of(node);
 	struct revfs_dir *dir;
 
-	/* A private tree's only observer is the origin. */
-	if (tree->private)
+	if (!tree->announces)
 		return;
 	down_read(&tree->rwsem);
 	dir = revfs_parent(node);
@@ -131,7 +130,7 @@ void revfs_notify(struct revfs_node *node)
 {
 	struct revfs_tree *tree;
 
-	if (IS_ERR_OR_NULL(node) || node->kind != REVFS_FILE)
+	if (IS_ERR_OR_NULL(node) || !S_ISREG(revfs_kind_of(node)->type))
 		return;
 	revfs_count_change(node);
 	if (atomic_fetch_or(REVFS_NOTIFY_PENDING, &node->changes) & REVFS_NOTIFY_PENDING)

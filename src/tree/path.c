@@ -93,6 +93,7 @@ struct revfs_path_query {
 	struct revfs_node *node;
 	char *buf;
 	size_t size;
+	struct revfs_node *target;	/* of a relative path */
 };
 
 static void *revfs_walk_path(void *arg)
@@ -118,11 +119,11 @@ static size_t revfs_depth(const struct revfs_node *node)
 	return depth;
 }
 
-static void *revfs_walk_link(void *arg)
+static void *revfs_walk_relative(void *arg)
 {
 	const struct revfs_path_query *query = arg;
 	struct revfs_pathbuf path = { query->buf, query->buf + query->size };
-	struct revfs_node *from = revfs_up(query->node), *to = query->node->target;
+	struct revfs_node *from = revfs_up(query->node), *to = query->target;
 	size_t from_depth = revfs_depth(from), to_depth = revfs_depth(to), ups = 0;
 
 	revfs_prepend(&path, "", 1);
@@ -144,12 +145,13 @@ static void *revfs_walk_link(void *arg)
 	return path.pos ? path.pos + 1 : ERR_PTR(-ENAMETOOLONG);
 }
 
-/* The body of a REVFS_LINK as of now, somewhere in @buf. Does not sleep. */
-char *revfs_link_body(struct revfs_node *link, char *buf, size_t size)
+/* The path from the directory of @node to @target, somewhere in @buf. Does not sleep. */
+char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, char *buf,
+			  size_t size)
 {
-	struct revfs_path_query query = { link, buf, size };
+	struct revfs_path_query query = { node, buf, size, target };
 
-	return revfs_stable_walk(link, revfs_walk_link, &query);
+	return revfs_stable_walk(node, revfs_walk_relative, &query);
 }
 
 /**

@@ -28,7 +28,7 @@ void revfs_node_leaves(struct revfs_node *node)
 	WRITE_ONCE(node->rev, node->rev + REVFS_REV_STEP);
 }
 
-/* @dir gained (@delta is 1) or lost (-1) a child, unless that is a withheld one. */
+/* @dir gained (@delta is 1) or lost (-1) a child, which counts only if it is not hidden. */
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta)
 {
 	lockdep_assert_held_write(&dir->rwsem);
@@ -52,15 +52,18 @@ void revfs_set_state(struct revfs_node *node, enum revfs_state state)
 	spin_unlock(&node->lock);
 }
 
-/* Begin a generation. */
+/* Make @node visible in @dir. */
 void revfs_begin_generation(struct revfs_dir *dir, struct revfs_node *node)
 {
-	/* A reopen takes no lock, and must see what the provider set up; see __revfs_enter(). */
+	/*
+	 * An open through /proc/self/fd takes no lock of ours. Once it sees the new
+	 * generation it must see what the provider set up; pairs with __revfs_enter().
+	 */
 	smp_store_release(&node->gen, node->gen + 1);
 	revfs_name_appears(dir);
 }
 
-/* End the node's generation, if it is seen. Without a @drain, it has no callbacks. */
+/* Make @node invisible, if it is not yet. @drain is NULL in a tree that has no provider. */
 void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain)
 {
 	if (!revfs_is_visible(node))
@@ -103,7 +106,7 @@ int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	return 0;
 }
 
-/* Likewise for a provider's nodes, with no lock held. */
+/* Like revfs_insert(), for a caller that holds no lock. */
 int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
 {
 	int err;

@@ -7,7 +7,7 @@
 #include "guard/guard.h"
 
 struct workqueue_struct *revfs_wq;
-/* Apart, because its work sleeps for as long as a provider's callback does. */
+/* A queue of its own, because its work sleeps for as long as a provider's callback does. */
 struct workqueue_struct *revfs_removal_wq;
 
 static DEFINE_MUTEX(revfs_registry_mutex);
@@ -79,7 +79,8 @@ struct revfs_tree *revfs_tree_create_private(void)
 	struct revfs_tree *tree = revfs_tree_alloc("");
 
 	if (!IS_ERR(tree)) {
-		tree->private = true;
+		tree->editable = true;
+		tree->single_super = true;
 		tree->user_xattrs = true;
 	}
 	return tree;
@@ -157,6 +158,8 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 	tree = err ? ERR_PTR(err) : revfs_tree_alloc(name ?: "");
 	if (IS_ERR(tree))
 		return tree;
+	tree->guarded = true;
+	tree->announces = true;
 	tree->ops = ops;
 	tree->priv = priv;
 	if (ops) {

@@ -10,7 +10,7 @@
 struct iattr;
 struct revfs_drain;
 
-/* observer.c: the one way in which the tree tells a mount of a change. */
+/* observer.c: the one way in which the tree tells a view of a change. */
 
 enum revfs_event_type {
 	REVFS_EV_CREATE,	/* the name appeared */
@@ -21,7 +21,7 @@ enum revfs_event_type {
 	REVFS_EV_ATTRIB,
 	REVFS_EV_GONE,		/* the node is dead; an ancestor will follow */
 	REVFS_EV_GONE_TOP,	/* the node is dead, and so is all below it */
-	REVFS_EV_REVOKE,		/* the file's pages are to be unmapped */
+	REVFS_EV_REVOKE,	/* the file's pages are to be unmapped */
 };
 
 struct revfs_event {
@@ -33,7 +33,7 @@ struct revfs_event {
 	const char *old_name;
 };
 
-/* One observer's cached copy of a node, on node->views. */
+/* One observer's cached copy of a node, on node->mirrors. To the VFS layer, an inode. */
 struct revfs_mirror {
 	struct hlist_node entry;
 	struct revfs_observer *observer;
@@ -100,14 +100,17 @@ static inline int revfs_check_dir(const struct revfs_node *node)
 	return revfs_check_node(node) ?: revfs_is_dir(node) ? 0 : -ENOTDIR;
 }
 
+extern const struct revfs_kind revfs_dir_kind;
+
 int revfs_nodes_init(void);
 void revfs_nodes_exit(void);
 int revfs_check_name(const char *name);
 const char *revfs_name_dup(const char *name);
 void revfs_name_free(const struct revfs_node *node, const char *name);
 void revfs_root_init(struct revfs_tree *tree);
-struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, enum revfs_kind kind,
+struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind, size_t size,
 				    const struct revfs_desc *desc);
+struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_desc *desc);
 
 /* index.c */
 
@@ -184,7 +187,7 @@ struct revfs_move {
 	const char *name;
 	struct revfs_node *target;	/* what must be at the new place, or NULL */
 	bool exchange;			/* swap with the target; don't remove it */
-	struct revfs_dir *from;		/* if set, where the node must be seen ... */
+	struct revfs_dir *from;		/* if set, where the node must be visible ... */
 	const char *old_name;		/* ... and under which name */
 	struct revfs_observer *origin;
 	/* If set, called after the move with both directories still locked. */
@@ -197,7 +200,8 @@ int revfs_do_move(struct revfs_move *move);
 
 struct revfs_node *revfs_child_towards(const struct revfs_node *top, struct revfs_node *node);
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);
-char *revfs_link_body(struct revfs_node *link, char *buf, size_t size);
+char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, char *buf,
+			  size_t size);
 
 /* attr.c */
 

@@ -43,24 +43,22 @@ static void revfs_blob_free(struct rcu_head *rcu)
 	kvfree(container_of(rcu, struct revfs_blob, rcu));
 }
 
-void revfs_blob_put(struct revfs_node *node, struct revfs_blob *blob)
+void revfs_blob_put(struct revfs_blob *blob)
 {
-	if (!blob || !refcount_dec_and_test(&blob->ref))
-		return;
 	/* Not kvfree_rcu(): it batches for seconds, which is gigabytes of large versions. */
-	if (node->kind == REVFS_STORED)
+	if (blob && refcount_dec_and_test(&blob->ref))
 		compat_call_rcu_hurry(&blob->rcu, revfs_blob_free);
-	else
-		kvfree(blob);
 }
 
-/*
- * @blob is no longer the stored value. Readers may keep it, one version for
- * each open file, but if that counted against the limit they could stop writers.
- */
-void revfs_blob_retire(struct revfs_node *node, struct revfs_blob *blob)
+/* Make @version a copy of @data. */
+int revfs_version_set(struct revfs_version *version, const void *data, size_t len)
 {
-	if (blob)
-		revfs_uncharge_bytes(revfs_tree_of(node), blob->len);
-	revfs_blob_put(node, blob);
+	bool small = len <= sizeof(version->small);
+
+	version->len = len;
+	version->blob = small ? NULL : revfs_blob_alloc(len);
+	if (!small && !version->blob)
+		return -ENOMEM;
+	memcpy(small ? version->small : version->blob->data, data, len);
+	return 0;
 }

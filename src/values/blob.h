@@ -25,8 +25,8 @@ struct revfs_version {
 
 size_t revfs_blob_capacity(size_t len);
 struct revfs_blob *revfs_blob_alloc(size_t len);
-void revfs_blob_put(struct revfs_node *node, struct revfs_blob *blob);
-void revfs_blob_retire(struct revfs_node *node, struct revfs_blob *blob);
+void revfs_blob_put(struct revfs_blob *blob);
+int revfs_version_set(struct revfs_version *version, const void *data, size_t len);
 
 static inline const char *revfs_version_data(const struct revfs_version *version)
 {
@@ -46,10 +46,10 @@ static __always_inline void revfs_version_copy(struct revfs_version *to,
 		memcpy(to->small, from->small, from->len);
 }
 
-static inline void revfs_version_put(struct revfs_node *node, struct revfs_version *version)
+static inline void revfs_version_put(struct revfs_version *version)
 {
 	if (version->blob)
-		revfs_blob_put(node, version->blob);
+		revfs_blob_put(version->blob);
 }
 
 #endif /* _REVFS_BLOB_H */

@@ -1,56 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A provider's file: opening it, and taking one whole version of its text. */
-#include <linux/cred.h>
-#include <linux/fs.h>
-#include <linux/security.h>
+/* Files with a struct revfs_file_ops: making them, and the callbacks that any of them can have. */
+#include <linux/poll.h>
 
-#include "guard/call.h"
+#include "values/callback.h"
 
 #define REVFS_DEFAULT_MAX_WRITE	4096
+#define REVFS_FILE_FLAGS (REVFS_FILE_LOCKDOWN | REVFS_FILE_NO_DUMP | REVFS_FILE_MAP_UNCACHED)
 
-static __always_inline int __revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
+/* What is wrong with @ops, or NULL. */
+const char *revfs_ops_objection(const struct revfs_file_ops *ops)
 {
-	int err = 0;
+	const struct seq_operations *seq = ops->seq_ops;
 
-	if (unlikely(!__revfs_enter(call, file->node, file->gen)))
-		return -ENODEV;
-	/* Checked on each call: lockdown can begin while the file is open. */
-	if (unlikely(file->node->ops->flags & REVFS_FILE_LOCKDOWN)) {
-		err = security_locked_down(LOCKDOWN_DEBUGFS);
-		if (err)
-			revfs_exit(call);
+	if ((ops->show || seq || ops->store) && (ops->read || ops->write))
+		return "its ops mix text and binary callbacks";
+	if (seq && ops->show)
+		return "its ops have both show and seq_ops";
+	if (seq && (!seq->start || !seq->next || !seq->show))
+		return "its seq_ops lack start, next or show";
+	if (ops->flags & ~REVFS_FILE_FLAGS)
+		return "its ops have an unknown flag";
+	if (ops->show_size > REVFS_TEXT_MAX || ops->max_write > REVFS_TEXT_MAX)
+		return "show_size or max_write is above REVFS_TEXT_MAX";
+	return NULL;
+}
+
+struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	const struct revfs_file_ops *ops = desc->ops;
+	bool binary = ops->read || ops->write, rich = binary || ops->release || ops->map;
+	unsigned int kind = ops->seq_ops ? REVFS_KIND_SEQ : REVFS_KIND_TEXT;
+	size_t size = rich ? sizeof(struct revfs_rich_file) : sizeof(struct revfs_plain_file);
+	struct revfs_node *node;
+
+	node = revfs_node_alloc(dir, binary ? REVFS_KIND_BINARY : kind, size, desc);
+	if (IS_ERR(node))
+		return node;
+	if (rich) {
+		revfs_track_node(revfs_as_tracked(node), ops->map);
+		revfs_as_rich(node)->size = desc->size;
 	}
-	return err;
+	*revfs_callbacks_of(node) = (struct revfs_callbacks){ ops, desc->priv };
+	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
+	node->writable = ops->store || ops->write || ops->map;
+	node->checks_open = ops->open || ops->release || ops->map ||
+			    (ops->flags & REVFS_FILE_LOCKDOWN);
+	node->no_dump = rich || ops->seq_ops || ops->open || (ops->flags & REVFS_FILE_NO_DUMP);
+	return node;
 }
 
-/* On success the caller may follow node->ops, until revfs_exit(). */
-int revfs_file_enter(struct revfs_call *call, struct revfs_file *file)
+loff_t revfs_callback_size(const struct revfs_node *node)
 {
-	return __revfs_file_enter(call, file);
+	return (node->tracked ? revfs_as_rich(node)->size : 0) ?: REVFS_TEXT_SIZE;
 }
 
-static __always_inline int revfs_check_mode(const struct revfs_file *file)
+void *revfs_callback_priv(const struct revfs_node *node)
 {
-	fmode_t mode = revfs_file_mode(file);
-
-	if ((mode & FMODE_READ) && !file->node->readable)
-		return -EACCES;
-	/* As in sysfs, not even root may write a file that has no write bit. */
-	if ((mode & FMODE_WRITE) && !(file->node->writable && (READ_ONCE(file->node->mode) & 0222)))
-		return -EACCES;
-	return 0;
+	return revfs_callbacks_of(node)->priv;
 }
 
-static noinline int revfs_call_open(struct revfs_file *file)
+const void *revfs_callback_lock_class(const struct revfs_node *node)
 {
-	const struct revfs_file_ops *ops = file->node->ops;
+	return revfs_callbacks_of(node)->ops;
+}
+
+int revfs_callback_open(struct revfs_file *file)
+{
+	const struct revfs_file_ops *ops;
 	struct revfs_call call;
 	int err;
 
-	err = revfs_file_enter(&call, file);
-	if (err)
-		return err;
-	err = revfs_check_mode(file);
+	ops = revfs_enter_ops(&call, file);
+	if (IS_ERR(ops))
+		return PTR_ERR(ops);
+	err = revfs_file_check_mode(file);
 	if (!err && ops->open)
 		err = min(ops->open(file), 0);
 	if (!err && (ops->release || ops->map))
@@ -59,172 +82,38 @@ static noinline int revfs_call_open(struct revfs_file *file)
 	return err;
 }
 
-/* @file has been zeroed. On success the caller owes a revfs_file_close(). */
-int revfs_file_open(struct revfs_file *file, struct revfs_node *node, struct file *filp)
+ssize_t revfs_callback_max_write(struct revfs_file *file)
 {
-	file->node = node;
-	file->filp = filp;
-	file->gen = READ_ONCE(node->gen);
-	if (file->gen & 1)
-		return -ENODEV;
-	return node->checks_open ? revfs_call_open(file) : revfs_check_mode(file);
+	const struct revfs_file_ops *ops = revfs_ops_of(file);
+	int err = revfs_check_lockdown(ops);
+
+	if (err)
+		return err;
+	if (!ops->store && !ops->write)
+		return -EINVAL;
+	return ops->max_write ?: REVFS_DEFAULT_MAX_WRITE;
 }
 
-/*
- * Run ->show() into @m, or learn that it wants more room than that. Returns 0
- * when the value is there, or else the room to try next, or an error.
- */
-static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_file *m)
+int revfs_callback_store(struct revfs_file *file, char *buf, size_t len)
 {
-	const struct revfs_file_ops *ops = file->node->ops;
-	struct revfs_call call;
-	int ret;
+	const struct revfs_file_ops *ops = revfs_ops_of(file);
 
-	ret = __revfs_file_enter(&call, file);
-	if (ret)
-		return ret;
-	if (!ops->show) {
-		/* A file that can only be mapped, or a bulk read that open() would have refused. */
-		ret = file->node->readable ? -EINVAL : -EACCES;
-	} else if (ops->show_size >= m->size) {
-		ret = ops->show_size + 1;
-	} else {
-		m->count = 0;
-		ret = min(ops->show(m, file), 0);
-		/* A show() that passes on seq_write()'s -1 has only run out of room. */
-		if (seq_has_overflowed(m))
-			ret = m->size > REVFS_TEXT_MAX ? -EFBIG : max(2 * m->size, PAGE_SIZE / 2);
-	}
-	__revfs_exit(&call);
-	return ret;
+	return revfs_check_lockdown(ops) ?: ops->store(file, buf, len);
 }
 
-/*
- * The seq_file here is only a buffer, so that providers have the seq_*()
- * printers, which work under spinlocks. A real one would cost each open two
- * allocations, one of them a page.
- */
-int revfs_file_show(struct revfs_file *file, struct revfs_version *version)
+__poll_t revfs_callback_poll(struct revfs_file *file, __poll_t mask)
 {
-	struct seq_file m = {
-		.buf = version->small,
-		.size = sizeof(version->small),
-		.file = file->filp,
-		.private = file,
-	};
-	int ret;
+	const struct revfs_file_ops *ops = revfs_ops_of(file);
 
-	version->blob = NULL;
-	while ((ret = revfs_try_show(file, &m)) > 0) {
-		revfs_version_put(file->node, version);
-		m.size = min_t(size_t, revfs_blob_capacity(ret), REVFS_TEXT_MAX + 1);
-		version->blob = revfs_blob_alloc(m.size);
-		if (!version->blob)
-			return -ENOMEM;
-		m.buf = version->blob->data;
-	}
-	if (ret)
-		revfs_version_put(file->node, version);
-	version->len = m.count;
-	return ret;
+	if (revfs_check_lockdown(ops))
+		return REVFS_POLL_DEAD;
+	return ops->poll ? ops->poll(file) : mask;
 }
 
-/* The longest write that the file takes, or why it takes none. */
-ssize_t revfs_file_max_write(struct revfs_file *file)
+void revfs_callback_close(struct revfs_file *file)
 {
-	const struct revfs_file_ops *ops = file->node->ops;
-	struct revfs_call call;
-	ssize_t ret;
+	const struct revfs_file_ops *ops = revfs_ops_of(file);
 
-	ret = revfs_file_enter(&call, file);
-	if (ret)
-		return ret;
-	if (ops->store || ops->write)
-		ret = ops->max_write ?: REVFS_DEFAULT_MAX_WRITE;
-	else
-		ret = -EINVAL;
-	revfs_exit(&call);
-	return ret;
+	if (ops->release)
+		ops->release(file);
 }
-
-/**
- * revfs_file_node() - the node that an open file belongs to
- * @file: a callback's argument
- *
- * Context: A callback of @file.
- * Return: The node, valid for the length of the callback.
- */
-struct revfs_node *revfs_file_node(const struct revfs_file *file)
-{
-	return file->node;
-}
-EXPORT_SYMBOL_GPL(revfs_file_node);
-
-/**
- * revfs_file_priv() - the pointer that the file was created with
- * @file: a callback's argument
- *
- * Context: A callback of @file.
- * Return: The ``priv`` of its descriptor or group.
- */
-void *revfs_file_priv(const struct revfs_file *file)
-{
-	return file->node->priv;
-}
-EXPORT_SYMBOL_GPL(revfs_file_priv);
-
-/**
- * revfs_file_data() - this open's own pointer
- * @file: a callback's argument
- *
- * Context: A callback of @file.
- * Return: What revfs_file_set_data() was given, or NULL.
- */
-void *revfs_file_data(const struct revfs_file *file)
-{
-	return file->data;
-}
-EXPORT_SYMBOL_GPL(revfs_file_data);
-
-/**
- * revfs_file_set_data() - attach a pointer to this open
- * @file: the argument of the open callback
- * @data: the pointer, for the release callback to free
- *
- * Context: The open callback.
- */
-void revfs_file_set_data(struct revfs_file *file, void *data)
-{
-	file->data = data;
-}
-EXPORT_SYMBOL_GPL(revfs_file_set_data);
-
-/**
- * revfs_file_mode() - how the file was opened
- * @file: a callback's argument
- *
- * Context: A callback of @file.
- * Return: FMODE_READ, FMODE_WRITE or both.
- */
-fmode_t revfs_file_mode(const struct revfs_file *file)
-{
-	/* Other bits of f_mode can change; these two cannot. */
-	return data_race(file->filp->f_mode) & (FMODE_READ | FMODE_WRITE);
-}
-EXPORT_SYMBOL_GPL(revfs_file_mode);
-
-/**
- * revfs_file_cred() - who opened the file
- * @file: a callback's argument
- *
- * Check rights against this and not against the caller, who may have been
- * handed the file by someone with fewer.
- *
- * Context: A callback of @file.
- * Return: The opener's credentials.
- */
-const struct cred *revfs_file_cred(const struct revfs_file *file)
-{
-	return file->filp->f_cred;
-}
-EXPORT_SYMBOL_GPL(revfs_file_cred);

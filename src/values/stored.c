@@ -30,7 +30,7 @@ static bool revfs_stored_try_read(struct revfs_stored *stored, struct revfs_vers
 /* Take the present version, with the epoch that it belongs to. */
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
 {
-	struct revfs_stored *stored = &node->stored;
+	struct revfs_stored *stored = revfs_as_stored(node);
 	bool got;
 
 	for (;;) {
@@ -41,7 +41,7 @@ void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
 		rcu_read_unlock();
 		if (got)
 			return;
-		revfs_version_put(node, version);
+		revfs_version_put(version);
 	}
 }
 
@@ -52,8 +52,8 @@ bool revfs_stored_has_grown(struct revfs_node *node, const struct revfs_version 
 	bool grown;
 
 	rcu_read_lock();
-	grown = raw_read_seqcount(&node->stored.epoch) == version->epoch;
-	blob = rcu_dereference(node->stored.blob);
+	grown = raw_read_seqcount(&revfs_as_stored(node)->epoch) == version->epoch;
+	blob = rcu_dereference(revfs_as_stored(node)->blob);
 	grown &= blob && READ_ONCE(blob->len) > version->len;
 	rcu_read_unlock();
 	return grown;
@@ -62,7 +62,18 @@ bool revfs_stored_has_grown(struct revfs_node *node, const struct revfs_version 
 /* Stable for a writer. The lock that excludes the others is the caller's, who asserts it. */
 static struct revfs_blob *revfs_stored_blob(struct revfs_node *node)
 {
-	return rcu_dereference_protected(node->stored.blob, true);
+	return rcu_dereference_protected(revfs_as_stored(node)->blob, true);
+}
+
+/*
+ * @blob is no longer the stored value. Readers may keep it, one version for
+ * each open file, but if that counted against the limit they could stop writers.
+ */
+static void revfs_stored_retire(struct revfs_node *node, struct revfs_blob *blob)
+{
+	if (blob)
+		revfs_uncharge_bytes(revfs_tree_of(node), blob->len);
+	revfs_blob_put(blob);
 }
 
 /* Make @len bytes of @blob the value. They have been charged. */
@@ -73,18 +84,18 @@ static void revfs_stored_publish(struct revfs_node *node, struct revfs_blob *blo
 
 	spin_lock(&node->lock);
 	if (!appended)
-		write_seqcount_begin(&node->stored.epoch);
+		write_seqcount_begin(&revfs_as_stored(node)->epoch);
 	if (blob)	/* Pairs with revfs_stored_try_read(). */
 		smp_store_release(&blob->len, len);
-	rcu_assign_pointer(node->stored.blob, blob);
+	rcu_assign_pointer(revfs_as_stored(node)->blob, blob);
 	if (!appended)
-		write_seqcount_end(&node->stored.epoch);
+		write_seqcount_end(&revfs_as_stored(node)->epoch);
 	revfs_count_change(node);
 	revfs_touch(node, true);
 	spin_unlock(&node->lock);
 	revfs_wake(node);
 	if (old != blob)
-		revfs_blob_retire(node, old);
+		revfs_stored_retire(node, old);
 }
 
 /* Fill @to from @start to @end with what @from has there, and zeros past its end. */
@@ -155,3 +166,43 @@ int revfs_stored_resize(struct revfs_node *node, size_t len, bool replace)
 	revfs_stored_publish(node, NULL, 0, false);
 	return 0;
 }
+
+struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	struct revfs_node *node;
+
+	node = revfs_node_alloc(dir, REVFS_KIND_STORED, sizeof(struct revfs_stored), desc);
+	if (!IS_ERR(node))
+		seqcount_spinlock_init(&revfs_as_stored(node)->epoch, &node->lock);
+	return node;
+}
+
+static loff_t revfs_stored_size(const struct revfs_node *node)
+{
+	const struct revfs_blob *blob = rcu_dereference_protected(revfs_as_stored(node)->blob,
+								  lockdep_is_held(&node->lock));
+
+	return blob ? blob->len : 0;
+}
+
+static void revfs_stored_drop(struct revfs_node *node)
+{
+	revfs_stored_retire(node, revfs_stored_blob(node));
+}
+
+static int revfs_stored_read_file(struct revfs_file *file, struct revfs_version *version)
+{
+	int err = -READ_ONCE(revfs_as_stored(file->node)->read_errno);
+
+	if (!err)
+		revfs_stored_read(file->node, version);
+	return err;
+}
+
+const struct revfs_kind revfs_stored_kind = {
+	.type		= S_IFREG,
+	.access		= REVFS_AS_STORED,
+	.size		= revfs_stored_size,
+	.release	= revfs_stored_drop,
+	.read		= revfs_stored_read_file,
+};

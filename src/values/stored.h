@@ -2,7 +2,23 @@
 #ifndef _REVFS_STORED_H
 #define _REVFS_STORED_H
 
-#include "values/blob.h"
+#include "values/values.h"
+
+struct revfs_stored {
+	struct revfs_node node;
+	/* Written under node.lock, and read under RCU: */
+	struct revfs_blob __rcu *blob;	/* NULL when empty */
+	seqcount_spinlock_t epoch;	/* moves on every change but an append */
+	/* Written under i_rwsem; read without a lock. */
+	u8 read_errno, write_errno;
+};
+
+static inline struct revfs_stored *revfs_as_stored(const struct revfs_node *node)
+{
+	return container_of((struct revfs_node *)node, struct revfs_stored, node);
+}
+
+struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 
 /* Writers exclude each other by a lock of the caller's. Readers take none. */
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);

@@ -2,31 +2,44 @@
 /*
  * Typed values: a provider's variable as a line of text.
  *
- * A plain number costs nothing beyond its node: ->priv is the variable, and
- * ->ops says which type it is. Anything more lives in a struct revfs_typed.
+ * A plain number costs nothing beyond its node, because all numbers of one type
+ * share a struct revfs_format. A value with a range, a hook or a lock has its own.
  */
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
 #include "guard/call.h"
-#include "values/typed.h"
+#include "values/values.h"
 
 #define REVFS_STRING_MAX	4096
 #define REVFS_NUMBER_MAX	24	/* a sign or 0x, 20 digits and a newline fit */
 
 enum revfs_type {
 	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
-	REVFS_PERCPU, REVFS_COUNTER, REVFS_STRING, REVFS_TYPES
+	REVFS_PERCPU, REVFS_COUNTER, REVFS_STRING,
 };
 
-struct revfs_typed {
-	struct revfs_owned owned;	/* its priv is the variable */
+struct revfs_format {
 	enum revfs_type type;
+	bool allocated;			/* it is freed with its node */
 	size_t size;
 	u64 min, max;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
 	struct mutex *lock;		/* the provider's, if any */
+	const void *lock_class;
 };
+
+/* All constant. Touch the variable only inside a call. */
+struct revfs_typed {
+	struct revfs_node node;
+	void *variable;
+	const struct revfs_format *format;
+};
+
+static struct revfs_typed *revfs_as_typed(const struct revfs_node *node)
+{
+	return container_of((struct revfs_node *)node, struct revfs_typed, node);
+}
 
 union revfs_number {
 	u32 u32;
@@ -120,35 +133,58 @@ static __always_inline char *revfs_format_number(char *end, enum revfs_type type
 	return end;
 }
 
-static void revfs_print_number(struct seq_file *m, enum revfs_type type, u64 number)
+static noinline int revfs_read_string(struct revfs_typed *typed, struct revfs_version *version)
 {
-	char line[REVFS_NUMBER_MAX], *end = line + sizeof(line);
-	char *start = revfs_format_number(end, type, number);
+	const struct revfs_format *format = typed->format;
+	char *text = version->small;
 
-	seq_write(m, start, end - start);
-}
-
-static int revfs_typed_show(struct seq_file *m, struct revfs_file *file)
-{
-	struct revfs_typed *typed = file->node->priv;
-
-	if (typed->type == REVFS_STRING) {
-		if (typed->lock && mutex_lock_killable(typed->lock))
-			return -EINTR;
-		spin_lock(&file->node->lock);
-		seq_write(m, typed->owned.priv, strnlen(typed->owned.priv, typed->size));
-		spin_unlock(&file->node->lock);
-		if (typed->lock)
-			mutex_unlock(typed->lock);
-		seq_putc(m, '\n');
-	} else {
-		revfs_print_number(m, typed->type,
-				   revfs_load(file->node, typed->type, typed->owned.priv));
+	if (format->size >= sizeof(version->small)) {
+		version->blob = revfs_blob_alloc(format->size + 1);
+		if (!version->blob)
+			return -ENOMEM;
+		text = version->blob->data;
 	}
+	if (format->lock && mutex_lock_killable(format->lock)) {
+		revfs_version_put(version);
+		return -EINTR;
+	}
+	spin_lock(&typed->node.lock);
+	version->len = strnlen(typed->variable, format->size);
+	memcpy(text, typed->variable, version->len);
+	spin_unlock(&typed->node.lock);
+	if (format->lock)
+		mutex_unlock(format->lock);
+	text[version->len++] = '\n';
 	return 0;
 }
 
-/* Not kstrtobool(), which looks at the first letter and takes "10" for true. */
+static int revfs_typed_read(struct revfs_file *file, struct revfs_version *version)
+{
+	struct revfs_typed *typed = revfs_as_typed(file->node);
+	enum revfs_type type = typed->format->type;
+	char *start, *end = version->small + 2 * REVFS_NUMBER_MAX;
+	struct revfs_call call;
+	u64 number;
+	int err;
+
+	version->blob = NULL;
+	if (!__revfs_enter(&call, file->node, file->gen))
+		return -ENODEV;
+	if (unlikely(type == REVFS_STRING)) {
+		err = revfs_read_string(typed, version);
+		revfs_exit(&call);
+		return err;
+	}
+	number = revfs_load(file->node, type, typed->variable);
+	__revfs_exit(&call);
+	start = revfs_format_number(end, type, number);
+	version->len = end - start;
+	/* A copy of constant length is three moves. */
+	memcpy(version->small, start, REVFS_NUMBER_MAX);
+	return 0;
+}
+
+/* kstrtobool() will not do: it looks at the first letter, and takes "10" for true. */
 static int revfs_parse_bool(const char *text, u64 *number)
 {
 	static const char *const words[] = {
@@ -164,7 +200,7 @@ static int revfs_parse_bool(const char *text, u64 *number)
 	return -EINVAL;
 }
 
-/* Not base 0, which takes "010" for eight. */
+/* The base is chosen here, because base 0 would take "010" for eight. */
 static int revfs_parse_number(enum revfs_type type, const char *text, u64 *number)
 {
 	const char *digits = text + (*text == '-' || *text == '+');
@@ -191,17 +227,17 @@ static bool revfs_less(enum revfs_type type, u64 a, u64 b)
 	return revfs_is_signed(type) ? (s64)a < (s64)b : a < b;
 }
 
-static int revfs_parse(const struct revfs_typed *typed, char *text, union revfs_number *out)
+static int revfs_parse(const struct revfs_format *format, char *text, union revfs_number *out)
 {
-	enum revfs_type type = typed->type;
+	enum revfs_type type = format->type;
 	u64 number;
 	int err;
 
 	err = revfs_parse_number(type, strim(text), &number);
 	if (err)
 		return err;
-	if ((typed->min || typed->max) &&
-	    (revfs_less(type, number, typed->min) || revfs_less(type, typed->max, number)))
+	if ((format->min || format->max) &&
+	    (revfs_less(type, number, format->min) || revfs_less(type, format->max, number)))
 		return -ERANGE;
 	if (type == REVFS_U32 || type == REVFS_X32)
 		out->u32 = number;
@@ -215,7 +251,7 @@ static int revfs_parse(const struct revfs_typed *typed, char *text, union revfs_
 }
 
 /* A string is one line, kept as it is but for its line ending. */
-static int revfs_parse_string(const struct revfs_typed *typed, char *text)
+static int revfs_parse_string(const struct revfs_format *format, char *text)
 {
 	size_t len = strlen(text);
 
@@ -224,39 +260,42 @@ static int revfs_parse_string(const struct revfs_typed *typed, char *text)
 	text[len] = '\0';
 	if (strchr(text, '\n'))
 		return -EINVAL;
-	return len < typed->size ? 0 : -ERANGE;
+	return len < format->size ? 0 : -ERANGE;
 }
 
-static void revfs_assign(struct revfs_node *node, const struct revfs_typed *typed,
-			 const void *new_value)
+static void revfs_assign(struct revfs_node *node, const void *new_value)
 {
+	const struct revfs_format *format = revfs_as_typed(node)->format;
+	void *variable = revfs_as_typed(node)->variable;
 	const union revfs_number *number = new_value;
 
 	spin_lock(&node->lock);
-	switch (typed->type) {
+	switch (format->type) {
 	case REVFS_U32:
 	case REVFS_X32:
-		WRITE_ONCE(*(u32 *)typed->owned.priv, number->u32);
+		WRITE_ONCE(*(u32 *)variable, number->u32);
 		break;
 	case REVFS_ATOMIC:
-		atomic_set(typed->owned.priv, number->atomic);
+		atomic_set(variable, number->atomic);
 		break;
 	case REVFS_BOOL:
-		WRITE_ONCE(*(bool *)typed->owned.priv, number->boolean);
+		WRITE_ONCE(*(bool *)variable, number->boolean);
 		break;
 	case REVFS_STRING:
-		strscpy(typed->owned.priv, new_value, typed->size);
+		strscpy(variable, new_value, format->size);
 		break;
 	default:
-		WRITE_ONCE(*(u64 *)typed->owned.priv, number->u64);
+		WRITE_ONCE(*(u64 *)variable, number->u64);
 	}
 	spin_unlock(&node->lock);
 }
 
-static int revfs_set(struct revfs_node *node, const struct revfs_typed *typed, char *text,
-		     size_t len)
+static int revfs_typed_store(struct revfs_file *file, char *text, size_t len)
 {
-	bool string = typed->type == REVFS_STRING;
+	struct revfs_node *node = file->node;
+	const struct revfs_format *format = revfs_as_typed(node)->format;
+	void *variable = revfs_as_typed(node)->variable;
+	bool string = format->type == REVFS_STRING;
 	union revfs_number number;
 	const void *new_value = string ? (void *)text : &number;
 	size_t text_len = strlen(text);
@@ -265,84 +304,29 @@ static int revfs_set(struct revfs_node *node, const struct revfs_typed *typed, c
 	/* Programs write a C string's NUL too; text after it would be lost. */
 	if (memchr_inv(text + text_len, 0, len - text_len))
 		return -EINVAL;
-	err = string ? revfs_parse_string(typed, text) : revfs_parse(typed, text, &number);
+	err = string ? revfs_parse_string(format, text) : revfs_parse(format, text, &number);
 	if (err)
 		return err;
-	if (typed->lock && mutex_lock_killable(typed->lock))
+	if (format->lock && mutex_lock_killable(format->lock))
 		return -EINTR;
-	if (typed->change)
-		err = min(typed->change(node, typed->owned.priv, new_value), 0);
+	if (format->change)
+		err = min(format->change(node, variable, new_value), 0);
 	if (!err)
-		revfs_assign(node, typed, new_value);
-	if (typed->lock)
-		mutex_unlock(typed->lock);
+		revfs_assign(node, new_value);
+	if (format->lock)
+		mutex_unlock(format->lock);
 	if (!err)
 		revfs_notify(node);
 	return err;
 }
 
-static int revfs_typed_store(struct revfs_file *file, char *buf, size_t len)
+static ssize_t revfs_typed_max_write(struct revfs_file *file)
 {
-	return revfs_set(file->node, file->node->priv, buf, len);
+	return REVFS_STRING_MAX + revfs_as_typed(file->node)->format->allocated;
 }
 
-static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len);
-
-/* Indexed by whether the value was created writable; no chmod makes it so later. */
-static const struct revfs_file_ops revfs_typed_ops[2] = {
-	{ .show = revfs_typed_show },
-	{ .show = revfs_typed_show, .store = revfs_typed_store, .max_write = REVFS_STRING_MAX + 1 },
-};
-
-/* The read-only types, and then the writable ones. revfs_plain_read() stands in for ->show(). */
-static const struct revfs_file_ops revfs_plain_ops[2 * REVFS_TYPES] = {
-	[REVFS_TYPES ... 2 * REVFS_TYPES - 1] = { .store = revfs_plain_store },
-};
-
-static enum revfs_type revfs_plain_type(const struct revfs_node *node)
-{
-	size_t index = node->ops - revfs_plain_ops;
-
-	return index < REVFS_TYPES ? index : index - REVFS_TYPES;
-}
-
-static noinline int revfs_plain_read(struct revfs_file *file, struct revfs_version *version)
-{
-	enum revfs_type type = revfs_plain_type(file->node);
-	char *start, *end = version->small + 2 * REVFS_NUMBER_MAX;
-	struct revfs_call call;
-	u64 number;
-
-	version->blob = NULL;
-	if (!__revfs_enter(&call, file->node, file->gen))
-		return -ENODEV;
-	number = revfs_load(file->node, type, file->node->priv);
-	__revfs_exit(&call);
-	start = revfs_format_number(end, type, number);
-	version->len = end - start;
-	/* A copy of constant length is three moves. */
-	memcpy(version->small, start, REVFS_NUMBER_MAX);
-	return 0;
-}
-
-/* As revfs_file_show(), with a short cut for a plain number, which needs no seq_file. */
-int revfs_value_show(struct revfs_file *file, struct revfs_version *version)
-{
-	if ((uintptr_t)file->node->ops - (uintptr_t)revfs_plain_ops < sizeof(revfs_plain_ops))
-		return revfs_plain_read(file, version);
-	return revfs_file_show(file, version);
-}
-
-static int revfs_plain_store(struct revfs_file *file, char *buf, size_t len)
-{
-	struct revfs_node *node = file->node;
-	struct revfs_typed typed = { .owned.priv = node->priv, .type = revfs_plain_type(node) };
-
-	return revfs_set(node, &typed, buf, len);
-}
-
-/* Set the variable and the type, if the descriptor names exactly one variable. */
-static bool revfs_pick_type(const struct revfs_value *value, struct revfs_typed *typed)
+/* The one variable that @value names, and its type; NULL if it names none or several. */
+static void *revfs_pick_variable(const struct revfs_value *value, enum revfs_type *type)
 {
 	void *variables[] = {
 		[REVFS_U32] = value->u32,
@@ -354,80 +338,126 @@ static bool revfs_pick_type(const struct revfs_value *value, struct revfs_typed 
 		[REVFS_COUNTER] = value->counter,
 		[REVFS_STRING] = value->string,
 	};
-	int found = 0;
+	void *variable = NULL;
 
 	for (int i = 0; i < ARRAY_SIZE(variables); i++) {
-		if (variables[i]) {
-			typed->owned.priv = variables[i];
-			typed->type = i;
-			found++;
-		}
+		if (!variables[i])
+			continue;
+		if (variable)
+			return NULL;
+		variable = variables[i];
+		*type = i;
 	}
-	if (found != 1 || (value->hex && !value->u32 && !value->u64))
-		return false;
 	if (value->hex)
-		typed->type = value->u32 ? REVFS_X32 : REVFS_X64;
-	return true;
+		*type = value->u32 ? REVFS_X32 : REVFS_X64;
+	return variable;
 }
 
-static bool revfs_value_valid(const struct revfs_value *value, enum revfs_type type)
+/* What is wrong with @value, or NULL. */
+const char *revfs_value_objection(const struct revfs_value *value)
 {
 	bool bounded = value->min || value->max;
+	enum revfs_type type;
 
-	if (type == REVFS_STRING)
-		return !bounded && value->size && value->size <= REVFS_STRING_MAX;
-	if (type == REVFS_PERCPU || type == REVFS_COUNTER)
-		return !bounded && !value->change && !value->lock;
-	return !revfs_less(type, value->max, value->min);
+	if (!revfs_pick_variable(value, &type))
+		return "its value must name exactly one variable";
+	if (value->hex && !value->u32 && !value->u64)
+		return "only u32 and u64 can be hex";
+	if (type == REVFS_STRING && bounded)
+		return "a string has no min or max";
+	if (type == REVFS_STRING && (!value->size || value->size > REVFS_STRING_MAX))
+		return "a string needs a size from 1 to 4096";
+	if ((value->percpu || value->counter) && (bounded || value->change || value->lock))
+		return "a per-CPU sum has no min, max, change or lock";
+	if (revfs_less(type, value->max, value->min))
+		return "its min is above its max";
+	return NULL;
 }
 
-static struct revfs_typed *revfs_typed_dup(const struct revfs_typed *picked,
-					   const struct revfs_value *value)
+/* The format for @value, or NULL if memory is short. */
+static const struct revfs_format *revfs_get_format(const struct revfs_value *value,
+						   enum revfs_type type)
 {
-	static struct lock_class_key hooked_class, unhooked_class;
-	struct revfs_typed *typed = kmemdup(picked, sizeof(*typed), GFP_KERNEL_ACCOUNT);
+	static const struct revfs_format plain[] = {
+		{ REVFS_U32 }, { REVFS_X32 }, { REVFS_U64 }, { REVFS_X64 }, { REVFS_S64 },
+		{ REVFS_ATOMIC }, { REVFS_BOOL }, { REVFS_PERCPU }, { REVFS_COUNTER },
+	};
+	static struct lock_class_key hooked_class;
+	struct revfs_format *format;
 
-	if (!typed)
+	if (!value->change && !value->lock && !value->string && !value->min && !value->max)
+		return &plain[type];
+	format = kzalloc(sizeof(*format), GFP_KERNEL_ACCOUNT);
+	if (!format)
 		return NULL;
-	typed->size = value->size;
-	typed->min = value->min;
-	typed->max = value->max;
-	typed->change = value->change;
-	typed->lock = value->lock;
+	format->type = type;
+	format->allocated = true;
+	format->size = value->size;
+	format->min = value->min;
+	format->max = value->max;
+	format->change = value->change;
+	format->lock = value->lock;
 	if (value->change || value->lock)
-		typed->owned.lock_class = value->lock_class ?: &hooked_class;
-	else
-		typed->owned.lock_class = &unhooked_class;
-	return typed;
+		format->lock_class = value->lock_class ?: &hooked_class;
+	return format;
 }
 
-/* As revfs_node_alloc(), for a descriptor with a ->value. */
 struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
 	const struct revfs_value *value = desc->value;
-	bool writable = (desc->mode & 0222) && !value->percpu && !value->counter;
-	struct revfs_typed picked = { };
-	struct revfs_desc file = *desc;
+	enum revfs_type type = REVFS_U32;
+	struct revfs_typed *typed;
 	struct revfs_node *node;
 
-	if (!revfs_pick_type(value, &picked) || !revfs_value_valid(value, picked.type))
-		return ERR_PTR(-EINVAL);
-	if (!value->change && !value->lock && !value->string && !value->min && !value->max) {
-		file.ops = &revfs_plain_ops[writable * REVFS_TYPES + picked.type];
-		file.priv = picked.owned.priv;
-		node = revfs_node_alloc(dir, REVFS_FILE, &file);
-		if (!IS_ERR(node))
-			node->readable = true;
-		return node;
-	}
-	file.ops = &revfs_typed_ops[writable];
-	file.priv = revfs_typed_dup(&picked, value);
-	if (!file.priv)
-		return ERR_PTR(-ENOMEM);
-	node = revfs_node_alloc(dir, REVFS_FILE, &file);
+	node = revfs_node_alloc(dir, REVFS_KIND_TYPED, sizeof(*typed), desc);
 	if (IS_ERR(node))
-		kfree(file.priv);
-	else
-		node->owns_priv = true;
+		return node;
+	typed = revfs_as_typed(node);
+	typed->variable = revfs_pick_variable(value, &type);
+	typed->format = revfs_get_format(value, type);
+	if (!typed->format) {
+		revfs_put(node);
+		return ERR_PTR(-ENOMEM);
+	}
+	node->readable = true;
+	/* The variable may be const, so no later chmod makes it writable. */
+	node->writable = (desc->mode & 0222) && !value->percpu && !value->counter;
 	return node;
 }
+
+static loff_t revfs_typed_size(const struct revfs_node *node)
+{
+	return REVFS_TEXT_SIZE;
+}
+
+static void *revfs_typed_priv(const struct revfs_node *node)
+{
+	return revfs_as_typed(node)->variable;
+}
+
+static void revfs_typed_release(struct revfs_node *node)
+{
+	const struct revfs_format *format = revfs_as_typed(node)->format;
+
+	if (format && format->allocated)
+		kfree(format);
+}
+
+static const void *revfs_typed_lock_class(const struct revfs_node *node)
+{
+	static struct lock_class_key unhooked_class;
+
+	return revfs_as_typed(node)->format->lock_class ?: &unhooked_class;
+}
+
+const struct revfs_kind revfs_typed_kind = {
+	.type		= S_IFREG,
+	.access		= REVFS_AS_TEXT,
+	.size		= revfs_typed_size,
+	.priv		= revfs_typed_priv,
+	.release	= revfs_typed_release,
+	.lock_class	= revfs_typed_lock_class,
+	.read		= revfs_typed_read,
+	.max_write	= revfs_typed_max_write,
+	.store		= revfs_typed_store,
+};

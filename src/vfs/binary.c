@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A provider's binary file. Data goes through a buffer, so no callback waits on a fault. */
+/* A provider's open binary file. Data goes through a buffer, so no callback waits on a fault. */
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -11,17 +11,16 @@
 /* How many of @count bytes at @pos lie inside the file. */
 static size_t revfs_clip(const struct revfs_node *node, loff_t pos, size_t count)
 {
-	loff_t size = revfs_as_rich(node)->size;
+	loff_t size = revfs_binary_size(node);
 
 	return size ? clamp_t(loff_t, size - pos, 0, count) : count;
 }
 
-static ssize_t revfs_binary_read(struct kiocb *iocb, struct iov_iter *to)
+static ssize_t revfs_binary_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct revfs_node *node = open->file.node;
 	size_t len = min_t(size_t, iov_iter_count(to), REVFS_BINARY_CHUNK);
-	struct revfs_call call;
 	ssize_t ret;
 	void *buf;
 
@@ -31,26 +30,20 @@ static ssize_t revfs_binary_read(struct kiocb *iocb, struct iov_iter *to)
 	buf = kvzalloc(len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!buf)
 		return -ENOMEM;
-	WRITE_ONCE(open->changes, revfs_changes(node));
-	ret = revfs_file_enter(&call, &open->file);
-	if (!ret) {
-		ret = node->ops->read ? node->ops->read(&open->file, buf, len, iocb->ki_pos) :
-					-EINVAL;
-		revfs_exit(&call);
-	}
+	revfs_file_catch_up(&open->file);
+	ret = revfs_binary_read(&open->file, buf, len, iocb->ki_pos);
 	if (ret > 0)
-		ret = revfs_copy_out(iocb, to, buf, min_t(size_t, ret, len));
+		ret = revfs_copy_out(iocb, to, buf, ret);
 	kvfree(buf);
 	return ret;
 }
 
-static ssize_t revfs_binary_write(struct kiocb *iocb, struct iov_iter *from)
+static ssize_t revfs_binary_write_iter(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	ssize_t ret = revfs_file_max_write(&open->file);
 	struct revfs_node *node = open->file.node;
 	size_t len = iov_iter_count(from), taken;
-	struct revfs_call call;
 	void *buf;
 
 	if (ret < 0 || !len)
@@ -61,21 +54,17 @@ static ssize_t revfs_binary_write(struct kiocb *iocb, struct iov_iter *from)
 	buf = revfs_copy_in(from, len);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	ret = revfs_file_enter(&call, &open->file);
-	if (!ret) {
-		ret = node->ops->write(&open->file, buf, len, iocb->ki_pos);
-		revfs_exit(&call);
-	}
+	ret = revfs_binary_write(&open->file, buf, len, iocb->ki_pos);
 	kvfree(buf);
-	taken = clamp_t(ssize_t, ret, 0, len);
+	taken = max_t(ssize_t, ret, 0);
 	iov_iter_revert(from, len - taken);
 	iocb->ki_pos += taken;
-	return ret < 0 ? ret : taken;
+	return ret;
 }
 
 static loff_t revfs_binary_llseek(struct file *filp, loff_t offset, int whence)
 {
-	if (revfs_as_rich(revfs_node_of(file_inode(filp)))->size)
+	if (revfs_binary_size(revfs_node_of(file_inode(filp))))
 		return generic_file_llseek(filp, offset, whence);
 	return no_seek_end_llseek(filp, offset, whence);
 }
@@ -83,8 +72,8 @@ static loff_t revfs_binary_llseek(struct file *filp, loff_t offset, int whence)
 const struct file_operations revfs_binary_fops = {
 	.open		= revfs_fop_open,
 	.release	= revfs_fop_release,
-	.read_iter	= revfs_binary_read,
-	.write_iter	= revfs_binary_write,
+	.read_iter	= revfs_binary_read_iter,
+	.write_iter	= revfs_binary_write_iter,
 	.llseek		= revfs_binary_llseek,
 	REVFS_PROVIDER_FOPS,
 };

@@ -9,7 +9,7 @@
 #define REVFS_STATS_SIZE_V0	offsetofend(struct revfs_stats, max_negatives)
 #define REVFS_BULK_SIZE_V0	offsetofend(struct revfs_bulk, cursor)
 
-/* Not dir_emit_dots(), whose inode numbers may have only 32 bits. */
+/* Like dir_emit_dots(), except that the inode numbers always have 64 bits. */
 static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
 {
 	struct revfs_dir *parent;
@@ -32,7 +32,7 @@ static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
 	return true;
 }
 
-/* The position is a cookie, and all the state there is. dir_emit() may fault: no lock. */
+/* The position is a cookie, and the only state. dir_emit() may fault, so it runs unlocked. */
 static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 {
 	struct revfs_dir *dir = revfs_dir_of(file_inode(filp));

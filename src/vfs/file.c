@@ -1,44 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A provider's text file, and the operations that its other kinds share with it. */
+/* A provider's open text file, and the operations that its other files share with it. */
 #include <linux/slab.h>
 
-#include "values/typed.h"
 #include "vfs/file.h"
-
-/* Not charged to a cgroup: it is small, and there is one for each struct file, which is. */
-static __always_inline struct revfs_open *__revfs_open_alloc(struct inode *inode, struct file *filp)
-{
-	struct revfs_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
-	struct revfs_node *node = revfs_node_of(inode);
-	int err;
-
-	if (!open)
-		return ERR_PTR(-ENOMEM);
-	open->changes = revfs_changes(node);
-	err = revfs_file_open(&open->file, node, filp);
-	if (!err)
-		return open;
-	kfree(open);
-	return ERR_PTR(err);
-}
-
-struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp)
-{
-	return __revfs_open_alloc(inode, filp);
-}
-
-void revfs_open_free(struct revfs_open *open)
-{
-	revfs_file_close(&open->file);
-	kfree(open);
-}
 
 int revfs_fop_open(struct inode *inode, struct file *filp)
 {
-	struct revfs_open *open = __revfs_open_alloc(inode, filp);
+	/* Not charged to a cgroup: it is small, and its struct file is charged. */
+	struct revfs_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
+	int err;
 
-	if (IS_ERR(open))
-		return PTR_ERR(open);
+	if (!open)
+		return -ENOMEM;
+	revfs_file_init(&open->file, revfs_node_of(inode), filp);
+	revfs_file_catch_up(&open->file);
+	err = revfs_file_open(&open->file);
+	if (err) {
+		kfree(open);
+		return err;
+	}
 	spin_lock_init(&open->snapshot.lock);
 	filp->private_data = open;
 	return 0;
@@ -48,12 +28,13 @@ int revfs_fop_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_open *open = filp->private_data;
 
-	revfs_version_put(open->file.node, &open->snapshot.version);
-	revfs_open_free(open);
+	revfs_version_put(&open->snapshot.version);
+	revfs_file_close(&open->file);
+	kfree(open);
 	return 0;
 }
 
-static ssize_t revfs_text_read(struct kiocb *iocb, struct iov_iter *to)
+static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct revfs_node *node = open->file.node;
@@ -67,14 +48,14 @@ static ssize_t revfs_text_read(struct kiocb *iocb, struct iov_iter *to)
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
 		changes = revfs_changes(node);
-		err = revfs_value_show(&open->file, &version);
+		err = revfs_kind_of(node)->read(&open->file, &version);
 		/* Even after an error, or a poller would spin on a change it cannot read. */
-		WRITE_ONCE(open->changes, changes);
+		WRITE_ONCE(open->file.changes, changes);
 		if (err)
 			return err;
-		revfs_snapshot_set(&open->snapshot, node, &version);
+		revfs_snapshot_set(&open->snapshot, &version);
 	}
-	return revfs_serve(iocb, to, node, &version);
+	return revfs_serve(iocb, to, &version);
 }
 
 /* All @len bytes of a write, with a NUL after them, for kvfree(). */
@@ -92,13 +73,12 @@ void *revfs_copy_in(struct iov_iter *from, size_t len)
 	return buf;
 }
 
-ssize_t revfs_text_write(struct kiocb *iocb, struct iov_iter *from)
+/* Hand one write to the provider as one whole value. */
+ssize_t revfs_write_whole(struct kiocb *iocb, struct iov_iter *from)
 {
-	struct revfs_open *open = revfs_open_of(iocb->ki_filp);
-	struct revfs_node *node = open->file.node;
-	ssize_t ret = revfs_file_max_write(&open->file);
+	struct revfs_file *file = revfs_file_of(iocb->ki_filp);
+	ssize_t ret = revfs_file_max_write(file);
 	size_t len = iov_iter_count(from);
-	struct revfs_call call;
 	char *buf;
 
 	if (ret < 0 || !len)
@@ -108,19 +88,23 @@ ssize_t revfs_text_write(struct kiocb *iocb, struct iov_iter *from)
 	buf = revfs_copy_in(from, len);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	ret = revfs_file_enter(&call, &open->file);
-	if (!ret) {
-		ret = node->ops->store(&open->file, buf, len);
-		revfs_exit(&call);
-	}
+	ret = revfs_file_store(file, buf, len);
 	kvfree(buf);
-	if (ret < 0)
+	if (ret)
 		return ret;
-	/* The file's own write shows at once. */
-	if (!node->streams)
-		revfs_snapshot_set(&open->snapshot, node, NULL);
 	iocb->ki_pos += len;
 	return len;
+}
+
+static ssize_t revfs_text_write_iter(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct revfs_open *open = iocb->ki_filp->private_data;
+	ssize_t ret = revfs_write_whole(iocb, from);
+
+	/* Forget the version that was being read, so that the file's own write shows at once. */
+	if (ret > 0)
+		revfs_snapshot_set(&open->snapshot, NULL);
+	return ret;
 }
 
 /* Join the inode's queue, then say whether the value has moved on from *@changes. */
@@ -134,22 +118,33 @@ __poll_t revfs_poll_changed(struct file *filp, poll_table *wait, const unsigned 
 	return revfs_changes(revfs_node_of(inode)) != READ_ONCE(*changes) ? EPOLLPRI | EPOLLERR : 0;
 }
 
-/* The provider never sees the poll_table: epoll would keep its queue past rmmod. */
 __poll_t revfs_fop_poll(struct file *filp, poll_table *wait)
 {
-	struct revfs_open *open = revfs_open_of(filp);
-	__poll_t mask = revfs_poll_changed(filp, wait, &open->changes);
-	const struct revfs_file_ops *ops = open->file.node->ops;
-	struct revfs_call call;
+	struct revfs_file *file = revfs_file_of(filp);
+	__poll_t mask = DEFAULT_POLLMASK | revfs_poll_changed(filp, wait, &file->changes);
 
-	if (revfs_file_enter(&call, &open->file))
-		return DEFAULT_POLLMASK | EPOLLPRI | EPOLLERR;
-	mask = ops->poll ? ops->poll(&open->file) : mask | DEFAULT_POLLMASK;
-	revfs_exit(&call);
-	return mask;
+	return revfs_file_poll(file, mask);
 }
 
-/* It would trust st_size, and copy a value cut short. Callers fall back on read(). */
+static vm_fault_t revfs_fault(struct vm_fault *vmf)
+{
+	return revfs_map_fault(revfs_file_of(vmf->vma->vm_file), vmf);
+}
+
+static const struct vm_operations_struct revfs_vm_ops = {
+	.fault	= revfs_fault,
+};
+
+int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma)
+{
+	int err = revfs_map_prepare(revfs_file_of(filp), vma);
+
+	if (!err)
+		vma->vm_ops = &revfs_vm_ops;
+	return err;
+}
+
+/* copy_file_range() would trust st_size and cut the value short. Callers fall back on read(). */
 ssize_t revfs_no_copy_range(struct file *in, loff_t in_pos, struct file *out, loff_t out_pos,
 			    size_t len, unsigned int flags)
 {
@@ -159,8 +154,8 @@ ssize_t revfs_no_copy_range(struct file *in, loff_t in_pos, struct file *out, lo
 const struct file_operations revfs_text_fops = {
 	.open		= revfs_fop_open,
 	.release	= revfs_fop_release,
-	.read_iter	= revfs_text_read,
-	.write_iter	= revfs_text_write,
+	.read_iter	= revfs_text_read_iter,
+	.write_iter	= revfs_text_write_iter,
 	.llseek		= no_seek_end_llseek,
 	REVFS_PROVIDER_FOPS,
 };

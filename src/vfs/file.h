@@ -11,7 +11,7 @@
 #include <linux/poll.h>
 #include <linux/uio.h>
 
-#include "guard/guard.h"
+#include "values/values.h"
 #include "vfs/vfs.h"
 
 /* The version that an open file is being served. pread() and splice take no f_pos_lock. */
@@ -21,33 +21,21 @@ struct revfs_snapshot {
 	struct revfs_version version;
 };
 
-/* ->private_data of a provider's file; for a list, that seq_file's ->private. */
+/* ->private_data of an open file, unless it is a seq_file. */
 struct revfs_open {
 	struct revfs_file file;
-	unsigned int changes;	/* revfs_changes() when the value was last read */
-	union {
-		struct revfs_snapshot snapshot;	/* text */
-		struct {			/* a list, under seq_file.lock */
-			struct revfs_call call;
-			bool in_call;
-		};
-	};
+	struct revfs_snapshot snapshot;
 };
 
-static inline struct revfs_open *revfs_open_of(const struct file *filp)
+static inline struct revfs_file *revfs_file_of(const struct file *filp)
 {
 	if (unlikely(filp->f_op == &revfs_seq_fops))
 		return ((struct seq_file *)filp->private_data)->private;
-	return filp->private_data;
-}
-
-static inline bool revfs_is_gone(const struct revfs_file *file)
-{
-	return revfs_gen_is_over(file->node, file->gen);
+	return &((struct revfs_open *)filp->private_data)->file;
 }
 
 /* Serve @version from now on, or with NULL forget it. The caller keeps its own reference. */
-static inline void revfs_snapshot_set(struct revfs_snapshot *snapshot, struct revfs_node *node,
+static inline void revfs_snapshot_set(struct revfs_snapshot *snapshot,
 				      const struct revfs_version *version)
 {
 	struct revfs_blob *old;
@@ -60,7 +48,7 @@ static inline void revfs_snapshot_set(struct revfs_snapshot *snapshot, struct re
 		revfs_version_copy(&snapshot->version, version);
 	spin_unlock(&snapshot->lock);
 	if (old)
-		revfs_blob_put(node, old);
+		revfs_blob_put(old);
 }
 
 /* False if there is none, and the caller must take one. */
@@ -87,8 +75,8 @@ static inline ssize_t revfs_copy_out(struct kiocb *iocb, struct iov_iter *to, co
 	return copied ?: len && iov_iter_count(to) ? -EFAULT : 0;
 }
 
-/* Serve a read from @version, and put that. */
-static inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node,
+/* Serve a read from @version, and drop the caller's reference to it. */
+static inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to,
 				  struct revfs_version *version)
 {
 	loff_t pos = iocb->ki_pos;
@@ -97,24 +85,20 @@ static inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to, struc
 	if (pos < version->len)
 		ret = revfs_copy_out(iocb, to, revfs_version_data(version) + pos,
 				     version->len - pos);
-	revfs_version_put(node, version);
+	revfs_version_put(version);
 	return ret;
 }
 
 /* file.c */
-struct revfs_open *revfs_open_alloc(struct inode *inode, struct file *filp);
-void revfs_open_free(struct revfs_open *open);
 int revfs_fop_open(struct inode *inode, struct file *filp);
 int revfs_fop_release(struct inode *inode, struct file *filp);
 void *revfs_copy_in(struct iov_iter *from, size_t len);
-ssize_t revfs_text_write(struct kiocb *iocb, struct iov_iter *from);
+ssize_t revfs_write_whole(struct kiocb *iocb, struct iov_iter *from);
 __poll_t revfs_poll_changed(struct file *filp, poll_table *wait, const unsigned int *changes);
 __poll_t revfs_fop_poll(struct file *filp, poll_table *wait);
+int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma);
 ssize_t revfs_no_copy_range(struct file *in, loff_t in_pos, struct file *out, loff_t out_pos,
 			    size_t len, unsigned int flags);
-
-/* mmap.c */
-int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma);
 
 /* The operations that all of a provider's files have. */
 #define REVFS_PROVIDER_FOPS				\

@@ -17,11 +17,13 @@ static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
 static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
 			       struct dentry *dentry, umode_t mode)
 {
-	struct revfs_desc desc = { .mode = mode, .flags = REVFS_HIDDEN };
-	struct revfs_node *node = revfs_user_node(parent, dentry, REVFS_DIR, &desc);
+	struct revfs_desc desc = { .mode = S_IFDIR | mode, .flags = REVFS_HIDDEN };
 	struct revfs_dir *dir = revfs_dir_of(parent);
+	struct revfs_node *node;
 	int err;
 
+	revfs_describe_new(parent, dentry, &desc);
+	node = revfs_dir_alloc(dir, &desc);
 	if (IS_ERR(node))
 		return PTR_ERR(node);
 	err = revfs_add(dir, &node, 1);
@@ -48,7 +50,7 @@ int revfs_hooked_mkdir(struct inode *parent, struct dentry *dentry, umode_t mode
 		return PTR_ERR(ops);
 	err = ops->mkdir ? revfs_mkdir_in_hook(ops, parent, dentry, mode) : -EPERM;
 	revfs_exit(&call);
-	/* The provider may have moved it already, so leave it to the next lookup. */
+	/* The provider may have moved the directory already, so let the next lookup find it. */
 	if (!err)
 		d_drop(dentry);
 	return err;
@@ -87,7 +89,7 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	if (!err && READ_ONCE(node->state) != REVFS_STATE_DEAD)
 		revfs_remove(node);
 	revfs_exit(&call);
-	/* It was not empty, and the VFS would detach only what is mounted on it, not under it. */
+	/* The VFS would detach what is mounted on the directory, but not on its children. */
 	if (!err)
 		revfs_drop_dentry(dentry);
 	return err;

@@ -6,6 +6,7 @@
  */
 #include <linux/slab.h>
 
+#include "values/values.h"
 #include "vfs/vfs.h"
 
 static struct kmem_cache *revfs_inode_cache;
@@ -63,29 +64,30 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
 			  const struct revfs_node *node)
 {
-	switch (node->kind) {
-	case REVFS_DIR:
-		inode->i_op = tree->private ? &revfs_private_dir_iops : &revfs_provider_dir_iops;
+	static const struct file_operations *const fops[] = {
+		[REVFS_AS_TEXT]		= &revfs_text_fops,
+		[REVFS_AS_SEQ]		= &revfs_seq_fops,
+		[REVFS_AS_BINARY]	= &revfs_binary_fops,
+		[REVFS_AS_STORED]	= &revfs_stored_fops,
+	};
+	enum revfs_access access = revfs_kind_of(node)->access;
+
+	switch (access) {
+	case REVFS_AS_DIR:
+		inode->i_op = tree->editable ? &revfs_private_dir_iops : &revfs_provider_dir_iops;
 		inode->i_fop = &revfs_dir_fops;
 		break;
-	case REVFS_FILE:
-		inode->i_op = &revfs_file_iops;
-		inode->i_fop = node->binary ? &revfs_binary_fops :
-			       node->streams ? &revfs_seq_fops : &revfs_text_fops;
-		break;
-	case REVFS_STORED:
-		inode->i_op = &revfs_file_iops;
-		inode->i_fop = &revfs_stored_fops;
-		break;
-	case REVFS_SYMLINK:
-		inode->i_link = node->body;
-		fallthrough;
-	case REVFS_LINK:
+	case REVFS_AS_SYMLINK:
 		inode->i_op = &revfs_symlink_iops;
+		inode->i_link = revfs_symlink_fixed_body(node);
+		break;
+	default:
+		inode->i_op = &revfs_file_iops;
+		inode->i_fop = fops[access];
 	}
 }
 
-/* new_inode(), but for sb->s_inodes. */
+/* Like new_inode(), except that the inode is not put on sb->s_inodes. */
 static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_node *node)
 {
 	struct revfs_inode *ri = alloc_inode_sb(super->sb, revfs_inode_cache, GFP_KERNEL);
@@ -123,7 +125,7 @@ static struct inode *revfs_ifind_locked(struct revfs_super *super, struct revfs_
 	return NULL;
 }
 
-/* The node's inode in this mount if there is one, or NULL. */
+/* The node's inode in this superblock if there is one, or NULL. */
 struct inode *revfs_ifind(struct revfs_super *super, struct revfs_node *node)
 {
 	struct inode *inode;
@@ -146,7 +148,7 @@ struct inode *revfs_iget(struct revfs_super *super, struct revfs_node *node)
 	if (!new)
 		return ERR_PTR(-ENOMEM);
 
-	/* Filled and listed in one step, so that no chmod can fall between the two. */
+	/* Fill and list the inode under one hold of the lock, so that it misses no chmod. */
 	spin_lock(&node->lock);
 	inode = revfs_ifind_locked(super, node);
 	if (!inode) {

@@ -2,11 +2,11 @@
 /* User space creating, removing and renaming nodes. A provider's tree asks hooks.c first. */
 #include <linux/cred.h>
 
+#include "values/stored.h"
 #include "vfs/vfs.h"
 
-/* A node owned as POSIX has it. The VFS has applied the umask. */
-struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry, enum revfs_kind kind,
-				   struct revfs_desc *desc)
+/* Give a new node its name, and its owner as POSIX has it. The VFS has applied the umask. */
+void revfs_describe_new(struct inode *dir, struct dentry *dentry, struct revfs_desc *desc)
 {
 	lockdep_assert_held_write(&dir->i_rwsem);
 
@@ -15,10 +15,9 @@ struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry, enu
 	desc->gid = current_fsgid();
 	if (READ_ONCE(dir->i_mode) & S_ISGID) {
 		desc->gid = READ_ONCE(dir->i_gid);
-		if (kind == REVFS_DIR)
+		if (S_ISDIR(desc->mode))
 			desc->mode |= S_ISGID;
 	}
-	return revfs_node_alloc(revfs_dir_of(dir), kind, desc);
 }
 
 static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, struct inode *inode)
@@ -34,14 +33,17 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 		d_instantiate(dentry, inode);
 }
 
-static int revfs_make(struct inode *parent, struct dentry *dentry, enum revfs_kind kind,
-		      struct revfs_desc *desc)
+static int revfs_make(struct inode *parent, struct dentry *dentry, struct revfs_desc *desc,
+		      struct revfs_node *(*alloc)(struct revfs_dir *dir,
+						  const struct revfs_desc *desc))
 {
-	struct revfs_node *node = revfs_user_node(parent, dentry, kind, desc);
 	struct revfs_dir *dir = revfs_dir_of(parent);
+	struct revfs_node *node;
 	struct inode *inode;
 	int err;
 
+	revfs_describe_new(parent, dentry, desc);
+	node = alloc(dir, desc);
 	if (IS_ERR(node))
 		return PTR_ERR(node);
 	inode = revfs_iget(revfs_super_of(parent->i_sb), node);
@@ -61,23 +63,25 @@ static int revfs_make(struct inode *parent, struct dentry *dentry, enum revfs_ki
 
 int revfs_iop_create(struct inode *dir, struct dentry *dentry, umode_t mode)
 {
-	return revfs_make(dir, dentry, REVFS_STORED, &(struct revfs_desc){ .mode = mode });
+	return revfs_make(dir, dentry, &(struct revfs_desc){ .mode = mode }, revfs_stored_alloc);
 }
 
 int revfs_iop_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode)
 {
-	return revfs_make(dir, dentry, REVFS_DIR, &(struct revfs_desc){ .mode = mode });
+	return revfs_make(dir, dentry, &(struct revfs_desc){ .mode = S_IFDIR | mode },
+			  revfs_dir_alloc);
 }
 
 int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
 		      const char *body)
 {
-	return revfs_make(dir, dentry, REVFS_SYMLINK, &(struct revfs_desc){ .symlink = body });
+	return revfs_make(dir, dentry, &(struct revfs_desc){ .symlink = body },
+			  revfs_symlink_alloc);
 }
 
 /*
- * unlink and rmdir in a private tree. That has one superblock and no provider,
- * so what the VFS has looked up under i_rwsem is still so.
+ * unlink and rmdir in a private tree. Such a tree has one superblock and no
+ * provider, so nothing can have changed the name since the VFS looked it up.
  */
 int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 {
@@ -87,7 +91,7 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	revfs_lock_dir(dir);
 	err = revfs_erase(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
 	revfs_unlock_dir(dir);
-	/* Kept, it would turn negative uncounted, and "rm -r" would fill the cache. */
+	/* A hashed dentry would turn negative without being counted against the limit. */
 	if (!err)
 		d_drop(dentry);
 	return err;
@@ -157,7 +161,7 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 
 	if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
 		return -EINVAL;
-	if (!rename.move.to->tree->private)
+	if (!rename.move.to->tree->editable)
 		err = revfs_ask_to_rename(&rename.move);
 	if (err)
 		return err;

@@ -129,7 +129,7 @@ static int revfs_check_options(struct fs_context *fc, struct revfs_super *super,
 	unsigned long private_only = options->given & GENMASK(Opt_gid, Opt_size);
 	struct revfs_tree *tree = super->tree;
 
-	if (!tree->private && private_only)
+	if (!tree->editable && private_only)
 		return invalfc(fc, "%s= is only for private trees",
 			       revfs_parameters[__ffs(private_only)].name);
 	if (options->tree_name && strcmp(options->tree_name, tree->name))
@@ -165,7 +165,7 @@ int revfs_apply_options(struct fs_context *fc, struct revfs_super *super)
 		return err;
 	if (!remount || revfs_given(options, Opt_max_negative))
 		WRITE_ONCE(super->max_negative, options->max_negative);
-	if (!tree->private)
+	if (!tree->editable)
 		return 0;
 	if (!remount || revfs_given(options, Opt_size))
 		WRITE_ONCE(tree->bytes.limit, options->max_bytes);
@@ -188,7 +188,7 @@ int revfs_show_options(struct seq_file *m, struct dentry *root)
 	if (*tree->name)
 		seq_show_option(m, "tree", tree->name);
 	seq_printf(m, ",max_negative=%lu", READ_ONCE(super->max_negative));
-	if (!tree->private)
+	if (!tree->editable)
 		return 0;
 	seq_printf(m, ",size=%lld,nr_inodes=%lld,max_value=%zu", READ_ONCE(tree->bytes.limit),
 		   READ_ONCE(tree->nodes.limit), READ_ONCE(super->max_value));

@@ -74,7 +74,7 @@ static int revfs_stored_release(struct inode *inode, struct file *filp)
 
 	if (unlikely(open->trunc == REVFS_TRUNC_PENDING))
 		revfs_truncate_at_close(inode, filp);
-	revfs_version_put(revfs_node_of(inode), &open->snapshot.version);
+	revfs_version_put(&open->snapshot.version);
 	kfree(open);
 	return 0;
 }
@@ -88,19 +88,19 @@ static void revfs_stored_advance(struct revfs_stored_open *open, struct revfs_no
 
 	revfs_stored_read(node, &longer);
 	if (longer.epoch == version->epoch) {
-		revfs_version_put(node, version);
+		revfs_version_put(version);
 		revfs_version_copy(version, &longer);
-		revfs_snapshot_set(&open->snapshot, node, version);
+		revfs_snapshot_set(&open->snapshot, version);
 		WRITE_ONCE(open->changes, changes);
 	}
-	revfs_version_put(node, &longer);
+	revfs_version_put(&longer);
 }
 
 static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_stored_open *open = iocb->ki_filp->private_data;
 	struct revfs_node *node = revfs_node_of(file_inode(iocb->ki_filp));
-	int fault = READ_ONCE(node->stored.read_errno);
+	int fault = READ_ONCE(revfs_as_stored(node)->read_errno);
 	struct revfs_version version;
 
 	if (unlikely(fault)) {
@@ -112,11 +112,11 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
 		WRITE_ONCE(open->changes, revfs_changes(node));
 		revfs_stored_read(node, &version);
-		revfs_snapshot_set(&open->snapshot, node, &version);
+		revfs_snapshot_set(&open->snapshot, &version);
 	} else if (revfs_stored_has_grown(node, &version)) {
 		revfs_stored_advance(open, node, &version);
 	}
-	return revfs_serve(iocb, to, node, &version);
+	return revfs_serve(iocb, to, &version);
 }
 
 static loff_t revfs_size_for(struct file *filp)
@@ -159,7 +159,7 @@ static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
 	if (err)
 		return err;
 	WRITE_ONCE(open->trunc, REVFS_TRUNC_NONE);
-	revfs_snapshot_set(&open->snapshot, node, NULL);
+	revfs_snapshot_set(&open->snapshot, NULL);
 	iocb->ki_pos = pos + len;
 	return 0;
 }
@@ -167,7 +167,7 @@ static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
 static int revfs_stored_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
 {
 	struct inode *inode = file_inode(iocb->ki_filp);
-	int err = -READ_ONCE(revfs_node_of(inode)->stored.write_errno);
+	int err = -READ_ONCE(revfs_as_stored(revfs_node_of(inode))->write_errno);
 	struct revfs_blob *data;
 
 	if (err)
@@ -225,7 +225,7 @@ int revfs_stored_set_size(struct inode *inode, const struct iattr *attr)
 		err = revfs_stored_resize(node, attr->ia_size, was_empty);
 	if (!err && open) {
 		WRITE_ONCE(open->trunc, REVFS_TRUNC_NONE);
-		revfs_snapshot_set(&open->snapshot, node, NULL);
+		revfs_snapshot_set(&open->snapshot, NULL);
 	}
 	return err;
 }

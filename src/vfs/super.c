@@ -105,7 +105,8 @@ static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
 	sb->s_time_max = KTIME_SEC_MAX - 1;
 	sb->s_time_min = -sb->s_time_max;
 	sb->s_iflags |= SB_I_NOEXEC | SB_I_NODEV;
-	if (tree->private)
+	/* S_NOSEC caches that a file has no privileges, which another view could give it. */
+	if (tree->single_super)
 		sb->s_flags |= SB_NOSEC;
 
 	/* From here on, revfs_kill_sb() cleans up. */
@@ -143,7 +144,7 @@ void revfs_kill_sb(struct super_block *sb)
 	/* This waits for both to let go, so that no inode is left. */
 	kill_anon_super(sb);
 
-	if (super->tree->private)
+	if (super->tree->single_super)
 		revfs_tree_destroy(super->tree);
 	else
 		revfs_put(&super->tree->root.node);

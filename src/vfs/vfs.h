@@ -26,7 +26,7 @@ struct revfs_counters {
 	unsigned long restamps;
 };
 
-/* One superblock. */
+/* One superblock, which is one view of its tree. */
 struct revfs_super {
 	struct revfs_observer observer;
 	struct revfs_tree *tree;	/* counted */
@@ -75,7 +75,7 @@ static inline bool revfs_is_unhashed(const struct dentry *dentry)
 	return data_race(d_unhashed(dentry));
 }
 
-/* For the tree's "origin": the change comes through this inode's mount. */
+/* For the tree's "origin": the change comes through this inode's superblock. */
 static inline struct revfs_observer *revfs_origin(const struct inode *inode)
 {
 	return &revfs_super_of(inode->i_sb)->observer;
@@ -125,8 +125,7 @@ void revfs_negative_forget(struct dentry *dentry);
 void revfs_negative_prune(struct work_struct *work);
 
 /* namei.c */
-struct revfs_node *revfs_user_node(struct inode *dir, struct dentry *dentry, enum revfs_kind kind,
-				   struct revfs_desc *desc);
+void revfs_describe_new(struct inode *dir, struct dentry *dentry, struct revfs_desc *desc);
 int revfs_iop_create(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_iop_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
@@ -140,11 +139,11 @@ int revfs_hooked_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_hooked_rmdir(struct inode *dir, struct dentry *dentry);
 int revfs_ask_to_rename(const struct revfs_move *move);
 
-/* dir.c, bulk.c */
+/* dir.c, scan/bulk.c */
 extern const struct file_operations revfs_dir_fops;
 int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
 
-/* file.c, list.c, binary.c, stored.c */
+/* file.c, seq.c, binary.c, stored.c */
 extern const struct file_operations revfs_text_fops, revfs_seq_fops, revfs_binary_fops;
 extern const struct file_operations revfs_stored_fops;
 int revfs_stored_set_size(struct inode *inode, const struct iattr *attr);

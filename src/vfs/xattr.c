@@ -2,6 +2,7 @@
 /* Extended attributes as the VFS asks for them, and the two that make a value fail. */
 #include <linux/xattr.h>
 
+#include "values/stored.h"
 #include "vfs/vfs.h"
 
 static bool revfs_handler_allowed(const struct xattr_handler *handler, const struct inode *inode)
@@ -40,18 +41,18 @@ static int revfs_set_errno(struct inode *inode, const char *name, const void *va
 	int code = value ? revfs_parse_errno(value, size) : 0;
 	int err;
 
-	/* That keeps the attribute and the node's copy in step. */
+	/* The lock keeps the attribute and the node's copy of its value in step. */
 	lockdep_assert_held_write(&inode->i_rwsem);
 
-	if (node->kind != REVFS_STORED)
+	if (revfs_kind_of(node)->access != REVFS_AS_STORED)
 		return -EOPNOTSUPP;
 	err = code < 0 ? code : revfs_xattr_set(node, name, value, size, flags);
 	if (err)
 		return err;
 	if (read)
-		WRITE_ONCE(node->stored.read_errno, code);
+		WRITE_ONCE(revfs_as_stored(node)->read_errno, code);
 	else
-		WRITE_ONCE(node->stored.write_errno, code);
+		WRITE_ONCE(revfs_as_stored(node)->write_errno, code);
 	return 0;
 }
 
@@ -80,7 +81,7 @@ ssize_t revfs_iop_listxattr(struct dentry *dentry, char *buf, size_t size)
 				ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN));
 }
 
-/* ->flags says that the tree has to allow it. */
+/* A handler's ->flags is set if its prefix works only in a tree that allows it. */
 #define REVFS_XATTR_HANDLER(_prefix, _optional) (&(const struct xattr_handler){		\
 	.prefix = _prefix, .flags = _optional, .get = revfs_handler_get, .set = revfs_handler_set })
 
