@@ -30,13 +30,13 @@ struct revfs_kind {
 	umode_t type;		/* S_IFREG, S_IFDIR or S_IFLNK */
 	enum revfs_access access;
 
-	/* The size for stat. Called under node->lock. */
+	/* The size for stat. Called under node->lock, or after the last reference. */
 	loff_t (*size)(const struct revfs_node *node);
 	/* The answer of revfs_priv(). */
 	void *(*priv)(const struct revfs_node *node);
 	/* The last reference has gone. Must not sleep. */
 	void (*release)(struct revfs_node *node);
-	/* A grace period later: free what an RCU walk could still read. */
+	/* A grace period later: free the ->size() bytes that an RCU walk could still read. */
 	void (*free)(struct revfs_node *node);
 
 	/* The lockdep key of the provider's code that this node calls. */

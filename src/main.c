@@ -28,6 +28,7 @@ out_trees:
 static void __exit revfs_module_exit(void)
 {
 	unregister_filesystem(&revfs_fs_type);
+	revfs_files_exit();
 	revfs_inodes_exit();
 	revfs_trees_exit();
 }

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # The module's objects, relative to src/. The benchmark's builds use this too.
-revfs-objects := main.o create.o trace.o \
-	$(addprefix tree/,attr.o index.o move.o node.o observer.o path.o place.o publish.o \
-		quota.o remove.o tree.o walk.o xattr.o) \
+revfs-objects := main.o create.o trace.o compat/clock.o \
+	$(addprefix tree/,attr.o defer.o index.o move.o node.o observer.o path.o place.o \
+		publish.o quota.o remove.o tree.o walk.o xattr.o) \
 	$(addprefix guard/,call.o drain.o opens.o) \
-	$(addprefix values/,binary.o blob.o callback.o file.o kinds.o map.o seq.o stored.o \
-		symlink.o text.o typed.o) \
+	$(addprefix values/,binary.o blob.o callback.o file.o kinds.o map.o pages.o seq.o \
+		stored.o symlink.o text.o typed.o) \
 	$(addprefix scan/,bulk.o) \
 	$(addprefix vfs/,attr.o binary.o dentry.o dir.o events.o file.o hooks.o inode.o \
 		namei.o negative.o ops.o options.o seq.o shard.o stored.o super.o xattr.o)

@@ -35,6 +35,16 @@
 #define compat_call_rcu_hurry call_rcu
 #endif
 
+/* For a buffer on the stack that is filled before it is read, and too hot to clear first. */
+#ifdef __uninitialized
+#define compat_uninitialized __uninitialized
+#else
+#define compat_uninitialized
+#endif
+
+/* clock.c */
+s64 compat_current_time_ns(void);
+
 /* Each of these defines fn_op(): fn with the signature that this kernel calls. */
 
 #ifdef HAVE_REVALIDATE_NAME

@@ -51,6 +51,9 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #ifdef PROBE_SET_DEFAULT_D_OP
 	set_default_d_op(NULL, NULL);
 #endif
+#ifdef PROBE_MULTIGRAIN_TIME
+	is_mgtime(inode);
+#endif
 #ifdef PROBE_CALL_RCU_HURRY
 	call_rcu_hurry(NULL, NULL);
 #endif

@@ -58,39 +58,39 @@ static void *revfs_stage(struct revfs_scan *scan, size_t len)
 	return scan->stage + scan->staged - len;
 }
 
-/* Fill @room bytes, a multiple of 8 that is at most 8 more than @len, with @data and zeros. */
-static void revfs_copy_padded(char *to, const void *data, size_t len, size_t room)
-{
-	*(u64 *)(to + room - 8) = 0;
-	memcpy(to, data, len);
-}
-
 /* A value that is too long for the stage goes straight out, after what is staged. */
-static noinline int revfs_output_long(struct revfs_scan *scan, const void *data, size_t len,
-				      size_t room)
+static noinline int revfs_output_long(struct revfs_scan *scan, size_t len, size_t room)
 {
 	void __user *to = u64_to_user_ptr(scan->arg.buf) + scan->arg.used;
 
-	if (revfs_flush(scan) || copy_to_user(to, data, len) || clear_user(to + len, room - len))
+	if (revfs_flush(scan) || clear_user(to + len, room - len))
 		return -EFAULT;
+	for (size_t pos = 0, step; pos < len; pos += step) {
+		const char *bytes;
+
+		step = len - pos;
+		bytes = revfs_blob_span(scan->version.blob, pos, &step);
+		if (copy_to_user(to + pos, bytes, step))
+			return -EFAULT;
+		cond_resched();
+	}
 	scan->arg.used += room;
 	return 0;
 }
 
-/* The node's value, which is in scan->version; or an ERR_PTR; or NULL if it has none. */
-static const char *revfs_read_value(struct revfs_scan *scan, struct revfs_node *node)
+/* Read the node's value into scan->version. Returns 1, or 0 if it has none, or an error. */
+static int revfs_read_value(struct revfs_scan *scan, struct revfs_node *node)
 {
 	const struct revfs_kind *kind = revfs_kind_of(node);
 	int err;
 
 	if (!kind->read)
-		return NULL;
+		return 0;
 	revfs_file_init(&scan->file, node, scan->file.filp);
 	err = kind->read(&scan->file, &scan->version);
-	if (!err)
-		return revfs_version_data(&scan->version);
-	scan->version.blob = NULL;
-	return ERR_PTR(err);
+	if (err)
+		scan->version.blob = NULL;
+	return err ?: 1;
 }
 
 /* Most nodes have their neighbour's owner, so the last translation is kept. */
@@ -125,11 +125,11 @@ static void revfs_describe(struct revfs_scan *scan, struct revfs_node *node,
 		record->flags |= REVFS_RECORD_DEEP;
 }
 
-/* Build the record in the stage. @value is what revfs_read_value() gave. */
+/* Build the record in the stage. @got is what revfs_read_value() gave. */
 static int revfs_output(struct revfs_scan *scan, struct revfs_node *node, size_t path_len,
-			const char *value)
+			int got)
 {
-	size_t value_len = IS_ERR_OR_NULL(value) ? 0 : scan->version.len;
+	size_t value_len = got > 0 ? scan->version.len : 0;
 	size_t path_room = round_up(path_len + 1, 8), value_room = round_up(value_len, 8);
 	size_t head = sizeof(struct revfs_record) + path_room, size = head + value_room;
 	bool fits_stage = size <= sizeof(scan->stage);
@@ -144,31 +144,34 @@ static int revfs_output(struct revfs_scan *scan, struct revfs_node *node, size_t
 		return -EFAULT;
 	scan->arg.count++;
 	record->size = size;
-	record->flags = IS_ERR_OR_NULL(value) ? 0 : REVFS_RECORD_VALUE;
+	record->flags = got > 0 ? REVFS_RECORD_VALUE : 0;
 	record->path_offset = sizeof(*record);
 	record->path_len = path_len;
-	record->error = value == ERR_PTR(-ERESTARTSYS) ? EINTR : -PTR_ERR_OR_ZERO(value);
+	record->error = got == -ERESTARTSYS ? EINTR : -min(got, 0);
 	record->value_offset = head;
 	record->value_len = value_len;
 	revfs_describe(scan, node, record);
-	revfs_copy_padded((char *)(record + 1), scan->path, path_len, path_room);
+	/* Zero the last word of the path and of the value first: that is their padding. */
+	*(u64 *)((char *)record + head - 8) = 0;
+	memcpy((char *)record + sizeof(*record), scan->path, path_len);
 	if (!fits_stage)
-		return revfs_output_long(scan, value, value_len, value_room);
-	if (value_len)
-		revfs_copy_padded((char *)record + head, value, value_len, value_room);
+		return revfs_output_long(scan, value_len, value_room);
+	if (value_len) {
+		*(u64 *)((char *)record + size - 8) = 0;
+		revfs_version_to_buffer((char *)record + head, &scan->version);
+	}
 	return 0;
 }
 
 /* Output the node whose path is scan->path. -ENOBUFS if it does not fit. */
 static int revfs_record(struct revfs_scan *scan, struct revfs_node *node, size_t path_len)
 {
-	const char *value = NULL;
-	int err;
+	int err, got = 0;
 
 	scan->version.blob = NULL;
 	if ((scan->arg.flags & REVFS_BULK_VALUES) && !node->no_dump)
-		value = revfs_read_value(scan, node);
-	err = revfs_output(scan, node, path_len, value);
+		got = revfs_read_value(scan, node);
+	err = revfs_output(scan, node, path_len, got);
 	revfs_version_put(&scan->version);
 	return err;
 }

@@ -58,8 +58,14 @@ const char *revfs_name_dup(const char *name)
 	size_t size = strlen(name) + 1;
 	struct revfs_long_name *copy;
 
+	revfs_defer_throttle();
 	copy = kmalloc(struct_size(copy, text, size), GFP_KERNEL_ACCOUNT);
 	return copy ? memcpy(copy->text, name, size) : NULL;
+}
+
+static void revfs_long_name_free(struct rcu_head *rcu)
+{
+	kfree(container_of(rcu, struct revfs_long_name, rcu));
 }
 
 void revfs_name_free(const struct revfs_node *node, const char *name)
@@ -69,7 +75,7 @@ void revfs_name_free(const struct revfs_node *node, const char *name)
 	if (!name || name == node->short_name)
 		return;
 	copy = (void *)name - offsetof(struct revfs_long_name, text);
-	kfree_rcu(copy, rcu);
+	revfs_defer(&copy->rcu, revfs_long_name_free, sizeof(*copy) + strlen(name));
 }
 
 static void *revfs_dir_priv(const struct revfs_node *node)
@@ -172,6 +178,7 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind,
 	struct revfs_node *node;
 	int err;
 
+	revfs_defer_throttle();
 	err = revfs_charge_node(tree);
 	if (err)
 		return ERR_PTR(err);
@@ -225,7 +232,10 @@ static noinline void revfs_node_release(struct revfs_node *node)
 {
 	const struct revfs_kind *kind = revfs_kind_of(node);
 	struct revfs_tree *tree = revfs_tree_of(node);
+	size_t bytes = revfs_is_dir(node) ? sizeof(struct revfs_dir) : REVFS_NODE_SIZE;
 
+	if (kind->free)
+		bytes += kind->size(node);
 	if (kind->release)
 		kind->release(node);
 	if (node->attrs)
@@ -234,7 +244,7 @@ static noinline void revfs_node_release(struct revfs_node *node)
 		kfree(node->attrs);
 	revfs_name_free(node, rcu_dereference_protected(node->name, true));
 	revfs_uncharge_node(tree);
-	call_rcu(&node->rcu, revfs_node_free);
+	revfs_defer(&node->rcu, revfs_node_free, bytes);
 }
 
 /**

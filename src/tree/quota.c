@@ -6,13 +6,19 @@
 #define REVFS_NODES_BATCH	1024
 #define REVFS_BYTES_BATCH	(1 << 20)
 
-/* Add @amount, unless that passes the limit even once @credit has come back. */
-static int revfs_charge(struct revfs_quota *quota, s64 amount, s64 credit, s32 batch)
+/*
+ * Add @amount, unless that passes the limit. The first test keeps a request that
+ * cannot fit from being counted even for a moment, when it would fail others
+ * that do fit. The second settles a race for the last room.
+ */
+static int revfs_charge(struct revfs_quota *quota, s64 amount, s32 batch)
 {
 	s64 limit = READ_ONCE(quota->limit);
 
+	if (limit && __percpu_counter_compare(&quota->used, limit - amount, batch) > 0)
+		return -ENOSPC;
 	percpu_counter_add_batch(&quota->used, amount, batch);
-	if (!limit || __percpu_counter_compare(&quota->used, limit + credit, batch) <= 0)
+	if (!limit || __percpu_counter_compare(&quota->used, limit, batch) <= 0)
 		return 0;
 	percpu_counter_add_batch(&quota->used, -amount, batch);
 	return -ENOSPC;
@@ -20,7 +26,7 @@ static int revfs_charge(struct revfs_quota *quota, s64 amount, s64 credit, s32 b
 
 int revfs_charge_node(struct revfs_tree *tree)
 {
-	return revfs_charge(&tree->nodes, 1, 0, REVFS_NODES_BATCH);
+	return revfs_charge(&tree->nodes, 1, REVFS_NODES_BATCH);
 }
 
 void revfs_uncharge_node(struct revfs_tree *tree)
@@ -28,10 +34,10 @@ void revfs_uncharge_node(struct revfs_tree *tree)
 	percpu_counter_add_batch(&tree->nodes.used, -1, REVFS_NODES_BATCH);
 }
 
-/* @credit is the size of what these bytes replace, so that a full tree can be rewritten. */
-int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit)
+/* To replace something, charge only what it grows by, so that a full tree can be rewritten. */
+int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes)
 {
-	return revfs_charge(&tree->bytes, bytes, credit, REVFS_BYTES_BATCH);
+	return bytes ? revfs_charge(&tree->bytes, bytes, REVFS_BYTES_BATCH) : 0;
 }
 
 void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes)

@@ -16,6 +16,7 @@ static LIST_HEAD(revfs_registry);
 int __init revfs_trees_init(void)
 {
 	revfs_index_init();
+	revfs_defer_init();
 	revfs_calls_init();
 	revfs_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!revfs_wq)

@@ -3,8 +3,7 @@
 #ifndef _REVFS_TREE_H
 #define _REVFS_TREE_H
 
-#include <linux/ktime.h>
-
+#include "compat/compat.h"
 #include "tree/node.h"
 
 struct iattr;
@@ -75,11 +74,17 @@ struct revfs_tree *revfs_tree_create_private(void);
 struct revfs_tree *revfs_tree_get_by_name(const char *name);
 void revfs_tree_free(struct revfs_tree *tree);
 
+/* defer.c */
+
+void revfs_defer_init(void);
+void revfs_defer(struct rcu_head *rcu, rcu_callback_t free, size_t bytes);
+void revfs_defer_throttle(void);
+
 /* quota.c */
 
 int revfs_charge_node(struct revfs_tree *tree);
 void revfs_uncharge_node(struct revfs_tree *tree);
-int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes, size_t credit);
+int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes);
 void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes);
 
 /* node.c */
@@ -216,7 +221,7 @@ struct revfs_stat {
 
 static inline s64 revfs_now(void)
 {
-	return ktime_get_coarse_real_ns();
+	return compat_current_time_ns();
 }
 
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat);

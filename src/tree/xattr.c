@@ -29,6 +29,12 @@ static size_t revfs_xattr_bytes(const struct revfs_xattr *xattr)
 	return xattr ? struct_size(xattr, data, xattr->name_size + xattr->value_size) : 0;
 }
 
+/* How much larger @xattr is than @other; 0 if it is not. Either may be NULL. */
+static size_t revfs_xattr_excess(const struct revfs_xattr *xattr, const struct revfs_xattr *other)
+{
+	return revfs_xattr_bytes(xattr) - min(revfs_xattr_bytes(xattr), revfs_xattr_bytes(other));
+}
+
 static struct revfs_xattr *revfs_xattr_find(struct revfs_node *node, const char *name)
 {
 	struct revfs_xattr *xattr;
@@ -65,6 +71,7 @@ static struct revfs_xattr *revfs_xattr_alloc(const char *name, const void *value
 	size_t name_size = strlen(name) + 1;
 	struct revfs_xattr *xattr;
 
+	revfs_defer_throttle();
 	xattr = kvmalloc(struct_size(xattr, data, name_size + size), GFP_KERNEL_ACCOUNT);
 	if (!xattr)
 		return NULL;
@@ -92,8 +99,7 @@ static int revfs_xattr_charge(struct revfs_node *node, const struct revfs_xattr 
 	}
 	if (count > REVFS_XATTR_COUNT_MAX || bytes > REVFS_XATTR_BYTES_MAX)
 		return -ENOSPC;
-	return revfs_charge_bytes(revfs_tree_of(node), revfs_xattr_bytes(new),
-				  revfs_xattr_bytes(old));
+	return revfs_charge_bytes(revfs_tree_of(node), revfs_xattr_excess(new, old));
 }
 
 /* A NULL @value removes the attribute. */
@@ -121,7 +127,7 @@ int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value
 	if (!err) {
 		if (old) {
 			hlist_del(&old->entry);
-			revfs_uncharge_bytes(revfs_tree_of(node), revfs_xattr_bytes(old));
+			revfs_uncharge_bytes(revfs_tree_of(node), revfs_xattr_excess(old, new));
 		}
 		if (new)
 			hlist_add_head(&new->entry, &node->attrs->xattrs);
@@ -149,7 +155,12 @@ ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool t
 	return size && used > size ? -ERANGE : used;
 }
 
-/* The node has no references left. kvfree() may sleep, so leave that to RCU. */
+static void revfs_xattr_free(struct rcu_head *rcu)
+{
+	kvfree(container_of(rcu, struct revfs_xattr, rcu));
+}
+
+/* The node has no references left. The caller must not sleep and kvfree() may, so RCU calls it. */
 void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs)
 {
 	struct revfs_xattr *xattr;
@@ -157,6 +168,6 @@ void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs)
 
 	hlist_for_each_entry_safe(xattr, next, &attrs->xattrs, entry) {
 		revfs_uncharge_bytes(tree, revfs_xattr_bytes(xattr));
-		kvfree_rcu(xattr, rcu);
+		revfs_defer(&xattr->rcu, revfs_xattr_free, revfs_xattr_bytes(xattr));
 	}
 }

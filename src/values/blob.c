@@ -3,13 +3,12 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/uio.h>
 
-#include "compat/compat.h"
 #include "values/blob.h"
-#include "tree/tree.h"
 
 /*
- * The room in a blob that holds @len bytes. It is the same for every longer
+ * The room in a flat blob that holds @len bytes. It is the same for every longer
  * length that fits, so a blob need not record it, and it grows geometrically,
  * which makes appending cost amortised constant time.
  */
@@ -24,7 +23,7 @@ size_t revfs_blob_capacity(size_t len)
 	return size - sizeof(struct revfs_blob);
 }
 
-/* The caller fills ->data. */
+/* A flat blob. The caller fills ->data. */
 struct revfs_blob *revfs_blob_alloc(size_t len)
 {
 	struct revfs_blob *blob;
@@ -33,21 +32,20 @@ struct revfs_blob *revfs_blob_alloc(size_t len)
 			GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!blob)
 		return NULL;
+	blob->height = 0;
 	refcount_set(&blob->ref, 1);
 	blob->len = len;
 	return blob;
 }
 
-static void revfs_blob_free(struct rcu_head *rcu)
-{
-	kvfree(container_of(rcu, struct revfs_blob, rcu));
-}
-
 void revfs_blob_put(struct revfs_blob *blob)
 {
-	/* Not kvfree_rcu(): it batches for seconds, which is gigabytes of large versions. */
-	if (blob && refcount_dec_and_test(&blob->ref))
-		compat_call_rcu_hurry(&blob->rcu, revfs_blob_free);
+	if (!blob || !refcount_dec_and_test(&blob->ref))
+		return;
+	if (blob->height)
+		revfs_table_free(blob);
+	else
+		kvfree(blob);
 }
 
 /* Make @version a copy of @data. */
@@ -61,4 +59,23 @@ int revfs_version_set(struct revfs_version *version, const void *data, size_t le
 		return -ENOMEM;
 	memcpy(small ? version->small : version->blob->data, data, len);
 	return 0;
+}
+
+/* Like copy_to_iter(), from the bytes of @blob at @pos. */
+size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
+			  struct iov_iter *to)
+{
+	size_t done = 0;
+
+	while (done < len) {
+		size_t step = len - done, copied;
+		const char *bytes = revfs_blob_span(blob, pos + done, &step);
+
+		copied = copy_to_iter(bytes, step, to);
+		done += copied;
+		if (copied < step)
+			break;
+		cond_resched();
+	}
+	return done;
 }

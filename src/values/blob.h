@@ -1,21 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whole versions of a value. */
+/* Whole versions of a value, and the memory that holds them. */
 #ifndef _REVFS_BLOB_H
 #define _REVFS_BLOB_H
 
-#include "tree/node.h"
+#include <linux/refcount.h>
+#include <linux/string.h>
 
-/* Bytes below ->len never change, so readers need no lock. An append raises ->len. */
+struct iov_iter;
+
+/*
+ * A blob is flat, with its bytes in ->data, or it is a table of pages, which
+ * only a large stored value has (see pages.c). While anyone else holds a
+ * reference, the bytes below ->len do not change, so readers need no lock.
+ */
 struct revfs_blob {
-	struct rcu_head rcu;
+	union {
+		unsigned int height;	/* 0 if flat, or else the number of levels of tables */
+		struct rcu_head rcu;
+	};
 	refcount_t ref;
-	u32 len;
+	u32 len;			/* an append raises it */
 	char data[];
 };
 
+/* A value up to this long is copied, which spares its readers a count that they would share. */
 #define REVFS_SMALL_VALUE	128
 
-/* A small value is copied, which spares its readers a count that they would share. */
+/* The value as one reader took it. */
 struct revfs_version {
 	struct revfs_blob *blob;	/* counted; NULL if the value is in ->small */
 	u32 len;
@@ -23,15 +34,31 @@ struct revfs_version {
 	char small[REVFS_SMALL_VALUE];
 };
 
+/* blob.c */
 size_t revfs_blob_capacity(size_t len);
 struct revfs_blob *revfs_blob_alloc(size_t len);
 void revfs_blob_put(struct revfs_blob *blob);
 int revfs_version_set(struct revfs_version *version, const void *data, size_t len);
+size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
+			  struct iov_iter *to);
 
-static inline const char *revfs_version_data(const struct revfs_version *version)
-{
-	return version->blob ? version->blob->data : version->small;
-}
+/* pages.c */
+
+/* A new version of @len bytes: the first @kept of @base, then zeros, with @data laid over them. */
+struct revfs_edit {
+	struct revfs_blob *base;	/* may be NULL if @kept is 0 */
+	size_t kept;
+	struct revfs_blob *data;	/* may be NULL */
+	size_t pos;			/* where @data goes */
+	size_t len;
+};
+
+void revfs_table_free(struct revfs_blob *table);
+const char *revfs_blob_span(const struct revfs_blob *blob, size_t pos, size_t *len);
+void revfs_blob_copy(char *to, const struct revfs_blob *blob, size_t pos, size_t len);
+char *revfs_blob_room(struct revfs_blob *blob, size_t pos, size_t len);
+struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len);
+struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit);
 
 /* This overwrites @to without dropping its blob. */
 static __always_inline void revfs_version_copy(struct revfs_version *to,
@@ -44,6 +71,14 @@ static __always_inline void revfs_version_copy(struct revfs_version *to,
 		refcount_inc(&from->blob->ref);
 	else
 		memcpy(to->small, from->small, from->len);
+}
+
+static __always_inline void revfs_version_to_buffer(char *to, const struct revfs_version *version)
+{
+	if (version->blob)
+		revfs_blob_copy(to, version->blob, 0, version->len);
+	else
+		memcpy(to, version->small, version->len);
 }
 
 static inline void revfs_version_put(struct revfs_version *version)

@@ -2,169 +2,216 @@
 /*
  * Stored values: bytes that user space writes, published a whole version at a time.
  *
- * A change builds a new blob and swaps it in, so a reader sees the old version
- * or the new one and never holds up the writer. An append goes into the spare
- * room of the present blob, where no reader looks until the length is raised.
+ * A write builds a new blob and swaps it in, so a reader sees the old version or
+ * the new one and never holds up the writer. A write that no reader could notice
+ * half done, such as an append, goes into the present blob instead.
+ *
+ * Readers copy a small value under RCU and write nothing. They take a reference
+ * to a large one under node->lock, so it is freed as soon as its last user is done.
  */
-#include "tree/tree.h"
+#include <linux/slab.h>
+
 #include "values/stored.h"
 
-static bool revfs_stored_try_read(struct revfs_stored *stored, struct revfs_version *version)
+static bool revfs_is_small(size_t len)
 {
-	struct revfs_blob *blob = rcu_dereference(stored->blob);
+	return len <= REVFS_SMALL_VALUE;
+}
 
+/* For a holder of node->lock or of the writers' lock, which its caller asserts. */
+static struct revfs_blob *revfs_stored_blob(const struct revfs_node *node)
+{
+	return rcu_dereference_protected(revfs_as_stored(node)->blob, true);
+}
+
+static loff_t revfs_stored_size(const struct revfs_node *node)
+{
+	const struct revfs_blob *blob = revfs_stored_blob(node);
+
+	return blob ? blob->len : 0;
+}
+
+static __always_inline void revfs_take_small(struct revfs_version *version,
+					     const struct revfs_blob *blob)
+{
 	version->blob = NULL;
-	/* Pairs with revfs_stored_publish(): the bytes below this length are there. */
+	/* Pairs with revfs_write_in_place(): the bytes below this length are there. */
 	version->len = blob ? smp_load_acquire(&blob->len) : 0;
-	if (version->len <= sizeof(version->small)) {
-		if (blob)
-			memcpy(version->small, blob->data, version->len);
-		return true;
+	if (blob)
+		memcpy(version->small, blob->data, version->len);
+}
+
+static noinline void revfs_stored_read_locked(struct revfs_stored *stored,
+					      struct revfs_version *version)
+{
+	struct revfs_blob *blob;
+
+	spin_lock(&stored->node.lock);
+	blob = revfs_stored_blob(&stored->node);
+	version->epoch = revfs_stored_epoch(&stored->node);
+	if (stored->large) {
+		refcount_inc(&blob->ref);
+		version->blob = blob;
+		version->len = blob->len;
+	} else {
+		revfs_take_small(version, blob);
 	}
-	if (!refcount_inc_not_zero(&blob->ref))
-		return false;
-	version->blob = blob;
-	return true;
+	spin_unlock(&stored->node.lock);
 }
 
 /* Take the present version, with the epoch that it belongs to. */
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
 {
 	struct revfs_stored *stored = revfs_as_stored(node);
-	bool got;
-
-	for (;;) {
-		rcu_read_lock();
-		version->epoch = read_seqcount_begin(&stored->epoch);
-		got = revfs_stored_try_read(stored, version);
-		got &= !read_seqcount_retry(&stored->epoch, version->epoch);
-		rcu_read_unlock();
-		if (got)
-			return;
-		revfs_version_put(version);
-	}
-}
-
-/* Whether the value is @version with more appended, as a hint: read it to be sure. */
-bool revfs_stored_has_grown(struct revfs_node *node, const struct revfs_version *version)
-{
 	struct revfs_blob *blob;
-	bool grown;
+	bool small;
 
 	rcu_read_lock();
-	grown = raw_read_seqcount(&revfs_as_stored(node)->epoch) == version->epoch;
-	blob = rcu_dereference(revfs_as_stored(node)->blob);
-	grown &= blob && READ_ONCE(blob->len) > version->len;
+	version->epoch = raw_seqcount_begin(&stored->epoch);
+	blob = rcu_dereference(stored->blob);
+	/*
+	 * A large blob may have been freed already. Within an epoch ->large is only
+	 * ever set, and before the blob is; pairs with revfs_stored_publish().
+	 */
+	smp_rmb();
+	small = !READ_ONCE(stored->large) && !read_seqcount_retry(&stored->epoch, version->epoch);
+	if (likely(small))
+		revfs_take_small(version, blob);
 	rcu_read_unlock();
-	return grown;
+	if (unlikely(!small))
+		revfs_stored_read_locked(stored, version);
 }
 
-/* Stable for a writer. The lock that excludes the others is the caller's, who asserts it. */
-static struct revfs_blob *revfs_stored_blob(struct revfs_node *node)
+static void revfs_small_blob_free(struct rcu_head *rcu)
 {
-	return rcu_dereference_protected(revfs_as_stored(node)->blob, true);
+	kfree(container_of(rcu, struct revfs_blob, rcu));
 }
 
-/*
- * @blob is no longer the stored value. Readers may keep it, one version for
- * each open file, but if that counted against the limit they could stop writers.
- */
-static void revfs_stored_retire(struct revfs_node *node, struct revfs_blob *blob)
+/* @blob, which may be NULL, is no longer the stored value. */
+static void revfs_stored_retire(struct revfs_blob *blob)
 {
-	if (blob)
-		revfs_uncharge_bytes(revfs_tree_of(node), blob->len);
-	revfs_blob_put(blob);
+	if (blob && revfs_is_small(blob->len))
+		revfs_defer(&blob->rcu, revfs_small_blob_free,
+			    sizeof(*blob) + revfs_blob_capacity(blob->len));
+	else
+		revfs_blob_put(blob);
 }
 
-/* Make @len bytes of @blob the value. They have been charged. */
-static void revfs_stored_publish(struct revfs_node *node, struct revfs_blob *blob, size_t len,
-				 bool appended)
+/* Make @blob the value, or take note that it has been changed in place. */
+static void revfs_stored_publish(struct revfs_stored *stored, struct revfs_blob *blob,
+				 bool new_epoch)
 {
-	struct revfs_blob *old = revfs_stored_blob(node);
+	lockdep_assert_held(&stored->node.lock);
 
-	spin_lock(&node->lock);
-	if (!appended)
-		write_seqcount_begin(&revfs_as_stored(node)->epoch);
-	if (blob)	/* Pairs with revfs_stored_try_read(). */
-		smp_store_release(&blob->len, len);
-	rcu_assign_pointer(revfs_as_stored(node)->blob, blob);
-	if (!appended)
-		write_seqcount_end(&revfs_as_stored(node)->epoch);
-	revfs_count_change(node);
-	revfs_touch(node, true);
-	spin_unlock(&node->lock);
-	revfs_wake(node);
-	if (old != blob)
-		revfs_stored_retire(node, old);
+	if (new_epoch)
+		write_seqcount_begin(&stored->epoch);
+	WRITE_ONCE(stored->large, blob && !revfs_is_small(blob->len));
+	rcu_assign_pointer(stored->blob, blob);
+	if (new_epoch)
+		write_seqcount_end(&stored->epoch);
+	revfs_count_change(&stored->node);
+	revfs_touch(&stored->node, true);
 }
 
-/* Fill @to from @start to @end with what @from has there, and zeros past its end. */
-static void revfs_blob_fill(struct revfs_blob *to, const struct revfs_blob *from, size_t start,
-			    size_t end)
+/* Try to make an edit that keeps the whole value without building a new blob. */
+static bool revfs_write_in_place(struct revfs_stored *stored, const struct revfs_edit *edit,
+				 bool new_epoch)
 {
-	size_t copied = clamp_t(size_t, from ? from->len : 0, start, end);
+	struct revfs_blob *blob = edit->base;
+	char *room;
 
-	if (copied > start)
-		memcpy(to->data + start, from->data + start, copied - start);
-	memset(to->data + copied, 0, end - copied);
-}
-
-/* Publish a version of @len bytes: @base, with @data (which may be NULL) put at @pos. */
-static int revfs_stored_rewrite(struct revfs_node *node, struct revfs_blob *base, size_t len,
-				struct revfs_blob *data, size_t pos)
-{
-	struct revfs_blob *old = revfs_stored_blob(node), *blob;
-	size_t old_len = old ? old->len : 0, data_len = data ? data->len : 0;
-	struct revfs_tree *tree = revfs_tree_of(node);
-	bool appended = base == old && pos >= old_len && len >= old_len;
-	bool in_place = appended && old && len <= revfs_blob_capacity(old_len);
-	size_t charge = in_place ? len - old_len : len;
-	int err;
-
-	err = revfs_charge_bytes(tree, charge, in_place ? 0 : old_len);
-	if (err)
-		return err;
-	if (!in_place && data_len == len) {
-		blob = data;
-	} else {
-		blob = in_place ? old : revfs_blob_alloc(len);
-		if (!blob) {
-			revfs_uncharge_bytes(tree, charge);
-			return -ENOMEM;
-		}
-		revfs_blob_fill(blob, base, in_place ? old_len : 0, pos);
-		if (data)
-			memcpy(blob->data + pos, data->data, data_len);
-		revfs_blob_fill(blob, base, pos + data_len, len);
+	/* Readers of a small blob hold no reference, so it takes only appends, and stays small. */
+	if (!stored->large && (edit->pos < blob->len || !revfs_is_small(edit->len)))
+		return false;
+	spin_lock(&stored->node.lock);
+	room = revfs_blob_room(blob, edit->pos, edit->data->len);
+	if (room) {
+		revfs_blob_copy(room, edit->data, 0, edit->data->len);
+		/* Pairs with revfs_take_small(). */
+		smp_store_release(&blob->len, edit->len);
+		revfs_stored_publish(stored, blob, new_epoch);
 	}
-	revfs_stored_publish(node, blob, len, appended);
+	spin_unlock(&stored->node.lock);
+	return room;
+}
+
+static int revfs_write_new_blob(struct revfs_stored *stored, const struct revfs_edit *edit,
+				bool new_epoch)
+{
+	struct revfs_blob *old = revfs_stored_blob(&stored->node);
+	struct revfs_blob *blob = edit->len ? revfs_blob_edit(edit) : NULL;
+
+	if (IS_ERR(blob))
+		return PTR_ERR(blob);
+	spin_lock(&stored->node.lock);
+	revfs_stored_publish(stored, blob, new_epoch);
+	spin_unlock(&stored->node.lock);
+	revfs_stored_retire(old);
 	return 0;
 }
 
 /*
- * Write @data, which is not empty, at @pos; with @replace, as if the value had
- * been empty. This consumes @data. On failure the value is as it was.
+ * Only the present version counts against the tree's size. Readers may keep
+ * others, one for each open file; if those counted, readers could stop writers.
  */
+static int revfs_stored_edit(struct revfs_node *node, const struct revfs_edit *edit, bool new_epoch)
+{
+	size_t old_len = revfs_stored_size(node), common = min(old_len, edit->len);
+	struct revfs_stored *stored = revfs_as_stored(node);
+	struct revfs_tree *tree = revfs_tree_of(node);
+	int err;
+
+	err = revfs_charge_bytes(tree, edit->len - common);
+	if (err)
+		return err;
+	if (!edit->kept || !edit->data || !revfs_write_in_place(stored, edit, new_epoch))
+		err = revfs_write_new_blob(stored, edit, new_epoch);
+	revfs_uncharge_bytes(tree, (err ? edit->len : old_len) - common);
+	if (!err)
+		revfs_wake(node);
+	return err;
+}
+
+/* Write @data at @pos; with @replace, as if the value had been empty. A failure changes nothing. */
 int revfs_stored_write(struct revfs_node *node, struct revfs_blob *data, size_t pos, bool replace)
 {
-	struct revfs_blob *base = replace ? NULL : revfs_stored_blob(node);
-	size_t len = max_t(size_t, base ? base->len : 0, pos + data->len);
-	int err = revfs_stored_rewrite(node, base, len, data, pos);
+	size_t kept = replace ? 0 : revfs_stored_size(node), end = pos + data->len;
+	const struct revfs_edit edit = {
+		.base = revfs_stored_blob(node),
+		.kept = kept,
+		.data = data,
+		.pos = pos,
+		.len = max(kept, end),
+	};
 
-	if (revfs_stored_blob(node) != data)
-		kvfree(data);
-	return err;
+	/* A write across the end is no append: its tail makes no sense after the old bytes. */
+	return revfs_stored_edit(node, &edit, replace || (pos < kept && end > kept));
 }
 
 /* Cut the value, or pad it with zeros; @replace is as above. Emptying it cannot fail. */
 int revfs_stored_resize(struct revfs_node *node, size_t len, bool replace)
 {
-	struct revfs_blob *base = replace ? NULL : revfs_stored_blob(node);
+	size_t old_len = replace ? 0 : revfs_stored_size(node);
+	const struct revfs_edit edit = {
+		.base = revfs_stored_blob(node),
+		.kept = min(old_len, len),
+		.len = len,
+	};
 
-	if (len)
-		return revfs_stored_rewrite(node, base, len, NULL, len);
-	revfs_stored_publish(node, NULL, 0, false);
-	return 0;
+	return revfs_stored_edit(node, &edit, replace || len < old_len);
+}
+
+/* Make reads or writes fail with @code, or with 0 work again. */
+void revfs_stored_set_errno(struct revfs_node *node, bool read, u8 code)
+{
+	if (!read) {
+		WRITE_ONCE(revfs_as_stored(node)->write_errno, code);
+		return;
+	}
+	WRITE_ONCE(revfs_as_stored(node)->read_errno, code);
+	/* What a read gives has changed, just as if the value had. */
+	revfs_count_change(node);
+	revfs_wake(node);
 }
 
 struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
@@ -177,17 +224,10 @@ struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_
 	return node;
 }
 
-static loff_t revfs_stored_size(const struct revfs_node *node)
-{
-	const struct revfs_blob *blob = rcu_dereference_protected(revfs_as_stored(node)->blob,
-								  lockdep_is_held(&node->lock));
-
-	return blob ? blob->len : 0;
-}
-
 static void revfs_stored_drop(struct revfs_node *node)
 {
-	revfs_stored_retire(node, revfs_stored_blob(node));
+	revfs_uncharge_bytes(revfs_tree_of(node), revfs_stored_size(node));
+	revfs_stored_retire(revfs_stored_blob(node));
 }
 
 static int revfs_stored_read_file(struct revfs_file *file, struct revfs_version *version)

@@ -8,7 +8,8 @@ struct revfs_stored {
 	struct revfs_node node;
 	/* Written under node.lock, and read under RCU: */
 	struct revfs_blob __rcu *blob;	/* NULL when empty */
-	seqcount_spinlock_t epoch;	/* moves on every change but an append */
+	seqcount_spinlock_t epoch;	/* moves when the value is cut or replaced */
+	bool large;			/* @blob is not small, and RCU does not keep it */
 	/* Written under i_rwsem; read without a lock. */
 	u8 read_errno, write_errno;
 };
@@ -18,12 +19,18 @@ static inline struct revfs_stored *revfs_as_stored(const struct revfs_node *node
 	return container_of((struct revfs_node *)node, struct revfs_stored, node);
 }
 
+/* While the epoch stands, the bytes past the end of an earlier version have been appended. */
+static inline unsigned int revfs_stored_epoch(const struct revfs_node *node)
+{
+	return raw_read_seqcount(&revfs_as_stored(node)->epoch);
+}
+
 struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 
-/* Writers exclude each other by a lock of the caller's. Readers take none. */
+/* Writers exclude each other by a lock of the caller's. Readers do not take it. */
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);
-bool revfs_stored_has_grown(struct revfs_node *node, const struct revfs_version *version);
 int revfs_stored_write(struct revfs_node *node, struct revfs_blob *data, size_t pos, bool replace);
 int revfs_stored_resize(struct revfs_node *node, size_t len, bool replace);
+void revfs_stored_set_errno(struct revfs_node *node, bool read, u8 code);
 
 #endif /* _REVFS_STORED_H */

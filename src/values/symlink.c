@@ -26,7 +26,7 @@ static struct revfs_symlink *revfs_as_symlink(const struct revfs_node *node)
 static int revfs_set_body(struct revfs_tree *tree, struct revfs_symlink *symlink, const char *body)
 {
 	size_t len = strlen(body);
-	int err = revfs_charge_bytes(tree, len, 0);
+	int err = revfs_charge_bytes(tree, len);
 
 	if (err)
 		return err;

@@ -25,12 +25,11 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 	int err = setattr_prepare(idmap, dentry, attr);
 	struct iattr rest = *attr;
 
-	if (!err && (attr->ia_valid & ATTR_SIZE)) {
-		/* A provider's file has nothing to truncate, but shells open it with O_TRUNC. */
-		if (revfs_kind_of(node)->access == REVFS_AS_STORED)
-			err = revfs_stored_set_size(inode, attr);
+	if (!err && revfs_kind_of(node)->access == REVFS_AS_STORED)
+		err = revfs_stored_setattr(dentry, attr);
+	/* A provider's file has nothing to truncate, but shells open it with O_TRUNC. */
+	if (attr->ia_valid & ATTR_SIZE)
 		rest.ia_valid &= ATTR_MODE | ATTR_UID | ATTR_GID;
-	}
 	if (err || !rest.ia_valid)
 		return err;
 	return revfs_setattr(node, &rest, revfs_origin(inode));

@@ -33,7 +33,7 @@ static ssize_t revfs_binary_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	revfs_file_catch_up(&open->file);
 	ret = revfs_binary_read(&open->file, buf, len, iocb->ki_pos);
 	if (ret > 0)
-		ret = revfs_copy_out(iocb, to, buf, ret);
+		ret = revfs_read_result(iocb, ret, copy_to_iter(buf, ret, to));
 	kvfree(buf);
 	return ret;
 }

@@ -4,33 +4,37 @@
 
 #include "vfs/file.h"
 
+DEFINE_PER_CPU(struct revfs_open *, revfs_spare_open);
+
+void revfs_files_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		kfree(per_cpu(revfs_spare_open, cpu));
+}
+
 int revfs_fop_open(struct inode *inode, struct file *filp)
 {
-	/* Not charged to a cgroup: it is small, and its struct file is charged. */
-	struct revfs_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
+	struct revfs_open *open = revfs_open_get(inode, filp);
 	int err;
 
 	if (!open)
 		return -ENOMEM;
-	revfs_file_init(&open->file, revfs_node_of(inode), filp);
-	revfs_file_catch_up(&open->file);
 	err = revfs_file_open(&open->file);
-	if (err) {
-		kfree(open);
-		return err;
-	}
-	spin_lock_init(&open->snapshot.lock);
-	filp->private_data = open;
-	return 0;
+	if (unlikely(err))
+		revfs_open_put(open);
+	else
+		filp->private_data = open;
+	return err;
 }
 
 int revfs_fop_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_open *open = filp->private_data;
 
-	revfs_version_put(&open->snapshot.version);
 	revfs_file_close(&open->file);
-	kfree(open);
+	revfs_open_put(open);
 	return 0;
 }
 
@@ -38,7 +42,7 @@ static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct revfs_node *node = open->file.node;
-	struct revfs_version version;
+	struct revfs_version version compat_uninitialized;
 	unsigned int changes;
 	int err;
 

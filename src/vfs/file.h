@@ -9,6 +9,7 @@
 #define _REVFS_FILE_H
 
 #include <linux/poll.h>
+#include <linux/slab.h>
 #include <linux/uio.h>
 
 #include "values/values.h"
@@ -21,11 +22,55 @@ struct revfs_snapshot {
 	struct revfs_version version;
 };
 
+/* What an open stored value adds; see stored.c. The first three are written under i_rwsem. */
+struct revfs_stored_open {
+	unsigned int trunc_epoch;	/* the value's epoch when @truncating was set */
+	bool truncating;		/* its O_TRUNC was deferred */
+	bool fresh;			/* it was opened with O_TRUNC, and has not written since */
+	bool refused;			/* a write has failed */
+	bool ended;			/* a read has reported the end of the snapshot */
+};
+
 /* ->private_data of an open file, unless it is a seq_file. */
 struct revfs_open {
 	struct revfs_file file;
 	struct revfs_snapshot snapshot;
+	struct revfs_stored_open stored;
 };
+
+DECLARE_PER_CPU(struct revfs_open *, revfs_spare_open);
+
+/*
+ * Each CPU keeps the state of the last file that it closed for the next one that
+ * it opens, so a loop of open, read and close allocates nothing. The state cannot
+ * be left out for a file that is read in one go: a later read from the middle
+ * must still get the same version.
+ */
+static __always_inline struct revfs_open *revfs_open_get(struct inode *inode, struct file *filp)
+{
+	struct revfs_open *open = this_cpu_xchg(revfs_spare_open, NULL);
+
+	if (unlikely(!open)) {
+		/* Not charged to a cgroup: it is small, and its struct file is charged. */
+		open = kmalloc(sizeof(*open), GFP_KERNEL);
+		if (!open)
+			return NULL;
+		spin_lock_init(&open->snapshot.lock);
+	}
+	revfs_file_init(&open->file, revfs_node_of(inode), filp);
+	revfs_file_catch_up(&open->file);
+	open->snapshot.taken = false;
+	open->snapshot.version.blob = NULL;
+	return open;
+}
+
+static __always_inline void revfs_open_put(struct revfs_open *open)
+{
+	revfs_version_put(&open->snapshot.version);
+	open = this_cpu_xchg(revfs_spare_open, open);
+	if (unlikely(open))
+		kfree(open);
+}
 
 static inline struct revfs_file *revfs_file_of(const struct file *filp)
 {
@@ -65,28 +110,27 @@ static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 	return taken;
 }
 
-/* Copy to the reader from @data, which starts at the file's position. */
-static inline ssize_t revfs_copy_out(struct kiocb *iocb, struct iov_iter *to, const void *data,
-				     size_t len)
+/* The result of a read that had @len bytes to give, and could copy @copied of them. */
+static inline ssize_t revfs_read_result(struct kiocb *iocb, size_t len, size_t copied)
 {
-	size_t copied = copy_to_iter(data, len, to);
-
 	iocb->ki_pos += copied;
-	return copied ?: len && iov_iter_count(to) ? -EFAULT : 0;
+	return copied ?: len ? -EFAULT : 0;
 }
 
-/* Serve a read from @version, and drop the caller's reference to it. */
-static inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to,
-				  struct revfs_version *version)
+/* Serve a read, which is not empty, from @version, and drop the caller's reference to it. */
+static __always_inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to,
+					   struct revfs_version *version)
 {
-	loff_t pos = iocb->ki_pos;
-	ssize_t ret = 0;
+	size_t pos = min_t(u64, iocb->ki_pos, version->len), len = version->len - pos, copied;
 
-	if (pos < version->len)
-		ret = revfs_copy_out(iocb, to, revfs_version_data(version) + pos,
-				     version->len - pos);
-	revfs_version_put(version);
-	return ret;
+	if (unlikely(version->blob)) {
+		copied = revfs_blob_to_iter(version->blob, pos, len, to);
+		revfs_blob_put(version->blob);
+	} else {
+		/* The range is inside ->small, so the costly usercopy check has nothing to find. */
+		copied = _copy_to_iter(version->small + pos, len, to);
+	}
+	return revfs_read_result(iocb, len, copied);
 }
 
 /* file.c */

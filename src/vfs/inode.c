@@ -18,6 +18,7 @@ static void revfs_inode_ctor(void *object)
 	inode_init_once(&ri->inode);
 	INIT_HLIST_NODE(&ri->mirror.entry);
 	init_waitqueue_head(&ri->pollers);
+	ri->truncators = 0;
 }
 
 int __init revfs_inodes_init(void)

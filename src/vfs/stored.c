@@ -2,246 +2,286 @@
 /*
  * An open stored value. A private tree has one superblock, so the inode's
  * i_rwsem is what orders the writers. They copy their data before taking it.
+ *
+ * A shell opens with O_TRUNC and writes later. To show no reader an empty file in
+ * between, the truncation is deferred. From the open on, the value is empty to
+ * that opener and to whatever changes the file, through any descriptor; only
+ * other readers are still given the old bytes. The first such change completes
+ * the truncation, and so does the opener's last close. If the opener's write was
+ * refused, its close withdraws the truncation instead, and the old value stays.
+ *
+ * Completing a truncation ends the value's epoch, which is how all the openers
+ * that were waiting for it learn that it is over.
  */
 #include <linux/fsnotify.h>
-#include <linux/slab.h>
+#include <linux/sched/signal.h>
 
 #include "values/stored.h"
 #include "vfs/file.h"
 
-/*
- * A shell opens with O_TRUNC and writes later. To show nobody an empty file in
- * between, the truncation waits for this file's first write.
- */
-enum revfs_truncation {
-	REVFS_TRUNC_NONE,
-	REVFS_TRUNC_PENDING,	/* ... or for its last close, if nothing is written */
-	REVFS_TRUNC_FAILED,	/* a write was refused, so closing keeps the old value */
-};
-
-struct revfs_stored_open {
-	unsigned int changes;		/* revfs_changes() when the value was last read */
-	unsigned int trunc_changes;	/* ... and when O_TRUNC was asked for */
-	enum revfs_truncation trunc;
-	struct revfs_snapshot snapshot;
-};
-
-/* Whether the file is empty to this opener, though not yet to others. */
-static bool revfs_looks_empty(const struct revfs_stored_open *open, const struct revfs_node *node)
+/* Whether this file's O_TRUNC is still deferred. */
+static bool revfs_is_truncating(const struct revfs_open *open)
 {
-	return READ_ONCE(open->trunc) && revfs_changes(node) == open->trunc_changes;
+	return READ_ONCE(open->stored.truncating) &&
+	       revfs_stored_epoch(open->file.node) == open->stored.trunc_epoch;
+}
+
+/* The size that a change to the file starts from. */
+static loff_t revfs_size_to_writers(struct inode *inode)
+{
+	return READ_ONCE(REVFS_I(inode)->truncators) ? 0 : i_size_read(inode);
+}
+
+static int revfs_resize(struct inode *inode, size_t size)
+{
+	int err = revfs_stored_resize(revfs_node_of(inode), size, REVFS_I(inode)->truncators);
+
+	lockdep_assert_held_write(&inode->i_rwsem);
+
+	if (!err)
+		WRITE_ONCE(REVFS_I(inode)->truncators, 0);
+	return err;
 }
 
 static int revfs_stored_open(struct inode *inode, struct file *filp)
 {
-	struct revfs_stored_open *open = kzalloc(sizeof(*open), GFP_KERNEL);
+	struct revfs_open *open = revfs_open_get(inode, filp);
 
 	if (!open)
 		return -ENOMEM;
-	open->changes = revfs_changes(revfs_node_of(inode));
-	spin_lock_init(&open->snapshot.lock);
+	/* The VFS does not truncate a file that it has just created, so look at the flag here. */
+	open->stored = (struct revfs_stored_open){ .fresh = filp->f_flags & O_TRUNC };
 	filp->private_data = open;
 	return 0;
 }
 
-static void revfs_truncate_at_close(struct inode *inode, struct file *filp)
+static noinline void revfs_end_truncation(struct inode *inode, struct file *filp)
 {
-	struct revfs_node *node = revfs_node_of(inode);
-	bool truncate;
+	struct revfs_open *open = filp->private_data;
+	struct revfs_inode *ri = REVFS_I(inode);
+	bool emptied = false;
 
 	inode_lock(inode);
-	truncate = revfs_looks_empty(filp->private_data, node);
-	if (truncate)
-		revfs_stored_resize(node, 0, true);
+	if (revfs_is_truncating(open)) {
+		if (READ_ONCE(open->stored.refused))
+			WRITE_ONCE(ri->truncators, ri->truncators - 1);
+		else
+			emptied = !revfs_resize(inode, 0);
+	}
+	WRITE_ONCE(open->stored.truncating, false);
 	inode_unlock(inode);
-	if (truncate)
+	if (emptied)
 		fsnotify_modify(filp);
 }
 
-/* By ->release(), IN_CLOSE_WRITE has been sent and flocks are free: that is only a fallback. */
+/*
+ * Truncate here if this is the last close. By ->release(), IN_CLOSE_WRITE has
+ * been sent and flocks are free, so someone waiting for either could read too early.
+ */
 static int revfs_stored_flush(struct file *filp, fl_owner_t id)
 {
-	struct revfs_stored_open *open = filp->private_data;
-
-	if (unlikely(READ_ONCE(open->trunc) == REVFS_TRUNC_PENDING) && file_count(filp) == 1)
-		revfs_truncate_at_close(file_inode(filp), filp);
+	if (unlikely(revfs_is_truncating(filp->private_data)) && file_count(filp) == 1)
+		revfs_end_truncation(file_inode(filp), filp);
 	return 0;
 }
 
 static int revfs_stored_release(struct inode *inode, struct file *filp)
 {
-	struct revfs_stored_open *open = filp->private_data;
-
-	if (unlikely(open->trunc == REVFS_TRUNC_PENDING))
-		revfs_truncate_at_close(inode, filp);
-	revfs_version_put(&open->snapshot.version);
-	kfree(open);
+	if (unlikely(revfs_is_truncating(filp->private_data)))
+		revfs_end_truncation(inode, filp);
+	revfs_open_put(filp->private_data);
 	return 0;
 }
 
-/* Move @version on to the present one, if that only adds to it. */
-static void revfs_stored_advance(struct revfs_stored_open *open, struct revfs_node *node,
-				 struct revfs_version *version)
+/*
+ * The reader is at @pos, past the end of its @version. Move it on to the present
+ * version if that has bytes there, and they were appended. If the value has been
+ * replaced, report the end first: cat must not print the tail of another value,
+ * but tail -f, which goes on reading after the end, must not be cut off for good.
+ */
+static noinline void revfs_follow(struct revfs_open *open, loff_t pos,
+				  struct revfs_version *version)
 {
+	struct revfs_node *node = open->file.node;
 	unsigned int changes = revfs_changes(node);
-	struct revfs_version longer;
+	struct revfs_version present;
+	bool follow = false;
 
-	revfs_stored_read(node, &longer);
-	if (longer.epoch == version->epoch) {
-		revfs_version_put(version);
-		revfs_version_copy(version, &longer);
-		revfs_snapshot_set(&open->snapshot, version);
-		WRITE_ONCE(open->changes, changes);
+	if (i_size_read(file_inode(open->file.filp)) > pos) {
+		revfs_stored_read(node, &present);
+		follow = present.len > pos &&
+			 (present.epoch == version->epoch || READ_ONCE(open->stored.ended));
+		if (follow) {
+			swap(*version, present);
+			revfs_snapshot_set(&open->snapshot, version);
+			WRITE_ONCE(open->file.changes, changes);
+		}
+		revfs_version_put(&present);
 	}
-	revfs_version_put(&longer);
+	WRITE_ONCE(open->stored.ended, !follow);
 }
 
 static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	struct revfs_stored_open *open = iocb->ki_filp->private_data;
-	struct revfs_node *node = revfs_node_of(file_inode(iocb->ki_filp));
+	struct revfs_open *open = iocb->ki_filp->private_data;
+	struct revfs_version version compat_uninitialized;
+	struct revfs_node *node = open->file.node;
+	unsigned int changes = revfs_changes(node);
 	int fault = READ_ONCE(revfs_as_stored(node)->read_errno);
-	struct revfs_version version;
 
 	if (unlikely(fault)) {
-		WRITE_ONCE(open->changes, revfs_changes(node));
+		WRITE_ONCE(open->file.changes, changes);
 		return -fault;
 	}
-	if (unlikely(revfs_looks_empty(open, node)) || !iov_iter_count(to))
+	if (unlikely(revfs_is_truncating(open)) || !iov_iter_count(to))
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
-		WRITE_ONCE(open->changes, revfs_changes(node));
+		WRITE_ONCE(open->file.changes, changes);
+		WRITE_ONCE(open->stored.ended, false);
 		revfs_stored_read(node, &version);
 		revfs_snapshot_set(&open->snapshot, &version);
-	} else if (revfs_stored_has_grown(node, &version)) {
-		revfs_stored_advance(open, node, &version);
+	} else if (iocb->ki_pos >= version.len) {
+		revfs_follow(open, iocb->ki_pos, &version);
 	}
 	return revfs_serve(iocb, to, &version);
 }
 
-static loff_t revfs_size_for(struct file *filp)
+/* Whether the caller may write up to @end, or grow a file to that size. */
+static int revfs_check_limits(struct inode *inode, u64 end)
 {
-	struct inode *inode = file_inode(filp);
-
-	return revfs_looks_empty(filp->private_data, revfs_node_of(inode)) ? 0 : i_size_read(inode);
-}
-
-static int revfs_check_size(struct inode *inode, u64 size)
-{
-	if (size > READ_ONCE(revfs_super_of(inode->i_sb)->max_value))
+	/* inode_newsize_ok() would skip this test for a range inside the old size. */
+	if (end > rlimit(RLIMIT_FSIZE)) {
+		send_sig(SIGXFSZ, current, 0);
 		return -EFBIG;
-	return inode_newsize_ok(inode, size);
+	}
+	return end > READ_ONCE(revfs_super_of(inode->i_sb)->max_value) ? -EFBIG : 0;
 }
 
-/* Consumes @data. */
-static int revfs_stored_put_data(struct kiocb *iocb, struct revfs_blob *data)
+/* This file has changed the value, and reads its own change from now on. */
+static void revfs_note_own_change(struct revfs_open *open)
+{
+	open->stored.fresh = false;
+	revfs_snapshot_set(&open->snapshot, NULL);
+}
+
+static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 {
 	struct file *filp = iocb->ki_filp;
-	struct revfs_stored_open *open = filp->private_data;
+	struct revfs_open *open = filp->private_data;
 	struct inode *inode = file_inode(filp);
-	struct revfs_node *node = revfs_node_of(inode);
-	bool replace = revfs_looks_empty(open, node);
-	loff_t pos = iocb->ki_pos, len = data->len;
+	loff_t pos = iocb->ki_flags & IOCB_APPEND ? revfs_size_to_writers(inode) : iocb->ki_pos;
+	bool replace = REVFS_I(inode)->truncators;
 	int err;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
-	if (iocb->ki_flags & IOCB_APPEND)
-		pos = replace ? 0 : i_size_read(inode);
 	/* Of two shells that race to "echo >f", the later one's value is whole. */
-	replace |= !pos && (READ_ONCE(open->trunc) || revfs_super_of(inode->i_sb)->emulate_sysfs);
-	err = revfs_check_size(inode, (u64)pos + len) ?: file_remove_privs(filp);
-	if (err) {
-		kvfree(data);
-		return err;
-	}
-	err = revfs_stored_write(node, data, pos, replace);
+	replace |= !pos && (open->stored.fresh || revfs_super_of(inode->i_sb)->emulate_sysfs);
+	err = revfs_check_limits(inode, (u64)pos + data->len) ?: file_remove_privs(filp);
+	if (!err)
+		err = revfs_stored_write(open->file.node, data, pos, replace);
 	if (err)
 		return err;
-	WRITE_ONCE(open->trunc, REVFS_TRUNC_NONE);
-	revfs_snapshot_set(&open->snapshot, NULL);
-	iocb->ki_pos = pos + len;
+	WRITE_ONCE(REVFS_I(inode)->truncators, 0);
+	revfs_note_own_change(open);
+	iocb->ki_pos = pos + data->len;
 	return 0;
 }
 
-static int revfs_stored_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
+static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
 {
 	struct inode *inode = file_inode(iocb->ki_filp);
 	int err = -READ_ONCE(revfs_as_stored(revfs_node_of(inode))->write_errno);
 	struct revfs_blob *data;
 
+	if (!err)
+		err = revfs_check_limits(inode, len);
 	if (err)
 		return err;
-	if (len > READ_ONCE(revfs_super_of(inode->i_sb)->max_value))
-		return -EFBIG;
-	data = revfs_blob_alloc(len);
-	if (!data)
-		return -ENOMEM;
-	if (!copy_from_iter_full(data->data, len, from)) {
-		kvfree(data);
-		return -EFAULT;
-	}
+	revfs_defer_throttle();
+	data = revfs_blob_from_iter(from, len);
+	if (IS_ERR(data))
+		return PTR_ERR(data);
 	inode_lock(inode);
-	err = revfs_stored_put_data(iocb, data);
+	err = revfs_write_locked(iocb, data);
+	/* If @data has become a small value, the next writer may hand it to RCU. */
+	revfs_blob_put(data);
 	inode_unlock(inode);
 	return err;
 }
 
 static ssize_t revfs_stored_write_iter(struct kiocb *iocb, struct iov_iter *from)
 {
-	struct revfs_stored_open *open = iocb->ki_filp->private_data;
+	struct revfs_open *open = iocb->ki_filp->private_data;
 	size_t len = iov_iter_count(from);
-	int err = len ? revfs_stored_try_write(iocb, from, len) : 0;
+	int err = len ? revfs_try_write(iocb, from, len) : 0;
 
 	if (err)
-		cmpxchg(&open->trunc, REVFS_TRUNC_PENDING, REVFS_TRUNC_FAILED);
+		WRITE_ONCE(open->stored.refused, true);
 	return err ?: len;
 }
 
 /* truncate(), ftruncate() and O_TRUNC. */
-int revfs_stored_set_size(struct inode *inode, const struct iattr *attr)
+static int revfs_set_size(struct inode *inode, const struct iattr *attr)
 {
 	struct file *filp = attr->ia_valid & ATTR_FILE ? attr->ia_file : NULL;
-	struct revfs_node *node = revfs_node_of(inode);
-	struct revfs_stored_open *open = NULL;
-	bool was_empty = false;
-	int err;
+	struct revfs_inode *ri = REVFS_I(inode);
+	struct revfs_open *open = NULL;
+	int err = 0;
+
+	/* A stacked filesystem may pass a file of its own. */
+	if (filp && filp->f_op == &revfs_stored_fops && (filp->f_mode & FMODE_WRITE))
+		open = filp->private_data;
+	if (open && (attr->ia_valid & ATTR_OPEN)) {
+		open->stored.trunc_epoch = revfs_stored_epoch(open->file.node);
+		open->stored.truncating = true;
+		WRITE_ONCE(ri->truncators, ri->truncators + 1);
+		return 0;
+	}
+	revfs_defer_throttle();
+	/* A value may shrink even if a remount has put the limit below it. */
+	if (attr->ia_size > revfs_size_to_writers(inode))
+		err = revfs_check_limits(inode, attr->ia_size);
+	if (!err)
+		err = revfs_resize(inode, attr->ia_size);
+	if (!err && open)
+		revfs_note_own_change(open);
+	return err;
+}
+
+/* The part of ->setattr() that concerns the value. */
+int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr)
+{
+	struct inode *inode = d_inode(dentry);
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
-	/* A stacked filesystem may pass a file of its own. */
-	if (filp && filp->f_op == &revfs_stored_fops && (filp->f_mode & FMODE_WRITE)) {
-		open = filp->private_data;
-		was_empty = revfs_looks_empty(open, node);
+	if (attr->ia_valid & ATTR_SIZE)
+		return revfs_set_size(inode, attr);
+	/* A truncation that was completed later would overwrite the new mtime. */
+	if ((attr->ia_valid & ATTR_MTIME) && REVFS_I(inode)->truncators) {
+		revfs_resize(inode, 0);
+		fsnotify_change(dentry, ATTR_SIZE);
 	}
-	if (open && (attr->ia_valid & ATTR_OPEN)) {
-		open->trunc_changes = revfs_changes(node);
-		open->trunc = REVFS_TRUNC_PENDING;
-		return 0;
-	}
-	/* A value may shrink even if a remount has put the limit below it. */
-	err = attr->ia_size > i_size_read(inode) ? revfs_check_size(inode, attr->ia_size) : 0;
-	if (!err)
-		err = revfs_stored_resize(node, attr->ia_size, was_empty);
-	if (!err && open) {
-		WRITE_ONCE(open->trunc, REVFS_TRUNC_NONE);
-		revfs_snapshot_set(&open->snapshot, NULL);
-	}
-	return err;
+	return 0;
 }
 
 static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 {
+	struct inode *inode = file_inode(filp);
+	/* A writer seeks to the end in order to append. Other readers still have the old bytes. */
+	bool reader = (filp->f_mode & FMODE_READ) && !revfs_is_truncating(filp->private_data);
+
 	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE,
-					revfs_size_for(filp));
+					reader ? i_size_read(inode) : revfs_size_to_writers(inode));
 }
 
 static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
 {
-	struct revfs_stored_open *open = filp->private_data;
-	__poll_t mask = DEFAULT_POLLMASK | revfs_poll_changed(filp, wait, &open->changes);
+	struct revfs_open *open = filp->private_data;
+	__poll_t mask = DEFAULT_POLLMASK | revfs_poll_changed(filp, wait, &open->file.changes);
 
-	return revfs_is_visible(revfs_node_of(file_inode(filp))) ? mask : mask | EPOLLPRI | EPOLLERR;
+	return revfs_is_visible(open->file.node) ? mask : REVFS_POLL_DEAD;
 }
 
 const struct file_operations revfs_stored_fops = {

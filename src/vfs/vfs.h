@@ -47,6 +47,7 @@ struct revfs_inode {
 	struct revfs_mirror mirror;
 	struct revfs_shard_entry listed;
 	wait_queue_head_t pollers;
+	unsigned int truncators;	/* i_rwsem: open files whose O_TRUNC is deferred */
 };
 
 static inline struct revfs_super *revfs_super_of(const struct super_block *sb)
@@ -146,7 +147,8 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
 /* file.c, seq.c, binary.c, stored.c */
 extern const struct file_operations revfs_text_fops, revfs_seq_fops, revfs_binary_fops;
 extern const struct file_operations revfs_stored_fops;
-int revfs_stored_set_size(struct inode *inode, const struct iattr *attr);
+void revfs_files_exit(void);
+int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr);
 
 /* events.c */
 extern const struct revfs_observer_ops revfs_super_observer_ops;

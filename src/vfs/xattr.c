@@ -47,13 +47,9 @@ static int revfs_set_errno(struct inode *inode, const char *name, const void *va
 	if (revfs_kind_of(node)->access != REVFS_AS_STORED)
 		return -EOPNOTSUPP;
 	err = code < 0 ? code : revfs_xattr_set(node, name, value, size, flags);
-	if (err)
-		return err;
-	if (read)
-		WRITE_ONCE(revfs_as_stored(node)->read_errno, code);
-	else
-		WRITE_ONCE(revfs_as_stored(node)->write_errno, code);
-	return 0;
+	if (!err)
+		revfs_stored_set_errno(node, read, code);
+	return err;
 }
 
 static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idmap *idmap,
