@@ -107,14 +107,14 @@ static void inodes_are_lazy_unlisted_and_reclaimable(struct kunit *test)
 	struct revfs_node *node = add_file(test, ROOT(test), "f");
 	struct file *file;
 
-	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->mirrors));
+	KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&node->mirrors));
 	file = must_open(test, "f", O_PATH);
 	KUNIT_EXPECT_TRUE(test, inode_unhashed(file_inode(file)));
 	KUNIT_EXPECT_TRUE(test, list_empty(&sb->s_inodes));
 	close_file(test, file);
-	KUNIT_EXPECT_FALSE(test, hlist_empty(&node->mirrors));
+	KUNIT_EXPECT_FALSE(test, RB_EMPTY_ROOT(&node->mirrors));
 	shrink_dcache_sb(sb);
-	KUNIT_EXPECT_TRUE(test, hlist_empty(&node->mirrors));
+	KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&node->mirrors));
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").ino, revfs_ino(node));
 }
 

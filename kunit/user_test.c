@@ -114,7 +114,7 @@ static void attributes_outlive_the_inode(struct kunit *test)
 	inode_unlock(d_inode(dentry));
 	close_file(test, FIXTURE(test)->files[0]);
 	shrink_dcache_sb(mnt(test)->mnt_sb);
-	KUNIT_ASSERT_TRUE(test, hlist_empty(&node->mirrors));
+	KUNIT_ASSERT_TRUE(test, RB_EMPTY_ROOT(&node->mirrors));
 
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mode, S_IFREG | 0600);
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mtime.tv_nsec, 5);

@@ -5,6 +5,52 @@
 
 #include "values/values.h"
 
+/*
+ * Say why a node was not created. A caller that checks only the last of several
+ * calls would never learn of it otherwise. User space can cause failures through
+ * a mkdir hook, hence the limit, which is wide enough for a driver's whole set-up.
+ */
+static void revfs_log_failure(struct revfs_node *parent, const char *name, int err, const char *why)
+{
+	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, 200);
+	char buf[128], *path = revfs_path(parent, buf, sizeof(buf));
+
+	if (!__ratelimit(&limit))
+		return;
+	name = name ?: "";
+	path = IS_ERR(path) ? "..." : path;
+	pr_err(KBUILD_MODNAME ": cannot create '%*pE' in %s:%*pE: %s (%pe)\n",
+	       (int)strnlen(name, NAME_MAX), name, revfs_tree_of(parent)->name, (int)strlen(path),
+	       path, why, ERR_PTR(err));
+}
+
+static const char *revfs_explain(int err)
+{
+	switch (err) {
+	case -EEXIST:
+		return "the name is taken";
+	case -EINVAL:
+		return "the name is empty, '.' or '..', or has a slash";
+	case -ENAMETOOLONG:
+		return "the name or the symlink is too long";
+	case -ENOENT:
+		return "the directory or link_to has been removed";
+	case -ENOTDIR:
+		return "the parent is not a directory";
+	case -EXDEV:
+		return "link_to is in another tree";
+	default:
+		return "the call failed";
+	}
+}
+
+static umode_t revfs_desc_type(const struct revfs_desc *desc)
+{
+	if (desc->ops || desc->value)
+		return S_IFREG;
+	return desc->symlink || desc->link_to ? S_IFLNK : S_IFDIR;
+}
+
 /* What makes @desc senseless, or NULL. */
 static const char *revfs_desc_objection(const struct revfs_desc *desc)
 {
@@ -12,8 +58,8 @@ static const char *revfs_desc_objection(const struct revfs_desc *desc)
 		return "it has more than one of ops, value, symlink and link_to";
 	if (desc->flags & ~REVFS_HIDDEN)
 		return "it has an unknown flag";
-	if (desc->mode & ~S_IALLUGO)
-		return "its mode has more than permission bits";
+	if (!revfs_mode_fits(desc->mode, revfs_desc_type(desc)))
+		return "its mode has the type bits of another type of file";
 	if (desc->size < 0)
 		return "its size is negative";
 	if (!uid_valid(desc->uid) || !gid_valid(desc->gid))
@@ -38,14 +84,8 @@ static int revfs_check_link(const struct revfs_dir *dir, const struct revfs_desc
 	return READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD ? -ENOENT : 0;
 }
 
-static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct revfs_desc *desc)
+static struct revfs_node *revfs_alloc_described(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
-	int err = revfs_check_name(desc->name) ?: revfs_check_link(dir, desc);
-
-	if (err)
-		return ERR_PTR(err);
-	if (revfs_desc_objection(desc))
-		return ERR_PTR(-EINVAL);
 	if (desc->value)
 		return revfs_typed_alloc(dir, desc);
 	if (desc->ops)
@@ -53,6 +93,44 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct
 	if (desc->symlink || desc->link_to)
 		return revfs_symlink_alloc(dir, desc);
 	return revfs_dir_alloc(dir, desc);
+}
+
+/* Check @desc and allocate its node. A failure is logged. */
+static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
+					     const struct revfs_desc *desc)
+{
+	int err = revfs_check_dir(parent) ?: revfs_check_name(desc->name);
+	const char *objection = NULL;
+	struct revfs_node *node;
+
+	if (!err)
+		err = revfs_check_link(revfs_as_dir(parent), desc);
+	if (!err) {
+		objection = revfs_desc_objection(desc);
+		err = objection ? -EINVAL : 0;
+	}
+	node = err ? ERR_PTR(err) : revfs_alloc_described(revfs_as_dir(parent), desc);
+	if (IS_ERR(node))
+		revfs_log_failure(parent, desc->name, PTR_ERR(node),
+				  objection ?: revfs_explain(PTR_ERR(node)));
+	return node;
+}
+
+/* Put new nodes in @parent, all or none. A failure is logged. */
+static int revfs_add_new(struct revfs_node *parent, struct revfs_node **nodes, size_t count)
+{
+	int err = revfs_add(revfs_as_dir(parent), nodes, count);
+	size_t i = 0;
+
+	if (!err || !count)
+		return err;
+	/* The node that failed is the first that was given no cookie. */
+	while (i + 1 < count && nodes[i]->cookie)
+		i++;
+	/* The node is in no directory, so nothing can rename it. */
+	revfs_log_failure(parent, rcu_dereference_protected(nodes[i]->name, true), err,
+			  revfs_explain(err));
+	return err;
 }
 
 /**
@@ -63,19 +141,20 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_dir *dir, const struct
  * Context: May sleep. May be called from a callback.
  * Return: The node, or an ERR_PTR: -EEXIST if the name is taken, -ENOTDIR if
  * @parent is no directory, -ENOENT if it was removed, -ENAMETOOLONG, -ENOMEM,
- * or -EINVAL for a descriptor that makes no sense.
+ * or -EINVAL for a descriptor that makes no sense. The kernel log gets the name
+ * and the reason, unless the error was @parent itself.
  */
 struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc)
 {
-	int err = revfs_check_dir(parent) ?: desc ? 0 : -EINVAL;
+	int err = revfs_check_node(parent) ?: desc ? 0 : -EINVAL;
 	struct revfs_node *node;
 
 	if (err)
 		return ERR_PTR(err);
-	node = revfs_desc_to_node(revfs_as_dir(parent), desc);
+	node = revfs_desc_to_node(parent, desc);
 	if (IS_ERR(node))
 		return node;
-	err = revfs_add(revfs_as_dir(parent), &node, 1);
+	err = revfs_add_new(parent, &node, 1);
 	revfs_put(node);
 	return err ? ERR_PTR(err) : node;
 }
@@ -92,7 +171,7 @@ EXPORT_SYMBOL_GPL(revfs_create);
  */
 struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name, umode_t mode)
 {
-	return revfs_create(parent, &(struct revfs_desc){ .name = name, .mode = mode & ~S_IFDIR });
+	return revfs_create(parent, &(struct revfs_desc){ .name = name, .mode = mode });
 }
 EXPORT_SYMBOL_GPL(revfs_create_dir);
 
@@ -112,7 +191,10 @@ struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name
 {
 	struct revfs_desc desc = { .name = name, .mode = mode, .ops = ops, .priv = priv };
 
-	return revfs_create(parent, ops ? &desc : NULL);
+	if (ops || revfs_check_node(parent))
+		return revfs_create(parent, &desc);
+	revfs_log_failure(parent, name, -EINVAL, "it has no ops");
+	return ERR_PTR(-EINVAL);
 }
 EXPORT_SYMBOL_GPL(revfs_create_file);
 
@@ -185,11 +267,11 @@ int revfs_create_group(struct revfs_node *parent, const struct revfs_group *grou
 		if (!revfs_group_has(group, &group->files[i], priv))
 			continue;
 		desc.priv = desc.priv ?: priv;
-		nodes[count] = revfs_desc_to_node(revfs_as_dir(parent), &desc);
+		nodes[count] = revfs_desc_to_node(parent, &desc);
 		err = PTR_ERR_OR_ZERO(nodes[count++]);
 	}
 	if (!err)
-		err = revfs_add(revfs_as_dir(parent), nodes, count);
+		err = revfs_add_new(parent, nodes, count);
 	while (count--)
 		revfs_put(nodes[count]);
 	kfree(nodes);

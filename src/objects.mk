@@ -8,4 +8,5 @@ revfs-objects := main.o create.o trace.o compat/clock.o \
 		stored.o symlink.o text.o typed.o) \
 	$(addprefix scan/,bulk.o) \
 	$(addprefix vfs/,attr.o binary.o dentry.o dir.o events.o file.o hooks.o inode.o \
-		namei.o negative.o ops.o options.o seq.o shard.o stored.o super.o xattr.o)
+		namei.o negative.o ops.o options.o seq.o shard.o shrink.o stored.o super.o \
+		xattr.o)

@@ -3,8 +3,9 @@
  * revfs: trees of small values that any number of CPUs read without a lock.
  *
  * Failure is an ERR_PTR or a negative errno, and changes nothing. An ERR_PTR
- * given as a tree, parent or node is passed through, so a run of calls needs
- * one check at its end.
+ * given as a tree, parent or node is passed through, so a chain of calls, each
+ * on the result of the last, needs one check at its end. That check says nothing
+ * of a sibling created on the way; a failed create is also logged.
  *
  * The tree owns its nodes. A pointer from a create call is good until that
  * node or an ancestor is removed; revfs_get() keeps it good for longer.
@@ -43,7 +44,8 @@ struct revfs_tree;
  * @rmdir: Return 0 to have @dir removed with all that is in it. To free what
  *	its files use, call revfs_remove_self() first.
  * @rename: Return 0 to let user space move @dir to a name that is free, which
- *	revfs then tries. Files cannot be renamed.
+ *	revfs then tries. To learn the result, make that move in the hook, with
+ *	revfs_move() or revfs_rename(). Files cannot be renamed.
  * @magic: What statfs reports, if not REVFS_SUPER_MAGIC.
  * @flags: REVFS_TREE_USER_XATTRS allows "user." extended attributes.
  *
@@ -151,7 +153,8 @@ const struct cred *revfs_file_cred(const struct revfs_file *file);
  * @size: The size of @string, at most 4096.
  * @hex: Print @u32 or @u64 as 0x..., and take hexadecimal without the prefix.
  * @min: The least number accepted; signed for a signed type.
- * @max: The greatest. With both 0, the type's own range holds.
+ * @max: The greatest. With both 0, the type's own range holds. A 0 that would
+ *	make the range empty leaves that end open.
  * @change: Called with a valid new value, of the variable's type, before it is
  *	stored. An error refuses it. Calls can overlap unless there is a @lock.
  * @lock: Held around @change and the store, and while @string is read.
@@ -186,7 +189,7 @@ struct revfs_value {
 /**
  * struct revfs_desc - a node to create
  * @name: 1 to 255 bytes, without a slash, and neither "." nor "..".
- * @mode: Permission bits.
+ * @mode: Permission bits, with or without the node's type bits.
  * @uid: The owner; root by default.
  * @gid: The group; root by default.
  * @flags: REVFS_HIDDEN leaves the node unseen until revfs_publish().

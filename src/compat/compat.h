@@ -7,6 +7,7 @@
 #define _REVFS_COMPAT_H
 
 #include <linux/fs.h>
+#include <linux/fsnotify.h>
 #include <linux/mm.h>
 
 #include "compat/probed.h"
@@ -125,6 +126,15 @@ static inline void compat_set_default_d_op(struct super_block *sb,
 	set_default_d_op(sb, ops);
 #else
 	sb->s_d_op = ops;
+#endif
+}
+
+static inline bool compat_fsnotify_sb_has_watchers(struct super_block *sb)
+{
+#ifdef HAVE_SB_HAS_WATCHERS
+	return fsnotify_sb_has_watchers(sb);
+#else
+	return atomic_long_read(&sb->s_fsnotify_connectors);
 #endif
 }
 

@@ -9,6 +9,7 @@
 #endif
 
 #include <linux/fs.h>
+#include <linux/fsnotify.h>
 #include <linux/mm.h>
 
 #ifdef PROBE_FILELOCK_H
@@ -53,6 +54,9 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #endif
 #ifdef PROBE_MULTIGRAIN_TIME
 	is_mgtime(inode);
+#endif
+#ifdef PROBE_SB_HAS_WATCHERS
+	fsnotify_sb_has_watchers(inode->i_sb);
 #endif
 #ifdef PROBE_CALL_RCU_HURRY
 	call_rcu_hurry(NULL, NULL);

@@ -37,7 +37,7 @@ static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs
 	call->cpu = cpu;
 	call->node = node;
 	call->task = current;
-	call->origin = NULL;
+	call->request = NULL;
 	call->gen = gen;
 	call->awaited = false;
 	call->drain = NULL;

@@ -17,28 +17,6 @@ static struct lockdep_map revfs_done_map =
 	STATIC_LOCKDEP_MAP_INIT("revfs completion hook", &revfs_done_map);
 #endif
 
-/* Whether @fn returns true for any call in progress. It runs under that list's lock. */
-static bool revfs_any_call(struct revfs_drain *drain,
-			   bool (*fn)(struct revfs_drain *drain, struct revfs_call *call))
-{
-	struct revfs_call *call;
-	bool found = false;
-	int i;
-
-	for_each_possible_cpu(i) {
-		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
-
-		/* Pairs with revfs_call_del(). */
-		if (!smp_load_acquire(&cpu->busy))
-			continue;
-		spin_lock(&cpu->lock);
-		hlist_for_each_entry(call, &cpu->list, entry)
-			found |= fn(drain, call);
-		spin_unlock(&cpu->lock);
-	}
-	return found;
-}
-
 /* Most files go without ever having been read, and then no CPU's list need be searched. */
 static bool revfs_may_have_calls(const struct revfs_drain *drain)
 {
@@ -58,22 +36,23 @@ static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_nod
 	return covered;
 }
 
-static bool revfs_find_own_call(struct revfs_drain *drain, struct revfs_call *call)
+static bool revfs_find_own_call(struct revfs_call *call, void *arg)
 {
-	if (call->task != current)
-		return false;
-	drain->in_call = true;
-	if (!revfs_drain_covers(drain, call->node))
+	struct revfs_drain *drain = arg;
+
+	if (call->task != current || !revfs_drain_covers(drain, call->node))
 		return false;
 	drain->own = call->node;
-	if (call->node == drain->top && !drain->origin)
-		drain->origin = call->origin;
+	if (call->node == drain->top && call->request && !call->request->move)
+		drain->origin = call->request->origin;
 	return true;
 }
 
 /* If @call is ours, mark it. If not, say whether its task is already waiting for ours. */
-static bool revfs_meet_call(struct revfs_drain *drain, struct revfs_call *call)
+static bool revfs_meet_call(struct revfs_call *call, void *arg)
 {
+	struct revfs_drain *drain = arg;
+
 	lockdep_assert_held(&call->cpu->lock);
 
 	if (call->task != current)
@@ -98,11 +77,10 @@ void revfs_drain_begin(struct revfs_drain *drain)
 {
 	lockdep_assert_held(&revfs_tree_of(drain->top)->rwsem);
 
-	/* Only lockdep wants to know of our calls to other nodes. */
-	if (!IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC) && !revfs_may_have_calls(drain))
+	if (!revfs_may_have_calls(drain))
 		return;
-	if (revfs_any_call(drain, revfs_find_own_call)) {
-		drain->late = revfs_any_call(drain, revfs_meet_call);
+	if (revfs_any_call(revfs_find_own_call, drain)) {
+		drain->late = revfs_any_call(revfs_meet_call, drain);
 		/* A late drain may have been waiting for us. */
 		wake_up_all(&revfs_drain_queue);
 	}
@@ -116,8 +94,10 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 		revfs_outdate_opens(revfs_as_tracked(node));
 }
 
-static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
+static bool revfs_must_await(struct revfs_call *call, void *arg)
 {
+	struct revfs_drain *drain = arg;
+
 	lockdep_assert_held(&call->cpu->lock);
 
 	if (call->task == current || !revfs_gen_is_over(call->node, call->gen) ||
@@ -134,11 +114,13 @@ static bool revfs_must_await(struct revfs_drain *drain, struct revfs_call *call)
 static bool revfs_drain_is_busy(struct revfs_drain *drain)
 {
 	drain->skipped = false;
-	return revfs_any_call(drain, revfs_must_await);
+	return revfs_any_call(revfs_must_await, drain);
 }
 
-static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *call)
+static bool revfs_unmark_own_call(struct revfs_call *call, void *arg)
 {
+	struct revfs_drain *drain = arg;
+
 	lockdep_assert_held(&call->cpu->lock);
 
 	if (call->drain == drain)
@@ -149,7 +131,7 @@ static bool revfs_unmark_own_call(struct revfs_drain *drain, struct revfs_call *
 static void revfs_drain_end(struct revfs_drain *drain)
 {
 	if (drain->own)
-		revfs_any_call(drain, revfs_unmark_own_call);
+		revfs_any_call(revfs_unmark_own_call, drain);
 }
 
 static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struct revfs_tree *tree)

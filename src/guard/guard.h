@@ -7,13 +7,23 @@
 
 #include "tree/tree.h"
 
+/*
+ * The rmdir or rename for which a hook is called. If the hook makes that change
+ * itself, the change counts as the user's, and the VFS sends the events for it.
+ */
+struct revfs_hook_request {
+	struct revfs_node *node;
+	struct revfs_observer *origin;
+	struct revfs_move *move;	/* NULL for an rmdir */
+};
+
 /* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
 struct revfs_call {
 	struct hlist_node entry;	/* cpu->lock, as are drain and awaited */
 	struct revfs_cpu_calls *cpu;
 	struct revfs_node *node;
 	struct task_struct *task;
-	struct revfs_observer *origin;	/* of the rmdir that this call is the hook of */
+	const struct revfs_hook_request *request;	/* only its own task uses this */
 	struct revfs_drain *drain;	/* set while its task is removing itself */
 	u32 gen;
 	bool awaited;
@@ -58,7 +68,6 @@ struct revfs_drain {
 	struct revfs_node *own;		/* the node of the remover's call, if covered */
 	u64 revoked_ino;		/* the last node whose mappings it revoked ... */
 	u32 revoked_gen;		/* ... and for which generation */
-	bool in_call;			/* the remover is inside a callback */
 	bool late;			/* it must not wait for other self-removers */
 	bool skipped;			/* being late, it left a call running */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
@@ -70,6 +79,8 @@ struct revfs_drain {
 void revfs_calls_init(void);
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
+bool revfs_any_call(bool (*fn)(struct revfs_call *call, void *arg), void *arg);
+struct revfs_hook_request revfs_own_request(struct revfs_node *node);
 
 /* drain.c */
 void revfs_drain_begin(struct revfs_drain *drain);

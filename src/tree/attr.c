@@ -120,10 +120,14 @@ int revfs_set_mode(struct revfs_node *node, umode_t mode)
 {
 	struct iattr attr = { .ia_valid = ATTR_MODE, .ia_mode = mode };
 	int err = revfs_check_node(node);
+	umode_t type;
 
-	if (!err && ((mode & ~S_IALLUGO) || S_ISLNK(READ_ONCE(node->mode))))
-		err = -EINVAL;
-	return err ?: revfs_provider_setattr(node, &attr);
+	if (err)
+		return err;
+	type = revfs_kind_of(node)->type;
+	if (S_ISLNK(type) || !revfs_mode_fits(mode, type))
+		return -EINVAL;
+	return revfs_provider_setattr(node, &attr);
 }
 EXPORT_SYMBOL_GPL(revfs_set_mode);
 

@@ -81,19 +81,21 @@ struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *nam
 /* Choose the cookie for a new name. It stays free while the caller holds the lock. */
 int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie)
 {
-	u32 bucket = revfs_bucket(name, strlen(name));
+	u32 bucket = revfs_bucket(name, strlen(name)), free = bucket;
 	struct revfs_node *node;
 
 	lockdep_assert_held_write(&dir->rwsem);
 
-	*cookie = bucket;
 	revfs_for_each_in_bucket(node, dir, bucket) {
 		if (!strcmp(revfs_name(dir, node), name))
 			return -EEXIST;
-		if (node->cookie == *cookie)
-			++*cookie;
+		if (node->cookie == free)
+			free++;
 	}
-	return *cookie - bucket < REVFS_BUCKET_SIZE ? 0 : -ENOSPC;
+	if (free - bucket == REVFS_BUCKET_SIZE)
+		return -ENOSPC;
+	*cookie = free;
+	return 0;
 }
 
 static bool revfs_cookie_less(struct rb_node *a, const struct rb_node *b)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rename, move, replace and exchange. */
-#include "tree/tree.h"
+#include "guard/guard.h"
 
 /* A node's next place. After revfs_swap_place() it is the last one, to be let go. */
 struct revfs_place {
@@ -61,7 +61,7 @@ static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *fro
 		return -EINVAL;
 	if (move->target && revfs_is_within(move->target, node))
 		return move->exchange ? -EINVAL : -ENOTEMPTY;
-	/* That would be a hide or a publish, which have their own calls. */
+	/* Such a move would hide or publish the node, and those have their own calls. */
 	if (node->state == REVFS_STATE_LIVE && revfs_is_visible(to) != revfs_is_visible(node))
 		return -EBUSY;
 	return 0;
@@ -159,6 +159,18 @@ static void revfs_place_put(struct revfs_node *node, struct revfs_place *place)
 		revfs_put(&place->dir->node);
 }
 
+/* The error that revfs_do_move() would give now, or 0. The move has no target. */
+int revfs_move_refusal(struct revfs_move *move)
+{
+	struct revfs_dir *from = revfs_move_lock(move, revfs_tree_of(move->node));
+	u32 cookie;
+	int err;
+
+	err = revfs_move_check(move, from) ?: revfs_index_reserve(move->to, move->name, &cookie);
+	revfs_move_unlock(move, from, false);
+	return err;
+}
+
 /* The caller holds the node, the target and move->to. A target has no callbacks. */
 int revfs_do_move(struct revfs_move *move)
 {
@@ -180,7 +192,7 @@ int revfs_do_move(struct revfs_move *move)
 
 static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
 {
-	struct revfs_move move = { .node = node, .to = to, .name = name };
+	struct revfs_move move = { .node = node, .to = to, .name = name }, *asked;
 	int err = revfs_check_node(node) ?: revfs_check_name(name);
 
 	if (err)
@@ -189,7 +201,14 @@ static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, co
 		return -EINVAL;
 	if (to && to->tree != revfs_tree_of(node))
 		return -EXDEV;
-	return revfs_do_move(&move);
+
+	/* A rename hook may make the move that it was asked about. The dentry must move with it. */
+	asked = revfs_own_request(node).move;
+	if (!asked || asked->done || asked->to != (to ?: asked->from) || strcmp(asked->name, name))
+		return revfs_do_move(&move);
+	err = revfs_do_move(asked);
+	asked->done = !err;
+	return err;
 }
 
 /**

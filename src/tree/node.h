@@ -9,6 +9,8 @@
  *   the VFS's locks, then a provider's locks
  *   tree->rwsem	shared for a change within one directory, exclusive
  *			for a change of shape; lookups never take it
+ *   the shrink gate	closed while a subtree's dentries are dropped; a cold
+ *			lookup waits for it under i_rwsem alone (vfs/shrink.c)
  *   what observers take in their events: namespace_sem, fsnotify's locks and
  *			i_mmap_rwsem. Only fsnotify's are taken under a directory's.
  *   dir->rwsem		shared to read the children, exclusive to change them.
@@ -76,7 +78,7 @@ struct revfs_node {
 	struct revfs_dir __rcu *parent;	/* P R: counted, and kept after removal */
 	const char __rcu *name;		/* P R */
 	u64 ino;			/* C */
-	struct hlist_head mirrors;	/* L: the inodes that present this node */
+	struct rb_root mirrors;		/* L: the inodes that present this node */
 	struct revfs_attrs *attrs;	/* L */
 	struct llist_node notified;	/* owned by whoever set REVFS_NOTIFY_PENDING */
 	refcount_t ref;

@@ -26,22 +26,46 @@ void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer)
 	up_write(&tree->rwsem);
 }
 
+static bool revfs_mirror_less(struct rb_node *a, const struct rb_node *b)
+{
+	return revfs_mirror_cmp(rb_entry(a, struct revfs_mirror, rb)->observer, b) < 0;
+}
+
+/* Mirrors are in a tree, since each observer looks for its own at each event. */
+void revfs_mirror_add(struct revfs_node *node, struct revfs_mirror *mirror)
+{
+	lockdep_assert_held(&node->lock);
+
+	rb_add(&mirror->rb, &node->mirrors, revfs_mirror_less);
+}
+
+/* @mirror need not have been added, if it was set up with RB_CLEAR_NODE(). */
+void revfs_mirror_del(struct revfs_node *node, struct revfs_mirror *mirror)
+{
+	spin_lock(&node->lock);
+	if (!RB_EMPTY_NODE(&mirror->rb))
+		rb_erase(&mirror->rb, &node->mirrors);
+	spin_unlock(&node->lock);
+}
+
 void revfs_refresh(struct revfs_node *node)
 {
-	struct revfs_mirror *mirror;
+	struct revfs_mirror *mirror, *next;
 
 	lockdep_assert_held(&node->lock);
 
-	hlist_for_each_entry(mirror, &node->mirrors, entry)
+	if (RB_EMPTY_ROOT(&node->mirrors))
+		return;
+	rbtree_postorder_for_each_entry_safe(mirror, next, &node->mirrors, rb)
 		mirror->observer->ops->refresh(mirror, node);
 }
 
 void revfs_wake(struct revfs_node *node)
 {
-	struct revfs_mirror *mirror;
+	struct revfs_mirror *mirror, *next;
 
 	spin_lock(&node->lock);
-	hlist_for_each_entry(mirror, &node->mirrors, entry)
+	rbtree_postorder_for_each_entry_safe(mirror, next, &node->mirrors, rb)
 		mirror->observer->ops->wake(mirror);
 	spin_unlock(&node->lock);
 }
@@ -76,7 +100,7 @@ void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 	revfs_emit(&event, origin);
 }
 
-/* Likewise with no lock held, if the node is visible. */
+/* Like revfs_announce(), for a caller that holds no lock. An invisible node is passed over. */
 void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
 			     struct revfs_observer *origin)
 {

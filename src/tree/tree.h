@@ -34,8 +34,8 @@ struct revfs_event {
 
 /* One observer's cached copy of a node, on node->mirrors. To the VFS layer, an inode. */
 struct revfs_mirror {
-	struct hlist_node entry;
-	struct revfs_observer *observer;
+	struct rb_node rb;
+	struct revfs_observer *observer;	/* the key; one may have a dying mirror and a new one */
 };
 
 struct revfs_observer_ops {
@@ -52,8 +52,21 @@ struct revfs_observer {
 	struct list_head entry;
 };
 
+static inline int revfs_mirror_cmp(const void *observer, const struct rb_node *rb)
+{
+	const void *other = rb_entry(rb, struct revfs_mirror, rb)->observer;
+
+	return observer < other ? -1 : observer > other;
+}
+
+/* Under node->lock: the rb_node of each mirror that @observer has of @node. */
+#define revfs_for_each_mirror_of(rb, node, observer) \
+	rb_for_each(rb, observer, &(node)->mirrors, revfs_mirror_cmp)
+
 void revfs_observe(struct revfs_tree *tree, struct revfs_observer *observer);
 void revfs_unobserve(struct revfs_tree *tree, struct revfs_observer *observer);
+void revfs_mirror_add(struct revfs_node *node, struct revfs_mirror *mirror);
+void revfs_mirror_del(struct revfs_node *node, struct revfs_mirror *mirror);
 void revfs_refresh(struct revfs_node *node);
 void revfs_wake(struct revfs_node *node);
 /* @origin, here and below, is the observer that asked for the change, or NULL. */
@@ -103,6 +116,12 @@ static inline int revfs_check_removable(const struct revfs_node *node)
 static inline int revfs_check_dir(const struct revfs_node *node)
 {
 	return revfs_check_node(node) ?: revfs_is_dir(node) ? 0 : -ENOTDIR;
+}
+
+/* A provider's mode may have the type bits of its node, or none. */
+static inline bool revfs_mode_fits(umode_t mode, umode_t type)
+{
+	return !(mode & S_IFMT) || (mode & S_IFMT) == type;
 }
 
 extern const struct revfs_kind revfs_dir_kind;
@@ -197,8 +216,10 @@ struct revfs_move {
 	struct revfs_observer *origin;
 	/* If set, called after the move with both directories still locked. */
 	void (*moved)(struct revfs_move *move);
+	bool done;			/* out: the provider's rename hook has made the move */
 };
 
+int revfs_move_refusal(struct revfs_move *move);
 int revfs_do_move(struct revfs_move *move);
 
 /* path.c */

@@ -58,8 +58,9 @@ int revfs_map_prepare(struct revfs_file *file, struct vm_area_struct *vma)
 	if (!err) {
 		compat_vm_flags_mod(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP,
 				    vma->vm_flags & VM_MAYSHARE ? 0 : VM_MAYWRITE);
+		/* A confidential guest shares device memory with its host, unencrypted. */
 		if (ops->flags & REVFS_FILE_MAP_UNCACHED)
-			vma->vm_page_prot = pgprot_noncached(vma->vm_page_prot);
+			vma->vm_page_prot = pgprot_decrypted(pgprot_noncached(vma->vm_page_prot));
 	}
 	revfs_exit(&call);
 	return err;

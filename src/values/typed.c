@@ -369,7 +369,7 @@ const char *revfs_value_objection(const struct revfs_value *value)
 		return "a string needs a size from 1 to 4096";
 	if ((value->percpu || value->counter) && (bounded || value->change || value->lock))
 		return "a per-CPU sum has no min, max, change or lock";
-	if (revfs_less(type, value->max, value->min))
+	if (value->min && value->max && revfs_less(type, value->max, value->min))
 		return "its min is above its max";
 	return NULL;
 }
@@ -382,7 +382,6 @@ static const struct revfs_format *revfs_get_format(const struct revfs_value *val
 		{ REVFS_U32 }, { REVFS_X32 }, { REVFS_U64 }, { REVFS_X64 }, { REVFS_S64 },
 		{ REVFS_ATOMIC }, { REVFS_BOOL }, { REVFS_PERCPU }, { REVFS_COUNTER },
 	};
-	static struct lock_class_key hooked_class;
 	struct revfs_format *format;
 
 	if (!value->change && !value->lock && !value->string && !value->min && !value->max)
@@ -395,10 +394,15 @@ static const struct revfs_format *revfs_get_format(const struct revfs_value *val
 	format->size = value->size;
 	format->min = value->min;
 	format->max = value->max;
+	/* A 0 that would make the range empty is a bound that was left out. */
+	if (revfs_less(type, value->max, value->min)) {
+		format->min = value->min ?: S64_MIN;
+		format->max = value->max ?: revfs_is_signed(type) ? S64_MAX : U64_MAX;
+	}
 	format->change = value->change;
 	format->lock = value->lock;
 	if (value->change || value->lock)
-		format->lock_class = value->lock_class ?: &hooked_class;
+		format->lock_class = value->lock_class;
 	return format;
 }
 
@@ -443,11 +447,23 @@ static void revfs_typed_release(struct revfs_node *node)
 		kfree(format);
 }
 
+/*
+ * Values that share a lock wait for each other, so to lockdep they are alike, and
+ * so are values with the same hook. The rest call no code of the provider's.
+ */
 static const void *revfs_typed_lock_class(const struct revfs_node *node)
 {
+	const struct revfs_format *format = revfs_as_typed(node)->format;
 	static struct lock_class_key unhooked_class;
 
-	return revfs_as_typed(node)->format->lock_class ?: &unhooked_class;
+	if (format->lock_class)
+		return format->lock_class;
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+	/* A static mutex has no key until its first use, and then its map's address is the key. */
+	if (format->lock)
+		return data_race(format->lock->dep_map.key) ?: (void *)&format->lock->dep_map;
+#endif
+	return format->change ? (void *)format->change : &unhooked_class;
 }
 
 const struct revfs_kind revfs_typed_kind = {

@@ -12,56 +12,9 @@
  * dentry would carry a current stamp to an old name.
  */
 #include <linux/namei.h>
-#include <linux/wait_bit.h>
 
 #include "trace.h"
 #include "vfs/revalidate.h"
-
-#ifdef CONFIG_DEBUG_LOCK_ALLOC
-static struct lockdep_map revfs_shrink_map =
-	STATIC_LOCKDEP_MAP_INIT("revfs shrink", &revfs_shrink_map);
-#endif
-
-static bool revfs_is_dir_dentry(const struct dentry *dentry)
-{
-	/* Reclaim changes other bits of d_flags meanwhile, but not a held directory's type. */
-	return data_race(d_is_dir(dentry));
-}
-
-/*
- * The dcache shrinks until a pass finds nothing, so walkers inside could keep
- * it going for ever: hold their lookups back meanwhile.
- */
-static void revfs_shrink(struct dentry *dentry, void (*shrink)(struct dentry *dentry))
-{
-	struct revfs_super *super = revfs_super_of(dentry->d_sb);
-
-	lock_map_acquire_read(&revfs_shrink_map);
-	atomic_inc(&super->shrinking);
-	shrink(dentry);
-	if (atomic_dec_and_test(&super->shrinking))
-		wake_up_var(&super->shrinking);
-	lock_map_release(&revfs_shrink_map);
-}
-
-/* Unhash a dentry, free what is unused below it, and detach the mounts there. */
-void revfs_drop_dentry(struct dentry *dentry)
-{
-	if (!revfs_is_dir_dentry(dentry))
-		d_invalidate(dentry);
-	else if (revfs_is_unhashed(dentry))	/* the root is, too */
-		revfs_shrink(dentry, shrink_dcache_parent);
-	else
-		revfs_shrink(dentry, d_invalidate);
-}
-
-static void revfs_await_shrinkers(struct revfs_super *super)
-{
-	lock_map_acquire(&revfs_shrink_map);
-	lock_map_release(&revfs_shrink_map);
-	if (unlikely(atomic_read(&super->shrinking)))
-		wait_var_event(&super->shrinking, !atomic_read(&super->shrinking));
-}
 
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node)
@@ -106,8 +59,9 @@ void revfs_settle(struct revfs_super *super, struct revfs_node *node)
 }
 
 /*
- * The dcache could not move a directory's old dentry, and under a rename never
- * can. If only cached names keep that, it goes now and the VFS's retry works.
+ * d_splice_alias() could not move a directory's old dentry to its new name, and
+ * during a rename across directories it never can. If only cached names below it
+ * keep the old dentry alive, freeing those frees it, and the VFS's retry works.
  * Do not unhash it: another walker may have just moved it to the right place.
  */
 static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
@@ -115,7 +69,7 @@ static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
 	struct dentry *dentry = revfs_find_alias(super, node);
 
 	if (dentry)
-		revfs_shrink(dentry, shrink_dcache_parent);
+		revfs_shrink_below(dentry);
 	dput(dentry);
 }
 
@@ -170,7 +124,7 @@ int revfs_revalidate_ref(struct dentry *dentry)
 		up_read(&dir->rwsem);
 		dput(parent);
 	}
-	/* The VFS is about to do the same, but could not hold the walkers inside back. */
+	/* The VFS is about to drop the dentry too, but it would not close the shrink gate. */
 	if (!ret && revfs_is_dir_dentry(dentry))
 		revfs_drop_dentry(dentry);
 	return ret;
@@ -192,7 +146,7 @@ static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *d
 static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsigned int flags)
 {
 	revfs_stamp(dentry, dir, NULL);
-	/* The name is about to exist; or the dentry would pin a removed directory. */
+	/* Do not cache a name that is about to exist, or one that would pin a removed directory. */
 	if ((flags & (LOOKUP_CREATE | LOOKUP_RENAME_TARGET)) ||
 	    READ_ONCE(dir->node.state) == REVFS_STATE_DEAD || !revfs_negative_admit(dentry))
 		return false;
@@ -207,8 +161,12 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	struct dentry *ret = NULL;
 	struct revfs_node *node, *stuck = NULL;
 
-	/* First, since even a lookup that is refused leaves a dying dentry to find. */
-	revfs_await_shrinkers(super);
+	/*
+	 * Wait before any early return. Even a failed lookup has allocated a dentry,
+	 * and the shrinker loops until it finds none.
+	 */
+	if (revfs_pass_gates(dentry))
+		return ERR_PTR(-EINTR);
 	if (dentry->d_name.len > NAME_MAX)
 		return ERR_PTR(-ENAMETOOLONG);
 	this_cpu_inc(super->counters->lookups);

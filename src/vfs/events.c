@@ -34,16 +34,14 @@ static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_
 static struct inode *revfs_watched_dir(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
 	bool watched = revfs_is_watched(super, NULL, mask);
-	struct revfs_inode *ri;
+	struct rb_node *rb;
 
 	if (!dir)
 		return NULL;
-	/* The lock keeps the inodes, which is far cheaper than a reference. */
+	/* The lock keeps the inodes from being freed, at far less cost than a reference. */
 	spin_lock(&dir->node.lock);
-	hlist_for_each_entry(ri, &dir->node.mirrors, mirror.entry) {
-		if (ri->mirror.observer == &super->observer)
-			watched |= revfs_is_watched(super, &ri->inode, mask);
-	}
+	revfs_for_each_mirror_of(rb, &dir->node, &super->observer)
+		watched |= revfs_is_watched(super, revfs_inode_at(rb), mask);
 	spin_unlock(&dir->node.lock);
 	return watched ? revfs_iget_or_null(super, &dir->node) : NULL;
 }
@@ -105,21 +103,44 @@ static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *ev
 	dput(dentry);
 }
 
-/* Unused dentries go now, and busy ones with their last user. */
+/*
+ * A file that was moved has a dentry for each name that was looked up, and any of
+ * them may be a mount point. The node is dead, so no new one can be hashed.
+ */
+static void revfs_drop_aliases(struct inode *inode)
+{
+	struct dentry *dentry;
+
+	while ((dentry = d_find_alias(inode))) {
+		d_invalidate(dentry);
+		dput(dentry);
+	}
+}
+
+/* The node is dead. Unused dentries go now, and busy ones with their last user. */
 static void revfs_forget(struct revfs_super *super, const struct revfs_event *event)
 {
 	struct inode *inode = revfs_ifind(super, event->node);
 
 	if (!inode)
 		return;
+	/* As after unlink(). IN_DELETE_SELF has to wait for as long as the file is open. */
+	if (!revfs_is_dir(event->node))
+		fsnotify_link_count(inode);
 	if (event->dir) {
-		/* Its i_lock orders the test against the last dentry's look at i_nlink. */
+		/*
+		 * The VFS sends IN_DELETE_SELF when the last dentry goes and it finds
+		 * i_nlink 0. If a watch has kept the inode past its dentries, we send
+		 * it. d_mark_dontcache() takes i_lock, so one of us is sure to.
+		 */
 		d_mark_dontcache(inode);
-		/* IN_DELETE_SELF comes from the last dentry; a watch outlives them all. */
 		if (hlist_empty(&inode->i_dentry))
 			fsnotify_inoderemove(inode);
 	}
-	revfs_drop_subtree(inode, event);
+	if (revfs_is_dir(event->node))
+		revfs_drop_subtree(inode, event);
+	else
+		revfs_drop_aliases(inode);
 	d_prune_aliases(inode);
 	iput(inode);
 }
@@ -133,9 +154,8 @@ static void revfs_unmap(struct revfs_super *super, struct revfs_node *node)
 	iput(inode);
 }
 
-static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
+static void revfs_tell_watchers(struct revfs_super *super, const struct revfs_event *event)
 {
-	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
 	struct revfs_node *node = event->node;
 	u32 cookie;
 
@@ -152,21 +172,35 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 		revfs_tell_dir(super, node, event->dir, event->name, FS_MOVED_TO, cookie);
 		revfs_tell_node(super, node, NULL, NULL, FS_MOVE_SELF);
 		break;
-	case REVFS_EV_SETTLE:
-		revfs_settle(super, node);
-		break;
 	case REVFS_EV_MODIFY:
 		revfs_tell_node(super, node, event->dir, event->name, FS_MODIFY);
 		break;
 	case REVFS_EV_ATTRIB:
 		revfs_tell_node(super, node, event->dir, event->name, FS_ATTRIB);
 		break;
+	default:
+		break;
+	}
+}
+
+static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
+{
+	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
+
+	switch (event->type) {
+	case REVFS_EV_SETTLE:
+		revfs_settle(super, event->node);
+		break;
 	case REVFS_EV_GONE:
 	case REVFS_EV_GONE_TOP:
 		revfs_forget(super, event);
 		break;
 	case REVFS_EV_REVOKE:
-		revfs_unmap(super, node);
+		revfs_unmap(super, event->node);
+		break;
+	default:
+		if (compat_fsnotify_sb_has_watchers(super->sb))
+			revfs_tell_watchers(super, event);
 	}
 }
 

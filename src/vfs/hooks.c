@@ -14,6 +14,19 @@ static const struct revfs_tree_ops *revfs_enter_hook(struct revfs_call *call,
 	return revfs_enter(call, node, revfs_visible_gen(node)) ? ops : ERR_PTR(-ENOENT);
 }
 
+/* The LSMs work out a label for an inode. The label stays in the node when the inode goes. */
+static int revfs_label_new(struct revfs_node *node, struct inode *parent, struct dentry *dentry)
+{
+	struct inode *inode = revfs_iget(revfs_super_of(parent->i_sb), node);
+	int err;
+
+	if (IS_ERR(inode))
+		return PTR_ERR(inode);
+	err = revfs_init_security(inode, parent, dentry);
+	iput(inode);
+	return err;
+}
+
 static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
 			       struct dentry *dentry, umode_t mode)
 {
@@ -26,7 +39,7 @@ static int revfs_mkdir_in_hook(const struct revfs_tree_ops *ops, struct inode *p
 	node = revfs_dir_alloc(dir, &desc);
 	if (IS_ERR(node))
 		return PTR_ERR(node);
-	err = revfs_add(dir, &node, 1);
+	err = revfs_label_new(node, parent, dentry) ?: revfs_add(dir, &node, 1);
 	if (!err) {
 		err = min(ops->mkdir(&dir->node, node, desc.name), 0);
 		if (err)
@@ -72,6 +85,7 @@ static bool revfs_is_in_place(struct inode *parent, struct dentry *dentry)
 int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 {
 	struct revfs_node *node = revfs_node_of(d_inode(dentry));
+	const struct revfs_hook_request request = { .node = node, .origin = revfs_origin(parent) };
 	const struct revfs_tree_ops *ops;
 	struct revfs_call call;
 	int err;
@@ -79,7 +93,7 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	ops = revfs_enter_hook(&call, node);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
-	call.origin = revfs_origin(parent);
+	call.request = &request;
 	if (!ops->rmdir)
 		err = -EPERM;
 	else if (!revfs_is_in_place(parent, dentry))
@@ -95,12 +109,32 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	return err;
 }
 
-int revfs_ask_to_rename(const struct revfs_move *move)
+static int revfs_call_rename_hook(const struct revfs_tree_ops *ops, struct revfs_move *move)
 {
-	const struct revfs_tree_ops *ops;
-	struct revfs_call call, to_call;
 	struct revfs_node *to = &move->to->node;
-	int err = -ENOENT;
+	struct revfs_call to_call;
+	int err;
+
+	if (!ops->rename)
+		return -EPERM;
+	/* The hook may commit to the new name, so do not ask it about a move that is bound to fail. */
+	err = revfs_move_refusal(move);
+	if (err)
+		return err;
+	/* The hook is given the new parent too, so removing the new parent must wait for it. */
+	if (!revfs_enter(&to_call, to, revfs_visible_gen(to)))
+		return -ENOENT;
+	err = min(ops->rename(move->node, to, move->name), 0);
+	revfs_exit(&to_call);
+	return err;
+}
+
+int revfs_hooked_rename(struct revfs_move *move)
+{
+	const struct revfs_hook_request request = { .node = move->node, .move = move };
+	const struct revfs_tree_ops *ops;
+	struct revfs_call call;
+	int err;
 
 	/* The names of a provider's files are its interface, and none is ever replaced. */
 	if (!revfs_is_dir(move->node) || move->target)
@@ -108,11 +142,8 @@ int revfs_ask_to_rename(const struct revfs_move *move)
 	ops = revfs_enter_hook(&call, move->node);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
-	/* The hook is given the new parent too, so its removal must wait as well. */
-	if (revfs_enter(&to_call, to, revfs_visible_gen(to))) {
-		err = ops->rename ? min(ops->rename(move->node, to, move->name), 0) : -EPERM;
-		revfs_exit(&to_call);
-	}
+	call.request = &request;
+	err = revfs_call_rename_hook(ops, move);
 	revfs_exit(&call);
-	return err;
+	return err || move->done ? err : revfs_do_move(move);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Inodes. A node has one per superblock, made at its first lookup and evicted
- * with its last dentry. The node finds them on its own list, so they are in
+ * with its last dentry. The node finds them by itself, so they are in
  * neither the global inode hash nor sb->s_inodes, and take neither's lock.
  */
+#include <linux/posix_acl.h>
 #include <linux/slab.h>
 
 #include "values/values.h"
@@ -16,7 +17,6 @@ static void revfs_inode_ctor(void *object)
 	struct revfs_inode *ri = object;
 
 	inode_init_once(&ri->inode);
-	INIT_HLIST_NODE(&ri->mirror.entry);
 	init_waitqueue_head(&ri->pollers);
 	ri->truncators = 0;
 }
@@ -105,8 +105,11 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	inode->i_ino = node->ino;
 	inode->i_mode = READ_ONCE(node->mode);
 	inode->i_flags |= S_NOATIME;
+	/* Newer kernels take their fastest permission check only for an inode known to have no ACL. */
+	cache_no_acl(inode);
 	revfs_set_ops(inode, super->tree, node);
 	lockdep_annotate_inode_mutex_key(inode);
+	RB_CLEAR_NODE(&ri->mirror.rb);
 	ri->mirror.observer = &super->observer;
 	revfs_shard_add(super->inodes, &ri->listed);
 	return inode;
@@ -115,13 +118,13 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 /* An inode that is being evicted is passed over; a new one may stand beside it. */
 static struct inode *revfs_ifind_locked(struct revfs_super *super, struct revfs_node *node)
 {
-	struct revfs_inode *ri;
+	struct rb_node *rb;
 
 	lockdep_assert_held(&node->lock);
 
-	hlist_for_each_entry(ri, &node->mirrors, mirror.entry) {
-		if (ri->mirror.observer == &super->observer && igrab(&ri->inode))
-			return &ri->inode;
+	revfs_for_each_mirror_of(rb, node, &super->observer) {
+		if (igrab(revfs_inode_at(rb)))
+			return revfs_inode_at(rb);
 	}
 	return NULL;
 }
@@ -131,7 +134,7 @@ struct inode *revfs_ifind(struct revfs_super *super, struct revfs_node *node)
 {
 	struct inode *inode;
 
-	if (hlist_empty(&node->mirrors))
+	if (RB_EMPTY_ROOT(&node->mirrors))
 		return NULL;
 	spin_lock(&node->lock);
 	inode = revfs_ifind_locked(super, node);
@@ -153,7 +156,7 @@ struct inode *revfs_iget(struct revfs_super *super, struct revfs_node *node)
 	spin_lock(&node->lock);
 	inode = revfs_ifind_locked(super, node);
 	if (!inode) {
-		hlist_add_head(&REVFS_I(new)->mirror.entry, &node->mirrors);
+		revfs_mirror_add(node, &REVFS_I(new)->mirror);
 		revfs_refresh_inode(&REVFS_I(new)->mirror, node);
 	}
 	spin_unlock(&node->lock);
@@ -169,9 +172,7 @@ void revfs_evict_inode(struct inode *inode)
 	struct revfs_node *node = revfs_node_of(inode);
 
 	clear_inode(inode);
-	spin_lock(&node->lock);
-	hlist_del_init(&REVFS_I(inode)->mirror.entry);
-	spin_unlock(&node->lock);
+	revfs_mirror_del(node, &REVFS_I(inode)->mirror);
 	revfs_shard_del(&REVFS_I(inode)->listed);
 	revfs_put(node);
 }

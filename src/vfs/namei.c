@@ -26,7 +26,7 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 
 	revfs_negative_forget(dentry);
 	revfs_stamp(dentry, dir, revfs_node_of(inode));
-	/* See revfs_cache_miss(). With i_rwsem ours, the name has no other dentry. */
+	/* revfs_cache_miss() may have left it unhashed. Under i_rwsem, no other dentry has the name. */
 	if (revfs_is_unhashed(dentry))
 		d_add(dentry, inode);
 	else
@@ -51,11 +51,14 @@ static int revfs_make(struct inode *parent, struct dentry *dentry, struct revfs_
 	if (IS_ERR(inode))
 		return PTR_ERR(inode);
 
-	revfs_lock_dir(dir);
-	err = revfs_insert(dir, &node, 1, revfs_origin(parent));
-	if (!err)
-		revfs_instantiate(dentry, dir, inode);
-	revfs_unlock_dir(dir);
+	err = revfs_init_security(inode, parent, dentry);
+	if (!err) {
+		revfs_lock_dir(dir);
+		err = revfs_insert(dir, &node, 1, revfs_origin(parent));
+		if (!err)
+			revfs_instantiate(dentry, dir, inode);
+		revfs_unlock_dir(dir);
+	}
 	if (err)
 		iput(inode);
 	return err;
@@ -157,13 +160,10 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 		.target = new_dentry,
 		.source_to = new_dentry,
 	};
-	int err = 0;
 
 	if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
 		return -EINVAL;
 	if (!rename.move.to->tree->editable)
-		err = revfs_ask_to_rename(&rename.move);
-	if (err)
-		return err;
+		return revfs_hooked_rename(&rename.move);
 	return rename.move.exchange ? revfs_exchange(&rename) : revfs_do_move(&rename.move);
 }

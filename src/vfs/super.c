@@ -16,8 +16,7 @@ static int revfs_statfs(struct dentry *dentry, struct kstatfs *buf)
 	s64 bytes = percpu_counter_sum_positive(&tree->bytes.used);
 	s64 max_bytes = READ_ONCE(tree->bytes.limit);
 
-	/* s_magic stays our own: IMA trusts it to mean that the kernel wrote the files. */
-	buf->f_type = super->emulate_sysfs ? SYSFS_MAGIC : dentry->d_sb->s_magic;
+	buf->f_type = super->emulate_sysfs ? SYSFS_MAGIC : tree->magic;
 	buf->f_bsize = PAGE_SIZE;
 	buf->f_namelen = NAME_MAX;
 	buf->f_fsid = u64_to_fsid(huge_encode_dev(dentry->d_sb->s_dev));
@@ -55,6 +54,9 @@ static struct revfs_super *revfs_super_alloc(struct super_block *sb)
 	super->sb = sb;
 	super->observer.ops = &revfs_super_observer_ops;
 	INIT_WORK(&super->prune_work, revfs_negative_prune);
+	spin_lock_init(&super->gates_lock);
+	INIT_LIST_HEAD(&super->gates);
+	init_waitqueue_head(&super->gate_queue);
 	super->counters = alloc_percpu(struct revfs_counters);
 	super->inodes = revfs_shards_alloc();
 	super->negatives = revfs_shards_alloc();
@@ -94,7 +96,12 @@ static int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
 			revfs_super_free(super);
 		return PTR_ERR(tree);
 	}
-	sb->s_magic = tree->magic;
+	/*
+	 * IMA's policies go by s_magic, and pass over sysfs because the kernel writes
+	 * its files. The same holds for a provider's, which IMA's own read could
+	 * disturb. It does not hold for a private tree, whatever statfs says of it.
+	 */
+	sb->s_magic = tree->editable ? REVFS_SUPER_MAGIC : SYSFS_MAGIC;
 	sb->s_op = &revfs_super_ops;
 	sb->s_xattr = revfs_xattr_handlers;
 	compat_set_default_d_op(sb, &revfs_dentry_ops);

@@ -32,7 +32,6 @@ struct revfs_super {
 	struct revfs_tree *tree;	/* counted */
 	struct super_block *sb;
 	bool emulate_sysfs;
-	atomic_t shrinking;		/* lookups wait while it is not 0 */
 	size_t max_value;		/* remount may change it */
 	unsigned long max_negative;	/* likewise */
 	struct revfs_counters __percpu *counters;
@@ -40,6 +39,15 @@ struct revfs_super {
 	struct revfs_shard __percpu *negatives;
 	struct percpu_counter nr_negative;
 	struct work_struct prune_work;
+	spinlock_t gates_lock;		/* @gates; outside the dcache's rename_lock */
+	struct list_head gates;
+	wait_queue_head_t gate_queue;
+};
+
+/* A subtree whose dentries are being dropped; see shrink.c. */
+struct revfs_gate {
+	struct list_head entry;
+	struct dentry *top;
 };
 
 struct revfs_inode {
@@ -60,6 +68,11 @@ static inline struct revfs_inode *REVFS_I(struct inode *inode)
 	return container_of(inode, struct revfs_inode, inode);
 }
 
+static inline struct inode *revfs_inode_at(struct rb_node *rb)
+{
+	return &rb_entry(rb, struct revfs_inode, mirror.rb)->inode;
+}
+
 static inline struct revfs_node *revfs_node_of(const struct inode *inode)
 {
 	return inode->i_private;
@@ -68,6 +81,12 @@ static inline struct revfs_node *revfs_node_of(const struct inode *inode)
 static inline struct revfs_dir *revfs_dir_of(const struct inode *inode)
 {
 	return revfs_as_dir(revfs_node_of(inode));
+}
+
+static inline bool revfs_is_dir_dentry(const struct dentry *dentry)
+{
+	/* Reclaim changes other bits of d_flags meanwhile, but not a held directory's type. */
+	return data_race(d_is_dir(dentry));
 }
 
 static inline bool revfs_is_unhashed(const struct dentry *dentry)
@@ -114,8 +133,12 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 			       struct delayed_call *done);
 
-/* dentry.c */
+/* shrink.c */
+void revfs_shrink_below(struct dentry *dentry);
 void revfs_drop_dentry(struct dentry *dentry);
+int revfs_pass_gates(struct dentry *dentry);
+
+/* dentry.c */
 void revfs_settle(struct revfs_super *super, struct revfs_node *node);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
@@ -138,7 +161,7 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 /* hooks.c */
 int revfs_hooked_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_hooked_rmdir(struct inode *dir, struct dentry *dentry);
-int revfs_ask_to_rename(const struct revfs_move *move);
+int revfs_hooked_rename(struct revfs_move *move);
 
 /* dir.c, scan/bulk.c */
 extern const struct file_operations revfs_dir_fops;
@@ -155,6 +178,7 @@ extern const struct revfs_observer_ops revfs_super_observer_ops;
 
 /* xattr.c */
 extern const struct xattr_handler *revfs_xattr_handlers[];
+int revfs_init_security(struct inode *inode, struct inode *dir, struct dentry *dentry);
 ssize_t revfs_iop_listxattr(struct dentry *dentry, char *buf, size_t size);
 
 #endif /* _REVFS_VFS_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Extended attributes as the VFS asks for them, and the two that make a value fail. */
+#include <linux/security.h>
 #include <linux/xattr.h>
 
 #include "values/stored.h"
@@ -75,6 +76,24 @@ ssize_t revfs_iop_listxattr(struct dentry *dentry, char *buf, size_t size)
 {
 	return revfs_xattr_list(revfs_node_of(d_inode(dentry)), buf, size,
 				ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN));
+}
+
+static int revfs_store_labels(struct inode *inode, const struct xattr *labels, void *unused)
+{
+	char name[XATTR_NAME_MAX + 1];
+	int err = 0;
+
+	for (const struct xattr *label = labels; !err && label->name; label++) {
+		snprintf(name, sizeof(name), XATTR_SECURITY_PREFIX "%s", label->name);
+		err = revfs_xattr_set(revfs_node_of(inode), name, label->value, label->value_len, 0);
+	}
+	return err;
+}
+
+/* Give a node that user space is creating the labels that the LSMs choose for it. */
+int revfs_init_security(struct inode *inode, struct inode *dir, struct dentry *dentry)
+{
+	return security_inode_init_security(inode, dir, &dentry->d_name, revfs_store_labels, NULL);
 }
 
 /* A handler's ->flags is set if its prefix works only in a tree that allows it. */
