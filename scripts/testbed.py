@@ -72,7 +72,8 @@ class Testbed:
         self.name = self.kernel.name + variant
         print("revfs: building the modules and the tests", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
-        folders = [TOP / "kunit", TOP / "selftests/puppet", TOP / "selftests/faults", *samples]
+        helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
+        folders = [TOP / "kunit", *helpers, *samples]
         self.modules = guest.build_modules(self.kernel, folders, args, variant)
         self.programs = []
         if self.arch == "x86_64":

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "effects.h"
 #include "print.h"
 #include "report.h"
 #include "revfsctl.h"
@@ -137,13 +138,18 @@ static __s64 nanoseconds(struct statx_timestamp time)
 	return ns;
 }
 
+static bool may_read(const struct walk *walk)
+{
+	return !(walk->stat.stx_attributes & STATX_ATTR_NODUMP) && !read_has_effect(walk);
+}
+
 static void fetch_value(struct dump *dump, const struct walk *walk, struct revfs_record *record)
 {
 	if (walk_left_filesystem(walk))
 		return;
 	if (S_ISLNK(record->mode))
 		record->error = read_link(walk->dir, walk->name, &dump->value);
-	else if (S_ISREG(record->mode) && !(walk->stat.stx_attributes & STATX_ATTR_NODUMP))
+	else if (S_ISREG(record->mode) && may_read(walk))
 		record->error = read_value(walk->dir, walk->name, dump->value_limit, &dump->value);
 	else
 		return;

@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "effects.h"
 #include "reader.h"
 #include "report.h"
 #include "signals.h"
@@ -110,6 +111,12 @@ static int copy_file(struct import *import)
 	const struct walk *walk = &import->walk;
 	int error;
 
+	/*
+	 * Programs may look for the name, so it is kept. EIO is what sysfs itself gives
+	 * for the commonest of these files, the memory resources of a PCI device.
+	 */
+	if (read_has_effect(walk))
+		return store_file(import, EIO);
 	switch (reader_read(&import->reader, walk->dir, walk->name, &import->value, &error)) {
 	case READER_FAILED:
 		return signals_pending() ? -1 :
@@ -194,8 +201,9 @@ static bool is_excluded(const struct import *import)
 		if (!fnmatch(import->options->excludes[i], path, 0))
 			return true;
 	}
-	/* Each read of this attribute adds a block device to the machine. */
-	return !fnmatch("*zram-control/hot_add", path, 0);
+	/* zram's hot_add is left out altogether, from a copy of sysfs as from sysfs itself. */
+	return !fnmatch("*zram-control/hot_add", path, 0) ||
+	       (!strcmp(import->walk.name, "hot_add") && read_has_effect(&import->walk));
 }
 
 /* The destination may lie inside the source. */
