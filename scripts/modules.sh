@@ -7,11 +7,12 @@
 #
 # A FOLDER of the checkout is built in OUT/FOLDER; any other in OUT/external.
 set -euo pipefail
+shopt -s inherit_errexit
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 top=$(dirname "$SCRIPTS")
-kdir=$1 out=$(realpath -m "$2")
+kdir=$(realpath -sm "$1") out=$(realpath -m "$2")
 shift 2
 folders=()
 while [ $# != 0 ] && [ "$1" != -- ]; do
@@ -24,20 +25,52 @@ args=()
 args+=("${@:2}")
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
-# Link the sources under $1 into $2. Kbuild before 6.13 writes beside them.
+# What a build in place leaves behind. Kbuild would write through a link to one of these.
+products=(-name '*.o' -o -name '*.ko' -o -name '*.mod' -o -name '*.mod.c' -o -name '.*.cmd'
+	-o -name '.*.d' -o -name '*.o.d' -o -name built-in.a -o -name lib.a -o -name '.tmp_*'
+	-o -name Module.symvers -o -name modules.order -o -name probed.h -o -name __pycache__)
+
+# Link all else under $1 into $2, since a source may include a file of any name. Kbuild before
+# 6.13 can only write beside the sources.
 mirror() {
+	local path target
+
 	mkdir -p "$2"
-	find "$2" -type l -lname '/*' \( -xtype l -o ! -lname "$1/*" \) -delete
-	(cd "$1" && find . -type f \( -name '*.[chS]' -o -name '*.mk' -o -name '*.sh' \
-		-o -name Kbuild -o -name Makefile \) \
-		! -name '*.mod.c' ! -name probed.h -printf "$1/%P\0$2/%P\0") |
-		while read -rd '' from && read -rd '' to; do
-			[ -L "$to" ] || { mkdir -p "${to%/*}" && ln -s "$from" "$to"; }
+	# Drop the links that are out of date. A link to a folder is always made anew: if the source
+	# had since become a real folder, new links would be written through it.
+	find "$2" -type l -lname '/*' -printf '%P\0%l\0' |
+		while IFS= read -rd '' path && IFS= read -rd '' target; do
+			[[ $target = "$1/$path" && -f $target ]] || rm "$2/$path"
+		done
+	find "$1" -mindepth 1 \( -name .git -o -samefile "$out" -o "${products[@]}" \) -prune -o \
+		! -type d -printf '%P\0' |
+		while IFS= read -rd '' path; do
+			target=$2/$path
+			[ -L "$target" ] || { mkdir -p "${target%/*}" && ln -sfT "$1/$path" "$target"; }
 		done
 }
 
+# Print a folder below $2 from which "../name", "../../name" and so on lead where they do from $1.
+# Each level of it links to the entries of one of $1's ancestors. None takes an ancestor's name,
+# because Kbuild cannot build in a path with a space.
+surround() {
+	local parent=${1%/*} level
+
+	if [ -z "$parent" ]; then
+		echo "$2"
+		return
+	fi
+	level=$(surround "$parent" "$2")
+	mkdir -p "$level/revfs-level"
+	find "$level" -maxdepth 1 -type l -delete
+	[ ! -r "$parent" ] || find "$parent" -mindepth 1 -maxdepth 1 ! -name revfs-level \
+		-exec ln -st "$level" {} +
+	echo "$level/revfs-level"
+}
+
+# From inside the folder, for the makefiles that take $(PWD) to be it.
 kbuild() {
-	make -s -j"$(nproc)" -C "$kdir" M="$1" "${@:2}" "${args[@]}" modules >&2
+	(cd "$1" && make -s -j"$(nproc)" -C "$kdir" M="$1" "${@:2}" "${args[@]}" modules >&2)
 }
 
 lock "$out"
@@ -48,7 +81,7 @@ kbuild "$out"
 for folder in "${folders[@]}"; do
 	case $folder in
 	"$top"/*) dir=$out/${folder#"$top"/} ;;
-	*) dir=$out/external/$(sha256sum <<<"$folder" | cut -c1-10) ;;
+	*) dir=$(surround "$folder" "$out/external/$(sha256sum <<<"$folder" | cut -c1-10)") ;;
 	esac
 	mirror "$folder" "$dir"
 	# Kbuild does not notice that revfs's symbol versions have changed.
