@@ -40,12 +40,13 @@ shell: ## open a guest with revfs mounted; MODULE=<folder> loads yours, DEBUG=1 
 	@$(PYTHON) scripts/shell.py --kernel "$(KERNEL)" $(if $(filter 1,$(DEBUG)),--debug) $(MODULE)
 
 lint: ## run the compilers' warnings, sparse, checkpatch and the other linters
-	@scripts/lint.sh
+	@scripts/lint.sh "$(KERNEL)"
 
 docs: ## build the manual, with the API reference, in build/docs
 	@scripts/need.sh docs
-	@source=$$(scripts/kernel.sh source 6.12) && KERNEL_SOURCE=$$source srctree="$(CURDIR)" \
-		PYTHONDONTWRITEBYTECODE=1 sphinx-build -q -W --keep-going Documentation "$(BUILD)/docs"
+	@source=$$(scripts/kernel.sh source "$(KERNEL)") && KERNEL_SOURCE=$$source \
+		srctree="$(CURDIR)" PYTHONDONTWRITEBYTECODE=1 \
+		sphinx-build -q -W --keep-going Documentation "$(BUILD)/docs"
 	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
 
 # Everything in $(BUILD)/bin is copied into the tests' guest.

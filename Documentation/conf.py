@@ -7,7 +7,10 @@ from pathlib import Path
 
 top = Path(__file__).resolve().parents[1]
 kernel = Path(os.environ["KERNEL_SOURCE"])
-sys.path.insert(0, str(kernel / "Documentation/sphinx"))
+# A newer kernel's extension imports a library, which it looks for under $srctree. That variable
+# has to name revfs's tree here, so list the places where kernels have kept the library.
+for folder in ("Documentation/sphinx", "scripts/lib/kdoc", "tools/lib/python"):
+    sys.path.insert(0, str(kernel / folder))
 
 project = "revfs"
 release = (top / "VERSION").read_text().strip()

@@ -1,6 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # make lint. Every check runs, and any output from one is a failure.
+#
+#   lint.sh [KERNEL]
+#
+# A source tree or tarball takes the place of all of Debian's kernels.
 # shellcheck disable=SC2317 # it does not see that check() calls the functions
 set -uo pipefail
 # shellcheck source=scripts/lib.sh
@@ -9,6 +13,7 @@ cd "$SCRIPTS/.." || exit
 
 PYTHON_LINTERS=(ruff==0.14.0 mypy==1.18.2)
 BUILD=${BUILD:-build}
+kernel=${1:-6.12}
 failed=0
 
 check() {
@@ -53,12 +58,13 @@ checkpatch_ignoring() {
 
 # Kernel code is what lies beside a Kbuild, or under src/ and include/.
 checkpatch() {
-	local kernel
+	local kernel_code
 
-	kernel="^(src|include|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
-	files '*.c' '*.h' | grep -E "$kernel" | checkpatch_ignoring LINUX_VERSION_CODE || return
+	kernel_code="^(src|include|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
+	files '*.c' '*.h' | grep -E "$kernel_code" | checkpatch_ignoring LINUX_VERSION_CODE ||
+		return
 	# These ask for the kernel's own macros and functions, or for its log's habits.
-	files '*.c' '*.h' | grep -vE "$kernel" | checkpatch_ignoring \
+	files '*.c' '*.h' | grep -vE "$kernel_code" | checkpatch_ignoring \
 		PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,SPLIT_STRING,EMBEDDED_FUNCTION_NAME
 }
 
@@ -71,12 +77,14 @@ programs() {
 }
 
 scripts/need.sh lint || exit
-source=$(scripts/kernel.sh source 6.12) || exit
-stock=$(scripts/kernel.sh stock 6.12) || exit
-oldest=$(scripts/kernel.sh stock 6.1) || exit
-newest=$(scripts/kernel.sh headers 7.3) || exit
-minimal=$(scripts/kernel.sh minimal 6.12) || exit
-scripts/need.sh clang && clang=$(scripts/kernel.sh clang 6.12) || exit
+source=$(scripts/kernel.sh source "$kernel") || exit
+stock=$(scripts/kernel.sh stock "$kernel") || exit
+if [ ! -e "$kernel" ]; then
+	oldest=$(scripts/kernel.sh stock 6.1) || exit
+	newest=$(scripts/kernel.sh headers 7.3) || exit
+fi
+minimal=$(scripts/kernel.sh minimal "$kernel") || exit
+scripts/need.sh clang && clang=$(scripts/kernel.sh clang "$kernel") || exit
 venv=$CACHE/venv-$(tr -d ' =' <<<"${PYTHON_LINTERS[*]}")
 if [ ! -x "$venv/bin/mypy" ]; then
 	say "installing ${PYTHON_LINTERS[*]} in $venv"
@@ -86,9 +94,11 @@ fi
 mapfile -t shell < <(files '*.sh' .ci/run)
 mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e ^Documentation/)
 no_link=(KBUILD_MODPOST_NOFINAL=1 cmd_modpost=:)
-check "W=1 and sparse on 6.12" modules "$stock" '*' C=2
-check "W=1 on 6.1" modules "$oldest" '*'
-check "W=1 on 7.3" modules "$newest" '*' "${no_link[@]}"
+check "W=1 and sparse on $kernel" modules "$stock" '*' C=2
+if [ ! -e "$kernel" ]; then
+	check "W=1 on 6.1" modules "$oldest" '*'
+	check "W=1 on 7.3" modules "$newest" '*' "${no_link[@]}"
+fi
 check "W=1 with clang" modules "$clang" 'samples/*' "${no_link[@]}"
 check "W=1 on a minimal kernel" modules "$minimal" 'samples/*'
 check "-Wall -Wextra" programs

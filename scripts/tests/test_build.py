@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a user meets before any guest boots."""
 
+import os
 import shutil
 import tempfile
 import unittest
@@ -32,6 +33,24 @@ class Build(unittest.TestCase):
             done = capture(guest.SCRIPTS / "kernel.sh", "source", kernel)
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)
+
+    def make_without_cache(self, *arguments):
+        """No kernel can be fetched or found but the one that KERNEL= names."""
+        return capture("make", "-C", guest.TOP, f"BUILD={self.scratch}/build", *arguments,
+                       REVFS_CACHE="/dev/null/cache")
+
+    @unittest.skipUnless(shutil.which("sphinx-build"), "sphinx is not installed")
+    def test_the_manual_is_built_with_the_tree_that_is_named(self):
+        tree = guest.kernel("source", os.environ.get("KERNEL", "6.12"))
+        done = self.make_without_cache("docs", f"KERNEL={tree}")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("revfs_tree_create", (self.scratch / "build/docs/api.html").read_text())
+
+    @unittest.skipUnless(shutil.which("sparse") and shutil.which("shellcheck"),
+                         "the linters are not installed")
+    def test_lint_looks_at_the_tree_that_is_named(self):
+        done = self.make_without_cache("lint", f"KERNEL={self.scratch}")
+        self.assertIn(f"{self.scratch} is not a Linux source tree", done.stderr)
 
     def test_an_unfit_kernel_gets_one_error(self):
         compat = guest.TOP / "src/compat"
