@@ -15,8 +15,8 @@ from verdict import Verdict
 HOST_SUITE = "host"
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
-SHORT = ["events", "mount", "posix", "readdir", "removal", "samples", "staleness", "unmount",
-         "values"]
+SHORT = ["events", "mount", "posix", "readdir", "released", "removal", "samples", "staleness",
+         "unmount", "values"]
 TIME_LIMIT = 1500
 
 
@@ -28,6 +28,7 @@ def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
     if kunit or selftests:
         verdict.add(bed.test("test", kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT)[1])
     if locked:
+        locked.append("released.a_flagged_file_follows_lockdown")
         verdict.add(bed.test("lockdown", ["revfs_file.the_lockdown*"], locked, "", TIME_LIMIT,
                              kernel_args=["lockdown=integrity"], after="")[1])
     # Count a case once, though both boots may run it: 6.1 filters no module's KUnit suites.

@@ -85,6 +85,8 @@ class Testbed:
         vm.add_modules(self.modules)
         for program in self.programs:
             vm.add_program(program)
+        for path in (TOP / "selftests/released/revfsctl").iterdir():
+            vm.add_file(path, f"/released/{path.name}")
         return vm
 
     def sign_modules(self, vm: Guest) -> None:
