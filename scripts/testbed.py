@@ -72,7 +72,8 @@ class Testbed:
         self.name = self.kernel.name + variant
         print("revfs: building the modules and the tests", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
-        folders = [TOP / "kunit", TOP / "selftests/puppet", TOP / "selftests/faults", *samples]
+        helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
+        folders = [TOP / "kunit", *helpers, *samples]
         self.modules = guest.build_modules(self.kernel, folders, args, variant)
         self.programs = []
         if self.arch == "x86_64":
@@ -84,6 +85,8 @@ class Testbed:
         vm.add_modules(self.modules)
         for program in self.programs:
             vm.add_program(program)
+        for path in (TOP / "selftests/released/revfsctl").iterdir():
+            vm.add_file(path, f"/released/{path.name}")
         return vm
 
     def sign_modules(self, vm: Guest) -> None:
