@@ -197,6 +197,17 @@ static void tree_names_are_unique_and_plain(struct kunit *test)
 	EXPECT_ERR(test, revfs_tree_create("a", &bad_ops, NULL), -EINVAL);
 }
 
+static void a_mode_may_have_its_own_type_bits(struct kunit *test)
+{
+	static u32 number;
+	struct revfs_node *file = revfs_create_u32(ROOT(test), "f", S_IFREG | 0444, &number);
+
+	KUNIT_EXPECT_EQ(test, revfs_set_mode(file, S_IFREG | 0400), 0);
+	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mode, S_IFREG | 0400);
+	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "d", S_IFDIR | 0755 }), 0);
+	EXPECT_ERR(test, revfs_create_u32(ROOT(test), "g", S_IFDIR | 0444, &number), -EINVAL);
+}
+
 static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(a_missing_node_is_an_error_everywhere),
 	KUNIT_CASE(the_root_stays_where_it_is),
@@ -207,6 +218,7 @@ static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(a_file_is_no_directory),
 	KUNIT_CASE(hiding_and_publishing_do_not_nest),
 	KUNIT_CASE(tree_names_are_unique_and_plain),
+	KUNIT_CASE(a_mode_may_have_its_own_type_bits),
 	{ }
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ways in which a removal could wait for ever. */
-#include <linux/wait_bit.h>
+#include <linux/sched/signal.h>
 
 #include "fixture.h"
 #include "guard/guard.h"
@@ -70,30 +70,51 @@ static void a_call_to_a_removed_file_is_never_listed(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, node->called);
 }
 
-static int lookup_result;
-
 static int look_up_a_long_name(void *mount)
 {
-	char name[NAME_MAX + 2] = "";
+	char path[NAME_MAX + 10] = "in/deep/";
 
-	WRITE_ONCE(lookup_result, lookup_in(mount, memset(name, 'x', NAME_MAX + 1)));
-	return 0;
+	allow_signal(SIGKILL);
+	memset(path + strlen(path), 'x', NAME_MAX + 1);
+	return lookup_in(mount, path);
 }
 
-static void even_a_refused_lookup_waits_while_dentries_are_dropped(struct kunit *test)
+static void set_gate(struct revfs_gate *gate, bool closed)
 {
-	struct revfs_super *mount = revfs_super_of(mnt(test)->mnt_sb);
-	struct task_struct *walker;
+	struct revfs_super *super = revfs_super_of(gate->top->d_sb);
 
-	lookup_result = 0;
-	atomic_inc(&mount->shrinking);
-	walker = spawn(test, look_up_a_long_name, mnt(test));
-	msleep(100);
-	KUNIT_EXPECT_EQ(test, READ_ONCE(lookup_result), 0);
-	atomic_dec_return(&mount->shrinking);
-	wake_up_var(&mount->shrinking);
-	join(test, walker);
-	KUNIT_EXPECT_EQ(test, lookup_result, -ENAMETOOLONG);
+	spin_lock(&super->gates_lock);
+	if (closed)
+		list_add(&gate->entry, &super->gates);
+	else
+		list_del(&gate->entry);
+	spin_unlock(&super->gates_lock);
+	wake_up_all(&super->gate_queue);
+}
+
+static void the_shrink_gate_holds_only_lookups_inside_and_not_past_a_kill(struct kunit *test)
+{
+	wait_queue_head_t *queue = &revfs_super_of(mnt(test)->mnt_sb)->gate_queue;
+	struct revfs_gate gate;
+
+	add_dir(test, add_dir(test, ROOT(test), "in"), "deep");
+	add_file(test, add_dir(test, ROOT(test), "out"), "f");
+	gate.top = must_open(test, "in/deep", O_PATH)->f_path.dentry->d_parent;
+	for (int kill = 0; kill < 2; kill++) {
+		struct task_struct *walker;
+
+		set_gate(&gate, true);
+		/* Even a lookup that will be refused has to wait. */
+		walker = spawn(test, look_up_a_long_name, mnt(test));
+		EVENTUALLY(test, wq_has_sleeper(queue));
+		KUNIT_EXPECT_EQ(test, lookup(test, "out/f"), 0);
+		if (kill) {
+			send_sig(SIGKILL, walker, 1);
+			EVENTUALLY(test, !wq_has_sleeper(queue));
+		}
+		set_gate(&gate, false);
+		KUNIT_EXPECT_EQ(test, join(test, walker), kill ? -EINTR : -ENAMETOOLONG);
+	}
 }
 
 static int revalidate(struct dentry *dentry)
@@ -159,7 +180,7 @@ static void a_removal_can_meet_more_lock_classes_than_it_keeps(struct kunit *tes
 static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
 	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
-	KUNIT_CASE(even_a_refused_lookup_waits_while_dentries_are_dropped),
+	KUNIT_CASE(the_shrink_gate_holds_only_lookups_inside_and_not_past_a_kill),
 	KUNIT_CASE(revalidation_drops_a_stale_directory_itself),
 	KUNIT_CASE(a_stalled_removal_lists_its_node_once_for_all_opens),
 	KUNIT_CASE(a_removal_can_meet_more_lock_classes_than_it_keeps),

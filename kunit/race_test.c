@@ -3,6 +3,7 @@
 #include <linux/kthread.h>
 
 #include "fixture.h"
+#include "values/values.h"
 
 #define ROUNDS 1000
 
@@ -130,12 +131,13 @@ static void a_node_outlasts_an_rcu_walker_who_found_it(struct kunit *test)
 {
 	static const char name[] = "a-name-too-long-to-be-kept-in-the-node";
 	struct revfs_node *link = MUST(test, revfs_create_symlink(ROOT(test), name, "body"));
+	const char *body = revfs_symlink_fixed_body(link);
 	bool intact;
 
 	revfs_remove(revfs_get(link));
 	rcu_read_lock();
 	revfs_put(link);
-	intact = !strcmp(rcu_dereference(link->name), name) && !strcmp(link->body, "body");
+	intact = !strcmp(rcu_dereference(link->name), name) && !strcmp(body, "body");
 	rcu_read_unlock();
 	KUNIT_EXPECT_TRUE(test, intact);
 }

@@ -66,21 +66,24 @@ static void a_pending_o_trunc_spares_later_appends(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, get(test, "f"), "ba");
 }
 
-static void appending_copies_a_bounded_multiple(struct kunit *test)
+static void most_appends_make_no_new_version(struct kunit *test)
 {
 	struct file *file = stored(test, "x", O_WRONLY | O_APPEND);
-	struct revfs_node *node = revfs_node_of(file_inode(file));
+	struct revfs_stored *value = revfs_as_stored(revfs_node_of(file_inode(file)));
+	struct file *reader = must_open(test, "f", O_RDONLY);
 	char chunk[256] = { [0 ... 254] = 'x' };
-	size_t copied = 0, len = 1;
+	size_t versions = 0, len = 1;
 
 	for (int i = 0; i < 1000; i++) {
-		void *blob = rcu_access_pointer(revfs_as_stored(node)->blob);
+		void *blob = rcu_access_pointer(value->blob);
 
+		read_at(reader, chunk, 1, 0);
 		len += write_at(file, chunk, 0);
-		copied += rcu_access_pointer(revfs_as_stored(node)->blob) != blob ? len : 0;
+		versions += rcu_access_pointer(value->blob) != blob;
 	}
 	KUNIT_EXPECT_EQ(test, len, 255001);
-	KUNIT_EXPECT_LT(test, copied, 10 * len);
+	/* One for each new page, and a few while the value fits one. */
+	KUNIT_EXPECT_LT(test, versions, len / PAGE_SIZE + 10);
 }
 
 static void writes_and_truncations_agree_with_an_array(struct kunit *test)
@@ -121,7 +124,7 @@ static struct kunit_case stored_cases[] = {
 	KUNIT_CASE(o_trunc_waits_for_the_first_write),
 	KUNIT_CASE(o_trunc_happens_at_close_if_nothing_was_written),
 	KUNIT_CASE(a_pending_o_trunc_spares_later_appends),
-	KUNIT_CASE(appending_copies_a_bounded_multiple),
+	KUNIT_CASE(most_appends_make_no_new_version),
 	KUNIT_CASE(writes_and_truncations_agree_with_an_array),
 	{ }
 };

@@ -222,7 +222,8 @@ static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
 	u32 number;
 	const struct revfs_value rows[] = {
 		{ }, { .u32 = &number, .boolean = &flag }, { .boolean = &flag, .hex = true },
-		{ .u32 = &number, .min = 1 }, { .string = text }, { .string = text, .size = 4097 },
+		{ .u32 = &number, .min = 2, .max = 1 }, { .string = text },
+		{ .string = text, .size = 4097 },
 		{ .string = text, .size = 4, .max = 1 }, { .counter = &counter, .max = 1 },
 		{ .counter = &counter, .change = only_upwards },
 		{ .counter = &counter, .lock = &hook_lock },
@@ -232,6 +233,38 @@ static void a_value_that_makes_no_sense_is_refused(struct kunit *test)
 		EXPECT_ERR(test,
 			   revfs_create(ROOT(test), &(struct revfs_desc){ "v", .value = row }),
 			   -EINVAL);
+}
+
+static void a_range_can_be_open_at_either_end(struct kunit *test)
+{
+	static const struct spelling from_one[] = {
+		{ "1", "1\n" }, { "4294967295", "4294967295\n" }, { "0", NULL, -ERANGE },
+	}, negative[] = {
+		{ "-1", "-1\n" }, { "-4294967295", "-4294967295\n" }, { "0", NULL, -ERANGE },
+	};
+	u32 narrow = 1;
+	s64 wide = 1;
+
+	TRY(test, from_one, .u32 = &narrow, .min = 1);
+	TRY(test, from_one, .s64 = &wide, .min = 1);
+	TRY(test, negative, .s64 = &wide, .max = -1);
+}
+
+static void removing_a_value_under_anothers_lock_is_no_inversion(struct kunit *test)
+{
+	static DEFINE_MUTEX(one_lock);
+	static DEFINE_MUTEX(other_lock);
+	static u32 number;
+	static const struct revfs_value one = { .u32 = &number, .lock = &one_lock };
+	static const struct revfs_value other = { .u32 = &number, .lock = &other_lock };
+
+	revfs_create(ROOT(test), &(struct revfs_desc){ "one", 0644, .value = &one });
+	revfs_create(ROOT(test), &(struct revfs_desc){ "other", 0644, .value = &other });
+	KUNIT_EXPECT_EQ(test, put(test, "one", "1"), 0);
+	mutex_lock(&one_lock);
+	KUNIT_EXPECT_EQ(test, revfs_remove_by_name(ROOT(test), "other"), 0);
+	mutex_unlock(&one_lock);
+	KUNIT_EXPECT_TRUE(test, debug_locks);
 }
 
 static struct kunit_case typed_cases[] = {
@@ -246,6 +279,8 @@ static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(counters_are_summed_and_read_only),
 	KUNIT_CASE(a_value_created_read_only_stays_so),
 	KUNIT_CASE(a_value_that_makes_no_sense_is_refused),
+	KUNIT_CASE(a_range_can_be_open_at_either_end),
+	KUNIT_CASE(removing_a_value_under_anothers_lock_is_no_inversion),
 	{ }
 };
 

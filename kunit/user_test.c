@@ -136,6 +136,7 @@ static void a_provider_can_have_its_own_type(struct kunit *test)
 		.owner = THIS_MODULE, .name = "revfs-test", .kill_sb = revfs_kill_sb,
 		.init_fs_context = own_init_fs_context,
 	};
+	struct kstatfs fs;
 
 	use_tree_ops(test, &hooks);
 	add_file(test, ROOT(test), "f");
@@ -149,7 +150,8 @@ static void a_provider_can_have_its_own_type(struct kunit *test)
 	EXPECT_ERR(test, try_mount(test, type.name, "max_negative=5"), 0);
 	unregister_filesystem(&type);
 	KUNIT_EXPECT_EQ(test, lookup(test, "f"), 0);
-	KUNIT_EXPECT_EQ(test, mnt(test)->mnt_sb->s_magic, 0x1234);
+	KUNIT_ASSERT_EQ(test, vfs_statfs(&must_open(test, "f", O_PATH)->f_path, &fs), 0);
+	KUNIT_EXPECT_EQ(test, fs.f_type, 0x1234);
 }
 
 static void notify_is_pollable_at_once_from_any_context(struct kunit *test)

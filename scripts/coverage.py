@@ -35,7 +35,7 @@ def main() -> int:
     for stale in objects.rglob("*.gcda"):
         stale.unlink()
 
-    selftests = [name for name in testbed.selftest_suites() if name != "lockdown"]
+    selftests = [name for name in testbed.selftest_suites() if name not in ("lockdown", "stock")]
     run, verdict = bed.test("coverage", testbed.kunit_suites(), selftests, "REVFS_KEEP_LOADED=1",
                             3600, after=COLLECT)
     for name, data in re.findall(r"^gcda (\S+) (\S+)$", run.output, re.MULTILINE):

@@ -13,10 +13,12 @@ from testbed import Testbed
 from verdict import Verdict
 
 HOST_SUITE = "host"
+STOCK_SUITE = "stock"
+STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
 SHORT = ["events", "mount", "posix", "readdir", "released", "removal", "samples", "staleness",
-         "unmount", "values"]
+         "stored", "unmount", "values"]
 TIME_LIMIT = 1500
 
 
@@ -35,6 +37,13 @@ def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
     verdict.passed = sorted(set(verdict.passed))
     verdict.skipped = sorted(set(verdict.skipped) - set(verdict.passed))
     return verdict
+
+
+def run_stock(kernel: str, chosen: list[str]) -> Verdict:
+    if kernel not in STOCK_KERNELS:
+        return Verdict(skipped=chosen)
+    return Testbed("stock", kernel).test("stock", [], chosen, "", TIME_LIMIT,
+                                         kernel_args=["ima_policy=tcb|appraise_tcb"])[1]
 
 
 def run_host(kernel: str) -> Verdict:
@@ -67,11 +76,14 @@ def main() -> int:
             parser.error(f"{args.arch} has no suite named {name}; there are: {' '.join(known)}")
 
     verdict = Verdict()
-    if in_guest := [name for name in chosen if name != HOST_SUITE]:
+    stock = [name for name in chosen if name.split(".")[0] == STOCK_SUITE]
+    if in_guest := [name for name in chosen if name not in [HOST_SUITE, *stock]]:
         print(f"revfs: SEED={args.seed}", flush=True)
         flavour = "lockdep" if args.suite == ["short"] else "debug"
         bed = Testbed(flavour if args.arch == "x86_64" else args.arch, args.kernel)
         verdict.add(run_guests(bed, in_guest, args.seed))
+    if stock:
+        verdict.add(run_stock(args.kernel, stock))
     if HOST_SUITE in chosen:
         verdict.add(run_host(args.kernel))
     return testbed.finish(verdict)

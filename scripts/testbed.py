@@ -73,7 +73,9 @@ class Testbed:
         print("revfs: building the modules and the tests", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
         helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
-        folders = [TOP / "kunit", *helpers, *samples]
+        # Debian's kernel has no KUnit, and its suite needs only the puppet.
+        folders = ([TOP / "selftests/puppet"] if flavour == "stock"
+                   else [TOP / "kunit", *helpers, *samples])
         self.modules = guest.build_modules(self.kernel, folders, args, variant)
         self.programs = []
         if self.arch == "x86_64":

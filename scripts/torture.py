@@ -20,7 +20,7 @@ MILLION_SCALE = [
     "fake_sys",
 ]
 # Suites that loop for as long as they are told to.
-LONG = ["staleness", "model", "like_tmpfs", "fuzz"]
+LONG = ["staleness", "model", "model_descriptors", "like_tmpfs", "fuzz"]
 # Not "access", which expects files to be executable.
 STRESSORS = ["chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
              "getdent", "inotify", "lockf", "open", "rename", "symlink", "touch", "utime", "xattr"]
@@ -78,9 +78,10 @@ umount /stress
 def torture(bed: Testbed, minutes: float, seed: int) -> tuple[Verdict, Counter[str]]:
     """The verdict, and the number of tree changes that each suite checked."""
     # churn runs between the suites, and enomem before anything can disturb its counts. fake_sys
-    # needs its CPUs to stay online, and lockdown a boot of its own.
+    # needs its CPUs to stay online, and two suites need a boot of their own.
     suites = [*LONG, *(name for name in testbed.selftest_suites()
-                       if name not in [*LONG, "churn", "enomem", "fake_sys", "lockdown"])]
+                       if name not in [*LONG, "churn", "enomem", "fake_sys", "lockdown",
+                                       "stock"])]
     cpus = min(2 * guest.host_cpus(), 64)
     job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
                      suites=" ".join(suites), long=" ".join(LONG), seed=seed,

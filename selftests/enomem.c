@@ -85,6 +85,8 @@ static int operate(int which)
 		return TRY(WITH("a/binary", O_RDONLY, read(fd, buf, 1)));
 	case 27:
 		return TRY(WITH("a/binary", O_WRONLY, write(fd, "x", 1)));
+	case 28:
+		return TRY(WITH("p/f", O_WRONLY, pwrite(fd, buf, sizeof(buf), 100000)));
 	}
 	return 1;
 }

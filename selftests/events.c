@@ -114,11 +114,25 @@ TEST(kernel_changes_reach_inotify_with_caches_dropped)
 	k_do(REMOVE, "d/g");
 	CHECK(!fstat(fd, &st) && st.st_nlink == 0);
 	close(fd);
-	CHECK_STR(watched(dir), "delete:g delete_self: ignored:");
+	CHECK_STR(watched(dir), "delete:g attrib: delete_self: ignored:");
 	k_do(REMOVE, "d");
 	CHECK_STR(watched(dir), "delete:h delete_self: ignored:");
-	CHECK_STR(watched(file), "delete_self: ignored:");
+	CHECK_STR(watched(file), "attrib: delete_self: ignored:");
 	EVENTUALLY(stats_of("a").nodes == 1);
+}
+
+TEST(the_watch_of_an_open_file_hears_of_its_removal_at_once)
+{
+	int inotify, fd;
+
+	puppet_start();
+	k_text("f", "");
+	fd = OK(open("a/f", O_RDONLY));
+	inotify = watch(-1, "a/f");
+	k_do(REMOVE, "f");
+	CHECK_STR(watched(inotify), "attrib:");
+	close(fd);
+	CHECK_STR(watched(inotify), "delete_self: ignored:");
 }
 
 TEST(a_users_change_is_told_once_in_every_mount)

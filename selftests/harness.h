@@ -99,12 +99,16 @@ struct revfs_stats stats_of(const char *dir);
 bool has_sockets(void);		/* the kernel of SUITE=short has none */
 void drop_caches(void);
 long slab_objects(const char *cache);
+/* Move this process into a memory cgroup of its own. */
+void enter_cgroup(const char *memory_max);
+long cgroup_number(const char *file);
 void become_nobody(void);
 __attribute__((format(printf, 1, 2))) int sh(const char *format, ...);	/* the exit status */
 char *kernel_log(void);		/* what has been logged since the last call */
 void trace_begin(void);
 void trace_end(void);		/* leaves this task's events since then in the file "log" */
 short poll_now(int fd);
+void *await_change(void *fd);	/* for spawn(): sleeps in poll(), and returns the events */
 char *watched(int inotify_fd);	/* the events so far, as "create:name delete_self: ..." */
 
 pthread_t spawn(void *(*fn)(void *), void *arg);

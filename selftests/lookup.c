@@ -249,6 +249,24 @@ TEST(a_mount_under_a_removed_directory_is_detached)
 	OK(umount("a"));
 }
 
+TEST(a_mount_on_an_old_name_of_a_removed_file_is_detached)
+{
+	static const char *const removed[] = { "d/new", "d" };
+
+	puppet_start();
+	put("source", "");
+	k_mkdir("d");
+	FOR_EACH(path, removed) {
+		k_text("old", "");
+		OK(mount("source", "a/old", NULL, MS_BIND, NULL));
+		k_move("old", "d/new");
+		stat_of("a/d/new");
+		k_do(REMOVE, *path);
+		CHECK(!strstr(get("/proc/self/mounts"), "/mnt/a/old"));
+	}
+	OK(umount("a"));
+}
+
 static void check_owner_cold(int id)
 {
 	struct stat st = stat_of(id ? "a/f" : "f");

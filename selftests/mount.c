@@ -175,17 +175,10 @@ TEST(memory_is_charged_to_the_writer)
 {
 	long before;
 
-	OK(mkdir("cg", 0755));
-	OK(mount("none", "cg", "cgroup2", 0, ""));
-	put("cg/cgroup.subtree_control", "+memory");
-	OK(mkdir(fmt("cg/%d", getpid()), 0755));
-	put(fmt("cg/%d/cgroup.procs", getpid()), "0");
-	before = atol(get(fmt("cg/%d/memory.current", getpid())));
-	put("f", "");
-	OK(truncate("f", 8 * MIB));
-	CHECK(atol(get(fmt("cg/%d/memory.current", getpid()))) - before >= 7 * MIB);
-	put("cg/cgroup.procs", "0");
-	OK(rmdir(fmt("cg/%d", getpid())));
+	enter_cgroup("max");
+	before = cgroup_number("memory.current");
+	CHECK_EQ(sh("dd if=/dev/zero of=f bs=1M count=8 status=none"), 0);
+	CHECK(cgroup_number("memory.current") - before >= 7 * MIB);
 }
 
 TEST(the_stats_ioctl_takes_larger_arguments_only)

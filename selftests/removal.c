@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 
 #include "provider.h"
@@ -165,6 +166,31 @@ TEST(a_rename_rechecks_what_the_vfs_saw)
 	}
 }
 
+TEST(the_rename_hook_is_not_asked_about_a_name_that_is_taken)
+{
+	puppet_start();
+	k_mkdir("d");
+	k_create("hidden", PUPPET_DIR | PUPPET_HIDDEN, "");
+	k_set(FAIL, "", EDOM);
+	FAILS(rename("a/d", "a/hidden"), EEXIST);
+}
+
+TEST(the_rename_hook_can_make_the_move_itself)
+{
+	int inotify = OK(inotify_init1(0));
+
+	puppet_start();
+	CHECK_EQ(sh("mkdir a/d a/d/m a/other"), 0);
+	mount_at("a/d/m", "");
+	put("a/d/m/f", "mounted");
+	OK(inotify_add_watch(inotify, "a", IN_MOVE));
+	OK(rename("a/d", "a/self"));
+	OK(rename("a/self", "a/other/self"));
+	CHECK_STR(watched(inotify), "from:d to:self from:self");
+	CHECK_STR(listing("b/other"), "self");
+	CHECK_STR(get("a/other/self/m/f"), "mounted");
+}
+
 TEST(hooks_can_refuse_and_files_are_the_providers)
 {
 	puppet_start();
@@ -181,14 +207,6 @@ TEST(hooks_can_refuse_and_files_are_the_providers)
 	FAILS(rename("a/full", "a/other"), EDOM);
 	FAILS(rmdir("a/full"), EDOM);
 	CHECK_STR(listing("b"), "empty full");
-}
-
-static void *await_change(void *fd)
-{
-	struct pollfd request = { .fd = (long)fd, .events = POLLPRI };
-
-	OK(poll(&request, 1, -1));
-	return (void *)(long)request.revents;
 }
 
 TEST(an_open_file_never_sees_its_successor)

@@ -189,6 +189,21 @@ long slab_objects(const char *cache)
 	return atol(get(fmt("/sys/kernel/slab/%s/objects", cache)));
 }
 
+void enter_cgroup(const char *memory_max)
+{
+	mkdir("/tmp/cg", 0755);
+	OK(mount("none", "/tmp/cg", "cgroup2", 0, ""));
+	put("/tmp/cg/cgroup.subtree_control", "+memory");
+	mkdir(fmt("/tmp/cg/test%d", getpid()), 0755);
+	put(fmt("/tmp/cg/test%d/memory.max", getpid()), memory_max);
+	put(fmt("/tmp/cg/test%d/cgroup.procs", getpid()), "0");
+}
+
+long cgroup_number(const char *file)
+{
+	return atol(get(fmt("/tmp/cg/test%d/%s", getpid(), file)));
+}
+
 void become_nobody(void)
 {
 	OK(setgroups(0, NULL));
@@ -248,6 +263,14 @@ short poll_now(int fd)
 
 	OK(poll(&request, 1, 0));
 	return request.revents;
+}
+
+void *await_change(void *fd)
+{
+	struct pollfd request = { .fd = (long)fd, .events = POLLPRI };
+
+	OK(poll(&request, 1, -1));
+	return (void *)(long)request.revents;
 }
 
 char *watched(int inotify_fd)

@@ -91,5 +91,13 @@ class Guests(unittest.TestCase):
         self.assertIn("Kernel panic - not syncing: planted", run.console)
         self.assertIn("crash", kinds(verdict))
 
+    def test_an_inversion_inside_a_callback(self):
+        run, _ = self.boot("""
+            insmod /modules/revfs_faults.ko fault=nested
+            mount -t revfs -o tree=faults none /mnt; echo 1 >/mnt/f; echo 1 >/mnt/remove
+            reboot -f
+            """)
+        self.assertRegex(run.console, r"(?s)circular locking.*revfs callback.*faults_remove_other")
+
     def test_a_hang(self):
         self.assertEqual(kinds(self.boot("sleep 1000", seconds=8)[1]), ["hang"])

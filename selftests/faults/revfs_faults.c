@@ -6,7 +6,7 @@
 
 static char *fault = "";
 module_param(fault, charp, 0);
-MODULE_PARM_DESC(fault, "warn, leak, crash, inversion or completion");
+MODULE_PARM_DESC(fault, "warn, leak, crash, inversion, nested or completion");
 
 static DEFINE_MUTEX(faults_mutex);
 static struct revfs_tree *faults_tree;
@@ -20,6 +20,17 @@ static int faults_store(struct revfs_file *file, char *buf, size_t len)
 }
 
 static const struct revfs_file_ops faults_ops = { .store = faults_store };
+
+/* A callback that removes another file, under the mutex that the other's store takes. */
+static int faults_remove_other(struct revfs_file *file, char *buf, size_t len)
+{
+	mutex_lock(&faults_mutex);
+	revfs_remove(xchg(&faults_file, NULL));
+	mutex_unlock(&faults_mutex);
+	return 0;
+}
+
+static const struct revfs_file_ops faults_remover_ops = { .store = faults_remove_other };
 
 static void faults_done(void *arg)
 {
@@ -52,11 +63,14 @@ static int __init faults_init(void)
 	}
 	if (!strcmp(fault, "completion"))
 		faults_invert_completion();
-	if (!strcmp(fault, "inversion")) {
+	if (!strcmp(fault, "inversion") || !strcmp(fault, "nested")) {
 		faults_tree = revfs_tree_create("faults", NULL, NULL);
 		faults_file = revfs_create_file(revfs_tree_root(faults_tree), "f", 0644,
 						&faults_ops, NULL);
 	}
+	if (!strcmp(fault, "nested"))
+		revfs_create_file(revfs_tree_root(faults_tree), "remove", 0200, &faults_remover_ops,
+				  NULL);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/irq_work.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/namei.h>
 #include <linux/uaccess.h>
 
 #include "files.h"
@@ -150,6 +151,21 @@ static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 	}
 }
 
+static int puppet_acl_unknown(const char *name)
+{
+	int ret = -EOPNOTSUPP;
+#ifdef CONFIG_FS_POSIX_ACL
+	struct path path;
+
+	ret = kern_path(name, 0, &path);
+	if (!ret) {
+		ret = !!d_inode(path.dentry)->i_acl;
+		path_put(&path);
+	}
+#endif
+	return ret;
+}
+
 static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
 	struct revfs_node *root = revfs_tree_root(filp->private_data), *node;
@@ -171,6 +187,8 @@ static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 		return 0;
 	case PUPPET_COUNT:
 		return atomic_read(&puppet_counters[command.number]);
+	case PUPPET_ACL_UNKNOWN:
+		return puppet_acl_unknown(command.path);
 	}
 	node = revfs_find(root, command.path);
 	err = PTR_ERR_OR_ZERO(node) ?: puppet_act(root, node, &command);

@@ -63,6 +63,7 @@ static int puppet_show(struct seq_file *m, struct revfs_file *file)
 {
 	struct puppet_data *data = revfs_file_priv(file);
 
+	atomic_inc(&puppet_counters[PUPPET_SHOWS]);
 	mutex_lock(&data->lock);
 	seq_write(m, data->bytes, data->len);
 	mutex_unlock(&data->lock);
@@ -243,7 +244,8 @@ static int puppet_rmdir(struct revfs_node *dir)
 
 static int puppet_rename(struct revfs_node *node, struct revfs_node *parent, const char *name)
 {
-	return puppet_rmdir(node);
+	/* The hook itself moves a directory to the name "self". */
+	return puppet_rmdir(node) ?: strcmp(name, "self") ? 0 : revfs_move(node, parent, name);
 }
 
 const struct revfs_tree_ops puppet_tree_ops = {

@@ -23,6 +23,7 @@ enum puppet_op {
 	PUPPET_GATE,		/* number: whether callbacks block */
 	PUPPET_FAIL,		/* number: the errno that callbacks give, or 0 */
 	PUPPET_COUNT,		/* number: a puppet_counter; returns it */
+	PUPPET_ACL_UNKNOWN,	/* returns whether the VFS must ask for the ACL of a full path */
 };
 
 enum puppet_kind {
@@ -43,6 +44,7 @@ enum puppet_kind {
 
 enum puppet_counter {
 	PUPPET_WAITING,		/* callbacks at the gate now */
+	PUPPET_SHOWS,
 	PUPPET_STORES,
 	PUPPET_OPENS,
 	PUPPET_RELEASES,

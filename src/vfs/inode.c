@@ -4,6 +4,7 @@
  * with its last dentry. The node finds them by itself, so they are in
  * neither the global inode hash nor sb->s_inodes, and take neither's lock.
  */
+#include <linux/fs.h>
 #include <linux/posix_acl.h>
 #include <linux/slab.h>
 
