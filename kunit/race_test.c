@@ -3,7 +3,6 @@
 #include <linux/kthread.h>
 
 #include "fixture.h"
-#include "values/values.h"
 
 #define ROUNDS 1000
 
@@ -131,9 +130,11 @@ static void a_node_outlasts_an_rcu_walker_who_found_it(struct kunit *test)
 {
 	static const char name[] = "a-name-too-long-to-be-kept-in-the-node";
 	struct revfs_node *link = MUST(test, revfs_create_symlink(ROOT(test), name, "body"));
-	const char *body = revfs_symlink_fixed_body(link);
+	struct file *file = must_open(test, name, O_PATH | O_NOFOLLOW);
+	const char *body = file_inode(file)->i_link;
 	bool intact;
 
+	close_file(test, file);
 	revfs_remove(revfs_get(link));
 	rcu_read_lock();
 	revfs_put(link);
