@@ -34,7 +34,7 @@ static ssize_t harmless_show(struct kobject *kobj, struct kobj_attribute *attr, 
 }
 
 static int add_files(struct kobj_attribute *files, const char * const *names, size_t count,
-		     typeof(files->show) show)
+		     ssize_t (*show)(struct kobject *kobj, struct kobj_attribute *attr, char *buf))
 {
 	int err = 0;
 
