@@ -22,6 +22,7 @@ static size_t scale;			/* of offsets and lengths in this episode */
 static struct descriptor {
 	int fd, flags;			/* flags is 0 while it is closed */
 	bool deferring, fresh, in_pass;
+	bool follows;			/* nothing has cut or replaced the value during its pass */
 	struct bytes pass;
 } descriptors[4];
 
@@ -44,8 +45,16 @@ static const struct bytes *shown_to(const struct descriptor *d)
 	return is_deferred() && !(d && d->deferring) ? &old_value : &value;
 }
 
+static void stop_following(void)
+{
+	FOR_EACH(d, descriptors)
+		d->follows = false;
+}
+
 static void end_deferral(void)
 {
+	if (is_deferred())
+		stop_following();
 	FOR_EACH(d, descriptors)
 		d->deferring = false;
 }
@@ -54,6 +63,8 @@ static void resize(struct descriptor *d, size_t len)
 {
 	if (len > value.len)
 		memset(value.data + value.len, 0, len - value.len);
+	if (len < value.len)
+		stop_following();
 	value.len = len;
 	d->fresh = false;
 	d->in_pass = false;
@@ -111,6 +122,8 @@ static void do_write(struct descriptor *d)
 	if (pos + len >= MAX_SIZE)
 		return;
 	step("%td: write %zu at %zu", d - descriptors, len, pos);
+	if ((d->fresh && !pos) || (pos < value.len && pos + len > value.len))
+		stop_following();
 	resize(d, (d->fresh && !pos) || pos + len > value.len ? pos + len : value.len);
 	for (size_t i = 0; i < len; i++)
 		value.data[pos + i] = (seed + i) % 251 + 1;
@@ -138,9 +151,10 @@ static void begin_pass(struct descriptor *d)
 	copy(&d->pass, shown_to(d));
 	CHECK_EQ(pread(d->fd, got.data, 1, 0), !!d->pass.len);
 	d->in_pass = d->pass.len;
+	d->follows = true;
 }
 
-/* End the pass, then go on as tail -f does: all that the file has past that point must arrive. */
+/* The rest of the version must come, then all that was appended to it, and nothing else. */
 static void end_pass(struct descriptor *d)
 {
 	const struct bytes *shown = shown_to(d);
@@ -150,8 +164,8 @@ static void end_pass(struct descriptor *d)
 		return;
 	step("%td: end the pass", d - descriptors);
 	end = read_on(d->fd, 1, &d->pass);
-	CHECK(end == d->pass.len || end == shown->len);
-	read_on(d->fd, end, shown);
+	CHECK_EQ(end, d->follows ? shown->len : d->pass.len);
+	CHECK(!memcmp(got.data + d->pass.len, shown->data + d->pass.len, end - d->pass.len));
 	d->in_pass = false;
 }
 

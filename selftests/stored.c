@@ -124,7 +124,7 @@ TEST(truncated_bytes_come_back_through_no_descriptor)
 	}
 }
 
-TEST(appends_arrive_after_any_other_change)
+TEST(appends_arrive_after_an_overwrite)
 {
 	int writer = make_file("f", 3), reader = OK(open("f", O_RDONLY));
 	char text[9];
@@ -133,11 +133,27 @@ TEST(appends_arrive_after_any_other_change)
 	OK(pwrite(writer, "x", 1, 0));
 	OK(write(writer, "y", 1));
 	CHECK(read(reader, text, sizeof(text)) == 1 && *text == 'y');
-	/* A pass ends before it goes on into a value that has replaced its own. */
-	put("f", "1234");
 	OK(write(writer, "z", 1));
-	CHECK_EQ(read(reader, text, sizeof(text)), 0);
-	CHECK(read(reader, text, sizeof(text)) == 1 && *text == 'z');
+	CHECK(pread(reader, text, sizeof(text), 3) == 2 && text[1] == 'z');
+}
+
+TEST(no_read_past_the_end_gets_the_tail_of_another_value)
+{
+	int reader = make_file("f", 2);
+	char text[9];
+
+	CHECK_EQ(pread(reader, text, sizeof(text), 0), 2);
+	CHECK_EQ(pread(reader, text, sizeof(text), 2), 0);
+	put("f", "1000000");
+	CHECK_EQ(pread(reader, text, sizeof(text), 2), 0);
+}
+
+TEST(a_writer_finds_the_end_of_a_truncated_file_at_0)
+{
+	int writer = make_file("f", 3);
+
+	OK(open("f", O_WRONLY | O_TRUNC));
+	CHECK_EQ(lseek(writer, 0, SEEK_END), 0);
 }
 
 TEST(a_shells_write_is_whole_whether_or_not_the_file_existed)

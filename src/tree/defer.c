@@ -40,7 +40,10 @@ void revfs_defer(struct rcu_head *rcu, rcu_callback_t free, size_t bytes)
 	compat_call_rcu_hurry(rcu, free);
 }
 
-/* Call this before allocating what revfs_defer() will free, with no lock of the tree held. */
+/*
+ * Call this, with no lock of the tree held, before making or removing something
+ * that revfs_defer() will free. The two may happen on different CPUs.
+ */
 void revfs_defer_throttle(void)
 {
 	struct revfs_deferred *deferred;

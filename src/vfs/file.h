@@ -28,7 +28,6 @@ struct revfs_stored_open {
 	bool truncating;		/* its O_TRUNC was deferred */
 	bool fresh;			/* it was opened with O_TRUNC, and has not written since */
 	bool refused;			/* a write has failed */
-	bool ended;			/* a read has reported the end of the snapshot */
 };
 
 /* ->private_data of an open file, unless it is a seq_file. */

@@ -19,7 +19,6 @@ static void revfs_inode_ctor(void *object)
 
 	inode_init_once(&ri->inode);
 	init_waitqueue_head(&ri->pollers);
-	ri->truncators = 0;
 }
 
 int __init revfs_inodes_init(void)
@@ -110,6 +109,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	cache_no_acl(inode);
 	revfs_set_ops(inode, super->tree, node);
 	lockdep_annotate_inode_mutex_key(inode);
+	ri->truncators = 0;
 	RB_CLEAR_NODE(&ri->mirror.rb);
 	ri->mirror.observer = &super->observer;
 	revfs_shard_add(super->inodes, &ri->listed);

@@ -91,6 +91,7 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	struct revfs_dir *dir = revfs_dir_of(parent);
 	int err;
 
+	revfs_defer_throttle();
 	revfs_lock_dir(dir);
 	err = revfs_erase(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
 	revfs_unlock_dir(dir);

@@ -23,6 +23,7 @@
 static bool revfs_is_truncating(const struct revfs_open *open)
 {
 	return READ_ONCE(open->stored.truncating) &&
+	       READ_ONCE(REVFS_I(file_inode(open->file.filp))->truncators) &&
 	       revfs_stored_epoch(open->file.node) == open->stored.trunc_epoch;
 }
 
@@ -94,31 +95,26 @@ static int revfs_stored_release(struct inode *inode, struct file *filp)
 }
 
 /*
- * The reader is at @pos, past the end of its @version. Move it on to the present
- * version if that has bytes there, and they were appended. If the value has been
- * replaced, report the end first: cat must not print the tail of another value,
- * but tail -f, which goes on reading after the end, must not be cut off for good.
+ * A reader has come to the end of its version. Go on with the present one, if
+ * that has more bytes and they were appended. The tail of a value that has
+ * replaced the reader's is never given: even after a read has returned 0, the
+ * next may belong to the same pass, as in a loop of sendfile() calls.
  */
-static noinline void revfs_follow(struct revfs_open *open, loff_t pos,
-				  struct revfs_version *version)
+static noinline ssize_t revfs_read_appended(struct kiocb *iocb, struct iov_iter *to,
+					    unsigned int epoch)
 {
-	struct revfs_node *node = open->file.node;
-	unsigned int changes = revfs_changes(node);
+	struct revfs_open *open = iocb->ki_filp->private_data;
+	unsigned int changes = revfs_changes(open->file.node);
 	struct revfs_version present;
-	bool follow = false;
 
-	if (i_size_read(file_inode(open->file.filp)) > pos) {
-		revfs_stored_read(node, &present);
-		follow = present.len > pos &&
-			 (present.epoch == version->epoch || READ_ONCE(open->stored.ended));
-		if (follow) {
-			swap(*version, present);
-			revfs_snapshot_set(&open->snapshot, version);
-			WRITE_ONCE(open->file.changes, changes);
-		}
+	revfs_stored_read(open->file.node, &present);
+	if (present.epoch != epoch) {
 		revfs_version_put(&present);
+		return 0;
 	}
-	WRITE_ONCE(open->stored.ended, !follow);
+	revfs_snapshot_set(&open->snapshot, &present);
+	WRITE_ONCE(open->file.changes, changes);
+	return revfs_serve(iocb, to, &present);
 }
 
 static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
@@ -128,6 +124,7 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	struct revfs_node *node = open->file.node;
 	unsigned int changes = revfs_changes(node);
 	int fault = READ_ONCE(revfs_as_stored(node)->read_errno);
+	ssize_t ret, more;
 
 	if (unlikely(fault)) {
 		WRITE_ONCE(open->file.changes, changes);
@@ -137,20 +134,25 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 		return 0;
 	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
 		WRITE_ONCE(open->file.changes, changes);
-		WRITE_ONCE(open->stored.ended, false);
 		revfs_stored_read(node, &version);
 		revfs_snapshot_set(&open->snapshot, &version);
-	} else if (iocb->ki_pos >= version.len) {
-		revfs_follow(open, iocb->ki_pos, &version);
+		return revfs_serve(iocb, to, &version);
 	}
-	return revfs_serve(iocb, to, &version);
+	ret = revfs_serve(iocb, to, &version);
+	if (iocb->ki_pos < version.len || !iov_iter_count(to) ||
+	    iocb->ki_pos >= i_size_read(file_inode(iocb->ki_filp)))
+		return ret;
+	more = revfs_read_appended(iocb, to, version.epoch);
+	return ret ? ret + max_t(ssize_t, more, 0) : more;
 }
 
 /* Whether the caller may write up to @end, or grow a file to that size. */
 static int revfs_check_limits(struct inode *inode, u64 end)
 {
+	unsigned long limit = rlimit(RLIMIT_FSIZE);
+
 	/* inode_newsize_ok() would skip this test for a range inside the old size. */
-	if (end > rlimit(RLIMIT_FSIZE)) {
+	if (limit != RLIM_INFINITY && end > limit) {
 		send_sig(SIGXFSZ, current, 0);
 		return -EFBIG;
 	}
@@ -161,6 +163,7 @@ static int revfs_check_limits(struct inode *inode, u64 end)
 static void revfs_note_own_change(struct revfs_open *open)
 {
 	open->stored.fresh = false;
+	WRITE_ONCE(open->stored.truncating, false);
 	revfs_snapshot_set(&open->snapshot, NULL);
 }
 
@@ -269,11 +272,10 @@ int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr)
 static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 {
 	struct inode *inode = file_inode(filp);
-	/* A writer seeks to the end in order to append. Other readers still have the old bytes. */
-	bool reader = (filp->f_mode & FMODE_READ) && !revfs_is_truncating(filp->private_data);
+	/* A writer may seek to the end in order to append. */
+	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) : i_size_read(inode);
 
-	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE,
-					reader ? i_size_read(inode) : revfs_size_to_writers(inode));
+	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE, size);
 }
 
 static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
