@@ -16,7 +16,7 @@ taken() {
 case $1 in
 copy)
 	[ ! -L "$2" ] || taken "$2" "'dkms remove'"
-	for file in Module.symvers include/linux/revfs.h include/uapi/linux/revfs.h; do
+	for file in Module.symvers include/linux/*.h include/uapi/linux/revfs.h; do
 		install -D -m 644 "$file" "$2/$file"
 	done
 	;;

@@ -3,7 +3,8 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "values/values.h"
+#include "create.h"
+#include "values/class.h"
 
 /*
  * Say why a node was not created. A caller that checks only the last of several
@@ -13,6 +14,7 @@
 static void revfs_log_failure(struct revfs_node *parent, const char *name, int err, const char *why)
 {
 	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, 200);
+	struct revfs_tree *tree = revfs_tree_of(parent);
 	char buf[128], *path = revfs_path(parent, buf, sizeof(buf));
 
 	if (!__ratelimit(&limit))
@@ -20,8 +22,18 @@ static void revfs_log_failure(struct revfs_node *parent, const char *name, int e
 	name = name ?: "";
 	path = IS_ERR(path) ? "..." : path;
 	pr_err(KBUILD_MODNAME ": cannot create '%*pE' in %s:%*pE: %s (%pe)\n",
-	       (int)strnlen(name, NAME_MAX), name, revfs_tree_of(parent)->name, (int)strlen(path),
-	       path, why, ERR_PTR(err));
+	       (int)strnlen(name, NAME_MAX), name, tree == revfs_common_tree ? "common" : tree->name,
+	       (int)strlen(path), path, why, ERR_PTR(err));
+}
+
+/* The result of a create call whose arguments are wrong. An error in @parent comes first. */
+struct revfs_node *revfs_refuse(struct revfs_node *parent, const char *name, const char *why)
+{
+	int err = revfs_check_node(parent);
+
+	if (!err)
+		revfs_log_failure(parent, name, -EINVAL, why);
+	return ERR_PTR(err ?: -EINVAL);
 }
 
 static const char *revfs_explain(int err)
@@ -54,8 +66,10 @@ static umode_t revfs_desc_type(const struct revfs_desc *desc)
 /* What makes @desc senseless, or NULL. */
 static const char *revfs_desc_objection(const struct revfs_desc *desc)
 {
-	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to > 1)
-		return "it has more than one of ops, value, symlink and link_to";
+	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to + !!desc->class > 1)
+		return "it has more than one of ops, value, symlink, link_to and class";
+	if (desc->class && !desc->priv)
+		return "its object is NULL";
 	if (desc->flags & ~REVFS_HIDDEN)
 		return "it has an unknown flag";
 	if (!revfs_mode_fits(desc->mode, revfs_desc_type(desc)))
@@ -84,20 +98,41 @@ static int revfs_check_link(const struct revfs_dir *dir, const struct revfs_desc
 	return READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD ? -ENOENT : 0;
 }
 
-static struct revfs_node *revfs_alloc_described(struct revfs_dir *dir, const struct revfs_desc *desc)
+static struct revfs_node *revfs_alloc_described(struct revfs_dir *dir, const struct revfs_desc *desc,
+						bool adapted)
 {
 	if (desc->value)
 		return revfs_typed_alloc(dir, desc);
 	if (desc->ops)
-		return revfs_callback_alloc(dir, desc);
+		return adapted ? revfs_adapter_alloc(dir, desc) : revfs_callback_alloc(dir, desc);
 	if (desc->symlink || desc->link_to)
 		return revfs_symlink_alloc(dir, desc);
 	return revfs_dir_alloc(dir, desc);
 }
 
+/* A class is checked as its first object is made, so this has a message of its own. */
+static noinline struct revfs_node *revfs_desc_to_object(struct revfs_node *parent,
+							const struct revfs_desc *desc)
+{
+	struct revfs_class_objection objection = { };
+	struct revfs_node *node = revfs_instance_alloc(revfs_as_dir(parent), desc, &objection);
+	const char *why = objection.why;
+	char text[160];
+
+	if (!IS_ERR(node))
+		return node;
+	if (why && objection.field) {
+		snprintf(text, sizeof(text), "field '%*pE': %s", (int)strnlen(objection.field, 64),
+			 objection.field, why);
+		why = text;
+	}
+	revfs_log_failure(parent, desc->name, PTR_ERR(node), why ?: revfs_explain(PTR_ERR(node)));
+	return node;
+}
+
 /* Check @desc and allocate its node. A failure is logged. */
 static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
-					     const struct revfs_desc *desc)
+					     const struct revfs_desc *desc, bool adapted)
 {
 	int err = revfs_check_dir(parent) ?: revfs_check_name(desc->name);
 	const char *objection = NULL;
@@ -109,7 +144,10 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
 		objection = revfs_desc_objection(desc);
 		err = objection ? -EINVAL : 0;
 	}
-	node = err ? ERR_PTR(err) : revfs_alloc_described(revfs_as_dir(parent), desc);
+	revfs_defer_throttle();
+	if (!err && desc->class)
+		return revfs_desc_to_object(parent, desc);
+	node = err ? ERR_PTR(err) : revfs_alloc_described(revfs_as_dir(parent), desc, adapted);
 	if (IS_ERR(node))
 		revfs_log_failure(parent, desc->name, PTR_ERR(node),
 				  objection ?: revfs_explain(PTR_ERR(node)));
@@ -133,8 +171,49 @@ static int revfs_add_new(struct revfs_node *parent, struct revfs_node **nodes, s
 	return err;
 }
 
+/* Give a new object its subdirectories, if it has any, and then show it whole. */
+static int revfs_complete_object(struct revfs_node *parent, struct revfs_node *node,
+				 const struct revfs_desc *desc)
+{
+	int err;
+
+	if (revfs_layout_of(revfs_as_object(node))->nr_levels == 1)
+		return 0;
+	err = revfs_instance_add_subdirs(node);
+	if (!err && !(desc->flags & REVFS_HIDDEN))
+		err = revfs_publish(node);
+	if (err) {
+		revfs_log_failure(parent, desc->name, err, revfs_explain(err));
+		revfs_remove(node);
+	}
+	return err;
+}
+
+static struct revfs_node *revfs_create_one(struct revfs_node *parent, const struct revfs_desc *desc,
+					   bool adapted)
+{
+	int err = revfs_check_node(parent) ?: desc ? 0 : -EINVAL;
+	struct revfs_node *node;
+
+	if (err)
+		return ERR_PTR(err);
+	node = revfs_desc_to_node(parent, desc, adapted);
+	if (IS_ERR(node))
+		return node;
+	err = revfs_add_new(parent, &node, 1);
+	if (!err && desc->class)
+		err = revfs_complete_object(parent, node, desc);
+	revfs_put(node);
+	return err ? ERR_PTR(err) : node;
+}
+
+struct revfs_node *revfs_create_adapted(struct revfs_node *parent, const struct revfs_desc *desc)
+{
+	return revfs_create_one(parent, desc, true);
+}
+
 /**
- * revfs_create() - create a directory, file, typed value or symlink
+ * revfs_create() - create a directory, file, typed value, object or symlink
  * @parent: the directory to put it in
  * @desc: what to create
  *
@@ -146,19 +225,38 @@ static int revfs_add_new(struct revfs_node *parent, struct revfs_node **nodes, s
  */
 struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc)
 {
-	int err = revfs_check_node(parent) ?: desc ? 0 : -EINVAL;
-	struct revfs_node *node;
-
-	if (err)
-		return ERR_PTR(err);
-	node = revfs_desc_to_node(parent, desc);
-	if (IS_ERR(node))
-		return node;
-	err = revfs_add_new(parent, &node, 1);
-	revfs_put(node);
-	return err ? ERR_PTR(err) : node;
+	return revfs_create_one(parent, desc, false);
 }
 EXPORT_SYMBOL_GPL(revfs_create);
+
+/**
+ * revfs_create_object() - publish one instance of a struct as a directory
+ * @parent: the directory to put it in
+ * @class: the table that describes the struct
+ * @object: the instance, which must stay until the directory has been removed
+ * @name_format: the directory's name, as a printf() format
+ * @...: its arguments
+ *
+ * The directory has mode 0755, and root owns it and its fields. For another mode
+ * or owner, or to create it hidden, give revfs_create() a descriptor with a class.
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+struct revfs_node *revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
+				       void *object, const char *name_format, ...)
+{
+	/* One byte more than a name may have, so that one which was cut short is refused. */
+	char name[NAME_MAX + 2] compat_uninitialized;
+	struct revfs_desc desc = { .name = name, .mode = 0755, .priv = object, .class = class };
+	va_list args;
+
+	va_start(args, name_format);
+	vsnprintf(name, sizeof(name), name_format ?: "", args);
+	va_end(args);
+	return class ? revfs_create(parent, &desc) : revfs_refuse(parent, name, "it has no class");
+}
+EXPORT_SYMBOL_GPL(revfs_create_object);
 
 /**
  * revfs_create_dir() - create a directory that root owns
@@ -191,10 +289,7 @@ struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name
 {
 	struct revfs_desc desc = { .name = name, .mode = mode, .ops = ops, .priv = priv };
 
-	if (ops || revfs_check_node(parent))
-		return revfs_create(parent, &desc);
-	revfs_log_failure(parent, name, -EINVAL, "it has no ops");
-	return ERR_PTR(-EINVAL);
+	return ops ? revfs_create(parent, &desc) : revfs_refuse(parent, name, "it has no ops");
 }
 EXPORT_SYMBOL_GPL(revfs_create_file);
 
@@ -233,41 +328,23 @@ struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name,
 }
 EXPORT_SYMBOL_GPL(revfs_create_u32);
 
-static bool revfs_group_has(const struct revfs_group *group, const struct revfs_desc *file,
-			    void *priv)
+/* Create the entries of a table that @describe does not leave out, all or none. */
+int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn *describe,
+		     void *table, bool adapted)
 {
-	return !group->visible || group->visible(file, priv);
-}
+	struct revfs_node **nodes = kcalloc(total, sizeof(*nodes), GFP_KERNEL);
+	size_t count = 0;
+	int err = 0;
 
-/**
- * revfs_create_group() - create a table of files, whole or not at all
- * @parent: the directory to put them in
- * @group: the table
- * @priv: the ``priv`` of each entry that has none of its own
- *
- * Context: May sleep. May be called from a callback.
- * Return: 0, or the first error that revfs_create() would give.
- */
-int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
-{
-	int err = revfs_check_dir(parent) ?: group && group->files ? 0 : -EINVAL;
-	struct revfs_node **nodes;
-	size_t total = 0, count = 0;
-
-	if (err)
-		return err;
-	while (group->files[total].name)
-		total++;
-	nodes = kcalloc(total, sizeof(*nodes), GFP_KERNEL);
 	if (!nodes)
 		return -ENOMEM;
 	for (size_t i = 0; i < total && !err; i++) {
-		struct revfs_desc desc = group->files[i];
+		struct revfs_desc desc = { };
 
-		if (!revfs_group_has(group, &group->files[i], priv))
+		if (!describe(table, i, &desc))
 			continue;
-		desc.priv = desc.priv ?: priv;
-		nodes[count] = revfs_desc_to_node(parent, &desc);
+		nodes[count] = desc.class ? revfs_refuse(parent, desc.name, "a group has no objects") :
+					    revfs_desc_to_node(parent, &desc, adapted);
 		err = PTR_ERR_OR_ZERO(nodes[count++]);
 	}
 	if (!err)
@@ -277,25 +354,3 @@ int revfs_create_group(struct revfs_node *parent, const struct revfs_group *grou
 	kfree(nodes);
 	return err;
 }
-EXPORT_SYMBOL_GPL(revfs_create_group);
-
-/**
- * revfs_remove_group() - remove the files of a table, by name
- * @parent: the directory that they are in
- * @group: the table; its visibility hook must answer as it did before
- * @priv: for that hook
- *
- * Removing the directory removes them too.
- *
- * Context: As revfs_remove().
- */
-void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
-{
-	if (!group || !group->files)
-		return;
-	for (const struct revfs_desc *file = group->files; file->name; file++) {
-		if (revfs_group_has(group, file, priv))
-			revfs_remove_by_name(parent, file->name);
-	}
-}
-EXPORT_SYMBOL_GPL(revfs_remove_group);

@@ -11,7 +11,9 @@
 
 #include <linux/types.h>
 
+struct revfs_desc;
 struct revfs_file;
+struct revfs_format;
 struct revfs_node;
 struct revfs_version;
 
@@ -39,10 +41,19 @@ struct revfs_kind {
 	/* A grace period later: free the ->size() bytes that an RCU walk could still read. */
 	void (*free)(struct revfs_node *node);
 
+	/* For an object: allocate the node of a field. Called under the directory's lock. */
+	struct revfs_node *(*make_field)(struct revfs_node *dir, unsigned int index,
+					 const struct revfs_desc *desc);
+	/* For an object: it is being removed, so its class may soon be gone. */
+	void (*removed)(struct revfs_node *dir);
+
 	/* The lockdep key of the provider's code that this node calls. */
 	const void *(*lock_class)(const struct revfs_node *node);
 	/* Take the whole value. On success the caller owes a revfs_version_put(). */
 	int (*read)(struct revfs_file *file, struct revfs_version *version);
+	/* For a variable: its type. If that is a scalar, ->read_number() is a quicker ->read(). */
+	const struct revfs_format *(*format)(const struct revfs_node *node);
+	int (*read_number)(struct revfs_file *file, u64 *number);
 	/* Accept or refuse an open. Called only if node->checks_open is set. */
 	int (*open)(struct revfs_file *file);
 
@@ -59,7 +70,8 @@ struct revfs_kind {
 };
 
 /* A node names its kind by an index, because a pointer would make it larger. */
-#define REVFS_KIND_DIR	0
+#define REVFS_KIND_DIR		0
+#define REVFS_KIND_OBJECT	1	/* a directory with fields; see tree/fields.c */
 
 extern const struct revfs_kind *const revfs_kinds[];
 

@@ -20,11 +20,13 @@
 #include <linux/bits.h>
 #include <linux/err.h>
 #include <linux/fs.h>
+#include <linux/revfs_class.h>
 #include <linux/seq_file.h>
 #include <linux/types.h>
 #include <linux/uidgid.h>
 #include <uapi/linux/revfs.h>
 
+struct attribute_group;
 struct device;
 struct fs_context;
 struct mutex;
@@ -68,6 +70,7 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 void revfs_tree_destroy(struct revfs_tree *tree);
 struct revfs_node *revfs_tree_root(struct revfs_tree *tree);
 void *revfs_tree_priv(const struct revfs_node *node);
+struct revfs_node *revfs_common_root(void);
 
 /* The .fs_flags of a filesystem type that shows a revfs tree. */
 #define REVFS_FS_FLAGS		FS_RENAME_DOES_D_MOVE
@@ -139,6 +142,36 @@ void *revfs_file_data(const struct revfs_file *file);
 void revfs_file_set_data(struct revfs_file *file, void *data);
 fmode_t revfs_file_mode(const struct revfs_file *file);
 const struct cred *revfs_file_cred(const struct revfs_file *file);
+bool revfs_file_nonblocking(const struct revfs_file *file);
+
+/* For revfs_wait_event(). */
+unsigned int __revfs_file_changes(const struct revfs_file *file);
+int __revfs_file_sleep(struct revfs_file *file, unsigned int changes);
+
+/**
+ * revfs_wait_event() - sleep in a callback, without holding up the file's removal
+ * @file: the callback's argument
+ * @condition: what to wait for. Call revfs_notify() on the file when it may have
+ *	become true.
+ *
+ * Context: A show, store, read or write callback of @file. Sleeps.
+ * Return: 0 once @condition is true. Otherwise an error for the callback to
+ * return: -ENODEV if the file is removed or hidden, -ERESTARTSYS for a signal, or
+ * at once -EAGAIN if revfs_file_nonblocking() is true.
+ */
+#define revfs_wait_event(file, condition) ({					\
+	struct revfs_file *__file = (file);					\
+	int __err = 0;								\
+										\
+	while (!__err) {							\
+		unsigned int __changes = __revfs_file_changes(__file);		\
+										\
+		if (condition)							\
+			break;							\
+		__err = __revfs_file_sleep(__file, __changes);			\
+	}									\
+	__err;									\
+})
 
 /**
  * struct revfs_value - a variable shown as one line of text
@@ -194,16 +227,17 @@ struct revfs_value {
  * @gid: The group; root by default.
  * @flags: REVFS_HIDDEN leaves the node unseen until revfs_publish().
  * @priv: For revfs_priv() and revfs_file_priv().
- * @ops: Makes a file. Set at most one of this, @value, @symlink and @link_to;
- *	with none, the node is a directory.
+ * @ops: Makes a file. Set at most one of this, @value, @symlink, @link_to and
+ *	@class; with none, the node is a directory.
  * @size: The size of a binary or mappable file. A binary file of size 0 has
  *	no end that revfs knows of.
  * @value: Makes a typed value. It has no @priv.
  * @symlink: Makes a symlink with this body.
  * @link_to: Makes a relative symlink to a file or directory of the same tree,
  *	which stays right when either end moves.
+ * @class: Makes an object, with @priv as its struct. Its fields have its owner.
  *
- * All but @ops is copied.
+ * All but @ops and @class is copied.
  */
 struct revfs_desc {
 	const char *name;
@@ -217,6 +251,7 @@ struct revfs_desc {
 	const struct revfs_value *value;
 	const char *symlink;
 	struct revfs_node *link_to;
+	const struct revfs_class *class;
 };
 
 struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc);
@@ -260,6 +295,15 @@ struct revfs_group {
 int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 
+struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, umode_t mode,
+				     int (*show)(struct seq_file *m, void *unused), void *data);
+struct revfs_node *revfs_create_get_set(struct revfs_node *parent, const char *name, umode_t mode,
+					int (*get)(void *data, u64 *value),
+					int (*set)(void *data, u64 value), const char *format,
+					void *data);
+int revfs_create_device_group(struct revfs_node *parent, struct device *dev,
+			      const struct attribute_group *group);
+
 int revfs_publish(struct revfs_node *node);
 int revfs_hide(struct revfs_node *node);
 int revfs_rename(struct revfs_node *node, const char *new_name);
@@ -272,6 +316,7 @@ void revfs_remove(struct revfs_node *node);
 int revfs_remove_by_name(struct revfs_node *parent, const char *name);
 int revfs_remove_self(struct revfs_node *node);
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg);
+void revfs_await_removals(struct revfs_node *node);
 struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node);
 
 struct revfs_node *revfs_get(struct revfs_node *node);

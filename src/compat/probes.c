@@ -8,9 +8,11 @@
 #error "revfs needs a kernel with CONFIG_MMU"
 #endif
 
+#include <linux/device.h>
 #include <linux/fs.h>
 #include <linux/fsnotify.h>
 #include <linux/mm.h>
+#include <linux/namei.h>
 
 #ifdef PROBE_FILELOCK_H
 #include <linux/filelock.h>
@@ -57,6 +59,21 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #endif
 #ifdef PROBE_SB_HAS_WATCHERS
 	fsnotify_sb_has_watchers(inode->i_sb);
+#endif
+#ifdef PROBE_SHOW_CONST
+	(void)offsetof(struct device_attribute, show_const);
+#endif
+#ifdef PROBE_BIN_READ_NEW
+	(void)offsetof(struct bin_attribute, read_new);
+#endif
+#ifdef PROBE_IS_VISIBLE_CONST
+	(void)offsetof(struct attribute_group, is_visible_const);
+#endif
+#ifdef PROBE_BIN_SIZE
+	(void)offsetof(struct attribute_group, bin_size);
+#endif
+#ifdef PROBE_VFS_PATH_LOOKUP
+	vfs_path_lookup(NULL, NULL, NULL, 0, NULL);
 #endif
 #ifdef PROBE_CALL_RCU_HURRY
 	call_rcu_hurry(NULL, NULL);

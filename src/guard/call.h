@@ -40,6 +40,7 @@ static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs
 	call->request = NULL;
 	call->gen = gen;
 	call->awaited = false;
+	call->outdated = false;
 	call->drain = NULL;
 	spin_lock(&cpu->lock);
 	hlist_add_head(&call->entry, &cpu->list);

@@ -94,13 +94,33 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 		revfs_outdate_opens(revfs_as_tracked(node));
 }
 
+static bool revfs_outdate_scan(struct revfs_call *call, void *arg)
+{
+	if (revfs_is_object(call->node) && revfs_drain_covers(arg, call->node))
+		call->outdated = true;
+	return false;
+}
+
+/*
+ * Fields of the object drain->top have just been left out. A scan reads fields in
+ * a call of their directory, whose generation goes on, so mark those calls. A call
+ * that begins later sees the new modes, and is not waited for.
+ */
+void revfs_drain_add_scans(struct revfs_drain *drain)
+{
+	revfs_lockdep_note(drain, drain->top);
+	/* The new modes are stored; pairs with __revfs_enter(). */
+	smp_mb();
+	revfs_any_call(revfs_outdate_scan, drain);
+}
+
 static bool revfs_must_await(struct revfs_call *call, void *arg)
 {
 	struct revfs_drain *drain = arg;
 
 	lockdep_assert_held(&call->cpu->lock);
 
-	if (call->task == current || !revfs_gen_is_over(call->node, call->gen) ||
+	if (call->task == current || !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
 	    !revfs_drain_covers(drain, call->node))
 		return false;
 	if (drain->late && call->drain) {
@@ -128,7 +148,8 @@ static bool revfs_unmark_own_call(struct revfs_call *call, void *arg)
 	return false;
 }
 
-static void revfs_drain_end(struct revfs_drain *drain)
+/* Take back the marks of revfs_drain_begin(). revfs_drain_wait() does this by itself. */
+void revfs_drain_end(struct revfs_drain *drain)
 {
 	if (drain->own)
 		revfs_any_call(revfs_unmark_own_call, drain);

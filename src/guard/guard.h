@@ -19,7 +19,7 @@ struct revfs_hook_request {
 
 /* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
 struct revfs_call {
-	struct hlist_node entry;	/* cpu->lock, as are drain and awaited */
+	struct hlist_node entry;	/* cpu->lock, as are drain and the flags */
 	struct revfs_cpu_calls *cpu;
 	struct revfs_node *node;
 	struct task_struct *task;
@@ -27,6 +27,7 @@ struct revfs_call {
 	struct revfs_drain *drain;	/* set while its task is removing itself */
 	u32 gen;
 	bool awaited;
+	bool outdated;			/* a drain waits for it though its generation goes on */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	struct lockdep_map map;
 #endif
@@ -35,11 +36,12 @@ struct revfs_call {
 /* A file, as one opener or one scan has it. */
 struct revfs_file {
 	struct revfs_node *node;
-	struct file *filp;		/* in a scan, the directory */
+	struct file *filp;		/* in a scan, the file that the scan came through */
 	void *data;			/* the provider's */
 	struct list_head entry;		/* tree->opens_lock: on a list until its release */
 	u32 gen;			/* the node's generation when it was opened */
 	unsigned int changes;		/* revfs_changes() when the value was last read */
+	bool in_scan;			/* nobody has opened it, so nobody may be kept waiting */
 	bool tracked;			/* it needs a release that has not finished */
 };
 
@@ -85,6 +87,8 @@ struct revfs_hook_request revfs_own_request(struct revfs_node *node);
 /* drain.c */
 void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
+void revfs_drain_add_scans(struct revfs_drain *drain);
+void revfs_drain_end(struct revfs_drain *drain);
 bool revfs_drain_wait(struct revfs_drain *drain);
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
 void revfs_drain_flush(struct revfs_tree *tree);

@@ -15,26 +15,10 @@ static unsigned int revfs_nlink(const struct revfs_node *node)
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
 {
 	const struct revfs_kind *kind = revfs_kind_of(node);
-	const struct revfs_attrs *attrs = node->attrs;
 
-	lockdep_assert_held(&node->lock);
-
-	stat->mode = node->mode;
+	revfs_stat_attrs(node, stat);
 	stat->nlink = revfs_nlink(node);
-	stat->uid = node->uid;
-	stat->gid = node->gid;
 	stat->size = kind->size ? kind->size(node) : 0;
-	if (attrs) {
-		stat->atime = attrs->atime;
-		stat->mtime = attrs->mtime;
-		stat->ctime = attrs->ctime;
-	} else {
-		/* The root has attrs, so this node has a parent. A spinlock holds off RCU. */
-		stat->atime = rcu_dereference_check(node->parent,
-						    lockdep_is_held(&node->lock))->tree->created;
-		stat->mtime = stat->atime;
-		stat->ctime = stat->atime;
-	}
 }
 
 void revfs_attrs_init(struct revfs_attrs *attrs, s64 time)
@@ -42,10 +26,11 @@ void revfs_attrs_init(struct revfs_attrs *attrs, s64 time)
 	*attrs = (struct revfs_attrs){ .atime = time, .mtime = time, .ctime = time };
 }
 
-/* After this, node->attrs is set for good. */
+/* After this, node->attrs is set for good. A field's node then stays until its object goes. */
 int revfs_need_attrs(struct revfs_node *node)
 {
 	struct revfs_attrs *attrs;
+	int err = 0;
 
 	if (READ_ONCE(node->attrs))
 		return 0;
@@ -54,13 +39,18 @@ int revfs_need_attrs(struct revfs_node *node)
 		return -ENOMEM;
 	revfs_attrs_init(attrs, revfs_tree_of(node)->created);
 	spin_lock(&node->lock);
-	if (!node->attrs) {
+	if (revfs_is_field(node) && node->state == REVFS_STATE_DEAD) {
+		err = -ENOENT;
+	} else if (!node->attrs) {
 		WRITE_ONCE(node->attrs, attrs);
 		attrs = NULL;
+		/* revfs_fields_remove() drops this reference. */
+		if (revfs_is_field(node))
+			revfs_hold(node);
 	}
 	spin_unlock(&node->lock);
 	kfree(attrs);
-	return 0;
+	return err;
 }
 
 /* Set the node's ctime, and with @modified its mtime. Bring its mirrors up to date. */
@@ -83,9 +73,12 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		  struct revfs_observer *origin)
 {
 	unsigned int valid = attr->ia_valid;
+	int err = 0;
 
-	if ((valid & (ATTR_ATIME | ATTR_MTIME | ATTR_CTIME)) && revfs_need_attrs(node))
-		return -ENOMEM;
+	if ((valid & (ATTR_ATIME | ATTR_MTIME | ATTR_CTIME)) || revfs_is_field(node))
+		err = revfs_need_attrs(node);
+	if (err)
+		return err;
 	spin_lock(&node->lock);
 	if (valid & ATTR_MODE)
 		WRITE_ONCE(node->mode, (node->mode & S_IFMT) | (attr->ia_mode & S_IALLUGO));
@@ -114,7 +107,7 @@ static int revfs_provider_setattr(struct revfs_node *node, const struct iattr *a
  * @mode: the bits
  *
  * Context: May sleep. May be called from a callback.
- * Return: 0, -ENOENT if the node was removed, or -EINVAL.
+ * Return: 0, -ENOENT if the node was removed, -EINVAL or, for a field, -ENOMEM.
  */
 int revfs_set_mode(struct revfs_node *node, umode_t mode)
 {
@@ -138,7 +131,7 @@ EXPORT_SYMBOL_GPL(revfs_set_mode);
  * @gid: the group
  *
  * Context: May sleep. May be called from a callback.
- * Return: 0, -ENOENT if the node was removed, or -EINVAL.
+ * Return: 0, -ENOENT if the node was removed, -EINVAL or, for a field, -ENOMEM.
  */
 int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid)
 {

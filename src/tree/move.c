@@ -174,10 +174,12 @@ int revfs_move_refusal(struct revfs_move *move)
 /* The caller holds the node, the target and move->to. A target has no callbacks. */
 int revfs_do_move(struct revfs_move *move)
 {
-	struct revfs_place place = { .name = revfs_name_dup(move->name) }, other = { };
+	struct revfs_place place = { }, other = { };
 	struct revfs_dir *from;
 	int err = -ENOMEM;
 
+	revfs_defer_throttle();
+	place.name = revfs_name_dup(move->name);
 	if (move->exchange)
 		other.name = revfs_name_dup(move->old_name);
 	if (place.name && (other.name || !move->exchange)) {
@@ -193,12 +195,10 @@ int revfs_do_move(struct revfs_move *move)
 static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
 {
 	struct revfs_move move = { .node = node, .to = to, .name = name }, *asked;
-	int err = revfs_check_node(node) ?: revfs_check_name(name);
+	int err = revfs_check_removable(node) ?: revfs_check_name(name);
 
 	if (err)
 		return err;
-	if (revfs_is_root(node))
-		return -EINVAL;
 	if (to && to->tree != revfs_tree_of(node))
 		return -EXDEV;
 

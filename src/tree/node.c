@@ -3,9 +3,9 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "tree/tree.h"
+#include "tree/fields.h"
 
-#define REVFS_INO_BATCH		1024
+#define REVFS_INO_BATCH		1024U
 
 /* A name that is too long for ->short_name, or that a rename gave. */
 struct revfs_long_name {
@@ -13,42 +13,62 @@ struct revfs_long_name {
 	char text[];
 };
 
-static struct kmem_cache *revfs_node_cache;
-static atomic64_t revfs_last_ino_batch;
-static DEFINE_PER_CPU(u64, revfs_last_ino);
+struct revfs_ino_batch {
+	u64 next, end;
+};
+
+static struct kmem_cache *revfs_node_cache, *revfs_object_cache;
+static atomic64_t revfs_last_ino;
+static DEFINE_PER_CPU(struct revfs_ino_batch, revfs_ino_batch);
 
 int __init revfs_nodes_init(void)
 {
 	revfs_node_cache = kmem_cache_create(KBUILD_MODNAME "_node", REVFS_NODE_SIZE, 0,
 					     SLAB_ACCOUNT, NULL);
-	return revfs_node_cache ? 0 : -ENOMEM;
+	revfs_object_cache = kmem_cache_create(KBUILD_MODNAME "_object",
+					       sizeof(struct revfs_object), 0, SLAB_ACCOUNT, NULL);
+	if (revfs_node_cache && revfs_object_cache)
+		return 0;
+	revfs_nodes_exit();
+	return -ENOMEM;
 }
 
 void revfs_nodes_exit(void)
 {
+	kmem_cache_destroy(revfs_object_cache);
 	kmem_cache_destroy(revfs_node_cache);
 }
 
-/* CPUs take numbers in batches, so that creating shares no counter. */
-static u64 revfs_next_ino(void)
+/* The first of @count new numbers. CPUs take them in batches, so that creating shares no counter. */
+static u64 revfs_take_inos(unsigned int count)
 {
-	u64 *last = get_cpu_ptr(&revfs_last_ino);
+	struct revfs_ino_batch *batch = get_cpu_ptr(&revfs_ino_batch);
+	unsigned int size = max(count, REVFS_INO_BATCH);
 	u64 ino;
 
-	if (!(*last & (REVFS_INO_BATCH - 1)))
-		*last = atomic64_fetch_add(REVFS_INO_BATCH, &revfs_last_ino_batch);
-	ino = ++*last;
-	put_cpu_ptr(&revfs_last_ino);
+	if (batch->end - batch->next < count) {
+		batch->next = atomic64_fetch_add(size, &revfs_last_ino) + 1;
+		batch->end = batch->next + size;
+	}
+	ino = batch->next;
+	batch->next += count;
+	put_cpu_ptr(&revfs_ino_batch);
 	return ino;
 }
 
 int revfs_check_name(const char *name)
 {
-	if (!name || !*name)
+	bool slash = false;
+	size_t len;
+
+	if (!name)
 		return -EINVAL;
-	if (strnlen(name, NAME_MAX + 1) > NAME_MAX)
-		return -ENAMETOOLONG;
-	if (strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, ".."))
+	for (len = 0; name[len]; len++) {
+		if (len == NAME_MAX)
+			return -ENAMETOOLONG;
+		slash |= name[len] == '/';
+	}
+	if (!len || slash || (len <= 2 && name[0] == '.' && name[len - 1] == '.'))
 		return -EINVAL;
 	return 0;
 }
@@ -58,7 +78,6 @@ const char *revfs_name_dup(const char *name)
 	size_t size = strlen(name) + 1;
 	struct revfs_long_name *copy;
 
-	revfs_defer_throttle();
 	copy = kmalloc(struct_size(copy, text, size), GFP_KERNEL_ACCOUNT);
 	return copy ? memcpy(copy->text, name, size) : NULL;
 }
@@ -78,7 +97,7 @@ void revfs_name_free(const struct revfs_node *node, const char *name)
 	revfs_defer(&copy->rcu, revfs_long_name_free, sizeof(*copy) + strlen(name));
 }
 
-static void *revfs_dir_priv(const struct revfs_node *node)
+void *revfs_dir_priv(const struct revfs_node *node)
 {
 	return READ_ONCE(revfs_as_dir(node)->priv);
 }
@@ -100,7 +119,6 @@ static void revfs_node_init(struct revfs_node *node, unsigned int kind, umode_t 
 {
 	node->kind = kind;
 	node->mode = revfs_kinds[kind]->type | (mode & S_IALLUGO);
-	node->ino = revfs_next_ino();
 	RCU_INIT_POINTER(node->name, node->short_name);
 	refcount_set(&node->ref, 1);
 	spin_lock_init(&node->lock);
@@ -118,6 +136,7 @@ static void revfs_dir_init(struct revfs_dir *dir, struct revfs_tree *tree)
 void revfs_root_init(struct revfs_tree *tree)
 {
 	revfs_node_init(&tree->root.node, REVFS_KIND_DIR, 0755);
+	tree->root.node.ino = revfs_take_inos(1);
 	revfs_dir_init(&tree->root, tree);
 }
 
@@ -151,8 +170,9 @@ static struct revfs_node *revfs_node_zalloc(struct revfs_tree *tree, unsigned in
 	struct revfs_node *node;
 	struct revfs_dir *dir;
 
-	if (kind == REVFS_KIND_DIR) {
-		dir = kzalloc(size, GFP_KERNEL_ACCOUNT);
+	if (kind <= REVFS_KIND_OBJECT) {
+		dir = kind == REVFS_KIND_OBJECT ? kmem_cache_zalloc(revfs_object_cache, GFP_KERNEL) :
+						  kzalloc(size, GFP_KERNEL_ACCOUNT);
 		if (!dir)
 			return NULL;
 		revfs_dir_init(dir, tree);
@@ -178,7 +198,6 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind,
 	struct revfs_node *node;
 	int err;
 
-	revfs_defer_throttle();
 	err = revfs_charge_node(tree);
 	if (err)
 		return ERR_PTR(err);
@@ -188,6 +207,9 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind,
 		return ERR_PTR(-ENOMEM);
 	}
 	revfs_node_init(node, kind, desc->mode);
+	/* An object takes a range of numbers, and a field has one of its object's. */
+	if (kind != REVFS_KIND_OBJECT && !(desc->flags & REVFS_NUMBERED))
+		node->ino = revfs_take_inos(1);
 	revfs_hold(&parent->node);
 	RCU_INIT_POINTER(node->parent, parent);
 
@@ -209,6 +231,25 @@ struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_
 	return node;
 }
 
+/* The caller fills in the rest of the struct revfs_object. Its fields' numbers follow its own. */
+struct revfs_node *revfs_object_alloc(struct revfs_dir *parent, unsigned int nr_fields,
+				      const struct revfs_desc *desc)
+{
+	struct revfs_object *object;
+	struct revfs_node *node;
+
+	node = revfs_node_alloc(parent, REVFS_KIND_OBJECT, sizeof(*object), desc);
+	if (IS_ERR(node))
+		return node;
+	node->ino = revfs_take_inos(1 + nr_fields);
+	object = revfs_as_object(node);
+	object->dir.priv = desc->priv;
+	object->uid = desc->uid;
+	object->gid = desc->gid;
+	object->fields_state = REVFS_STATE_HIDDEN;
+	return node;
+}
+
 /* A grace period has passed, so no RCU walk is reading the node any more. */
 static void revfs_node_free(struct rcu_head *rcu)
 {
@@ -219,6 +260,8 @@ static void revfs_node_free(struct rcu_head *rcu)
 		kind->free(node);
 	if (revfs_is_root(node))
 		revfs_tree_free(revfs_as_dir(node)->tree);
+	else if (revfs_is_object(node))
+		kmem_cache_free(revfs_object_cache, revfs_as_object(node));
 	else if (revfs_is_dir(node))
 		kfree(revfs_as_dir(node));
 	else if (node->oversized)
@@ -236,6 +279,8 @@ static noinline void revfs_node_release(struct revfs_node *node)
 
 	if (kind->free)
 		bytes += kind->size(node);
+	if (revfs_is_field(node))
+		revfs_field_forget(node);
 	if (kind->release)
 		kind->release(node);
 	if (node->attrs)
@@ -300,7 +345,7 @@ EXPORT_SYMBOL_GPL(revfs_ino);
  *
  * Context: Any.
  * Return: The ``priv`` that it was created with or that revfs_set_priv() gave
- * it. For a typed value, the variable.
+ * it. For a typed value, the variable; for an object or a field, the object's struct.
  */
 void *revfs_priv(const struct revfs_node *node)
 {
@@ -316,12 +361,14 @@ EXPORT_SYMBOL_GPL(revfs_priv);
  * @priv: the pointer
  *
  * Context: Any.
- * Return: 0, or -ENOTDIR.
+ * Return: 0, -ENOTDIR, or -EINVAL for an object, whose pointer is its struct.
  */
 int revfs_set_priv(struct revfs_node *dir, void *priv)
 {
 	int err = revfs_check_dir(dir);
 
+	if (!err && revfs_is_object(dir))
+		err = -EINVAL;
 	if (!err)
 		WRITE_ONCE(revfs_as_dir(dir)->priv, priv);
 	return err;

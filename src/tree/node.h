@@ -82,7 +82,7 @@ struct revfs_node {
 	struct revfs_attrs *attrs;	/* L */
 	struct llist_node notified;	/* owned by whoever set REVFS_NOTIFY_PENDING */
 	refcount_t ref;
-	u32 cookie;			/* P: the key in the parent's index */
+	u32 cookie;			/* P: its position in a listing of the parent */
 	spinlock_t lock;		/* see the lock order above */
 	kuid_t uid;			/* L */
 	kgid_t gid;			/* L */
@@ -95,6 +95,8 @@ struct revfs_node {
 	u8 readable : 1;		/* C: it can be opened for reading */
 	u8 writable : 1;		/* C: it can be opened for writing */
 	u8 checks_open : 1;		/* C: its kind has to approve each open */
+	u8 adapted : 1;			/* C: its callbacks wrap code that is not written for revfs */
+	u8 fixed : 1;			/* C: part of an object, with which it moves and goes */
 	bool called;			/* set by the first call, and never cleared */
 	char short_name[22];		/* C: the first name, if it fits */
 };
@@ -157,7 +159,18 @@ static inline const struct revfs_kind *revfs_kind_of(const struct revfs_node *no
 
 static inline bool revfs_is_dir(const struct revfs_node *node)
 {
-	return node->kind == REVFS_KIND_DIR;
+	return node->kind <= REVFS_KIND_OBJECT;
+}
+
+static inline bool revfs_is_object(const struct revfs_node *node)
+{
+	return node->kind == REVFS_KIND_OBJECT;
+}
+
+/* An object's subdirectories are fixed too, but they are ordinary children in its index. */
+static inline bool revfs_is_field(const struct revfs_node *node)
+{
+	return node->fixed && !revfs_is_dir(node);
 }
 
 static inline bool revfs_is_root(const struct revfs_node *node)

@@ -9,7 +9,7 @@
 #include <linux/sched.h>
 
 #include "trace.h"
-#include "tree/tree.h"
+#include "tree/fields.h"
 
 void revfs_observe(struct revfs_tree *tree, struct revfs_observer *observer)
 {
@@ -120,6 +120,20 @@ void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node
 	up_read(&tree->rwsem);
 }
 
+/* Whether any view has a watcher for the children of @dir. */
+bool revfs_is_watched(struct revfs_dir *dir)
+{
+	struct revfs_observer *observer;
+
+	lockdep_assert_held(&dir->tree->rwsem);
+
+	list_for_each_entry(observer, &dir->tree->observers, entry) {
+		if (observer->ops->watches(observer, dir))
+			return true;
+	}
+	return false;
+}
+
 void revfs_notify_work(struct work_struct *work)
 {
 	struct revfs_tree *tree = container_of(work, struct revfs_tree, notify_work);
@@ -132,12 +146,31 @@ void revfs_notify_work(struct work_struct *work)
 		 * again, and a notify that found the bit set is covered below.
 		 */
 		atomic_fetch_andnot(REVFS_NOTIFY_PENDING, &node->changes);
-		revfs_wake(node);
-		revfs_announce_unlocked(REVFS_EV_MODIFY, node, NULL);
+		if (revfs_is_object(node)) {
+			revfs_fields_announce_notified(revfs_as_object(node));
+		} else {
+			revfs_wake(node);
+			revfs_announce_unlocked(REVFS_EV_MODIFY, node, NULL);
+		}
 		revfs_put(node);
 		cond_resched();
 	}
 	revfs_put(&tree->root.node);
+}
+
+/* Have the worker look at a file, or at the fields of an object. Safe in an interrupt. */
+void revfs_queue_notified(struct revfs_node *node)
+{
+	struct revfs_tree *tree;
+
+	if (atomic_fetch_or(REVFS_NOTIFY_PENDING, &node->changes) & REVFS_NOTIFY_PENDING)
+		return;
+	tree = revfs_tree_of(node);
+	llist_add(&revfs_hold(node)->notified, &tree->notified);
+	/* Queued work holds the tree. The caller's node does too, so this drop is not the last. */
+	revfs_hold(&tree->root.node);
+	if (!queue_work(revfs_wq, &tree->notify_work))
+		refcount_dec(&tree->root.node.ref);
 }
 
 /**
@@ -152,18 +185,9 @@ void revfs_notify_work(struct work_struct *work)
  */
 void revfs_notify(struct revfs_node *node)
 {
-	struct revfs_tree *tree;
-
 	if (IS_ERR_OR_NULL(node) || !S_ISREG(revfs_kind_of(node)->type))
 		return;
 	revfs_count_change(node);
-	if (atomic_fetch_or(REVFS_NOTIFY_PENDING, &node->changes) & REVFS_NOTIFY_PENDING)
-		return;
-	tree = revfs_tree_of(node);
-	llist_add(&revfs_hold(node)->notified, &tree->notified);
-	/* Queued work holds the tree. The caller's node does too, so this drop is not the last. */
-	revfs_hold(&tree->root.node);
-	if (!queue_work(revfs_wq, &tree->notify_work))
-		refcount_dec(&tree->root.node.ref);
+	revfs_queue_notified(node);
 }
 EXPORT_SYMBOL_GPL(revfs_notify);

@@ -197,7 +197,7 @@ struct revfs_node *revfs_get_parent(struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_get_parent);
 
-static struct revfs_node *revfs_get_child(struct revfs_node *parent, const char *name, size_t len)
+static struct revfs_node *revfs_step_down(struct revfs_node *parent, const char *name, size_t len)
 {
 	struct revfs_dir *dir = revfs_as_dir(parent);
 	struct revfs_node *node;
@@ -205,7 +205,7 @@ static struct revfs_node *revfs_get_child(struct revfs_node *parent, const char 
 	if (!revfs_is_dir(parent))
 		return ERR_PTR(-ENOTDIR);
 	down_read(&dir->rwsem);
-	node = revfs_get(revfs_index_find(dir, name, len));
+	node = revfs_get_child(dir, name, len);
 	up_read(&dir->rwsem);
 	return node ?: ERR_PTR(-ENOENT);
 }
@@ -215,10 +215,12 @@ static struct revfs_node *revfs_get_child(struct revfs_node *parent, const char 
  * @dir: where to start
  * @path: names with slashes between them; ".", ".." and symlinks are not followed
  *
- * Hidden nodes are found too.
+ * Hidden nodes are found too, and so are an object's fields. A field's node is
+ * good for revfs_set_mode(), revfs_set_owner(), revfs_notify() and as a link's target.
  *
  * Context: May sleep. May be called from a callback.
- * Return: The node, held for revfs_put(), or ERR_PTR(-ENOENT) or ERR_PTR(-ENOTDIR).
+ * Return: The node, held for revfs_put(), or an ERR_PTR: -ENOENT, -ENOTDIR or,
+ * for a field, -ENOMEM.
  */
 struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
 {
@@ -232,7 +234,7 @@ struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
 		struct revfs_node *parent = node;
 		size_t len = strcspn(path, "/");
 
-		node = revfs_get_child(parent, path, len);
+		node = revfs_step_down(parent, path, len);
 		revfs_put(parent);
 		path += len;
 	}

@@ -8,6 +8,7 @@
  * whatever told it so.
  */
 #include "guard/guard.h"
+#include "tree/fields.h"
 
 /* The lockdep subclass of a directory being removed; a move uses 0 and 1. */
 #define REVFS_LOCK_VICTIM	2
@@ -31,6 +32,8 @@ void revfs_node_leaves(struct revfs_node *node)
 /* @dir gained (@delta is 1) or lost (-1) a child, which counts only if it is not hidden. */
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta)
 {
+	s64 now = revfs_now();
+
 	lockdep_assert_held_write(&dir->rwsem);
 
 	if (child->state != REVFS_STATE_LIVE)
@@ -38,7 +41,9 @@ void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *chil
 	spin_lock(&dir->node.lock);
 	if (revfs_is_dir(child))
 		dir->subdirs += delta;
-	revfs_touch(&dir->node, true);
+	/* Within one tick of the clock, another file changes nothing that the inodes show. */
+	if (revfs_is_dir(child) || dir->attrs.mtime != now || dir->attrs.ctime != now)
+		revfs_touch(&dir->node, true);
 	spin_unlock(&dir->node.lock);
 }
 
@@ -99,6 +104,9 @@ int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 
 		revfs_children_changed(dir, node, 1);
 		if (node->state == REVFS_STATE_LIVE && revfs_is_visible(&dir->node)) {
+			/* Nobody can reach a new object yet, so this needs no lock of its own. */
+			if (revfs_is_object(node))
+				revfs_as_object(node)->fields_state = REVFS_STATE_LIVE;
 			revfs_begin_generation(dir, node);
 			revfs_announce(REVFS_EV_CREATE, node, origin);
 		}

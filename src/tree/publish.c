@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Showing and hiding a whole subtree in one step. */
 #include "guard/guard.h"
+#include "tree/fields.h"
 
-static void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin)
+void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin)
 {
 	struct revfs_dir *dir = revfs_parent(top);
 	bool visible = revfs_is_visible(&dir->node);
@@ -12,10 +13,13 @@ static void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *
 	while (visible && (node = revfs_walk(top, node, false)) != top) {
 		struct revfs_dir *parent = revfs_parent(node);
 
+		revfs_fields_publish(node);
 		down_write(&parent->rwsem);
 		revfs_begin_generation(parent, node);
 		up_write(&parent->rwsem);
 	}
+	if (visible)
+		revfs_fields_publish(top);
 	down_write(&dir->rwsem);
 	revfs_set_state(top, REVFS_STATE_LIVE);
 	revfs_children_changed(dir, top, 1);
@@ -47,15 +51,16 @@ int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin)
  * It appears in one step with all below it, except what is hidden itself.
  *
  * Context: May sleep. May be called from a callback.
- * Return: 0, also if it was not hidden, or -ENOENT if it was removed.
+ * Return: 0, also if it was not hidden; -ENOENT if it was removed; -EINVAL for a
+ * field or subdirectory of an object, which revfs_update_object() shows.
  */
 int revfs_publish(struct revfs_node *node)
 {
-	return revfs_check_node(node) ?: revfs_publish_from(node, NULL);
+	return revfs_check_node(node) ?: node->fixed ? -EINVAL : revfs_publish_from(node, NULL);
 }
 EXPORT_SYMBOL_GPL(revfs_publish);
 
-static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
+void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 {
 	struct revfs_dir *dir = revfs_parent(top);
 	struct revfs_node *node = NULL;
@@ -67,6 +72,7 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 	revfs_children_changed(dir, top, -1);
 	revfs_set_state(top, REVFS_STATE_HIDDEN);
 	up_write(&dir->rwsem);
+	revfs_fields_hide(top, drain);
 
 	/* A walk from a cwd or a dirfd never checks the ancestors. */
 	while ((node = revfs_walk(top, node, false)) != top) {
@@ -74,6 +80,7 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 		down_write(&dir->rwsem);
 		revfs_end_generation(node, drain);
 		up_write(&dir->rwsem);
+		revfs_fields_hide(node, drain);
 	}
 }
 
@@ -87,7 +94,8 @@ static void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
  * Context: As revfs_remove(). It does not wait for a node that another task
  * moves out of the subtree before it returns.
  * Return: 0, also if it was hidden; -ENOENT if it was removed; -EINVAL for the
- * root. From a callback, -EBUSY if it is hidden but not drained; see revfs_remove_self().
+ * root or a part of an object. From a callback, -EBUSY if it is hidden but not
+ * drained; see revfs_remove_self().
  */
 int revfs_hide(struct revfs_node *node)
 {

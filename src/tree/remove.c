@@ -11,8 +11,9 @@
 #include <linux/device.h>
 
 #include "guard/guard.h"
+#include "tree/fields.h"
 
-static void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
+void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 {
 	bool top = node == drain->top;
 	struct revfs_event event = {
@@ -33,6 +34,7 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 		struct revfs_dir *dir = revfs_parent(node);
 
 		next = revfs_walk(top, revfs_hold(node), true);
+		revfs_fields_remove(node, drain);
 		down_write(&dir->rwsem);
 		revfs_erase(node, drain, NULL);
 		up_write(&dir->rwsem);
@@ -50,6 +52,7 @@ static void revfs_detach_dir(struct revfs_drain *drain, struct revfs_dir *dir)
 	revfs_end_generation(top, drain);
 	up_write(&dir->rwsem);
 	revfs_detach_descendants(drain);
+	revfs_fields_remove(top, drain);
 	down_write(&dir->rwsem);
 	if (visible)
 		revfs_announce(REVFS_EV_DELETE, top, drain->origin);
@@ -108,7 +111,7 @@ void revfs_remove_all(struct revfs_tree *tree)
 
 /**
  * revfs_remove() - remove a node and all below it
- * @node: the node; NULL, an ERR_PTR and the root are ignored
+ * @node: the node; NULL, an ERR_PTR, the root and a part of an object are ignored
  *
  * When this returns, no callback of those nodes is running or will run, their
  * open files have been released and their mappings revoked. Several tasks may
@@ -175,6 +178,8 @@ int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 	if (err)
 		return err;
 	dir = revfs_as_dir(parent);
+	if (revfs_field_find(dir, name, strlen(name)) >= 0)
+		return -EINVAL;
 	revfs_lock_dir(dir);
 	node = revfs_get(revfs_index_find(dir, name, strlen(name)));
 	if (!node)
@@ -197,7 +202,8 @@ EXPORT_SYMBOL_GPL(revfs_remove_by_name);
  * @arg: for @done
  *
  * The names are gone and no new callback begins once this returns. @done runs
- * in a worker and may sleep; revfs_tree_destroy() waits for it.
+ * in a worker and may sleep; revfs_tree_destroy() and revfs_await_removals() wait
+ * for it.
  *
  * Context: May sleep, under any lock of the provider's. May be called from a callback.
  * Return: 0. For NULL, an ERR_PTR or the root, an error, and @done is not called.
@@ -216,6 +222,22 @@ int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *a
 	return 0;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_async);
+
+/**
+ * revfs_await_removals() - wait for the work of revfs_remove_async()
+ * @node: any node of the tree
+ *
+ * A module that has called revfs_remove_async() in the common tree must call this
+ * before it unloads. It waits for all such removals in the tree.
+ *
+ * Context: As revfs_tree_destroy().
+ */
+void revfs_await_removals(struct revfs_node *node)
+{
+	if (!revfs_check_node(node))
+		revfs_drain_flush(revfs_tree_of(node));
+}
+EXPORT_SYMBOL_GPL(revfs_await_removals);
 
 static void revfs_devm_action(void *node)
 {

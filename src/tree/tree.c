@@ -10,6 +10,8 @@ struct workqueue_struct *revfs_wq;
 /* A queue of its own, because its work sleeps for as long as a provider's callback does. */
 struct workqueue_struct *revfs_removal_wq;
 
+struct revfs_tree *revfs_common_tree __ro_after_init;
+
 static DEFINE_MUTEX(revfs_registry_mutex);
 static LIST_HEAD(revfs_registry);
 
@@ -24,8 +26,13 @@ int __init revfs_trees_init(void)
 	revfs_removal_wq = alloc_workqueue(KBUILD_MODNAME "-removal", WQ_UNBOUND, 0);
 	if (!revfs_removal_wq)
 		goto out_wq;
-	if (!revfs_nodes_init())
+	if (revfs_nodes_init())
+		goto out_removal_wq;
+	revfs_common_tree = revfs_tree_create(NULL, NULL, NULL);
+	if (!IS_ERR(revfs_common_tree))
 		return 0;
+	revfs_nodes_exit();
+out_removal_wq:
 	destroy_workqueue(revfs_removal_wq);
 out_wq:
 	destroy_workqueue(revfs_wq);
@@ -34,6 +41,7 @@ out_wq:
 
 void revfs_trees_exit(void)
 {
+	revfs_tree_destroy(revfs_common_tree);
 	destroy_workqueue(revfs_removal_wq);
 	destroy_workqueue(revfs_wq);
 	rcu_barrier();
@@ -111,6 +119,18 @@ struct revfs_tree *revfs_tree_get_by_name(const char *name)
 		revfs_hold(&tree->root.node);
 	mutex_unlock(&revfs_registry_mutex);
 	return tree;
+}
+
+/* A line for each tree that can be mounted by name: the name, and the number of nodes. */
+int revfs_show_trees(struct seq_file *m, void *unused)
+{
+	struct revfs_tree *tree;
+
+	mutex_lock(&revfs_registry_mutex);
+	list_for_each_entry(tree, &revfs_registry, registered)
+		seq_printf(m, "%s %lld\n", tree->name, percpu_counter_sum_positive(&tree->nodes.used));
+	mutex_unlock(&revfs_registry_mutex);
+	return 0;
 }
 
 static int revfs_register(struct revfs_tree *tree)
@@ -212,6 +232,21 @@ struct revfs_node *revfs_tree_root(struct revfs_tree *tree)
 	return &tree->root.node;
 }
 EXPORT_SYMBOL_GPL(revfs_tree_root);
+
+/**
+ * revfs_common_root() - the root of the tree that every module may add to
+ *
+ * ``mount -o common`` shows this tree, usually on /sys/fs/revfs. It outlives the
+ * modules that use it, so each must remove what it has added before it unloads.
+ *
+ * Context: Any.
+ * Return: The root.
+ */
+struct revfs_node *revfs_common_root(void)
+{
+	return &revfs_common_tree->root.node;
+}
+EXPORT_SYMBOL_GPL(revfs_common_root);
 
 /**
  * revfs_tree_priv() - the pointer that a node's tree was created with

@@ -43,6 +43,8 @@ struct revfs_observer_ops {
 	void (*refresh)(struct revfs_mirror *mirror, const struct revfs_node *node);
 	/* Under node->lock: the value changed, or the node went away. */
 	void (*wake)(struct revfs_mirror *mirror);
+	/* Under the tree's rwsem: whether anyone wants events for the children of @dir. */
+	bool (*watches)(struct revfs_observer *observer, struct revfs_dir *dir);
 	/* Under the tree's rwsem, and perhaps directories'. May sleep. */
 	void (*event)(struct revfs_observer *observer, const struct revfs_event *event);
 };
@@ -75,16 +77,20 @@ void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 		    struct revfs_observer *origin);
 void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
 			     struct revfs_observer *origin);
+bool revfs_is_watched(struct revfs_dir *dir);
+void revfs_queue_notified(struct revfs_node *node);
 void revfs_notify_work(struct work_struct *work);
 
 /* tree.c */
 
 extern struct workqueue_struct *revfs_wq, *revfs_removal_wq;
+extern struct revfs_tree *revfs_common_tree;
 
 int revfs_trees_init(void);
 void revfs_trees_exit(void);
 struct revfs_tree *revfs_tree_create_private(void);
 struct revfs_tree *revfs_tree_get_by_name(const char *name);
+int revfs_show_trees(struct seq_file *m, void *unused);
 void revfs_tree_free(struct revfs_tree *tree);
 
 /* defer.c */
@@ -108,9 +114,10 @@ static inline int revfs_check_node(const struct revfs_node *node)
 	return node ? PTR_ERR_OR_ZERO(node) : -EINVAL;
 }
 
+/* Likewise, for a call that moves, hides or removes the node. */
 static inline int revfs_check_removable(const struct revfs_node *node)
 {
-	return revfs_check_node(node) ?: revfs_is_root(node) ? -EINVAL : 0;
+	return revfs_check_node(node) ?: revfs_is_root(node) || node->fixed ? -EINVAL : 0;
 }
 
 static inline int revfs_check_dir(const struct revfs_node *node)
@@ -124,8 +131,12 @@ static inline bool revfs_mode_fits(umode_t mode, umode_t type)
 	return !(mode & S_IFMT) || (mode & S_IFMT) == type;
 }
 
+/* For revfs_desc.flags, inside revfs only: the caller will set the node's inode number. */
+#define REVFS_NUMBERED		BIT(31)
+
 extern const struct revfs_kind revfs_dir_kind;
 
+void *revfs_dir_priv(const struct revfs_node *node);
 int revfs_nodes_init(void);
 void revfs_nodes_exit(void);
 int revfs_check_name(const char *name);
@@ -134,15 +145,17 @@ void revfs_name_free(const struct revfs_node *node, const char *name);
 void revfs_root_init(struct revfs_tree *tree);
 struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind, size_t size,
 				    const struct revfs_desc *desc);
+struct revfs_node *revfs_object_alloc(struct revfs_dir *parent, unsigned int nr_fields,
+				      const struct revfs_desc *desc);
 struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_desc *desc);
 
 /* index.c */
 
-/* Cookies are at least this, and below INT_MAX. */
+/* Cookies are at least this, and below INT_MAX. An object's fields have the first ones. */
 #define REVFS_FIRST_COOKIE	2
 
 struct revfs_entry {
-	struct revfs_node *node;	/* counted, if the listing holds its nodes */
+	struct revfs_node *node;	/* counted; NULL unless asked for, or if a field has none */
 	u64 ino;
 	u32 cookie;
 	u16 name_offset;
@@ -150,9 +163,15 @@ struct revfs_entry {
 	u8 type;			/* DT_* */
 };
 
+static inline bool revfs_entry_is_field(const struct revfs_entry *entry)
+{
+	return entry->cookie < REVFS_FIRST_COOKIE + REVFS_CLASS_MAX_FIELDS;
+}
+
 /* A run of a directory's entries, copied so that its lock can be dropped. */
 struct revfs_listing {
 	unsigned int count;
+	unsigned int used;		/* of @names */
 	struct revfs_entry entries[16];
 	char names[320];
 };
@@ -161,6 +180,7 @@ void revfs_index_init(void);
 struct revfs_node *revfs_index_from(const struct revfs_dir *dir, u32 cookie);
 struct revfs_node *revfs_index_next(const struct revfs_node *node);
 struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *name, size_t len);
+struct revfs_node *revfs_get_child(struct revfs_dir *dir, const char *name, size_t len);
 int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
@@ -197,10 +217,13 @@ struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, b
 
 /* publish.c */
 
+void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin);
+void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain);
 int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
 
 /* remove.c */
 
+void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain);
 void revfs_remove_all(struct revfs_tree *tree);
 
 /* move.c */
@@ -243,6 +266,29 @@ struct revfs_stat {
 static inline s64 revfs_now(void)
 {
 	return compat_current_time_ns();
+}
+
+/* Like revfs_stat(), except that it leaves out the size and the link count. */
+static __always_inline void revfs_stat_attrs(const struct revfs_node *node, struct revfs_stat *stat)
+{
+	const struct revfs_attrs *attrs = node->attrs;
+
+	lockdep_assert_held(&node->lock);
+
+	stat->mode = node->mode;
+	stat->uid = node->uid;
+	stat->gid = node->gid;
+	if (attrs) {
+		stat->atime = attrs->atime;
+		stat->mtime = attrs->mtime;
+		stat->ctime = attrs->ctime;
+	} else {
+		/* The root has attrs, so this node has a parent. A spinlock holds off RCU. */
+		stat->atime = rcu_dereference_check(node->parent,
+						    lockdep_is_held(&node->lock))->tree->created;
+		stat->mtime = stat->atime;
+		stat->ctime = stat->atime;
+	}
 }
 
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat);

@@ -2,6 +2,7 @@
 /* The memory that holds values. */
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/revfs.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -78,4 +79,39 @@ size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
 		cond_resched();
 	}
 	return done;
+}
+
+/*
+ * @m prints into @version, and has run out of room. Start again with at least @size
+ * bytes. After a failure the version holds nothing.
+ */
+int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t size)
+{
+	revfs_version_put(version);
+	version->blob = NULL;
+	if (m->size > REVFS_TEXT_MAX)
+		return -EFBIG;
+	m->size = min_t(size_t, revfs_blob_capacity(size), REVFS_TEXT_MAX + 1);
+	m->count = 0;
+	version->blob = revfs_blob_alloc(m->size);
+	if (!version->blob)
+		return -ENOMEM;
+	m->buf = version->blob->data;
+	return 0;
+}
+
+int revfs_version_to_user(void __user *to, const struct revfs_version *version)
+{
+	if (!version->blob)
+		return copy_to_user(to, version->small, version->len) ? -EFAULT : 0;
+	for (size_t pos = 0, step; pos < version->len; pos += step) {
+		const char *bytes;
+
+		step = version->len - pos;
+		bytes = revfs_blob_span(version->blob, pos, &step);
+		if (copy_to_user(to + pos, bytes, step))
+			return -EFAULT;
+		cond_resched();
+	}
+	return 0;
 }

@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 struct iov_iter;
+struct seq_file;
 
 /*
  * A blob is flat, with its bytes in ->data, or it is a table of pages, which
@@ -25,6 +26,8 @@ struct revfs_blob {
 
 /* A value up to this long is copied, which spares its readers a count that they would share. */
 #define REVFS_SMALL_VALUE	128
+/* Copying this many bytes is two moves, and far cheaper than a call of memcpy(). */
+#define REVFS_TINY_VALUE	16
 
 /* The value as one reader took it. */
 struct revfs_version {
@@ -38,6 +41,8 @@ struct revfs_version {
 size_t revfs_blob_capacity(size_t len);
 struct revfs_blob *revfs_blob_alloc(size_t len);
 void revfs_blob_put(struct revfs_blob *blob);
+int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t size);
+int revfs_version_to_user(void __user *to, const struct revfs_version *version);
 int revfs_version_set(struct revfs_version *version, const void *data, size_t len);
 size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
 			  struct iov_iter *to);
@@ -69,6 +74,8 @@ static __always_inline void revfs_version_copy(struct revfs_version *to,
 	to->epoch = from->epoch;
 	if (from->blob)
 		refcount_inc(&from->blob->ref);
+	else if (from->len <= REVFS_TINY_VALUE)
+		__builtin_memcpy(to->small, from->small, REVFS_TINY_VALUE);
 	else
 		memcpy(to->small, from->small, from->len);
 }

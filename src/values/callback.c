@@ -25,15 +25,30 @@ const char *revfs_ops_objection(const struct revfs_file_ops *ops)
 	return NULL;
 }
 
-struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+static bool revfs_ops_are_rich(const struct revfs_file_ops *ops)
+{
+	return ops->read || ops->write || ops->release || ops->map;
+}
+
+/* Whether scans leave such a file's value out. */
+bool revfs_ops_no_dump(const struct revfs_file_ops *ops)
+{
+	return revfs_ops_are_rich(ops) || ops->seq_ops || ops->open ||
+	       (ops->flags & REVFS_FILE_NO_DUMP);
+}
+
+/* With @adapter, the node ends in a copy of that, which takes the place of desc->priv. */
+static struct revfs_node *revfs_ops_alloc(struct revfs_dir *dir, const struct revfs_desc *desc,
+					  const struct revfs_adapter *adapter)
 {
 	const struct revfs_file_ops *ops = desc->ops;
-	bool binary = ops->read || ops->write, rich = binary || ops->release || ops->map;
+	bool binary = ops->read || ops->write, rich = revfs_ops_are_rich(ops);
 	unsigned int kind = ops->seq_ops ? REVFS_KIND_SEQ : REVFS_KIND_TEXT;
 	size_t size = rich ? sizeof(struct revfs_rich_file) : sizeof(struct revfs_plain_file);
 	struct revfs_node *node;
 
-	node = revfs_node_alloc(dir, binary ? REVFS_KIND_BINARY : kind, size, desc);
+	node = revfs_node_alloc(dir, binary ? REVFS_KIND_BINARY : kind,
+				size + (adapter ? adapter->size : 0), desc);
 	if (IS_ERR(node))
 		return node;
 	if (rich) {
@@ -41,12 +56,28 @@ struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revf
 		revfs_as_rich(node)->size = desc->size;
 	}
 	*revfs_callbacks_of(node) = (struct revfs_callbacks){ ops, desc->priv };
+	if (adapter) {
+		revfs_callbacks_of(node)->priv = unsafe_memcpy((void *)node + size, adapter,
+							       adapter->size, /* allocated above */);
+		node->adapted = true;
+	}
 	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
 	node->writable = ops->store || ops->write || ops->map;
 	node->checks_open = ops->open || ops->release || ops->map ||
 			    (ops->flags & REVFS_FILE_LOCKDOWN);
-	node->no_dump = rich || ops->seq_ops || ops->open || (ops->flags & REVFS_FILE_NO_DUMP);
+	node->no_dump = revfs_ops_no_dump(ops);
 	return node;
+}
+
+struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	return revfs_ops_alloc(dir, desc, NULL);
+}
+
+/* Likewise, where desc->priv is a struct revfs_adapter. */
+struct revfs_node *revfs_adapter_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	return revfs_ops_alloc(dir, desc, desc->priv);
 }
 
 loff_t revfs_callback_size(const struct revfs_node *node)
@@ -56,12 +87,12 @@ loff_t revfs_callback_size(const struct revfs_node *node)
 
 void *revfs_callback_priv(const struct revfs_node *node)
 {
-	return revfs_callbacks_of(node)->priv;
+	return node->adapted ? revfs_adapter_of(node)->priv : revfs_callbacks_of(node)->priv;
 }
 
 const void *revfs_callback_lock_class(const struct revfs_node *node)
 {
-	return revfs_callbacks_of(node)->ops;
+	return node->adapted ? revfs_adapter_of(node)->lock_class : revfs_callbacks_of(node)->ops;
 }
 
 int revfs_callback_open(struct revfs_file *file)

@@ -39,6 +39,11 @@ static inline struct revfs_callbacks *revfs_callbacks_of(const struct revfs_node
 	return &container_of((struct revfs_node *)node, struct revfs_plain_file, node)->callbacks;
 }
 
+static inline struct revfs_adapter *revfs_adapter_of(const struct revfs_node *node)
+{
+	return revfs_callbacks_of(node)->priv;
+}
+
 static inline const struct revfs_file_ops *revfs_ops_of(const struct revfs_file *file)
 {
 	return revfs_callbacks_of(file->node)->ops;

@@ -5,6 +5,11 @@
 
 #include "values/values.h"
 
+loff_t revfs_text_size(const struct revfs_node *node)
+{
+	return REVFS_TEXT_SIZE;
+}
+
 /* The longest write that the file takes, or why it takes none. */
 ssize_t revfs_file_max_write(struct revfs_file *file)
 {
@@ -126,3 +131,16 @@ const struct cred *revfs_file_cred(const struct revfs_file *file)
 	return file->filp->f_cred;
 }
 EXPORT_SYMBOL_GPL(revfs_file_cred);
+
+/**
+ * revfs_file_nonblocking() - whether a callback must not wait for data
+ * @file: a callback's argument
+ *
+ * Context: A callback of @file.
+ * Return: True if the file has O_NONBLOCK, and in a bulk read or a set.
+ */
+bool revfs_file_nonblocking(const struct revfs_file *file)
+{
+	return file->in_scan || (data_race(file->filp->f_flags) & O_NONBLOCK);
+}
+EXPORT_SYMBOL_GPL(revfs_file_nonblocking);

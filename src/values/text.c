@@ -9,7 +9,7 @@
 static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_file *m)
 {
 	const struct revfs_file_ops *ops;
-	struct revfs_call call;
+	struct revfs_call call compat_uninitialized;
 	int ret;
 
 	ops = revfs_enter_ops(&call, file);
@@ -21,11 +21,10 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
 	} else if (ops->show_size >= m->size) {
 		ret = ops->show_size + 1;
 	} else {
-		m->count = 0;
 		ret = min(ops->show(m, file), 0);
 		/* A show() that passes on seq_write()'s -1 has only run out of room. */
 		if (seq_has_overflowed(m))
-			ret = m->size > REVFS_TEXT_MAX ? -EFBIG : max(2 * m->size, PAGE_SIZE / 2);
+			ret = max(2 * m->size, PAGE_SIZE / 2);
 	}
 	__revfs_exit(&call);
 	return ret;
@@ -48,12 +47,9 @@ static int revfs_text_read(struct revfs_file *file, struct revfs_version *versio
 
 	version->blob = NULL;
 	while ((ret = revfs_try_show(file, &m)) > 0) {
-		revfs_version_put(version);
-		m.size = min_t(size_t, revfs_blob_capacity(ret), REVFS_TEXT_MAX + 1);
-		version->blob = revfs_blob_alloc(m.size);
-		if (!version->blob)
-			return -ENOMEM;
-		m.buf = version->blob->data;
+		ret = revfs_version_grow(version, &m, ret);
+		if (ret)
+			return ret;
 	}
 	if (ret)
 		revfs_version_put(version);

@@ -1,29 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Typed values: a provider's variable as a line of text.
+ * Typed values: one variable of a provider's as a line of text.
  *
  * A plain number costs nothing beyond its node, because all numbers of one type
- * share a struct revfs_format. A value with a range, a hook or a lock has its own.
+ * share a struct revfs_rules. A value with a range, a hook or a lock has its own.
  */
 #include <linux/mutex.h>
 #include <linux/slab.h>
 
 #include "guard/call.h"
-#include "values/values.h"
+#include "values/format.h"
 
-#define REVFS_STRING_MAX	4096
-#define REVFS_NUMBER_MAX	24	/* a sign or 0x, 20 digits and a newline fit */
-
-enum revfs_type {
-	REVFS_U32, REVFS_X32, REVFS_U64, REVFS_X64, REVFS_S64, REVFS_ATOMIC, REVFS_BOOL,
-	REVFS_PERCPU, REVFS_COUNTER, REVFS_STRING,
-};
-
-struct revfs_format {
-	enum revfs_type type;
-	bool allocated;			/* it is freed with its node */
-	size_t size;
-	u64 min, max;
+struct revfs_rules {
+	struct revfs_format format;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
 	struct mutex *lock;		/* the provider's, if any */
 	const void *lock_class;
@@ -33,7 +22,7 @@ struct revfs_format {
 struct revfs_typed {
 	struct revfs_node node;
 	void *variable;
-	const struct revfs_format *format;
+	const struct revfs_rules *rules;
 };
 
 static struct revfs_typed *revfs_as_typed(const struct revfs_node *node)
@@ -41,375 +30,194 @@ static struct revfs_typed *revfs_as_typed(const struct revfs_node *node)
 	return container_of((struct revfs_node *)node, struct revfs_typed, node);
 }
 
-union revfs_number {
-	u32 u32;
-	u64 u64;
-	int atomic;
-	bool boolean;
-};
-
-static bool revfs_is_signed(enum revfs_type type)
+/* The node's lock keeps a write through the file whole where one store cannot. */
+static void revfs_typed_fetch(struct revfs_typed *typed, void *value)
 {
-	return type == REVFS_S64 || type == REVFS_ATOMIC || type == REVFS_COUNTER;
-}
-
-static bool revfs_is_hex(enum revfs_type type)
-{
-	return type == REVFS_X32 || type == REVFS_X64;
-}
-
-static u64 revfs_sum_percpu(u64 __percpu *counter)
-{
-	u64 sum = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(*per_cpu_ptr(counter, cpu));
-	return sum;
-}
-
-/* A 32-bit processor moves 64 bits in two halves, so there the node's lock keeps them together. */
-static __always_inline u64 revfs_load_u64(struct revfs_node *node, const u64 *variable)
-{
-	u64 number;
-
-	if (!IS_ENABLED(CONFIG_64BIT))
-		spin_lock(&node->lock);
-	number = READ_ONCE(*variable);
-	if (!IS_ENABLED(CONFIG_64BIT))
-		spin_unlock(&node->lock);
-	return number;
-}
-
-static __always_inline u64 revfs_load(struct revfs_node *node, enum revfs_type type, void *variable)
-{
-	switch (type) {
-	case REVFS_U32:
-	case REVFS_X32:
-		return READ_ONCE(*(u32 *)variable);
-	case REVFS_ATOMIC:
-		return atomic_read(variable);
-	case REVFS_BOOL:
-		return READ_ONCE(*(bool *)variable);
-	case REVFS_PERCPU:
-		return revfs_sum_percpu((u64 __percpu __force *)variable);
-	case REVFS_COUNTER:
-		return percpu_counter_sum(variable);
-	default:
-		return revfs_load_u64(node, variable);
-	}
-}
-
-#define REVFS_DECADE(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
-
-static const char revfs_digit_pairs[] =
-	REVFS_DECADE("0") REVFS_DECADE("1") REVFS_DECADE("2") REVFS_DECADE("3") REVFS_DECADE("4")
-	REVFS_DECADE("5") REVFS_DECADE("6") REVFS_DECADE("7") REVFS_DECADE("8") REVFS_DECADE("9");
-
-/*
- * Write a number's line so that it ends at @end, and return its start. This
- * takes a third of the instructions of num_to_str() and a copy.
- */
-static __always_inline char *revfs_format_number(char *end, enum revfs_type type, u64 number)
-{
-	bool negative = (s64)number < 0 && revfs_is_signed(type);
-
-	*--end = '\n';
-	if (unlikely(revfs_is_hex(type))) {
-		do {
-			*--end = "0123456789abcdef"[number & 15];
-		} while (number >>= 4);
-		return memcpy(end - 2, "0x", 2);
-	}
-	if (negative)
-		number = -number;
-	do {
-		end -= 2;
-		memcpy(end, &revfs_digit_pairs[2 * do_div(number, 100)], 2);
-	} while (number);
-	end += *end == '0';
-	if (negative)
-		*--end = '-';
-	return end;
-}
-
-static noinline int revfs_read_string(struct revfs_typed *typed, struct revfs_version *version)
-{
-	const struct revfs_format *format = typed->format;
-	char *text = version->small;
-
-	if (format->size >= sizeof(version->small)) {
-		version->blob = revfs_blob_alloc(format->size + 1);
-		if (!version->blob)
-			return -ENOMEM;
-		text = version->blob->data;
-	}
-	if (format->lock && mutex_lock_killable(format->lock)) {
-		revfs_version_put(version);
-		return -EINTR;
-	}
 	spin_lock(&typed->node.lock);
-	version->len = strnlen(typed->variable, format->size);
-	memcpy(text, typed->variable, version->len);
+	revfs_fetch(&typed->rules->format, typed->variable, value);
 	spin_unlock(&typed->node.lock);
-	if (format->lock)
-		mutex_unlock(format->lock);
-	text[version->len++] = '\n';
+}
+
+static noinline u64 revfs_load_slowly(struct revfs_typed *typed)
+{
+	const struct revfs_format *format = &typed->rules->format;
+	u64 value = 0;
+
+	if (format->storage == REVFS_PER_CPU)
+		revfs_fetch(format, typed->variable, &value);
+	else
+		revfs_typed_fetch(typed, &value);
+	return revfs_value_get(format, &value, 0);
+}
+
+static __always_inline int __revfs_typed_number(struct revfs_file *file, u64 *number)
+{
+	struct revfs_typed *typed = revfs_as_typed(file->node);
+	const struct revfs_format *format = &typed->rules->format;
+	struct revfs_call call compat_uninitialized;
+
+	if (!__revfs_enter(&call, file->node, file->gen))
+		return -ENODEV;
+	if (unlikely(format->storage == REVFS_PER_CPU || revfs_is_wide(format->type)))
+		*number = revfs_load_slowly(typed);
+	else
+		*number = revfs_load(format->type, typed->variable);
+	__revfs_exit(&call);
 	return 0;
+}
+
+static int revfs_typed_number(struct revfs_file *file, u64 *number)
+{
+	return __revfs_typed_number(file, number);
+}
+
+static noinline int revfs_read_string(struct revfs_file *file, struct revfs_version *version)
+{
+	struct revfs_typed *typed = revfs_as_typed(file->node);
+	const struct revfs_rules *rules = typed->rules;
+	void *value = kzalloc(revfs_value_size(&rules->format), GFP_KERNEL);
+	struct revfs_call call;
+	int err = -ENODEV;
+
+	if (!value)
+		return -ENOMEM;
+	if (revfs_enter(&call, file->node, file->gen)) {
+		err = rules->lock ? mutex_lock_killable(rules->lock) : 0;
+		if (!err) {
+			revfs_typed_fetch(typed, value);
+			if (rules->lock)
+				mutex_unlock(rules->lock);
+		}
+		revfs_exit(&call);
+	}
+	if (!err)
+		err = revfs_print(&rules->format, value, version);
+	kfree(value);
+	return err;
 }
 
 static int revfs_typed_read(struct revfs_file *file, struct revfs_version *version)
 {
-	struct revfs_typed *typed = revfs_as_typed(file->node);
-	enum revfs_type type = typed->format->type;
-	char *start, *end = version->small + 2 * REVFS_NUMBER_MAX;
-	struct revfs_call call;
+	const struct revfs_format *format = &revfs_as_typed(file->node)->rules->format;
 	u64 number;
 	int err;
 
-	version->blob = NULL;
-	if (!__revfs_enter(&call, file->node, file->gen))
-		return -ENODEV;
-	if (unlikely(type == REVFS_STRING)) {
-		err = revfs_read_string(typed, version);
-		revfs_exit(&call);
-		return err;
+	if (unlikely(!format->scalar))
+		return revfs_read_string(file, version);
+	err = __revfs_typed_number(file, &number);
+	if (likely(!err))
+		revfs_print_scalar(format, number, version);
+	return err;
+}
+
+static int revfs_typed_change(struct revfs_typed *typed, const void *value)
+{
+	const struct revfs_rules *rules = typed->rules;
+	int err = 0;
+
+	if (rules->lock && mutex_lock_killable(rules->lock))
+		return -EINTR;
+	if (rules->change)
+		err = min(rules->change(&typed->node, typed->variable, value), 0);
+	if (!err) {
+		spin_lock(&typed->node.lock);
+		revfs_assign(&rules->format, typed->variable, value);
+		spin_unlock(&typed->node.lock);
 	}
-	number = revfs_load(file->node, type, typed->variable);
-	__revfs_exit(&call);
-	start = revfs_format_number(end, type, number);
-	version->len = end - start;
-	/* A copy of constant length is three moves. */
-	memcpy(version->small, start, REVFS_NUMBER_MAX);
-	return 0;
-}
-
-/* kstrtobool() will not do: it looks at the first letter, and takes "10" for true. */
-static int revfs_parse_bool(const char *text, u64 *number)
-{
-	static const char *const words[] = {
-		"0", "1", "n", "y", "no", "yes", "off", "on", "false", "true",
-	};
-
-	for (int i = 0; i < ARRAY_SIZE(words); i++) {
-		if (!strcasecmp(text, words[i])) {
-			*number = i & 1;
-			return 0;
-		}
-	}
-	return -EINVAL;
-}
-
-/* The base is chosen here, because base 0 would take "010" for eight. */
-static int revfs_parse_number(enum revfs_type type, const char *text, u64 *number)
-{
-	const char *digits = text + (*text == '-' || *text == '+');
-	bool hex = revfs_is_hex(type) || !strncasecmp(digits, "0x", 2);
-	int err;
-
-	if (type == REVFS_BOOL)
-		return revfs_parse_bool(text, number);
-	if (revfs_is_signed(type))
-		err = kstrtos64(text, hex ? 16 : 10, (s64 *)number);
-	else
-		err = kstrtou64(text, hex ? 16 : 10, number);
-	if (err)
-		return err;
-	if (type == REVFS_U32 || type == REVFS_X32)
-		return *number == (u32)*number ? 0 : -ERANGE;
-	if (type == REVFS_ATOMIC)
-		return (s64)*number == (int)*number ? 0 : -ERANGE;
-	return 0;
-}
-
-static bool revfs_less(enum revfs_type type, u64 a, u64 b)
-{
-	return revfs_is_signed(type) ? (s64)a < (s64)b : a < b;
-}
-
-static int revfs_parse(const struct revfs_format *format, char *text, union revfs_number *out)
-{
-	enum revfs_type type = format->type;
-	u64 number;
-	int err;
-
-	err = revfs_parse_number(type, strim(text), &number);
-	if (err)
-		return err;
-	if ((format->min || format->max) &&
-	    (revfs_less(type, number, format->min) || revfs_less(type, format->max, number)))
-		return -ERANGE;
-	if (type == REVFS_U32 || type == REVFS_X32)
-		out->u32 = number;
-	else if (type == REVFS_ATOMIC)
-		out->atomic = number;
-	else if (type == REVFS_BOOL)
-		out->boolean = number;
-	else
-		out->u64 = number;
-	return 0;
-}
-
-/* A string is one line, kept as it is but for its line ending. */
-static int revfs_parse_string(const struct revfs_format *format, char *text)
-{
-	size_t len = strlen(text);
-
-	if (len && text[len - 1] == '\n')
-		len -= 1 + (len > 1 && text[len - 2] == '\r');
-	text[len] = '\0';
-	if (strchr(text, '\n'))
-		return -EINVAL;
-	return len < format->size ? 0 : -ERANGE;
-}
-
-static void revfs_assign(struct revfs_node *node, const void *new_value)
-{
-	const struct revfs_format *format = revfs_as_typed(node)->format;
-	void *variable = revfs_as_typed(node)->variable;
-	const union revfs_number *number = new_value;
-
-	spin_lock(&node->lock);
-	switch (format->type) {
-	case REVFS_U32:
-	case REVFS_X32:
-		WRITE_ONCE(*(u32 *)variable, number->u32);
-		break;
-	case REVFS_ATOMIC:
-		atomic_set(variable, number->atomic);
-		break;
-	case REVFS_BOOL:
-		WRITE_ONCE(*(bool *)variable, number->boolean);
-		break;
-	case REVFS_STRING:
-		strscpy(variable, new_value, format->size);
-		break;
-	default:
-		WRITE_ONCE(*(u64 *)variable, number->u64);
-	}
-	spin_unlock(&node->lock);
+	if (rules->lock)
+		mutex_unlock(rules->lock);
+	return err;
 }
 
 static int revfs_typed_store(struct revfs_file *file, char *text, size_t len)
 {
-	struct revfs_node *node = file->node;
-	const struct revfs_format *format = revfs_as_typed(node)->format;
-	void *variable = revfs_as_typed(node)->variable;
-	bool string = format->type == REVFS_STRING;
-	union revfs_number number;
-	const void *new_value = string ? (void *)text : &number;
-	size_t text_len = strlen(text);
+	struct revfs_typed *typed = revfs_as_typed(file->node);
+	const struct revfs_format *format = &typed->rules->format;
+	void *value = kzalloc(revfs_value_size(format), GFP_KERNEL);
 	int err;
 
-	/* Programs write a C string's NUL too; text after it would be lost. */
-	if (memchr_inv(text + text_len, 0, len - text_len))
-		return -EINVAL;
-	err = string ? revfs_parse_string(format, text) : revfs_parse(format, text, &number);
-	if (err)
-		return err;
-	if (format->lock && mutex_lock_killable(format->lock))
-		return -EINTR;
-	if (format->change)
-		err = min(format->change(node, variable, new_value), 0);
+	if (!value)
+		return -ENOMEM;
+	err = revfs_parse(format, text, len, value) ?: revfs_typed_change(typed, value);
 	if (!err)
-		revfs_assign(node, new_value);
-	if (format->lock)
-		mutex_unlock(format->lock);
-	if (!err)
-		revfs_notify(node);
+		revfs_notify(file->node);
+	kfree(value);
 	return err;
 }
 
+/* The longest string has room for a CR and an LF. */
 static ssize_t revfs_typed_max_write(struct revfs_file *file)
 {
-	return REVFS_STRING_MAX + revfs_as_typed(file->node)->format->allocated;
+	return REVFS_STRING_MAX + revfs_as_typed(file->node)->rules->format.allocated;
 }
 
-/* The one variable that @value names, and its type; NULL if it names none or several. */
-static void *revfs_pick_variable(const struct revfs_value *value, enum revfs_type *type)
-{
-	void *variables[] = {
-		[REVFS_U32] = value->u32,
-		[REVFS_U64] = value->u64,
-		[REVFS_S64] = value->s64,
-		[REVFS_ATOMIC] = value->atomic,
-		[REVFS_BOOL] = value->boolean,
-		[REVFS_PERCPU] = (void __force *)value->percpu,
-		[REVFS_COUNTER] = value->counter,
-		[REVFS_STRING] = value->string,
-	};
-	void *variable = NULL;
+#define REVFS_PLAIN(_type, ...) { { .type = REVFS_TYPE_##_type, .elements = 1, .scalar = true, \
+				    __VA_ARGS__ } }
 
-	for (int i = 0; i < ARRAY_SIZE(variables); i++) {
-		if (!variables[i])
-			continue;
-		if (variable)
-			return NULL;
-		variable = variables[i];
-		*type = i;
-	}
-	if (value->hex)
-		*type = value->u32 ? REVFS_X32 : REVFS_X64;
-	return variable;
+/* Find the variable that @value names, and return the plain rules for its type. */
+static const struct revfs_rules *revfs_pick_variable(const struct revfs_value *value,
+						     void **variable)
+{
+	static const struct revfs_rules u32s[] = { REVFS_PLAIN(U32), REVFS_PLAIN(U32, .hex = 1) };
+	static const struct revfs_rules u64s[] = { REVFS_PLAIN(U64), REVFS_PLAIN(U64, .hex = 1) };
+	static const struct revfs_rules s64s = REVFS_PLAIN(S64), atomics = REVFS_PLAIN(ATOMIC);
+	static const struct revfs_rules bools = REVFS_PLAIN(BOOL);
+	static const struct revfs_rules percpus = REVFS_PLAIN(U64, .storage = REVFS_PER_CPU);
+	static const struct revfs_rules counters = REVFS_PLAIN(PERCPU_COUNTER);
+	static const struct revfs_rules strings = { { .type = REVFS_TYPE_STRING } };
+
+	*variable = (void *)value->u32 ?: (void *)value->u64 ?: (void *)value->s64 ?:
+		    (void *)value->atomic ?: (void *)value->boolean ?:
+		    (void __force *)value->percpu ?: (void *)value->counter ?: value->string;
+	return value->u32 ? &u32s[value->hex] : value->u64 ? &u64s[value->hex] :
+	       value->s64 ? &s64s : value->atomic ? &atomics : value->boolean ? &bools :
+	       value->percpu ? &percpus : value->counter ? &counters : &strings;
 }
 
 /* What is wrong with @value, or NULL. */
 const char *revfs_value_objection(const struct revfs_value *value)
 {
 	bool bounded = value->min || value->max;
-	enum revfs_type type;
+	struct revfs_format format;
+	void *variable;
 
-	if (!revfs_pick_variable(value, &type))
+	if (!!value->u32 + !!value->u64 + !!value->s64 + !!value->atomic + !!value->boolean +
+	    !!value->percpu + !!value->counter + !!value->string != 1)
 		return "its value must name exactly one variable";
 	if (value->hex && !value->u32 && !value->u64)
 		return "only u32 and u64 can be hex";
-	if (type == REVFS_STRING && bounded)
-		return "a string has no min or max";
-	if (type == REVFS_STRING && (!value->size || value->size > REVFS_STRING_MAX))
+	if (value->string && (!value->size || value->size > REVFS_STRING_MAX))
 		return "a string needs a size from 1 to 4096";
 	if ((value->percpu || value->counter) && (bounded || value->change || value->lock))
 		return "a per-CPU sum has no min, max, change or lock";
-	if (value->min && value->max && revfs_less(type, value->max, value->min))
-		return "its min is above its max";
-	return NULL;
+	if (!bounded)
+		return NULL;
+	format = revfs_pick_variable(value, &variable)->format;
+	return revfs_set_range(&format, value->min, value->max);
 }
 
-/* The format for @value, or NULL if memory is short. */
-static const struct revfs_format *revfs_get_format(const struct revfs_value *value,
-						   enum revfs_type type)
+/* A copy of @plain with all that @value adds, or NULL if memory is short. */
+static struct revfs_rules *revfs_own_rules(const struct revfs_rules *plain,
+					   const struct revfs_value *value)
 {
-	static const struct revfs_format plain[] = {
-		{ REVFS_U32 }, { REVFS_X32 }, { REVFS_U64 }, { REVFS_X64 }, { REVFS_S64 },
-		{ REVFS_ATOMIC }, { REVFS_BOOL }, { REVFS_PERCPU }, { REVFS_COUNTER },
-	};
-	struct revfs_format *format;
+	struct revfs_rules *rules = kmemdup(plain, sizeof(*rules), GFP_KERNEL_ACCOUNT);
 
-	if (!value->change && !value->lock && !value->string && !value->min && !value->max)
-		return &plain[type];
-	format = kzalloc(sizeof(*format), GFP_KERNEL_ACCOUNT);
-	if (!format)
+	if (!rules)
 		return NULL;
-	format->type = type;
-	format->allocated = true;
-	format->size = value->size;
-	format->min = value->min;
-	format->max = value->max;
-	/* A 0 that would make the range empty is a bound that was left out. */
-	if (revfs_less(type, value->max, value->min)) {
-		format->min = value->min ?: S64_MIN;
-		format->max = value->max ?: revfs_is_signed(type) ? S64_MAX : U64_MAX;
-	}
-	format->change = value->change;
-	format->lock = value->lock;
+	rules->format.allocated = true;
+	if (value->string)
+		rules->format.elements = value->size;
+	revfs_set_range(&rules->format, value->min, value->max);
+	rules->change = value->change;
+	rules->lock = value->lock;
 	if (value->change || value->lock)
-		format->lock_class = value->lock_class;
-	return format;
+		rules->lock_class = value->lock_class;
+	return rules;
 }
 
 struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
 	const struct revfs_value *value = desc->value;
-	enum revfs_type type = REVFS_U32;
 	struct revfs_typed *typed;
 	struct revfs_node *node;
 
@@ -417,9 +225,10 @@ struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_d
 	if (IS_ERR(node))
 		return node;
 	typed = revfs_as_typed(node);
-	typed->variable = revfs_pick_variable(value, &type);
-	typed->format = revfs_get_format(value, type);
-	if (!typed->format) {
+	typed->rules = revfs_pick_variable(value, &typed->variable);
+	if (value->change || value->lock || value->string || value->min || value->max)
+		typed->rules = revfs_own_rules(typed->rules, value);
+	if (!typed->rules) {
 		revfs_put(node);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -429,22 +238,22 @@ struct revfs_node *revfs_typed_alloc(struct revfs_dir *dir, const struct revfs_d
 	return node;
 }
 
-static loff_t revfs_typed_size(const struct revfs_node *node)
-{
-	return REVFS_TEXT_SIZE;
-}
-
 static void *revfs_typed_priv(const struct revfs_node *node)
 {
 	return revfs_as_typed(node)->variable;
 }
 
+static const struct revfs_format *revfs_typed_format(const struct revfs_node *node)
+{
+	return &revfs_as_typed(node)->rules->format;
+}
+
 static void revfs_typed_release(struct revfs_node *node)
 {
-	const struct revfs_format *format = revfs_as_typed(node)->format;
+	const struct revfs_rules *rules = revfs_as_typed(node)->rules;
 
-	if (format && format->allocated)
-		kfree(format);
+	if (rules && rules->format.allocated)
+		kfree(rules);
 }
 
 /*
@@ -453,27 +262,29 @@ static void revfs_typed_release(struct revfs_node *node)
  */
 static const void *revfs_typed_lock_class(const struct revfs_node *node)
 {
-	const struct revfs_format *format = revfs_as_typed(node)->format;
+	const struct revfs_rules *rules = revfs_as_typed(node)->rules;
 	static struct lock_class_key unhooked_class;
 
-	if (format->lock_class)
-		return format->lock_class;
+	if (rules->lock_class)
+		return rules->lock_class;
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	/* A static mutex has no key until its first use, and then its map's address is the key. */
-	if (format->lock)
-		return data_race(format->lock->dep_map.key) ?: (void *)&format->lock->dep_map;
+	if (rules->lock)
+		return data_race(rules->lock->dep_map.key) ?: (void *)&rules->lock->dep_map;
 #endif
-	return format->change ? (void *)format->change : &unhooked_class;
+	return rules->change ? (void *)rules->change : &unhooked_class;
 }
 
 const struct revfs_kind revfs_typed_kind = {
 	.type		= S_IFREG,
 	.access		= REVFS_AS_TEXT,
-	.size		= revfs_typed_size,
+	.size		= revfs_text_size,
 	.priv		= revfs_typed_priv,
 	.release	= revfs_typed_release,
 	.lock_class	= revfs_typed_lock_class,
 	.read		= revfs_typed_read,
+	.format		= revfs_typed_format,
+	.read_number	= revfs_typed_number,
 	.max_write	= revfs_typed_max_write,
 	.store		= revfs_typed_store,
 };

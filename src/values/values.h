@@ -12,10 +12,11 @@ struct delayed_call;
 
 /* The indexes of revfs_kinds[]. */
 enum {
-	REVFS_KIND_SYMLINK = REVFS_KIND_DIR + 1,
+	REVFS_KIND_SYMLINK = REVFS_KIND_OBJECT + 1,
 	REVFS_KIND_LINK,
 	REVFS_KIND_STORED,
 	REVFS_KIND_TYPED,
+	REVFS_KIND_FIELD,
 	REVFS_KIND_TEXT,
 	REVFS_KIND_SEQ,
 	REVFS_KIND_BINARY,
@@ -23,6 +24,7 @@ enum {
 
 extern const struct revfs_kind revfs_symlink_kind, revfs_link_kind, revfs_stored_kind;
 extern const struct revfs_kind revfs_typed_kind, revfs_text_kind, revfs_seq_kind, revfs_binary_kind;
+extern const struct revfs_kind revfs_object_kind, revfs_field_kind;
 
 /* The size that stat reports for text of unknown length. Programs take 0 to mean empty. */
 #define REVFS_TEXT_SIZE		4096
@@ -37,6 +39,7 @@ struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revf
 
 /* file.c: a provider's file of any kind */
 
+loff_t revfs_text_size(const struct revfs_node *node);
 ssize_t revfs_file_max_write(struct revfs_file *file);
 int revfs_file_store(struct revfs_file *file, char *buf, size_t len);
 __poll_t revfs_file_poll(struct revfs_file *file, __poll_t mask);
@@ -57,12 +60,13 @@ static __always_inline int revfs_file_check_mode(const struct revfs_file *file)
 
 /* Set up @file without asking the node's kind. That is enough for a scan to read it. */
 static __always_inline void revfs_file_init(struct revfs_file *file, struct revfs_node *node,
-					    struct file *filp)
+					    struct file *filp, bool in_scan)
 {
 	file->node = node;
 	file->filp = filp;
 	file->data = NULL;
 	file->gen = revfs_visible_gen(node);
+	file->in_scan = in_scan;
 	file->tracked = false;
 }
 
@@ -93,7 +97,16 @@ const char *revfs_value_objection(const struct revfs_value *value);
 
 /* callback.c */
 
+/* The start of the data with which one of revfs's own ops wraps code that is not written for it. */
+struct revfs_adapter {
+	size_t size;			/* of the struct that this is the start of */
+	const void *lock_class;		/* the wrapped code */
+	void *priv;			/* for revfs_priv() */
+};
+
 const char *revfs_ops_objection(const struct revfs_file_ops *ops);
+bool revfs_ops_no_dump(const struct revfs_file_ops *ops);
+struct revfs_node *revfs_adapter_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 
 /* seq.c */
 

@@ -14,6 +14,7 @@
 #include <linux/namei.h>
 
 #include "trace.h"
+#include "tree/fields.h"
 #include "vfs/revalidate.h"
 
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
@@ -73,10 +74,33 @@ static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
 	dput(dentry);
 }
 
+/* The inode number that @name has in @dir, or 0 if nothing is visible there. Does not sleep. */
+static u64 revfs_visible_ino(struct revfs_dir *dir, const struct qstr *name)
+{
+	int index = revfs_field_find(dir, name->name, name->len);
+	const struct revfs_node *node;
+
+	if (index >= 0) {
+		const struct revfs_object *object = revfs_as_object(&dir->node);
+
+		return revfs_field_is_visible(object, index) ? revfs_field_ino(object, index) : 0;
+	}
+	node = revfs_index_find(dir, name->name, name->len);
+	return node && revfs_is_visible(node) ? node->ino : 0;
+}
+
+/* The visible node with this name, or NULL, or an ERR_PTR. Only a field's node is held. */
 static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const struct qstr *name)
 {
-	struct revfs_node *node = revfs_index_find(dir, name->name, name->len);
+	int index = revfs_is_object(&dir->node) ? revfs_field_find(dir, name->name, name->len) : -1;
+	struct revfs_node *node;
 
+	if (index >= 0) {
+		struct revfs_object *object = revfs_as_object(&dir->node);
+
+		return revfs_field_is_visible(object, index) ? revfs_field_get(object, index) : NULL;
+	}
+	node = revfs_index_find(dir, name->name, name->len);
 	return node && revfs_is_visible(node) ? node : NULL;
 }
 
@@ -86,6 +110,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 	struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
 	struct revfs_node *node;
 	struct inode *inode;
+	u64 ino;
 	int ret;
 
 	lockdep_assert_held(&dir->rwsem);
@@ -96,14 +121,16 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 	spin_lock(&dentry->d_lock);
 	if (dentry->d_parent == parent) {
 		inode = d_inode(dentry);
-		node = revfs_find_visible(dir, &dentry->d_name);
-		ret = node == (inode ? revfs_node_of(inode) : NULL);
+		node = inode ? revfs_node_of(inode) : NULL;
+		ino = revfs_visible_ino(dir, &dentry->d_name);
+		/* Numbers are never reused, and a field keeps its node while an inode holds that. */
+		ret = ino == revfs_ino(node);
 		if (ret) {
 			revfs_stamp(dentry, dir, node);
 			this_cpu_inc(revfs_super_of(dentry->d_sb)->counters->restamps);
 		}
 		trace_revfs_revalidate_miss(dentry->d_sb, dir->node.ino, dentry->d_name.name,
-					    revfs_ino(node), ret);
+					    ino, ret);
 	} else {
 		ret = -EAGAIN;
 	}
@@ -173,12 +200,16 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 
 	down_read(&dir->rwsem);
 	node = revfs_find_visible(dir, &dentry->d_name);
-	if (node) {
+	if (IS_ERR(node)) {
+		ret = ERR_CAST(node);
+	} else if (node) {
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, node->ino,
 				   true);
 		ret = revfs_cache_hit(dentry, dir, node);
 		if (unlikely(ret == ERR_PTR(-ESTALE)))
 			stuck = revfs_hold(node);
+		if (revfs_is_field(node))
+			revfs_put(node);
 	} else {
 		bool kept = revfs_cache_miss(dentry, dir, flags);
 

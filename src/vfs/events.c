@@ -12,7 +12,7 @@
 #include "vfs/vfs.h"
 
 /* Whether a mark on @inode, which may be NULL, or on the whole mount wants @mask. */
-static bool revfs_is_watched(struct revfs_super *super, struct inode *inode, u32 mask)
+static bool revfs_has_mark(struct revfs_super *super, struct inode *inode, u32 mask)
 {
 #ifdef CONFIG_FSNOTIFY
 	return mask & (READ_ONCE(super->sb->s_fsnotify_mask) |
@@ -30,20 +30,25 @@ static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_
 	return IS_ERR(inode) ? NULL : inode;
 }
 
-/* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
-static struct inode *revfs_watched_dir(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
+static bool revfs_dir_has_mark(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
-	bool watched = revfs_is_watched(super, NULL, mask);
+	bool marked = revfs_has_mark(super, NULL, mask);
 	struct rb_node *rb;
 
-	if (!dir)
-		return NULL;
 	/* The lock keeps the inodes from being freed, at far less cost than a reference. */
 	spin_lock(&dir->node.lock);
 	revfs_for_each_mirror_of(rb, &dir->node, &super->observer)
-		watched |= revfs_is_watched(super, revfs_inode_at(rb), mask);
+		marked |= revfs_has_mark(super, revfs_inode_at(rb), mask);
 	spin_unlock(&dir->node.lock);
-	return watched ? revfs_iget_or_null(super, &dir->node) : NULL;
+	return marked;
+}
+
+/* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
+static struct inode *revfs_watched_dir(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
+{
+	if (!dir || !revfs_dir_has_mark(super, dir, mask))
+		return NULL;
+	return revfs_iget_or_null(super, &dir->node);
 }
 
 static u32 revfs_isdir(const struct revfs_node *node)
@@ -77,7 +82,7 @@ static void revfs_tell_node(struct revfs_super *super, struct revfs_node *node,
 	struct inode *inode = revfs_ifind(super, node);
 	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
 
-	if (!inode && (dir || revfs_is_watched(super, NULL, mask)))
+	if (!inode && (dir || revfs_has_mark(super, NULL, mask)))
 		inode = revfs_iget_or_null(super, node);
 	if (inode && dir)
 		fsnotify(mask | revfs_isdir(node) | FS_EVENT_ON_CHILD, inode, FSNOTIFY_EVENT_INODE,
@@ -204,6 +209,14 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 	}
 }
 
+static bool revfs_watches(struct revfs_observer *observer, struct revfs_dir *dir)
+{
+	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
+
+	return compat_fsnotify_sb_has_watchers(super->sb) &&
+	       revfs_dir_has_mark(super, dir, FS_CREATE | FS_DELETE | FS_MODIFY | FS_ATTRIB);
+}
+
 static void revfs_on_wake(struct revfs_mirror *mirror)
 {
 	struct revfs_inode *ri = container_of(mirror, struct revfs_inode, mirror);
@@ -216,5 +229,6 @@ static void revfs_on_wake(struct revfs_mirror *mirror)
 const struct revfs_observer_ops revfs_super_observer_ops = {
 	.refresh	= revfs_refresh_inode,
 	.wake		= revfs_on_wake,
+	.watches	= revfs_watches,
 	.event		= revfs_on_event,
 };

@@ -130,6 +130,25 @@ __poll_t revfs_fop_poll(struct file *filp, poll_table *wait)
 	return revfs_file_poll(file, mask);
 }
 
+unsigned int __revfs_file_changes(const struct revfs_file *file)
+{
+	return revfs_changes(file->node);
+}
+EXPORT_SYMBOL_GPL(__revfs_file_changes);
+
+/* Sleep where pollers do, until the change count is not @changes or the generation is over. */
+int __revfs_file_sleep(struct revfs_file *file, unsigned int changes)
+{
+	int err = -EAGAIN;
+
+	if (!revfs_file_nonblocking(file))
+		err = wait_event_interruptible(REVFS_I(file_inode(file->filp))->pollers,
+					       revfs_changes(file->node) != changes ||
+					       revfs_is_gone(file));
+	return revfs_is_gone(file) ? -ENODEV : err;
+}
+EXPORT_SYMBOL_GPL(__revfs_file_sleep);
+
 static vm_fault_t revfs_fault(struct vm_fault *vmf)
 {
 	return revfs_map_fault(revfs_file_of(vmf->vma->vm_file), vmf);

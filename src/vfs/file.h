@@ -56,7 +56,7 @@ static __always_inline struct revfs_open *revfs_open_get(struct inode *inode, st
 			return NULL;
 		spin_lock_init(&open->snapshot.lock);
 	}
-	revfs_file_init(&open->file, revfs_node_of(inode), filp);
+	revfs_file_init(&open->file, revfs_node_of(inode), filp, false);
 	revfs_file_catch_up(&open->file);
 	open->snapshot.taken = false;
 	open->snapshot.version.blob = NULL;

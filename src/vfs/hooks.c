@@ -94,7 +94,7 @@ int revfs_hooked_rmdir(struct inode *parent, struct dentry *dentry)
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	call.request = &request;
-	if (!ops->rmdir)
+	if (!ops->rmdir || node->fixed)
 		err = -EPERM;
 	else if (!revfs_is_in_place(parent, dentry))
 		err = -ENOENT;
@@ -137,7 +137,7 @@ int revfs_hooked_rename(struct revfs_move *move)
 	int err;
 
 	/* The names of a provider's files are its interface, and none is ever replaced. */
-	if (!revfs_is_dir(move->node) || move->target)
+	if (!revfs_is_dir(move->node) || move->node->fixed || move->target)
 		return -EPERM;
 	ops = revfs_enter_hook(&call, move->node);
 	if (IS_ERR(ops))

@@ -10,6 +10,7 @@ void revfs_describe_new(struct inode *dir, struct dentry *dentry, struct revfs_d
 {
 	lockdep_assert_held_write(&dir->i_rwsem);
 
+	revfs_defer_throttle();
 	desc->name = dentry->d_name.name;
 	desc->uid = current_fsuid();
 	desc->gid = current_fsgid();

@@ -8,7 +8,7 @@
 #include "vfs/vfs.h"
 
 enum {
-	Opt_tree, Opt_max_negative,
+	Opt_tree, Opt_common, Opt_max_negative,
 	/* These are for private trees. */
 	Opt_size, Opt_nr_inodes, Opt_max_value, Opt_emulate, Opt_mode, Opt_uid, Opt_gid,
 };
@@ -21,6 +21,7 @@ static const struct constant_table revfs_emulations[] = {
 /* In the order of the enum, which indexes it for messages. */
 const struct fs_parameter_spec revfs_parameters[] = {
 	fsparam_string("tree", Opt_tree),
+	fsparam_flag("common", Opt_common),
 	fsparam_string("max_negative", Opt_max_negative),
 	fsparam_string("size", Opt_size),
 	fsparam_string("nr_inodes", Opt_nr_inodes),
@@ -75,6 +76,9 @@ static int revfs_parse_value(struct fs_context *fc, int opt, struct fs_parameter
 	switch (opt) {
 	case Opt_tree:
 		swap(options->tree_name, param->string);
+		return 0;
+	case Opt_common:
+		options->common = true;
 		return 0;
 	case Opt_max_negative:
 		return revfs_parse_amount(fc, param, 0, SZ_1G, &options->max_negative);
@@ -134,6 +138,8 @@ static int revfs_check_options(struct fs_context *fc, struct revfs_super *super,
 			       revfs_parameters[__ffs(private_only)].name);
 	if (options->tree_name && strcmp(options->tree_name, tree->name))
 		return invalfc(fc, "tree= cannot choose another tree here");
+	if (options->common && tree != revfs_common_tree)
+		return invalfc(fc, "common cannot choose another tree here");
 	if (!remount)
 		return 0;
 	if (revfs_given(options, Opt_emulate) && !super->emulate_sysfs)
@@ -187,6 +193,8 @@ int revfs_show_options(struct seq_file *m, struct dentry *root)
 
 	if (*tree->name)
 		seq_show_option(m, "tree", tree->name);
+	if (tree == revfs_common_tree)
+		seq_puts(m, ",common");
 	seq_printf(m, ",max_negative=%lu", READ_ONCE(super->max_negative));
 	if (!tree->editable)
 		return 0;

@@ -14,7 +14,7 @@ static int revfs_seq_open(struct inode *inode, struct file *filp)
 
 	if (!seq)
 		return -ENOMEM;
-	revfs_file_init(&seq->file, revfs_node_of(inode), filp);
+	revfs_file_init(&seq->file, revfs_node_of(inode), filp, false);
 	revfs_file_catch_up(&seq->file);
 	err = revfs_file_open(&seq->file);
 	if (err)

@@ -72,10 +72,11 @@ static struct revfs_tree *revfs_choose_tree(struct fs_context *fc)
 {
 	const struct revfs_options *options = fc->fs_private;
 	const char *name = options->tree_name;
+	struct revfs_tree *tree = options->tree ?: options->common ? revfs_common_tree : NULL;
 
-	if (options->tree) {
-		revfs_hold(&options->tree->root.node);
-		return options->tree;
+	if (tree) {
+		revfs_hold(&tree->root.node);
+		return tree;
 	}
 	if (!name)
 		return revfs_tree_create_private();

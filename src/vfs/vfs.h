@@ -14,6 +14,7 @@
 struct revfs_options {
 	unsigned long given;		/* a bit for each option that was */
 	char *tree_name;
+	bool common;
 	struct revfs_tree *tree;	/* counted: the tree of a provider's own type */
 	u64 max_nodes, max_bytes, max_value, max_negative;
 	umode_t mode;

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changes to an object's fields: showing, hiding and removing them with their
+ * directory, new modes, and notification. Fields that have a node go through the
+ * same steps as other nodes. The rest need no work, unless someone is watching.
+ */
+#include "guard/guard.h"
+#include "tree/fields.h"
+
+/*
+ * The node to apply a change of the field to, held; or NULL if it needs none. An
+ * event needs a node, so one is made if the directory is @watched. If that fails
+ * the event is lost, as one is that cannot be queued.
+ */
+static struct revfs_node *revfs_field_to_change(struct revfs_object *object, unsigned int index,
+						bool watched)
+{
+	struct revfs_node *node;
+
+	if (object->roster->subdirs[index])
+		return NULL;
+	node = watched ? revfs_field_get(object, index) : revfs_field_peek(object, index);
+	return IS_ERR(node) ? NULL : node;
+}
+
+/* Set the state of all the fields, and begin or end the generations of their nodes. */
+static void revfs_fields_show(struct revfs_node *dir, bool show, struct revfs_drain *drain)
+{
+	struct revfs_object *object = revfs_as_object(dir);
+
+	down_write(&object->dir.rwsem);
+	object->fields_state = show ? REVFS_STATE_LIVE : REVFS_STATE_HIDDEN;
+	if (show)
+		revfs_name_appears(&object->dir);
+	for (unsigned int i = 0; i < object->roster->count; i++) {
+		struct revfs_node *node = revfs_field_peek(object, i);
+
+		if (node && !show)
+			revfs_end_generation(node, drain);
+		else if (node && node->state == REVFS_STATE_LIVE)
+			revfs_begin_generation(&object->dir, node);
+		revfs_put(node);
+	}
+	up_write(&object->dir.rwsem);
+}
+
+/*
+ * These three do for a directory's fields, if it has any, what the caller does
+ * for the directory. The caller holds the tree's lock exclusively, and
+ * no directory's.
+ */
+
+void revfs_fields_publish(struct revfs_node *dir)
+{
+	if (revfs_is_object(dir))
+		revfs_fields_show(dir, true, NULL);
+}
+
+void revfs_fields_hide(struct revfs_node *dir, struct revfs_drain *drain)
+{
+	if (revfs_is_object(dir))
+		revfs_fields_show(dir, false, drain);
+}
+
+/* Returns whether the object had pinned the node. */
+static bool revfs_field_kill(struct revfs_node *node, struct revfs_drain *drain)
+{
+	if (revfs_is_visible(node))
+		revfs_announce(REVFS_EV_DELETE, node, NULL);
+	revfs_end_generation(node, drain);
+	revfs_set_state(node, REVFS_STATE_DEAD);
+	/* A dead field gets no attributes any more, so this cannot change now. */
+	return node->attrs;
+}
+
+void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
+{
+	struct revfs_object *object;
+	struct revfs_node *node;
+	bool watched;
+
+	if (!revfs_is_object(dir))
+		return;
+	object = revfs_as_object(dir);
+	watched = revfs_is_watched(&object->dir);
+
+	down_write(&object->dir.rwsem);
+	for (unsigned int i = 0; i < object->roster->count; i++) {
+		node = revfs_field_to_change(object, i, watched);
+		if (node && revfs_field_kill(node, drain))
+			revfs_put(node);
+		revfs_put(node);
+	}
+	object->fields_state = REVFS_STATE_DEAD;
+	up_write(&object->dir.rwsem);
+
+	/* Views detach mounts for this event, which they may not do under a directory's lock. */
+	for (unsigned int i = 0; i < object->roster->count; i++) {
+		node = revfs_field_peek(object, i);
+		if (node)
+			revfs_announce_gone(node, drain);
+		revfs_put(node);
+	}
+	revfs_kind_of(dir)->removed(dir);
+}
+
+/* A subdirectory cannot be removed or moved apart from its object, so it is always there. */
+static struct revfs_node *revfs_subdir(struct revfs_object *object, unsigned int index)
+{
+	const char *name = object->roster->names[index];
+
+	return revfs_index_find(&object->dir, name, strlen(name));
+}
+
+static void revfs_entry_chmod(struct revfs_node *node, umode_t new)
+{
+	spin_lock(&node->lock);
+	WRITE_ONCE(node->mode, (node->mode & S_IFMT) | new);
+	revfs_touch(node, false);
+	spin_unlock(&node->lock);
+	if (revfs_is_visible(node))
+		revfs_announce(REVFS_EV_ATTRIB, node, NULL);
+}
+
+static void revfs_field_set_mode(struct revfs_object *object, struct revfs_node *node, umode_t new,
+				 struct revfs_drain *drain)
+{
+	if (!new) {
+		if (revfs_is_visible(node))
+			revfs_announce(REVFS_EV_DELETE, node, NULL);
+		revfs_end_generation(node, drain);
+		revfs_set_state(node, REVFS_STATE_HIDDEN);
+		return;
+	}
+	revfs_entry_chmod(node, new);
+	if (node->state == REVFS_STATE_LIVE)
+		return;
+	revfs_set_state(node, REVFS_STATE_LIVE);
+	if (object->fields_state == REVFS_STATE_LIVE) {
+		revfs_begin_generation(&object->dir, node);
+		revfs_announce(REVFS_EV_CREATE, node, NULL);
+	}
+}
+
+/* Returns whether a field was left out. */
+static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes *modes,
+				struct revfs_drain *drain)
+{
+	const struct revfs_roster *roster = object->roster;
+	bool watched = revfs_is_watched(&object->dir), left_out = false;
+	struct revfs_node *node;
+
+	down_write(&object->dir.rwsem);
+	for (unsigned int i = 0; i < roster->count; i++) {
+		umode_t old = revfs_field_mode(object, i), new = modes->mode[roster->first + i];
+
+		if (old == new)
+			continue;
+		left_out |= !new;
+		if (!old)
+			revfs_name_appears(&object->dir);
+		node = revfs_field_to_change(object, i, watched);
+		if (roster->subdirs[i] && new)
+			revfs_entry_chmod(revfs_subdir(object, i), new);
+		else if (node)
+			revfs_field_set_mode(object, node, new, drain);
+		revfs_put(node);
+	}
+	refcount_inc(&modes->ref);
+	revfs_modes_put(rcu_replace_pointer(object->modes, modes, true));
+	up_write(&object->dir.rwsem);
+
+	/* The recursion is at most REVFS_CLASS_MAX_DEPTH deep. */
+	for (unsigned int i = 0; i < roster->count; i++) {
+		if (!roster->subdirs[i])
+			continue;
+		down_read(&object->dir.rwsem);
+		node = revfs_subdir(object, i);
+		up_read(&object->dir.rwsem);
+		left_out |= revfs_dir_set_modes(revfs_as_object(node), modes, drain);
+		if (!modes->mode[roster->first + i] && node->state == REVFS_STATE_LIVE)
+			revfs_hide_locked(node, drain);
+		else if (modes->mode[roster->first + i] && node->state == REVFS_STATE_HIDDEN)
+			revfs_publish_locked(node, NULL);
+	}
+	return left_out;
+}
+
+/* Give an object new modes. Fields that they leave out are hidden, and their calls drained. */
+int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *modes)
+{
+	struct revfs_drain drain = { .top = &object->dir.node };
+	struct revfs_tree *tree = object->dir.tree;
+	bool dead, left_out;
+
+	down_write(&tree->rwsem);
+	dead = drain.top->state == REVFS_STATE_DEAD;
+	revfs_drain_begin(&drain);
+	left_out = !dead && revfs_dir_set_modes(object, modes, &drain);
+	if (left_out)
+		revfs_drain_add_scans(&drain);
+	up_write(&tree->rwsem);
+	if (left_out)
+		return revfs_drain_wait(&drain) ? 0 : -EBUSY;
+	revfs_drain_end(&drain);
+	return dead ? -ENOENT : 0;
+}
+
+/**
+ * revfs_notify_field() - say that a field's value has changed
+ * @dir: the object, or the subdirectory of it that has the field. NULL and
+ *	ERR_PTR are ignored, and so is a name that is no field.
+ * @name: the field's name
+ *
+ * As revfs_notify(). In a directory of more than BITS_PER_LONG fields, a watcher
+ * may also get IN_MODIFY for some that have not changed.
+ *
+ * Context: Any but NMI.
+ */
+void revfs_notify_field(struct revfs_node *dir, const char *name)
+{
+	struct revfs_node *node;
+	int index;
+
+	if (revfs_check_dir(dir) || !name)
+		return;
+	index = revfs_field_find(revfs_as_dir(dir), name, strlen(name));
+	if (index < 0)
+		return;
+	/*
+	 * A lookup may be making the node just now. Either we find the node, or its
+	 * first reader finds the new value; pairs with __revfs_enter().
+	 */
+	smp_mb();
+	/* Take no reference: the last put takes locks that are not safe in an interrupt. */
+	rcu_read_lock();
+	node = revfs_field_node(revfs_as_object(dir), index);
+	if (node)
+		revfs_count_change(node);
+	rcu_read_unlock();
+	/* Fully ordered, so the worker that finds the bit also finds the new count. */
+	atomic_long_fetch_or(BIT(index % BITS_PER_LONG), &revfs_as_object(dir)->notified);
+	revfs_queue_notified(dir);
+}
+EXPORT_SYMBOL_GPL(revfs_notify_field);
+
+/* The worker's half of revfs_notify_field(). */
+void revfs_fields_announce_notified(struct revfs_object *object)
+{
+	unsigned long notified = atomic_long_xchg(&object->notified, 0);
+	bool watched;
+
+	down_read(&object->dir.tree->rwsem);
+	watched = revfs_is_watched(&object->dir);
+	down_read(&object->dir.rwsem);
+	for (unsigned int i = 0; i < object->roster->count; i++) {
+		struct revfs_node *node;
+
+		if (!(notified & BIT(i % BITS_PER_LONG)) || !revfs_field_is_visible(object, i))
+			continue;
+		node = revfs_field_to_change(object, i, watched);
+		if (node) {
+			revfs_wake(node);
+			revfs_announce(REVFS_EV_MODIFY, node, NULL);
+		}
+		revfs_put(node);
+	}
+	up_read(&object->dir.rwsem);
+	up_read(&object->dir.tree->rwsem);
+}

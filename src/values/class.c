@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Objects as instances of a class: finding its layout, asking its mode hook, making nodes. */
+#include <linux/hashtable.h>
+#include <linux/slab.h>
+
+#include "values/class.h"
+
+/*
+ * A layout is found by the address of its class, but only while it has an object
+ * that is not removed. After that the module may go, and another class may come to
+ * lie at the same address.
+ */
+static DEFINE_HASHTABLE(revfs_layouts, 6);
+static DEFINE_SPINLOCK(revfs_layouts_lock);
+
+/* Add a user and a reference to the layout of @class. If it has none, use @new, or return NULL. */
+static struct revfs_layout *revfs_layout_find(const struct revfs_class *class,
+					      struct revfs_layout *new)
+{
+	struct revfs_layout *layout;
+
+	spin_lock(&revfs_layouts_lock);
+	hash_for_each_possible(revfs_layouts, layout, hashed, (unsigned long)class) {
+		if (layout->class == class)
+			break;
+	}
+	if (!layout && new) {
+		hash_add(revfs_layouts, &new->hashed, (unsigned long)class);
+		layout = new;
+	}
+	if (layout) {
+		layout->users++;
+		refcount_inc(&layout->ref);
+	}
+	spin_unlock(&revfs_layouts_lock);
+	return layout;
+}
+
+static struct revfs_layout *revfs_layout_use(const struct revfs_class *class,
+					     struct revfs_class_objection *objection)
+{
+	struct revfs_layout *new, *layout = revfs_layout_find(class, NULL);
+
+	if (layout)
+		return layout;
+	new = revfs_layout_build(class, objection);
+	if (IS_ERR(new))
+		return new;
+	layout = revfs_layout_find(class, new);
+	revfs_layout_put(new);
+	return layout;
+}
+
+static void revfs_layout_unuse(struct revfs_layout *layout)
+{
+	spin_lock(&revfs_layouts_lock);
+	if (!--layout->users)
+		hash_del(&layout->hashed);
+	spin_unlock(&revfs_layouts_lock);
+}
+
+/*
+ * Return modes that equal @new, held: cached ones if there are any, and otherwise
+ * @new, which is then cached too. Without @new, return the first in the cache or NULL.
+ */
+static struct revfs_modes *revfs_share_modes(struct revfs_layout *layout, struct revfs_modes *new)
+{
+	struct revfs_modes *modes = NULL, *evicted = NULL;
+
+	spin_lock(&revfs_layouts_lock);
+	for (int i = 0; i < REVFS_CACHED_MODES && layout->modes[i] && !modes; i++) {
+		if (!new || !memcmp(layout->modes[i]->mode, new->mode,
+				    flex_array_size(new, mode, layout->nr_entries)))
+			modes = layout->modes[i];
+	}
+	if (!modes && new) {
+		modes = new;
+		evicted = new;
+		refcount_inc(&new->ref);
+		swap(evicted, layout->modes[layout->next_modes++ % REVFS_CACHED_MODES]);
+	}
+	if (modes)
+		refcount_inc(&modes->ref);
+	spin_unlock(&revfs_layouts_lock);
+	revfs_modes_put(evicted);
+	return modes;
+}
+
+/* The modes that the class gives @data now, held; or NULL if memory is short. */
+static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *data)
+{
+	const struct revfs_class *class = layout->class;
+	struct revfs_modes *new, *modes = class->mode ? NULL : revfs_share_modes(layout, NULL);
+
+	if (modes)
+		return modes;
+	new = kzalloc(struct_size(new, mode, layout->nr_entries), GFP_KERNEL_ACCOUNT);
+	if (!new)
+		return NULL;
+	refcount_set(&new->ref, 1);
+	for (unsigned int i = 0; i < layout->nr_entries; i++) {
+		const struct revfs_class_entry *entry = &layout->entries[i];
+		const struct revfs_class_entry *parent = entry->level->parent;
+
+		/* What is in a subdirectory is left out with it. */
+		if (parent && !new->mode[revfs_entry_number(parent)])
+			continue;
+		new->mode[i] = class->mode ? class->mode(data, entry->field) : entry->field->mode;
+		new->mode[i] &= S_IALLUGO;
+	}
+	modes = revfs_share_modes(layout, new);
+	if (modes == new)
+		refcount_dec(&new->ref);
+	else
+		kfree(new);
+	return modes;
+}
+
+/* One directory of an object. */
+static struct revfs_node *revfs_level_alloc(struct revfs_dir *parent, const struct revfs_desc *desc,
+					    const struct revfs_roster *roster,
+					    struct revfs_modes *modes)
+{
+	struct revfs_node *node = revfs_object_alloc(parent, roster->count, desc);
+
+	if (IS_ERR(node))
+		return node;
+	revfs_as_object(node)->roster = roster;
+	refcount_inc(&modes->ref);
+	RCU_INIT_POINTER(revfs_as_object(node)->modes, modes);
+	return node;
+}
+
+/*
+ * Like revfs_node_alloc(), for a descriptor with a class. An object that has
+ * subdirectories starts hidden, for revfs_instance_add_subdirs() to complete.
+ */
+struct revfs_node *revfs_instance_alloc(struct revfs_dir *dir, const struct revfs_desc *desc,
+					struct revfs_class_objection *objection)
+{
+	struct revfs_layout *layout = revfs_layout_use(desc->class, objection);
+	struct revfs_node *node = ERR_PTR(-ENOMEM);
+	struct revfs_modes *modes;
+
+	if (IS_ERR(layout))
+		return ERR_CAST(layout);
+	modes = revfs_ask_modes(layout, desc->priv);
+	if (modes)
+		node = revfs_level_alloc(dir, desc, &layout->levels[0].roster, modes);
+	revfs_modes_put(modes);
+	if (IS_ERR(node)) {
+		revfs_layout_unuse(layout);
+		revfs_layout_put(layout);
+	} else if (layout->nr_levels > 1) {
+		node->state = REVFS_STATE_HIDDEN;
+	}
+	return node;
+}
+
+/* @dir is a new object or a subdirectory of one, and is not visible yet. */
+int revfs_instance_add_subdirs(struct revfs_node *dir)
+{
+	struct revfs_object *object = revfs_as_object(dir);
+	/* The provider has not been given the object yet, so it cannot be updating it. */
+	struct revfs_modes *modes = rcu_dereference_protected(object->modes, true);
+	const struct revfs_roster *roster = object->roster;
+	int err = 0;
+
+	for (unsigned int i = 0; i < roster->count && !err; i++) {
+		struct revfs_node *node;
+		struct revfs_desc desc;
+
+		if (!roster->subdirs[i])
+			continue;
+		desc = (struct revfs_desc){
+			.name = roster->names[i],
+			.mode = modes->mode[roster->first + i],
+			.uid = object->uid,
+			.gid = object->gid,
+			.flags = modes->mode[roster->first + i] ? 0 : REVFS_HIDDEN,
+			.priv = object->dir.priv,
+		};
+		node = revfs_level_alloc(&object->dir, &desc, roster->subdirs[i], modes);
+		if (IS_ERR(node))
+			return PTR_ERR(node);
+		node->fixed = true;
+		err = revfs_add(&object->dir, &node, 1) ?: revfs_instance_add_subdirs(node);
+		revfs_put(node);
+	}
+	return err;
+}
+
+/**
+ * revfs_update_object() - ask the class's mode hook again
+ * @dir: the object
+ *
+ * Fields appear, vanish and change their modes as the hook now says. One that
+ * vanishes is hidden: this waits for its callbacks, as revfs_hide() does. A mode
+ * that chmod has set stays until the hook's answer for that field changes.
+ *
+ * Context: As revfs_hide(), so not under the class's lock. Calls for one object
+ * must not overlap.
+ * Return: 0; -ENOENT if the object was removed; -EINVAL if @dir is no object;
+ * -ENOMEM, and then nothing has changed; or -EBUSY as for revfs_hide().
+ */
+int revfs_update_object(struct revfs_node *dir)
+{
+	int err = revfs_check_removable(dir) ?: revfs_is_object(dir) ? 0 : -EINVAL;
+	struct revfs_object *object;
+	struct revfs_modes *modes;
+
+	if (err)
+		return err;
+	if (READ_ONCE(dir->state) == REVFS_STATE_DEAD)
+		return -ENOENT;
+	object = revfs_as_object(revfs_hold(dir));
+	modes = revfs_ask_modes(revfs_layout_of(object), object->dir.priv);
+	err = modes ? revfs_object_set_modes(object, modes) : -ENOMEM;
+	revfs_modes_put(modes);
+	revfs_put(dir);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_update_object);
+
+/* A subdirectory has no part in the layout's counts: it holds its object, which does. */
+static void revfs_object_removed(struct revfs_node *dir)
+{
+	if (!dir->fixed)
+		revfs_layout_unuse(revfs_layout_of(revfs_as_object(dir)));
+}
+
+static void revfs_object_release(struct revfs_node *dir)
+{
+	struct revfs_object *object = revfs_as_object(dir);
+
+	revfs_modes_put(rcu_dereference_protected(object->modes, true));
+	if (!object->roster || dir->fixed)
+		return;
+	/* It has never been in its directory, so it was never removed. */
+	if (object->fields_state != REVFS_STATE_DEAD)
+		revfs_object_removed(dir);
+	revfs_layout_put(revfs_layout_of(object));
+}
+
+static const void *revfs_object_lock_class(const struct revfs_node *dir)
+{
+	return revfs_layout_of(revfs_as_object(dir))->class;
+}
+
+const struct revfs_kind revfs_object_kind = {
+	.type		= S_IFDIR,
+	.access		= REVFS_AS_DIR,
+	.priv		= revfs_dir_priv,
+	.release	= revfs_object_release,
+	.make_field	= revfs_field_alloc,
+	.removed	= revfs_object_removed,
+	.lock_class	= revfs_object_lock_class,
+};

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Checking a provider's class, and making revfs's own copy of it. */
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include "values/class.h"
+
+static const char *revfs_names_objection(const struct revfs_field *field, size_t elements)
+{
+	if (elements != 1 || field->type == REVFS_TYPE_PERCPU_COUNTER || field->bounds)
+		return "only a single integer can have names";
+	if (field->flag_set && field->count > 8 * field->size)
+		return "it has names for more bits than it has";
+	for (unsigned int i = 0; i < field->count; i++) {
+		const char *name = field->names[i];
+
+		if (name && (!*name || strpbrk(name, field->flag_set ? " \t\r\n,|" : "\r\n")))
+			return "one of its names is empty, or has a separator in it";
+	}
+	return NULL;
+}
+
+static const char *revfs_histogram_objection(const struct revfs_field *field, size_t elements)
+{
+	if (elements != field->count + 1)
+		return "a histogram needs one more count than it has bounds";
+	for (unsigned int i = 1; i < field->count; i++) {
+		if (field->bounds[i] <= field->bounds[i - 1])
+			return "its bounds do not rise";
+	}
+	return NULL;
+}
+
+static bool revfs_can_be_written(const struct revfs_field *field)
+{
+	if (field->storage == REVFS_NOT_STORED)
+		return field->set && !field->bounds;
+	if (field->storage == REVFS_BEHIND_POINTER)
+		return field->type == REVFS_TYPE_CPUMASK;
+	return field->storage == REVFS_IN_OBJECT && !field->bounds &&
+	       field->type != REVFS_TYPE_PERCPU_COUNTER;
+}
+
+static const char *revfs_typed_objection(const struct revfs_field *field)
+{
+	size_t elements = field->size / revfs_type_size(field->type);
+	bool number = revfs_is_number(field->type);
+
+	if (field->type == REVFS_TYPE_BLOB)
+		return field->size ? NULL : "it is empty";
+	if (!elements || field->size > REVFS_FIELD_MAX_SIZE || field->count > U16_MAX)
+		return "it is empty, or too large";
+	if (field->type == REVFS_TYPE_BITMAP && (!field->count || field->count > 8 * field->size))
+		return "its number of bits does not fit its member";
+	if (field->type == REVFS_TYPE_CPUMASK && field->size > sizeof(struct cpumask) &&
+	    field->storage != REVFS_BEHIND_POINTER)
+		return "it is an array of cpumasks";
+	if (!number && (field->names || field->bounds))
+		return "only integers can have names or be a histogram";
+	if (field->has_sum && (!field->bounds || field->storage != REVFS_IN_OBJECT))
+		return "only a histogram in the object has a sum";
+	if (field->storage == REVFS_NOT_STORED && !field->get && !field->set)
+		return "it has neither a member nor a hook";
+	if (field->get && (field->type == REVFS_TYPE_PERCPU_COUNTER ||
+			   field->storage == REVFS_BEHIND_POINTER))
+		return "a pointer or a percpu_counter cannot have a get hook";
+	if ((field->mode & 0222) && !revfs_can_be_written(field))
+		return "it has a write bit, but cannot be written";
+	if (field->names)
+		return revfs_names_objection(field, elements);
+	return field->bounds ? revfs_histogram_objection(field, elements) : NULL;
+}
+
+static const char *revfs_field_objection(const struct revfs_field *field)
+{
+	if (revfs_check_name(field->name))
+		return "that is no valid file name";
+	if (!!field->type + !!field->ops + !!field->fields != 1)
+		return "it needs exactly one of a member, ops and fields";
+	if (!revfs_mode_fits(field->mode, field->fields ? S_IFDIR : S_IFREG) ||
+	    !(field->mode & S_IALLUGO))
+		return "its mode is 0, or has the type bits of another type of file";
+	if (field->counter && field->gauge)
+		return "it cannot be both a counter and a gauge";
+	if (field->ops)
+		return revfs_ops_objection(field->ops);
+	return field->fields ? NULL : revfs_typed_objection(field);
+}
+
+/* Count the entries and the directories of a class, and check each entry by itself. */
+static bool revfs_count_fields(const struct revfs_field *fields, unsigned int depth,
+			       unsigned int *entries, unsigned int *levels,
+			       struct revfs_class_objection *objection)
+{
+	++*levels;
+	for (const struct revfs_field *field = fields; field->name; field++) {
+		objection->field = field->name;
+		objection->why = revfs_field_objection(field);
+		if (++*entries > REVFS_CLASS_MAX_FIELDS)
+			objection->why = "the class has more than REVFS_CLASS_MAX_FIELDS fields";
+		if (field->fields && depth == REVFS_CLASS_MAX_DEPTH)
+			objection->why = "it lies deeper than REVFS_CLASS_MAX_DEPTH";
+		if (objection->why)
+			return false;
+		if (field->fields &&
+		    !revfs_count_fields(field->fields, depth + 1, entries, levels, objection))
+			return false;
+	}
+	return true;
+}
+
+static const char *revfs_fill_format(struct revfs_format *format, const struct revfs_field *field)
+{
+	*format = (struct revfs_format){
+		.type = field->type,
+		.storage = field->storage,
+		.hex = field->hex,
+		.flag_set = field->flag_set,
+		.histogram = !!field->bounds,
+		.has_sum = field->has_sum,
+		.elements = field->size / revfs_type_size(field->type),
+		.count = field->count,
+		.offset = field->offset,
+		.inner_offset = field->inner_offset,
+		.names = field->names,
+	};
+	if (field->bounds)
+		format->bounds = field->bounds;
+	if (field->type == REVFS_TYPE_STRING && field->storage == REVFS_BEHIND_POINTER)
+		format->elements = REVFS_STRING_MAX;
+	if (field->type == REVFS_TYPE_CPUMASK) {
+		format->elements = sizeof(struct cpumask);
+		format->count = nr_cpu_ids;
+	}
+	format->scalar = revfs_is_number(field->type) && format->elements == 1 && !format->count;
+	return revfs_set_range(format, field->min, field->max);
+}
+
+static const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs_field *field)
+{
+	const struct revfs_layout *layout = entry->level->layout;
+	const struct revfs_file_ops *ops = field->ops;
+	const struct revfs_format *format = &entry->format;
+	const char *objection;
+	bool one_word;
+
+	entry->field = field;
+	if (field->type == REVFS_TYPE_BLOB)
+		ops = &revfs_blob_field_ops;
+	entry->has_ops = ops;
+	entry->no_dump = field->no_dump || (ops && revfs_ops_no_dump(ops));
+	entry->readable = ops ? !!ops->show : field->storage != REVFS_NOT_STORED || field->get;
+	entry->writable = field->mode & 0222;
+	if (ops || field->fields)
+		return NULL;
+
+	objection = revfs_fill_format(&entry->format, field);
+	one_word = revfs_is_number(format->type) && format->elements == 1 &&
+		   !revfs_is_wide(format->type);
+	entry->value_size = revfs_value_size(format);
+	entry->needs_lock = entry->writable && !one_word && !layout->lock.type;
+	entry->direct = one_word && !field->get && field->storage == REVFS_IN_OBJECT;
+	entry->plain = entry->direct && format->scalar && !layout->has_refresh &&
+		       !layout->lock.type && !layout->seqcount.type;
+	return objection;
+}
+
+static int revfs_compare_names(const void *a, const void *b, const void *names)
+{
+	return strcmp(((const char **)names)[*(const u16 *)a], ((const char **)names)[*(const u16 *)b]);
+}
+
+static int revfs_sort_roster(struct revfs_level *level, struct revfs_class_objection *objection)
+{
+	struct revfs_roster *roster = &level->roster;
+
+	sort_r(roster->sorted, roster->count, sizeof(u16), revfs_compare_names, NULL, roster->names);
+	for (unsigned int i = 1; i < roster->count; i++) {
+		if (revfs_compare_names(&roster->sorted[i - 1], &roster->sorted[i], roster->names))
+			continue;
+		objection->field = level->layout->entries[roster->first + roster->sorted[i]].field->name;
+		objection->why = "two fields have that name";
+		return -EINVAL;
+	}
+	return 0;
+}
+
+/* Add a directory with these fields to the layout, and then its subdirectories. */
+static int revfs_fill_level(struct revfs_layout *layout, const struct revfs_field *fields,
+			    const struct revfs_class_entry *parent,
+			    struct revfs_class_objection *objection)
+{
+	struct revfs_level *level = &layout->levels[layout->nr_levels++];
+	unsigned int first = layout->nr_entries, count;
+	int err;
+
+	level->layout = layout;
+	level->parent = parent;
+	for (count = 0; fields[count].name; count++) {
+		struct revfs_class_entry *entry = &layout->entries[layout->nr_entries++];
+
+		entry->level = level;
+		objection->field = fields[count].name;
+		objection->why = revfs_fill_entry(entry, &fields[count]);
+		if (objection->why)
+			return -EINVAL;
+		layout->names[first + count] = kstrdup(fields[count].name, GFP_KERNEL);
+		if (!layout->names[first + count])
+			return -ENOMEM;
+		layout->sorted[first + count] = count;
+	}
+	level->roster = (struct revfs_roster){
+		.first = first,
+		.count = count,
+		.names = layout->names + first,
+		.subdirs = layout->subdirs + first,
+		.sorted = layout->sorted + first,
+	};
+	err = revfs_sort_roster(level, objection);
+	for (unsigned int i = 0; i < count && !err; i++) {
+		if (!fields[i].fields)
+			continue;
+		layout->subdirs[first + i] = &layout->levels[layout->nr_levels].roster;
+		err = revfs_fill_level(layout, fields[i].fields, &layout->entries[first + i],
+				       objection);
+	}
+	return err;
+}
+
+static const char *revfs_class_objection(const struct revfs_class *class)
+{
+	if (!class->name || !*class->name || !class->fields)
+		return "its class needs a name and fields";
+	if (class->lock.type == REVFS_LOCK_SEQCOUNT)
+		return "a seqcount belongs in its class's .seqcount";
+	if (class->seqcount.type && (class->seqcount.type != REVFS_LOCK_SEQCOUNT ||
+				     class->lock.type == REVFS_LOCK_SEQLOCK))
+		return "a lock or seqlock belongs in its class's .lock, by itself if it is a seqlock";
+	return NULL;
+}
+
+static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_class *class)
+{
+	u32 offset = class->lock.offset;
+
+	layout->lock = class->lock;
+	layout->seqcount = class->seqcount;
+	if (class->lock.type != REVFS_LOCK_SEQLOCK)
+		return;
+	layout->lock = (struct revfs_lock){ REVFS_LOCK_SPINLOCK, offset + offsetof(seqlock_t, lock) };
+	layout->seqcount = (struct revfs_lock){ REVFS_LOCK_SEQCOUNT,
+						offset + offsetof(seqlock_t, seqcount) };
+}
+
+/* The layout, with one reference; or an ERR_PTR, and for -EINVAL an @objection. */
+struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
+					struct revfs_class_objection *objection)
+{
+	unsigned int entries = 0, levels = 0;
+	struct revfs_layout *layout;
+	int err = -ENOMEM;
+
+	objection->why = revfs_class_objection(class);
+	if (objection->why || !revfs_count_fields(class->fields, 0, &entries, &levels, objection))
+		return ERR_PTR(-EINVAL);
+	layout = kvzalloc(struct_size(layout, levels, levels), GFP_KERNEL);
+	if (!layout)
+		return ERR_PTR(-ENOMEM);
+	refcount_set(&layout->ref, 1);
+	layout->class = class;
+	layout->has_refresh = class->refresh;
+	revfs_fill_locks(layout, class);
+	layout->entries = kvcalloc(entries, sizeof(*layout->entries), GFP_KERNEL);
+	layout->names = kvcalloc(entries, sizeof(*layout->names), GFP_KERNEL);
+	layout->subdirs = kvcalloc(entries, sizeof(*layout->subdirs), GFP_KERNEL);
+	layout->sorted = kvcalloc(entries, sizeof(*layout->sorted), GFP_KERNEL);
+	if (layout->entries && layout->names && layout->subdirs && layout->sorted)
+		err = revfs_fill_level(layout, class->fields, NULL, objection);
+	if (!err)
+		return layout;
+	revfs_layout_put(layout);
+	return ERR_PTR(err);
+}
+
+static void revfs_layout_free(struct rcu_head *rcu)
+{
+	struct revfs_layout *layout = container_of(rcu, struct revfs_layout, rcu);
+
+	for (unsigned int i = 0; i < layout->nr_entries; i++)
+		kfree(layout->names[i]);
+	kvfree(layout->entries);
+	kvfree(layout->names);
+	kvfree(layout->subdirs);
+	kvfree(layout->sorted);
+	kvfree(layout);
+}
+
+/* The caller may be unable to sleep, and kvfree() may sleep, so RCU does the freeing. */
+void revfs_layout_put(struct revfs_layout *layout)
+{
+	if (!refcount_dec_and_test(&layout->ref))
+		return;
+	for (int i = 0; i < REVFS_CACHED_MODES; i++)
+		revfs_modes_put(layout->modes[i]);
+	revfs_defer(&layout->rcu, revfs_layout_free,
+		    sizeof(*layout) + layout->nr_entries * 2 * sizeof(*layout->entries));
+}
