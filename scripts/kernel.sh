@@ -152,6 +152,8 @@ stock:6.1 | stock:6.12)
 	dir=$CACHE/kernel/$name-stock
 	lock "$dir"
 	[ -e "$dir/done" ] || unpack_stock "$dir"
+	# These are Debian 12's kernels on any host, and their headers name its compiler.
+	"$SCRIPTS/need.sh" stock
 	echo "$dir"
 	exit
 	;;

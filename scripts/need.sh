@@ -17,7 +17,8 @@ table() {
 	vm,kernel,lint  <stdio.h>               libc6-dev               glibc-devel
 	vm,kernel,lint  xz                      xz-utils                xz
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
-	vm,lint         python3                 python3                 python3
+	vm,lint,python  python3                 python3                 python3
+	stock           x86_64-linux-gnu-gcc-12 gcc-12                  gcc
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
 	vm              busybox                 busybox-static          busybox
 	vm              cpio                    cpio                    cpio
