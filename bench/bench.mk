@@ -3,24 +3,30 @@
 
 # Only make's command line sets these: such short names are common in an environment.
 bench-option = $(if $(filter command line,$(origin $(1))),$(2) '$($(1))')
-BENCH = $(PYTHON) bench/benchmark.py $(1) --kernel '$(KERNEL)' \
+BENCH = scripts/need.sh python && $(PYTHON) bench/benchmark.py $(1) --kernel '$(KERNEL)' \
 	$(call bench-option,WORKLOADS,--workloads) $(call bench-option,CPUS,--cpus) \
 	$(call bench-option,SCALE,--scale) $(call bench-option,PROFILE,--profile) \
 	$(call bench-option,FROM,--from) $(call bench-option,OUT,--out)
 
-.PHONY: bench bench-count bench-report bench-compare bench-bundle
+.PHONY: bench bench-count bench-check bench-report bench-compare bench-manual bench-bundle
 
-bench: ## time revfs, sysfs, tmpfs and others in a guest (WORKLOADS= CPUS= SCALE= PROFILE=)
+bench: ## time revfs and its peers, and predict how they scale (WORKLOADS= CPUS= SCALE= PROFILE=)
 	@$(call BENCH,time)
 
 bench-count: ## count their instructions and shared stores (WORKLOADS= CPUS= SCALE=)
 	@$(call BENCH,count)
 
-bench-report: ## do both, or read FROM=<results>, and write JSON, tables and charts (OUT=)
+bench-check: ## fail if a count misses its target (WORKLOADS= CPUS= FROM=)
+	@$(call BENCH,check)
+
+bench-report: ## time and count everything, or read FROM=<results>; write tables and charts (OUT=)
 	@$(call BENCH,report)
 
 bench-compare: ## show FROM="<old.json> <new.json>" side by side
 	@$(call BENCH,compare)
+
+bench-manual: ## put the figures of FROM=<results> into the README and the manual
+	@$(call BENCH,manual)
 
 bench-bundle: ## pack the benchmark for a machine without QEMU (OUT=)
 	@$(call BENCH,bundle)
@@ -35,7 +41,14 @@ $(BUILD)/bench/revfs-bench: $(wildcard bench/harness/*.[ch]) include/uapi/linux/
 	$(CC) $(USER_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDFLAGS)
 
 # QEMU's header, where it is installed, may include GLib's.
-$(BUILD)/bench/count.so: $(wildcard bench/plugin/*.[ch]) bench/harness/marker.h
-	@mkdir -p $(@D)
+$(BUILD)/bench/count.so: $(wildcard bench/plugin/*.[ch]) bench/harness/marker.h \
+		$(BUILD)/bench/plugin-api
 	$(CC) $(USER_CFLAGS) $(CFLAGS) $$(pkg-config --cflags glib-2.0 2>/dev/null) -shared -fPIC \
-		-fvisibility=hidden -o $@ $(filter %.c,$^)
+		-DQEMU_PLUGIN_VERSION=$$(cat $(@D)/plugin-api) -fvisibility=hidden \
+		-o $@ $(filter %.c,$^)
+
+# Rewritten only when an upgrade of QEMU changes it, so that the plugin is then built again.
+.PHONY: ask-qemu
+$(BUILD)/bench/plugin-api: ask-qemu
+	@mkdir -p $(@D)
+	@bench/plugin/api-version.sh | cmp -s - $@ || bench/plugin/api-version.sh >$@

@@ -7,13 +7,28 @@ from collections.abc import Callable
 from pathlib import Path
 
 import guest
-from driver import bundle, charts, goals, machines, results, tables
+from driver import (
+    bundle,
+    charts,
+    curves,
+    goals,
+    machines,
+    manual,
+    predictions,
+    results,
+    summary,
+    tables,
+)
 from driver.catalog import WARM, WORKLOADS
 from driver.machines import Job
+from driver.profiles import forecast_from
 from driver.results import Run
 
 MAX_CPUS = 64
+COUNT_CPUS = [16]
 REPORT_CPUS = [2, 16, 48]
+# Enough to tell a line that all workers share from one that a pair shares.
+MODEL_CPUS = 4
 
 
 def workload_list(text: str) -> list[str]:
@@ -31,11 +46,21 @@ def cpu_list(text: str) -> list[int]:
     return [int(word) for word in words]
 
 
-def finish(runs: list[Run], path: Path) -> None:
+def render(runs: list[Run]) -> str:
+    forecast = forecast_from(runs)
+    return (tables.render(runs) + ("\n" + predictions.render(forecast) if forecast else "")).strip()
+
+
+def finish(runs: list[Run], path: Path, text: str) -> None:
     results.save(runs, path)
-    print("\n" + tables.render(runs) + f"\nResults: {path}")
     if not all(goals.instrument_works(run) for run in runs):
-        sys.exit("revfs: the plugin missed the planted atomic, so its counts are wrong")
+        sys.exit(f"revfs: the plugin missed the planted atomic, so the counts in {path} are wrong")
+    print(f"\n{text.rstrip()}\n\nResults: {path}")
+
+
+def write_tables(runs: list[Run], path: Path) -> None:
+    path.write_text(render(runs) + "\n")
+    print("Tables:", path)
 
 
 def job_for(args: argparse.Namespace, method: str, workloads: list[str]) -> Job:
@@ -46,57 +71,117 @@ def host_cpus() -> int:
     return min(guest.host_cpus(), MAX_CPUS)
 
 
+def count_for_model(args: argparse.Namespace) -> Run:
+    job = Job("counted", WARM, "quick", "", args.out, in_turn=True)
+    return machines.in_guest(job, args.kernel, MODEL_CPUS)
+
+
+def overview(args: argparse.Namespace, timings: Run) -> None:
+    """Add the predictions to some timings, and show both on one screen."""
+    runs = [timings]
+    results.save(runs, args.out / "timed.json")
+    if not (objection := machines.plugin_objection()):
+        runs.append(count_for_model(args))
+    forecast = forecast_from(runs)
+    can_draw = forecast and machines.installed("report")
+    finish(runs, args.out / "timed.json", summary.render(timings, forecast, objection))
+    write_tables(runs, args.out / "timed.txt")
+    if forecast:
+        print("Chart:", curves.draw(forecast, args.out) if can_draw else "none, without gnuplot")
+
+
 def time(args: argparse.Namespace) -> None:
     job = job_for(args, "timed", args.workloads or WARM)
-    finish([machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or [host_cpus()]],
-           args.out / "timed.json")
+    runs = [machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or [host_cpus()]]
+    if args.workloads or args.profile or len(runs) > 1:
+        finish(runs, args.out / "timed.json", render(runs))
+    else:
+        overview(args, runs[0])
 
 
-def count(args: argparse.Namespace) -> None:
+def counted_runs(args: argparse.Namespace) -> list[Run]:
     if objection := machines.plugin_objection():
         sys.exit(f"revfs: {objection}")
     job = job_for(args, "counted", args.workloads or WARM)
-    finish([machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or [16]],
-           args.out / "counted.json")
+    return [machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or COUNT_CPUS]
+
+
+def count(args: argparse.Namespace) -> None:
+    runs = counted_runs(args)
+    finish(runs, args.out / "counted.json", render(runs))
+
+
+def load_sources(args: argparse.Namespace) -> list[Run]:
+    return [run for path in args.sources for run in results.load(path)]
+
+
+def check(args: argparse.Namespace) -> None:
+    if not (runs := load_sources(args)):
+        results.save(runs := counted_runs(args), args.out / "counted.json")
+    checked = [goal for run in runs for goal in goals.goals(run)]
+    if not checked:
+        sys.exit("revfs: no target applies to these results")
+    print(*map(goals.verdicts, runs), sep="", end="")
+    if missed := [goal for goal in checked if not goal.met()]:
+        sys.exit(f"revfs: {len(missed)} of {len(checked)} targets were missed")
+    print(f"revfs: all {len(checked)} targets were met")
 
 
 def native(args: argparse.Namespace) -> None:
-    finish([machines.on_this_machine(job_for(args, "timed", args.workloads or WARM))],
-           args.out / "timed.json")
-
-
-def worth_counting(workload: str, cpus: int, all_cpus: list[int]) -> bool:
-    """Most workloads would only say the same again, slowly, on more vCPUs."""
-    if workload in ("big-dir", "git-diff", "scrape", "dump"):
-        return cpus == min(all_cpus)
-    if workload == "postmark":
-        return cpus == min((n for n in all_cpus if n >= 8), default=max(all_cpus))
-    return workload in WARM or (workload != "memory" and cpus <= max(16, min(all_cpus)))
+    runs = [machines.on_this_machine(job_for(args, "timed", args.workloads or WARM))]
+    finish(runs, args.out / "timed.json", render(runs))
 
 
 def measure_everything(args: argparse.Namespace) -> list[Run]:
-    workloads, all_cpus = args.workloads or WORKLOADS, args.cpus or REPORT_CPUS
+    workloads, all_cpus = args.workloads or list(WORKLOADS), args.cpus or REPORT_CPUS
     runs = []
-    if timed := [name for name in workloads if name != "big-dir"]:
+    if timed := [name for name in workloads if WORKLOADS[name].timed]:
         runs.append(machines.in_guest(job_for(args, "timed", timed), args.kernel, host_cpus()))
     if objection := machines.plugin_objection():
         print(f"revfs: the report has timings only: {objection}", file=sys.stderr)
         return runs
     for cpus in all_cpus:
         results.save(runs, args.out / "report.json")
-        if counted := [name for name in workloads if worth_counting(name, cpus, all_cpus)]:
+        if counted := [name for name in workloads
+                       if cpus in WORKLOADS[name].worth_counting(all_cpus)]:
             runs.append(machines.in_guest(job_for(args, "counted", counted), args.kernel, cpus))
+    if set(workloads) & set(predictions.WORKLOADS):
+        results.save(runs, args.out / "report.json")
+        runs.append(count_for_model(args))
     return runs
 
 
+def counts_to_draw_over(args: argparse.Namespace, runs: list[Run]) -> list[Run]:
+    """Real timings, such as a bundle's, come without the counts that a prediction needs."""
+    if forecast_from(runs) or not any(run.transfer_ns and run.machine != "emulated"
+                                      for run in runs):
+        return []
+    if objection := machines.plugin_objection():
+        print(f"revfs: the report has no predictions: {objection}", file=sys.stderr)
+        return []
+    return [count_for_model(args)]
+
+
+def draw(runs: list[Run], out: Path) -> None:
+    forecast = forecast_from(runs)
+    print("Charts:", *charts.draw(runs, out), *([curves.draw(forecast, out)] if forecast else []))
+
+
 def report(args: argparse.Namespace) -> None:
-    runs = [run for path in args.sources for run in results.load(path)]
+    runs = load_sources(args)
     guest.helper("need.sh", "report")
-    runs = runs or measure_everything(args)
-    finish(runs, args.out / "report.json")
-    (args.out / "report.txt").write_text(tables.render(runs))
-    print("Tables:", args.out / "report.txt")
-    print("Charts:", *charts.draw(runs, args.out))
+    runs = runs + counts_to_draw_over(args, runs) if runs else measure_everything(args)
+    finish(runs, args.out / "report.json", render(runs))
+    write_tables(runs, args.out / "report.txt")
+    draw(runs, args.out)
+
+
+def update_manual(args: argparse.Namespace) -> None:
+    runs = load_sources(args)
+    guest.helper("need.sh", "report")
+    for page in [guest.TOP / "README.md", *sorted(guest.TOP.glob("Documentation/bench*.rst"))]:
+        manual.update(page, runs)
+    draw(manual.of_kernel(runs, manual.KERNEL), guest.TOP / "Documentation/figures")
 
 
 def compare(args: argparse.Namespace) -> None:
@@ -111,9 +196,11 @@ def pack(args: argparse.Namespace) -> None:
 COMMANDS: dict[str, tuple[Callable[[argparse.Namespace], None], set[str]]] = {
     "time": (time, {"workloads", "cpus", "profile"}),
     "count": (count, {"workloads", "cpus"}),
+    "check": (check, {"workloads", "cpus", "from"}),
     "native": (native, {"workloads", "profile"}),
     "report": (report, {"workloads", "cpus", "from"}),
     "compare": (compare, {"from"}),
+    "manual": (update_manual, {"from"}),
     "bundle": (pack, set()),
 }
 
@@ -135,13 +222,17 @@ def parse() -> argparse.Namespace:
     args.sources = [Path(name) for name in (vars(args)["from"] or "").split()]
     if args.command == "compare" and len(args.sources) != 2:
         parser.error('compare needs two result files: FROM="old.json new.json"')
+    if args.command == "manual" and not args.sources:
+        parser.error("manual needs result files: FROM=report.json")
+    if args.command == "check" and args.sources and (args.workloads or args.cpus):
+        parser.error("check takes no WORKLOADS or CPUS with FROM")
     return args
 
 
 def main() -> None:
     args = parse()
     try:
-        if args.command != "compare":
+        if args.command not in ("compare", "manual"):
             args.out.mkdir(parents=True, exist_ok=True)
         COMMANDS[args.command][0](args)
     except OSError as error:

@@ -1,30 +1,71 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The names of the workloads and contestants that bench/suite runs."""
+"""What the driver knows about the workloads and contestants that bench/suite runs."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Workload:
+    programs: tuple[str, ...] = ()  # needed beyond the harness; each is also a job of need.sh
+    timed: bool = True  # whether a report times it
+    # A report counts it in each guest whose number of vCPUs lies in this range. On more, most
+    # workloads would only say the same again, slowly. None: a report does not count it.
+    counted_on: tuple[int, int] | None = (1, 64)
+
+    def worth_counting(self, all_cpus: list[int]) -> list[int]:
+        """Those of a report's guests that are in range, or else the one that is nearest."""
+        if not self.counted_on:
+            return []
+        low, high = self.counted_on
+        return ([cpus for cpus in all_cpus if low <= cpus <= high]
+                or [min(all_cpus, key=lambda cpus: abs(cpus - low))])
+
+
+@dataclass(frozen=True)
+class Contestant:
+    title: str
+    colour: str
+
 
 WARM = ["files", "same-file", "own-file", "missing", "stat"]
 # In the order that they run. The first two fill large trees, which is slow once counting began.
-WORKLOADS = ["memory", "big-dir", *WARM, "postmark", "cold", "lstat", "realpath", "git-diff",
-             "churn", "scrape", "dump"]
+WORKLOADS = {
+    "memory": Workload(counted_on=None),
+    "big-dir": Workload(timed=False, counted_on=(1, 2)),
+    **{name: Workload() for name in WARM},
+    "postmark": Workload(("postmark",), counted_on=(8, 16)),
+    "cold": Workload(counted_on=(1, 16)),
+    "lstat": Workload(counted_on=(1, 16)),
+    "realpath": Workload(counted_on=(1, 16)),
+    "git-diff": Workload(("git",), counted_on=(1, 2)),
+    "churn": Workload(counted_on=(1, 16)),
+    "scrape": Workload(counted_on=(1, 2)),
+    "dump": Workload(("grep",), counted_on=(1, 2)),
+}
 
-# The programs that a workload needs, beyond the harness.
-PROGRAMS = {"postmark": ["postmark"], "git-diff": ["git"], "dump": ["grep"]}
+# revfs is blue, the ladder's rungs are purple, and a floor is grey.
+CONTESTANTS = {
+    "sysfs": Contestant("sysfs", "#d55e00"),
+    "debugfs": Contestant("debugfs", "#e6b800"),
+    "tmpfs": Contestant("tmpfs", "#009e73"),
+    "mutex": Contestant("(a) mutex", "#4b1259"),
+    "mutex-neg": Contestant("(b) mutex, negatives", "#9550b0"),
+    "rwsem": Contestant("(c) rwsem, negatives", "#c51b8a"),
+    "next": Contestant("(d) imitation of 7.4", "#e3a6dc"),
+    "callback": Contestant("revfs callback", "#9ecae1"),
+    "typed": Contestant("revfs typed", "#4a98d3"),
+    "stored": Contestant("revfs stored", "#08519c"),
+    "floor": Contestant("floor", "#808080"),
+    "planted": Contestant("floor + atomic", "#404040"),
+    "cold-floor": Contestant("cold floor", "#808080"),
+    "grep": Contestant("grep -r .", "#8c6d31"),
+    "revfsctl": Contestant("revfsctl dump", "#17becf"),
+}
 
 REVFS = ["callback", "typed", "stored"]
-LADDER = ["mutex", "mutex-neg", "rwsem", "stored"]
-
-TITLES = {
-    "mutex": "(a) mutex",
-    "mutex-neg": "(b) mutex, negatives",
-    "rwsem": "(c) rwsem, negatives",
-    "callback": "revfs callback",
-    "typed": "revfs typed",
-    "stored": "revfs stored",
-    "planted": "floor + atomic",
-    "cold-floor": "cold floor",
-    "grep": "grep -r .",
-    "revfsctl": "revfsctl dump",
-}
+RUNGS = ["mutex", "mutex-neg", "rwsem", "next"]
+PEERS = ["sysfs", "debugfs", "tmpfs"]
 
 
 def title(target: str) -> str:
-    return TITLES.get(target, target)
+    return CONTESTANTS[target].title if target in CONTESTANTS else target

@@ -2,20 +2,19 @@
 """Fill a Run from what the suite printed and what the plugin counted."""
 
 import base64
-import bisect
 import gzip
 import json
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .lines import shared_lines
 from .results import Counts, Record, Run
+from .symbols import Symbols
 
 KEPT = 15  # entries of each profile
 LAUNCHERS = ("revfs-bench", "perf-exec")  # whose samples belong to no contestant
-USER_SPACE = 1  # the plugin's address for it
 
 # Every way onto the inode hash or onto s_inodes leads through one of these.
 INODE_LIST_FUNCTIONS = {
@@ -23,28 +22,6 @@ INODE_LIST_FUNCTIONS = {
     "inode_insert5", "insert_inode_locked", "insert_inode_locked4", "__insert_inode_hash",
     "__remove_inode_hash", "ilookup", "ilookup5", "ilookup5_nowait", "iunique",
 }
-
-
-class Symbols:
-    """Kernel functions by address, from /proc/kallsyms."""
-
-    def __init__(self, kallsyms: str) -> None:
-        lines = [line.split() for line in kallsyms.splitlines()]
-        table = sorted((int(words[0], 16), " ".join(words[2:])) for words in lines)
-        self.addresses = [address for address, _ in table]
-        self.names = [name for _, name in table]
-
-    def name(self, address: int) -> str:
-        if address == USER_SPACE:
-            return "(user space)"
-        index = bisect.bisect_right(self.addresses, address)
-        return self.names[index - 1] if index else hex(address)
-
-    def per_function(self, by_address: list[list[int]], ops: int) -> dict[str, float]:
-        sums: dict[str, float] = defaultdict(float)
-        for address, count in by_address:
-            sums[self.name(address)] += count / ops
-        return sums
 
 
 def largest(figures: dict[str, float]) -> dict[str, float]:
@@ -60,7 +37,8 @@ def counts_of(role: dict[str, Any], symbols: Symbols) -> Counts | None:
     mean = round(sum(instructions.values()), 1)
     return Counts(role["median"] or mean, mean, round(sum(stores.values()), 2),
                   largest(instructions), largest(stores),
-                  round(sum(instructions.get(name, 0) for name in INODE_LIST_FUNCTIONS), 2))
+                  round(sum(instructions.get(name, 0) for name in INODE_LIST_FUNCTIONS), 2),
+                  shared_lines(role["stores"], role["ops"], symbols))
 
 
 def add_record(run: Run, line: dict[str, Any], reports: Iterator[Counts | None]) -> None:

@@ -15,11 +15,13 @@ from pathlib import Path
 import guest
 from guest import BUILD, TOP, Guest
 
-from .catalog import PROGRAMS
+from . import host
+from .catalog import WORKLOADS
 from .collect import collect
 from .results import Run
 
 SUITE = TOP / "bench/suite"
+HARNESS = BUILD / "bench/revfs-bench"
 KERNEL_TROUBLE = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|Out of memory|invoked oom-killer")
 
 
@@ -30,18 +32,20 @@ class Job:
     scale: str
     profile: str
     out: Path
+    in_turn: bool = False
 
     def environment(self, modules: Path, mount: Path, emulated: bool) -> dict[str, str]:
         return {"MODULES": str(modules), "MNT": str(mount), "METHOD": self.method,
-                "SCALE": self.scale, "EMULATED": str(int(emulated)), "PROFILE": self.profile}
+                "SCALE": self.scale, "EMULATED": str(int(emulated)), "PROFILE": self.profile,
+                "IN_TURN": str(int(self.in_turn))}
 
     def installed_programs(self) -> list[str]:
         """Each is also a job of need.sh."""
-        names = [name for workload in self.workloads for name in PROGRAMS.get(workload, [])]
+        names = [name for workload in self.workloads for name in WORKLOADS[workload].programs]
         return names + ["perf"] * (self.profile == "perf")
 
     def built_programs(self) -> list[Path]:
-        programs = [make(BUILD / "bench/revfs-bench")]
+        programs = [make(HARNESS)]
         if "dump" in self.workloads:
             make("tools")
             programs.append(TOP / "tools/revfsctl")
@@ -64,8 +68,16 @@ def build_modules(kdir: Path, name: str) -> list[Path]:
 
 def new_run(job: Job, kernel: str, cpus: int, machine: str) -> Run:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return Run(job.method, job.scale, kernel, cpus, machine,
-               model[1] if model else platform.machine(), guest.host_cpus())
+    run = Run(job.method, job.scale, kernel, cpus, machine,
+              model[1] if model else platform.machine(), guest.host_cpus(), in_turn=job.in_turn)
+    if job.method == "timed" and not job.profile:
+        run.transfer_ns, run.host_sysfs_us = host.transfer_ns(HARNESS), host.sysfs_us(HARNESS)
+    return run
+
+
+def installed(job: str) -> bool:
+    """Like need.sh, for tools that the benchmark can do without."""
+    return not subprocess.call([guest.SCRIPTS / "need.sh", job])
 
 
 def plugin_option(out: Path) -> list[str]:
@@ -75,7 +87,8 @@ def plugin_option(out: Path) -> list[str]:
 
 def plugin_objection() -> str:
     """Why this QEMU cannot count, or nothing if it can."""
-    guest.helper("need.sh", "vm")
+    if not installed("vm"):
+        return "the tools for a guest are missing"
     try:
         make(BUILD / "bench/count.so")
     except SystemExit:
@@ -83,7 +96,7 @@ def plugin_objection() -> str:
     probe = subprocess.run([guest.QEMU, "-accel", "tcg", "-nodefaults", "-display", "none", "-S",
                             "-monitor", "stdio", *plugin_option(Path(os.devnull))],
                            input="quit\n", capture_output=True, text=True, timeout=60, check=False)
-    return f"QEMU cannot count: {probe.stderr.strip()}" if probe.returncode else ""
+    return f"QEMU cannot count: {' '.join(probe.stderr.split())}" if probe.returncode else ""
 
 
 def furnish(machine: Guest, job: Job, kernel: Path) -> None:

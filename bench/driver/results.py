@@ -2,11 +2,28 @@
 """What a run measured, and the JSON file that keeps it."""
 
 import json
+import statistics
 import sys
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-FORMAT = 1
+from .estimates import Estimate, estimate
+
+# Format 2 added the members that have defaults in Counts, and the last three in Run.
+FORMAT = 2
+
+
+@dataclass
+class Line:
+    """A cache line that several vCPUs write. The figures are per operation of any worker."""
+
+    owner: str  # a variable's name, or a kind of object
+    writers: int
+    stores: float  # atomics included
+    atomics: float
+    mutex: bool
+    functions: list[str]  # that store to it most often
 
 
 @dataclass
@@ -19,6 +36,7 @@ class Counts:
     instructions_in: dict[str, float]
     shared_stores_in: dict[str, float]
     inode_list_instructions: float  # in functions that lock the inode hash or s_inodes
+    lines: list[Line] = field(default_factory=list)
 
 
 @dataclass
@@ -48,12 +66,17 @@ class Run:
     # By "workload/target": the most contended locks, and the functions most often sampled.
     locks: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     samples: dict[str, dict[str, float]] = field(default_factory=dict)
+    in_turn: bool = False  # the workers ran one after another, as the model needs
+    # Measured on the host itself, beside a timed run: see host.py.
+    transfer_ns: float | None = None
+    host_sysfs_us: float | None = None
 
     def describe(self) -> str:
         where = {"emulated": "an emulated guest", "kvm": "a KVM guest"}.get(self.machine)
         return (f"{self.method.capitalize()} on Linux {self.kernel}, "
                 + (f"in {where} with {self.cpus} vCPUs" if where else "without QEMU")
-                + f", on {self.host_cpus} CPUs of {self.host}; {self.scale} size")
+                + f", on {self.host_cpus} CPUs of {self.host}; {self.scale} size"
+                + ("; the workers took turns" if self.in_turn else ""))
 
     def find(self, workload: str, target: str, workers: int | None = None) -> Record | None:
         """By default, the record with the most workers."""
@@ -63,22 +86,37 @@ class Run:
         return max(found, key=lambda record: record.workers, default=None)
 
     def times(self, record: Record) -> list[float]:
-        """Each round's microseconds per operation and busy CPU, best first.
+        """Each round's microseconds per operation and busy CPU, in the order that they ran.
 
         A round lasts from the first start to the last end. The workers' own times would favour
         a round in which they happened to run one after the other.
         """
         busy = 1 if record.workload.endswith("-writer") else min(record.workers, self.cpus)
-        return sorted(1e6 * busy / one["per_second"] for one in record.rounds)
+        return [1e6 * busy / one["per_second"] for one in record.rounds]
+
+    def speed(self, record: Record, other: str) -> Estimate | None:
+        """The record's speed as a multiple of another contestant's.
+
+        Each round is compared only with the other's round of the same number, which ran moments
+        from it, so that a change in the host's speed cancels.
+        """
+        peer = self.find(record.workload, other, record.workers)
+        if not peer or not peer.rounds or not record.rounds:
+            return None
+        return estimate([theirs / ours for ours, theirs
+                         in zip(self.times(record), self.times(peer), strict=False)])
 
     def value(self, metric: str, workload: str, target: str,
               workers: int | None = None) -> float | None:
-        """The best "time", a member of Counts, or a figure; None if it was not measured."""
+        """The median "time", the "best_time", a member of Counts or a figure, if measured."""
         record = self.find(workload, target, workers)
         if not record:
             return None
-        if metric == "time":
-            return self.times(record)[0] if self.method == "timed" and record.rounds else None
+        if metric in ("time", "best_time"):
+            if self.method != "timed" or not record.rounds:
+                return None
+            times = self.times(record)
+            return statistics.median(times) if metric == "time" else min(times)
         value: float | None = getattr(record.counts, metric, record.figures.get(metric))
         return value
 
@@ -87,14 +125,18 @@ def save(runs: list[Run], path: Path) -> None:
     path.write_text(json.dumps({"format": FORMAT, "runs": [asdict(run) for run in runs]}) + "\n")
 
 
+def load_counts(counts: dict[str, Any]) -> Counts:
+    return Counts(**{**counts, "lines": [Line(**line) for line in counts.get("lines", [])]})
+
+
 def load(path: Path) -> list[Run]:
     try:
         data = json.loads(path.read_text())
-        if data["format"] != FORMAT:
-            sys.exit(f"revfs: {path} has format {data['format']}, not {FORMAT}")
+        if data["format"] not in range(1, FORMAT + 1):
+            sys.exit(f"revfs: {path} has format {data['format']}, not 1 to {FORMAT}")
         runs = []
         for run in data["runs"]:
-            records = [Record(**{**one, "counts": one["counts"] and Counts(**one["counts"])})
+            records = [Record(**{**one, "counts": one["counts"] and load_counts(one["counts"])})
                        for one in run["records"]]
             runs.append(Run(**{**run, "records": records}))
     except (ValueError, KeyError, TypeError):

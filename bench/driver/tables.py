@@ -1,57 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Results as plain-text tables, which are also reStructuredText."""
+"""The full tables of what was measured, and the comparison of two result files."""
 
 import statistics
 import sys
 from collections.abc import Iterator
 
-from .catalog import REVFS, title
-from .goals import goals, ratio
+from .catalog import PEERS, REVFS, title
+from .estimates import ratio
+from .layout import Row, number, table
 from .results import Record, Run
 
-Row = list[str]
 SHOWN = 5  # entries of each profile
-
-
-def table(caption: str, head: Row, rows: list[Row], text_columns: int = 2) -> str:
-    """Columns that are empty in every row are left out, and so is a table without rows."""
-    if not rows:
-        return ""
-    widths = {i: max(len(row[i]) for row in [head, *rows])
-              for i in range(len(head)) if any(row[i] for row in rows)}
-
-    def line(row: Row) -> str:
-        return "  ".join(row[i].ljust(width) if i < text_columns else row[i].rjust(width)
-                         for i, width in widths.items()).rstrip()
-
-    rule = "  ".join("=" * width for width in widths.values())
-    return "\n".join([caption, "", rule, line(head), rule, *map(line, rows), rule, "", ""])
-
-
-def number(value: float | None, digits: int = 2) -> str:
-    return "" if value is None else f"{value:,.{digits}f}"
 
 
 def names(record: Record) -> Row:
     return [record.workload, title(record.target)]
 
 
-def relative(run: Run, metric: str, record: Record, other: str) -> float | None:
-    """The record's cost, as a multiple of another contestant's."""
-    if other == "floor" and run.find(record.workload, "cold-floor"):
-        other = "cold-floor"
-    return ratio(*(run.value(metric, record.workload, target, record.workers)
+def floor_of(run: Run, record: Record) -> str:
+    return "cold-floor" if run.find(record.workload, "cold-floor") else "floor"
+
+
+def relative(run: Run, record: Record, other: str) -> float | None:
+    """The record's instructions, as a multiple of another contestant's."""
+    return ratio(*(run.value("instructions", record.workload, target, record.workers)
                    for target in (record.target, other)))
 
 
 def timing_row(run: Run, record: Record, workers: tuple[int, ...]) -> Row:
-    times = run.times(record)
-    median = statistics.median(times)
     return [*names(record),
             *(number(run.value("time", record.workload, record.target, n)) for n in workers),
-            number(median), f"{(times[-1] - times[0]) / median:.0%}",
-            *(number(ratio(1, relative(run, "time", record, other)))
-              for other in ("sysfs", "tmpfs", "floor"))]
+            *("" if other == record.target else str(run.speed(record, other) or "")
+              for other in [*PEERS, floor_of(run, record)])]
 
 
 def timings(run: Run) -> Iterator[str]:
@@ -63,11 +43,10 @@ def timings(run: Run) -> Iterator[str]:
                                     if other.workload == record.workload}))
             groups.setdefault(workers, []).append(timing_row(run, record, workers))
     for workers, rows in groups.items():
-        yield table("Microseconds per operation in the best round, by number of workers. "
-                    f"With {workers[-1]}: the median round,\n"
-                    "worst minus best over that, and speed as a multiple of others' (best rounds).",
-                    ["workload", "filesystem", *(f"x{n}" for n in workers), "median", "spread",
-                     "/ sysfs", "/ tmpfs", "/ floor"], rows)
+        yield table("Microseconds per operation in the median round, by number of workers. "
+                    f"With {workers[-1]}: speed as a multiple of others', and its 95% interval.",
+                    ["workload", "filesystem", *(f"x{n}" for n in workers),
+                     *(f"/ {other}" for other in [*PEERS, "floor"])], rows)
 
 
 def latencies(run: Run) -> str:
@@ -84,8 +63,9 @@ def latencies(run: Run) -> str:
 def counts(run: Run) -> str:
     rows = [[*names(record), str(record.workers), number(record.counts.instructions, 0),
              number(record.counts.mean_instructions, 0),
-             *(number(relative(run, "instructions", record, other))
-               for other in ("sysfs", "tmpfs", "floor")), number(record.counts.shared_stores, 1)]
+             *(number(relative(run, record, other))
+               for other in ("sysfs", "tmpfs", floor_of(run, record))),
+             number(record.counts.shared_stores, 1)]
             for record in run.records if record.counts]
     return table("Per operation: instructions (median, mean, and the median as a multiple of "
                  "others') and shared stores.",
@@ -117,6 +97,17 @@ def functions(run: Run) -> str:
                  ["workload", "filesystem", "instructions", "shared stores"], rows, 4)
 
 
+def lines(run: Run) -> str:
+    """Only with the workers in turn: otherwise the figures include spinning and retries."""
+    return table("The busiest shared cache lines, with their stores and atomics per operation.",
+                 ["workload", "filesystem", "belongs to", "writers", "stores", "atomics",
+                  "written by"],
+                 [[*names(record), line.owner, str(line.writers), number(line.stores, 1),
+                   number(line.atomics, 1), ", ".join(line.functions)]
+                  for record in run.records if record.counts and run.in_turn
+                  for line in record.counts.lines[:SHOWN]], 3, last_is_text=True)
+
+
 def profiles(run: Run) -> Iterator[str]:
     yield table("The most contended locks.",
                 ["workload", "lock", "contentions", "waited, us", "acquisitions"],
@@ -129,12 +120,6 @@ def profiles(run: Run) -> Iterator[str]:
                  for function in sorted(samples, key=samples.__getitem__, reverse=True)[:SHOWN]])
 
 
-def verdicts(run: Run) -> str:
-    return table("Targets.", ["what", "measured", "target", "verdict"],
-                 [[goal.what, number(goal.measured, 3), f"{goal.relation} {goal.bound:g}",
-                   "met" if goal.met() else "MISSED"] for goal in goals(run)], 1)
-
-
 def render(runs: list[Run]) -> str:
     parts = []
     for run in runs:
@@ -142,32 +127,45 @@ def render(runs: list[Run]) -> str:
         if run.method == "timed":
             parts += [*timings(run), latencies(run)]
         else:
-            parts += [functions(run), counts(run)]
+            parts += [functions(run), lines(run), counts(run)]
         parts += [*figures(run), *profiles(run)]
-        # A profiler distorts the times.
-        parts.append("" if run.locks or run.samples else verdicts(run))
     return "".join(parts).rstrip() + "\n"
+
+
+def compare_speeds(old: Run, new: Run, record: Record) -> list[Row]:
+    """Unlike microseconds, this figure does not depend on how fast the host was that day."""
+    again = new.find(record.workload, record.target, record.workers)
+    if old.method != "timed" or record.target == "sysfs" or not again:
+        return []
+    before, after = old.speed(record, "sysfs"), new.speed(again, "sysfs")
+    if not before or not after:
+        return []
+    return [[*names(record), "speed / sysfs", str(record.workers), number(before.median),
+             number(after.median), number(after.median / before.median)]]
 
 
 def compare_runs(old: Run, new: Run) -> str:
     rows = []
     for record in old.records:
-        for metric, unit in (("time", "best us"), ("instructions", "instructions"),
+        for metric, unit in (("best_time", "best us"), ("time", "median us"),
+                             ("instructions", "instructions"),
                              ("shared_stores", "shared stores"), ("bytes", "bytes")):
             before, after = (run.value(metric, record.workload, record.target, record.workers)
                              for run in (old, new))
             if before is not None and after is not None:
                 rows.append([*names(record), unit, str(record.workers), number(before),
                              number(after), number(ratio(after, before))])
+        rows += compare_speeds(old, new, record)
     return table(f"Old: {old.describe()}.\nNew: {new.describe()}.",
                  ["workload", "filesystem", "figure", "workers", "old", "new", "new / old"],
                  rows, 3)
 
 
 def compare(old: list[Run], new: list[Run]) -> str:
-    """Timings are paired across machines, counts only at one number of vCPUs."""
+    """Timings are paired across machines, counts only if they were taken in the same way."""
     text = "".join(compare_runs(a, b) for a in old for b in new
-                   if a.method == b.method and (a.method == "timed" or a.cpus == b.cpus))
+                   if (a.method, a.in_turn) == (b.method, b.in_turn)
+                   and (a.method == "timed" or a.cpus == b.cpus))
     if not text:
         sys.exit("revfs: the two files have no measurement in common")
     return text.rstrip() + "\n"

@@ -57,6 +57,7 @@ struct worker {
 #define WHOLE		0x02	/* one op() covers all of --loops */
 #define COLD		0x04	/* no warm-up */
 #define ONCE		0x08	/* cannot be repeated: one round, one number of workers */
+#define PAIR		0x10	/* exactly two workers, which run at once on two CPUs */
 
 /*
  * Only op() and write() are counted, and they return how many operations they
@@ -82,7 +83,7 @@ struct options {
 	enum mode mode;
 	long loops, warmup, rounds, first, values, ops;
 	const char *expect, *control, *title;
-	bool json, per_thread, count, drop_caches, unpinned;
+	bool json, per_thread, count, drop_caches, unpinned, in_turn;
 };
 
 /* One role's share of one round. */
@@ -98,6 +99,7 @@ extern struct options opt;
 /* Each table ends with an entry that has no name. */
 extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
 extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
+extern const struct workload transfer_workloads[];
 
 /* options.c */
 void parse_options(int argc, char **argv);

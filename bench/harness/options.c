@@ -19,13 +19,14 @@ struct options opt = { .warmup = -1, .values = 10000, .ops = 1 };
 
 static const struct workload *const tables[] = {
 	warm_workloads, leaf_workloads, cold_workloads, churn_workloads, scrape_workloads,
-	command_workloads, NULL
+	command_workloads, transfer_workloads, NULL
 };
 
 static const char option_help[] =
 	"  --workers LIST  numbers of workers to run with (1, then one for each CPU)\n"
 	"  --cpus LIST     the CPUs to pin them to, in turn, such as 0-3,8 (all)\n"
 	"  --unpinned      leave them to the scheduler\n"
+	"  --in-turn       let them run one after another, so that none waits for a lock\n"
 	"  --mode MODE     threads, private (threads with a file table each) or processes\n"
 	"  --loops N       operations for each worker in a round\n"
 	"  --warmup N      operations before the clock starts (a tenth of the loops)\n"
@@ -45,6 +46,7 @@ static const struct option long_options[] = {
 	{ "workers", required_argument, NULL, 'w' },
 	{ "cpus", required_argument, NULL, 'c' },
 	{ "unpinned", no_argument, NULL, 'u' },
+	{ "in-turn", no_argument, NULL, 'T' },
 	{ "mode", required_argument, NULL, 'm' },
 	{ "loops", required_argument, NULL, 'l' },
 	{ "warmup", required_argument, NULL, 'W' },
@@ -164,6 +166,9 @@ static void parse_option(int key, const char *name)
 	case 'u':
 		opt.unpinned = true;
 		break;
+	case 'T':
+		opt.in_turn = true;
+		break;
 	case 'm':
 		opt.mode = parse_mode();
 		break;
@@ -256,7 +261,9 @@ static void fill_defaults(void)
 {
 	bool once = opt.workload->flags & ONCE;
 
-	if (!opt.workers.count) {
+	if (!opt.workers.count && opt.workload->flags & PAIR) {
+		opt.workers.item[opt.workers.count++] = 2;
+	} else if (!opt.workers.count) {
 		if (opt.cpus.count > 1 && !once)
 			opt.workers.item[opt.workers.count++] = 1;
 		opt.workers.item[opt.workers.count++] = opt.cpus.count;
@@ -268,8 +275,18 @@ static void fill_defaults(void)
 		opt.warmup = opt.workload->flags & COLD ? 0 : (opt.loops + 9) / 10;
 }
 
+static bool is_pinned_pair(void)
+{
+	return opt.workers.count == 1 && opt.workers.item[0] == 2 && !opt.unpinned &&
+	       opt.cpus.count > 1 && opt.cpus.item[0] != opt.cpus.item[1];
+}
+
 static void check_conflicts(void)
 {
+	if (opt.workload->flags & PAIR && !is_pinned_pair())
+		usage("%s takes two workers, pinned to two CPUs", opt.workload->name);
+	if (opt.in_turn && (opt.workload->flags & PAIR || opt.workload->write))
+		usage("the workers of %s cannot take turns", opt.workload->name);
 	if (opt.workload->flags & ONCE && (opt.rounds > 1 || opt.workers.count > 1))
 		usage("%s takes one round and one number of workers", opt.workload->name);
 	if (opt.workload->flags & COLD && opt.warmup)

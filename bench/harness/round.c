@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@
 /* In memory that worker processes share too. */
 static struct round {
 	pthread_barrier_t start, end;
+	sem_t turn;		/* with --in-turn, held by the one worker that may run */
 	atomic_int sleeping;	/* workers that have yet to wake from @start */
 	atomic_int running;	/* workers, other than the writer, that have not finished */
 	struct worker workers[];
@@ -79,6 +81,15 @@ static void loop(struct worker *worker)
 	for (long done = 0; more_to_do(worker, done); done++)
 		worker->ops += step(worker, opt.count);
 	worker->end_ns = now_ns();
+}
+
+static void loop_in_turn(struct worker *worker)
+{
+	while (sem_wait(&current->turn))
+		if (errno != EINTR)
+			err(1, "sem_wait");
+	loop(worker);
+	sem_post(&current->turn);
 }
 
 static int compare_u64(const void *a, const void *b)
@@ -152,7 +163,9 @@ static void *work(void *arg)
 	for (long i = 0; i < opt.warmup; i++)
 		step(worker, false);
 	start_together(worker);
-	if (wants_latencies(worker))
+	if (opt.in_turn)
+		loop_in_turn(worker);
+	else if (wants_latencies(worker))
 		loop_with_latencies(worker);
 	else
 		loop(worker);
@@ -234,6 +247,7 @@ static void init_round(const struct target *target, int workers, int count)
 	pthread_barrierattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
 	pthread_barrier_init(&current->start, &shared, count);
 	pthread_barrier_init(&current->end, &shared, count);
+	sem_init(&current->turn, 1, 1);
 	current->sleeping = count;
 	current->running = workers;
 	for (int i = 0; i < count; i++)

@@ -8,5 +8,6 @@ static DEFINE_MUTEX(ladder_mutex);
 #define ladder_read_unlock()	mutex_unlock(&ladder_mutex)
 #define ladder_write_lock()	mutex_lock(&ladder_mutex)
 #define ladder_write_unlock()	mutex_unlock(&ladder_mutex)
+#define LADDER_REVALIDATE_LOCKS	true
 
 #include "ops.h"

@@ -3,6 +3,8 @@
  * revfs's operation tables with a rung's lock around the real functions. A lock
  * that sleeps ends RCU-walk. The lock is the module's, which is the tree's as
  * long as one mount is measured at a time.
+ *
+ * A rung defines the four ladder_*lock() macros, and LADDER_REVALIDATE_LOCKS.
  */
 #include "vfs/revalidate.h"
 
@@ -12,6 +14,8 @@ static int ladder_revalidate(struct dentry *dentry, unsigned int flags)
 
 	if (flags & LOOKUP_RCU)
 		return -ECHILD;
+	if (!LADDER_REVALIDATE_LOCKS)
+		return revfs_d_revalidate(dentry, flags);
 	ladder_read_lock();
 	ret = revfs_d_revalidate(dentry, flags);
 	ladder_read_unlock();

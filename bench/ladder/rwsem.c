@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One rwsem for the tree, as kernfs got in Linux 5.15. */
-#include <linux/rwsem.h>
+#include "rwsem.h"
 
-static DECLARE_RWSEM(ladder_rwsem);
-
-#define ladder_read_lock()	down_read(&ladder_rwsem)
-#define ladder_read_unlock()	up_read(&ladder_rwsem)
-#define ladder_write_lock()	down_write(&ladder_rwsem)
-#define ladder_write_unlock()	up_write(&ladder_rwsem)
+#define LADDER_REVALIDATE_LOCKS	true
 
 #include "ops.h"

@@ -11,12 +11,14 @@
 
 #define MAX_CPUS	64
 #define MAX_BLOCKS	(1 << 20)
+#define LINE_SHIFT	6
 
 /* Counters under a key of two words, of which the first is never 0. */
 struct entry {
 	uint64_t key, subkey;
 	uint64_t count;
-	uint64_t last_op;
+	uint64_t last_op;	/* of a line: the last operation that wrote it */
+	bool atomic;		/* of a store: its instruction is atomic */
 };
 
 struct table {
@@ -44,7 +46,7 @@ struct cpu {
 	size_t length_count;
 	uint64_t *blocks;		/* instructions, by block number */
 	struct table lines;		/* cache line: operations that wrote it */
-	struct table stores;		/* cache line and instruction: stores */
+	struct table stores;		/* address and instruction: stores */
 };
 
 extern struct cpu cpus[MAX_CPUS];

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Turn what the vCPUs saw into one line of JSON: for each role, its operations,
- * their median length, and instructions and shared stores by kernel address.
+ * their median length, their instructions by kernel address, and their stores
+ * to shared lines by address and instruction.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,11 +27,22 @@ static void count_writers(struct table *lines)
 				table_get(lines, line->key, 0)->count++;
 }
 
+static uint64_t writers(struct table *lines, const struct entry *store)
+{
+	return table_get(lines, store->key >> LINE_SHIFT, 0)->count;
+}
+
 static void add_stores(struct table *sum, struct cpu *cpu, struct table *lines)
 {
-	for_each_entry(store, &cpu->stores)
-		if (table_get(lines, store->key, 0)->count > 1)
-			table_get(sum, store->subkey, 0)->count += store->count;
+	for_each_entry(store, &cpu->stores) {
+		struct entry *total;
+
+		if (writers(lines, store) < 2)
+			continue;
+		total = table_get(sum, store->key, store->subkey);
+		total->count += store->count;
+		total->atomic = store->atomic;
+	}
 }
 
 static void add_instructions(struct table *sum, const struct cpu *cpu, unsigned int blocks)
@@ -67,13 +79,30 @@ static uint64_t median_length(int role)
 	return median;
 }
 
-static void print_table(FILE *out, const char *name, struct table *table)
+/* Each is [address of the code, instructions]. */
+static void print_instructions(FILE *out, struct table *table)
 {
 	const char *comma = "";
 
-	fprintf(out, ", \"%s\": [", name);
+	fputs(", \"instructions\": [", out);
 	for_each_entry(entry, table) {
 		fprintf(out, "%s[%" PRIu64 ", %" PRIu64 "]", comma, entry->key, entry->count);
+		comma = ", ";
+	}
+	fputc(']', out);
+	table_clear(table);
+}
+
+/* Each is [address of the code, stores, address written, its line's writers, atomic]. */
+static void print_stores(FILE *out, struct table *table, struct table *lines)
+{
+	const char *comma = "";
+
+	fputs(", \"stores\": [", out);
+	for_each_entry(store, table) {
+		fprintf(out, "%s[%" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %" PRIu64 ", %d]", comma,
+			store->subkey, store->count, store->key, writers(lines, store),
+			store->atomic);
 		comma = ", ";
 	}
 	fputc(']', out);
@@ -93,8 +122,8 @@ static void report_role(FILE *out, int role, struct table *lines, unsigned int b
 		add_stores(&stores, cpu, lines);
 	}
 	fprintf(out, "{\"ops\": %" PRIu64 ", \"median\": %" PRIu64, ops, median_length(role));
-	print_table(out, "instructions", &instructions);
-	print_table(out, "stores", &stores);
+	print_instructions(out, &instructions);
+	print_stores(out, &stores, lines);
 	fputc('}', out);
 }
 

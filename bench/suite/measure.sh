@@ -63,6 +63,7 @@ with_perf() {
 measure() {
 	title=$1 options="--json --title $1 --rounds $2 $3"
 	! counted || options="--json --title $1 --count $3"
+	[ "$IN_TURN" = 0 ] || options="--in-turn $options"
 	shift 3
 	if [ "$PROFILE" = perf ]; then
 		with_perf "$@"

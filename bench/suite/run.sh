@@ -9,6 +9,7 @@
 #   MODULES   the folder of the modules
 #   MNT       an empty folder for mount points
 #   METHOD    timed or counted
+#   IN_TURN   1 if the workers of a count run one after another, else 0
 #   SCALE     quick or published
 #   EMULATED  1 or 0
 #   PROFILE   locks, perf or nothing
@@ -28,7 +29,9 @@ trap unload EXIT
 trap 'exit 1' HUP INT TERM
 load
 if counted || [ "$PROFILE" = perf ]; then
-	grep -F -e ' t ' -e ' T ' -e ' W ' /proc/kallsyms | grep -vF __pfx_ | send kallsyms
+	# Functions, and the variables that a shared line may hold.
+	grep -F -e ' t ' -e ' T ' -e ' W ' -e ' d ' -e ' D ' -e ' b ' -e ' B ' /proc/kallsyms |
+		grep -vF __pfx_ | send kallsyms
 fi
 for workload in "$@"; do
 	echo "bench: $workload" >&2

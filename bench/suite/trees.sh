@@ -3,7 +3,7 @@
 # The contestants: their modules, their mounts and the tree that they share.
 
 ALL="sysfs debugfs tmpfs floor planted cold-floor mutex mutex-neg rwsem callback typed stored"
-ALL="$ALL huge"
+ALL="$ALL huge next"
 CONTROL=$MNT/debug/revfs_yardstick_control
 ROOMY=nr_inodes=100000000,size=68719476736
 loaded='' mounted=''
@@ -41,6 +41,7 @@ mount_tree() {
 	mutex) mount -t revfs_mutex -o "$ROOMY,max_negative=0" none "$dir" ;;
 	mutex-neg) mount -t revfs_mutex -o "$ROOMY" none "$dir" ;;
 	rwsem) mount -t revfs_rwsem -o "$ROOMY" none "$dir" ;;
+	next) mount -t revfs_next -o "$ROOMY" none "$dir" ;;
 	callback | typed) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
 	stored | huge) mount -t revfs -o "$ROOMY" none "$dir" ;;
 	esac
@@ -98,7 +99,7 @@ load() {
 	mount -t tmpfs none "$MNT"
 	mkdir "$MNT/debug" "$MNT/cgroup" "$MNT/scratch"
 	mount -t debugfs none "$MNT/debug"
-	for module in revfs revfs_mutex revfs_rwsem revfs_yardstick; do
+	for module in revfs revfs_mutex revfs_rwsem revfs_next revfs_yardstick; do
 		insmod "$MODULES/$module.ko"
 		loaded="$module $loaded"
 	done

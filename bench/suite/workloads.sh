@@ -3,17 +3,27 @@
 # shellcheck disable=SC2154 # locate() sets $dir
 # The workloads: who takes part in each, and at what size.
 
+# The host's speed changes from one moment to the next. So rounds are many and only a few
+# milliseconds long, and the driver compares those that ran next to each other.
+time_warm() {
+	for workers in $(doubling "$CPUS" | tr , ' '); do
+		rounds=75 loops=$((EMULATED ? 100 : $(max 40 $((1000 / workers)))))
+		[ "$SCALE" != published ] || rounds=31 loops=10000
+		measure "$1" $rounds "$1 --mode private --workers $workers --loops $loops" $2
+	done
+}
+
 workload_warm() {
-	labels="sysfs debugfs tmpfs floor mutex mutex-neg rwsem callback typed stored"
+	labels="sysfs debugfs tmpfs callback typed stored floor mutex mutex-neg rwsem next"
 	need_cpu_trees $labels planted
-	workers=$(doubling "$CPUS")
+	! counted || [ "$1" != files ] || labels="$labels planted"
+	trees=$(targets '/devices/system/cpu/cpu*/topology/core_id' $labels)
 	if counted; then
-		workers=$CPUS
-		[ "$1" != files ] || labels="$labels planted"
+		measure "$1" 1 \
+			"$1 --mode private --workers $CPUS --loops $(by_size 200 200 10000)" $trees
+	else
+		time_warm "$1" "$trees"
 	fi
-	measure "$1" 31 \
-		"$1 --mode private --workers $workers --loops $(by_size 200 $(scaled 400) 10000)" \
-		$(targets '/devices/system/cpu/cpu*/topology/core_id' $labels)
 }
 
 # The kernel's memory in KiB, apart from what is free or only cached.
