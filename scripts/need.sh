@@ -39,6 +39,7 @@ table() {
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc
 	kernel          <openssl/evp.h>         libssl-dev              openssl-devel
+	kernel          openssl                 openssl                 openssl
 	kernel,lint,docs perl                   perl                    perl
 	lint            sparse                  sparse                  sparse
 	lint            shellcheck              shellcheck              ShellCheck
