@@ -31,7 +31,12 @@ sources() {
 	case $what:$version in
 	busybox:* | *:6.1 | *:6.12)
 		echo "deb [signed-by=$KEYRING] $main bookworm main"
-		security=$(mirror Debian-Security) || return 0
+		if ! security=$(mirror Debian-Security); then
+			# Debian 12 has its 6.12 in the security archive alone. A root from
+			# debootstrap does not list that, so look for it beside the main one.
+			[ "$version" = 6.12 ] || return 0
+			security=${main%/}-security
+		fi
 		echo "deb [signed-by=$KEYRING] $security bookworm-security main"
 		;;
 	*) echo "deb [signed-by=$KEYRING] $main trixie-backports main" ;;
@@ -80,7 +85,9 @@ state=$(mktemp -d "$CACHE/apt.XXXXXX")
 trap 'rm -rf "$state"' EXIT
 mkdir -p "$state/lists/partial" "$state/debs"
 sources >"$state/sources.list"
-private apt-get -qq update >&2
+private apt-get -qq update >&2 ||
+	die "cannot read Debian's archives (debian and debian-security) on this machine's mirror;" \
+		"list both in its apt sources, or pass KERNEL=<source tree or tarball>"
 names=$(packages) || die "Debian has no $what package for kernel $version (try 6.1, 6.12 or 7.3)"
 mapfile -t names <<<"$names"
 say "downloading ${names[*]}"
