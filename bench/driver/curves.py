@@ -10,8 +10,8 @@ from .predictions import LADDER_AND_PEERS, WORKLOADS
 from .profiles import PUBLISHED, Forecast
 
 PANEL_HEIGHT, KEY_HEIGHT = 270, 70
-# Curves often coincide, so revfs's is wide, and these are dashed and drawn over it.
-DASHED = ["mutex-neg", "debugfs", "tmpfs", "floor"]
+# Curves often coincide, so revfs's is wide, and these are dashed and drawn over the others.
+DASHES = {"mutex-neg": "(3,3)", "tmpfs": "(5,5)", "floor": "(1,4)"}
 
 Points = list[tuple[int, float]]
 
@@ -31,8 +31,8 @@ def measured(forecast: Forecast, machine: Machine, workload: str, target: str) -
 
 def line_style(target: str) -> str:
     return (f"lines linecolor rgb '{CONTESTANTS[target].colour}' "
-            f"linewidth {4 if target == 'stored' else 2} "
-            f"dashtype {'(3,3)' if target in DASHED else 'solid'}")
+            f"linewidth {5 if target == 'stored' else 2} "
+            f"dashtype {DASHES.get(target, 'solid')}")
 
 
 def series(forecast: Forecast, machine: Machine, workload: str) -> list[tuple[str, Points]]:

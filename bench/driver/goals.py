@@ -56,7 +56,9 @@ def extra_stores(run: Run, workload: str, target: str, other: str, bound: float,
 
 
 def planted(run: Run) -> Goal:
-    found = extra_stores(run, "files", "planted", "floor", 0).measured
+    # The model goes by atomics, so its counts must know the planted store for one.
+    metric = "shared_atomics" if run.in_turn else "shared_stores"
+    found = difference(*(run.value(metric, "files", name) for name in ("planted", "floor")))
     # On one vCPU nothing is shared.
     error = abs(found - 1) if found is not None and run.cpus > 1 else None
     return Goal("files", "instrument: error in finding one planted atomic", error, "<=", 0.25)

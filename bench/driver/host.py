@@ -13,7 +13,7 @@ PARTNERS = 16
 
 
 def median_ns(harness: Path, *args: str) -> float:
-    done = subprocess.run([harness, "--json", "--rounds", "31", *args], stdout=subprocess.PIPE,
+    done = subprocess.run([harness, "--json", "--rounds", "51", *args], stdout=subprocess.PIPE,
                           check=False)
     if done.returncode:
         sys.exit("revfs: the harness failed on this machine")
@@ -35,4 +35,4 @@ def transfer_ns(harness: Path) -> float | None:
 def sysfs_us(harness: Path) -> float | None:
     if not SYSFS_FILE.exists():
         return None
-    return median_ns(harness, "--workers", "1", "--loops", "500", "files", str(SYSFS_FILE)) / 1e3
+    return median_ns(harness, "--workers", "1", "--loops", "50", "files", str(SYSFS_FILE)) / 1e3

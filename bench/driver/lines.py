@@ -21,6 +21,7 @@ HEAP_OBJECTS = [
     (("down_read", "up_read", "down_write", "up_write"), "an rwsem"),
     (("apparmor_",), "security label"),
     (("do_dentry_open", "kernfs_refresh_inode", "set_nlink"), "an inode"),
+    (("filemap_", "folio_", "shmem_"), "a page"),
     (("kernfs_get", "kernfs_put"), "a kernfs node"),
     (("init_file", "alloc_empty_file", "__alloc_file"), "credentials"),
 ]

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import guest
@@ -59,6 +60,7 @@ def make(target: str | Path) -> Path:
     return Path(target)
 
 
+@cache
 def build_modules(kdir: Path, name: str) -> list[Path]:
     print("bench: building the modules", file=sys.stderr)
     built = guest.helper("modules.sh", kdir, BUILD / name, TOP / "bench/yardstick",

@@ -12,7 +12,7 @@ from .results import Line, Record
 
 CPU_STEPS = [1, 2, 4, 8, 16, 32, 48, 64, 128, 256]
 # A line is called the limit only if an operation spends this much of its time there.
-LIMITING_SHARE = 0.1
+LIMITING_SHARE = 0.05
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def own_machine(forecast: Forecast, timings: Run) -> Machine | None:
     speed = instruction_ns(forecast.counts, alone)
     if not speed or not timings.transfer_ns:
         return None
-    return Machine("your machine", speed, timings.transfer_ns,
+    return Machine("the timed host", speed, timings.transfer_ns,
                    forecast.published[FITS_HANDOFF.cpus].handoff)
 
 

@@ -38,6 +38,10 @@ class Counts:
     inode_list_instructions: float  # in functions that lock the inode hash or s_inodes
     lines: list[Line] = field(default_factory=list)
 
+    @property
+    def shared_atomics(self) -> float:
+        return sum(line.atomics for line in self.lines)
+
 
 @dataclass
 class Record:
@@ -78,12 +82,23 @@ class Run:
                 + f", on {self.host_cpus} CPUs of {self.host}; {self.scale} size"
                 + ("; the workers took turns" if self.in_turn else ""))
 
+    def find_all(self, workload: str, target: str) -> list[Record]:
+        return [one for one in self.records if (one.workload, one.target) == (workload, target)]
+
     def find(self, workload: str, target: str, workers: int | None = None) -> Record | None:
         """By default, the record with the most workers."""
-        found = [record for record in self.records
-                 if (record.workload, record.target) == (workload, target)
-                 and workers in (None, record.workers)]
-        return max(found, key=lambda record: record.workers, default=None)
+        found = [one for one in self.find_all(workload, target) if workers in (None, one.workers)]
+        return max(found, key=lambda one: one.workers, default=None)
+
+    def headline(self, workload: str, target: str) -> Record | None:
+        """The record whose speed is quoted: that with the most workers, unless they are emulated.
+
+        Emulated vCPUs wait for the host's scheduler, not for each other's cache lines. That is
+        only noise, so there it is the record with the fewest workers.
+        """
+        if self.machine != "emulated":
+            return self.find(workload, target)
+        return min(self.find_all(workload, target), key=lambda one: one.workers, default=None)
 
     def times(self, record: Record) -> list[float]:
         """Each round's microseconds per operation and busy CPU, in the order that they ran.

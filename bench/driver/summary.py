@@ -11,13 +11,15 @@ WORKLOADS = ["files", "missing", "stat"]
 
 
 def clock(run: Run, targets: list[str] = REVFS) -> str:
-    rows = [[workload, title(target), number(run.value("time", workload, target)),
+    rows = [[workload, title(target), str(record.workers),
+             number(run.value("time", workload, target, record.workers)),
              *(str(run.speed(record, peer) or "") for peer in PEERS)]
             for workload in WORKLOADS for target in targets
-            if (record := run.find(workload, target))]
-    return table(f"{run.describe()}. Speed is a multiple of each peer's, with its 95% interval.",
-                 ["workload", "filesystem", "microseconds", *(f"speed / {peer}" for peer in PEERS)],
-                 rows)
+            if (record := run.headline(workload, target))]
+    return table(f"{run.describe()}. Microseconds per operation, and speed as a multiple of each "
+                 "peer's with its 95% interval.",
+                 ["workload", "filesystem", "workers", "us",
+                  *(f"speed / {peer}" for peer in PEERS)], rows)
 
 
 def render(timings: Run, forecast: Forecast | None, objection: str) -> str:

@@ -36,17 +36,19 @@ def timing_row(run: Run, record: Record, workers: tuple[int, ...]) -> Row:
 
 def timings(run: Run) -> Iterator[str]:
     """One table for the workloads that ran with the same numbers of workers."""
-    groups: dict[tuple[int, ...], list[Row]] = {}
+    groups: dict[tuple[int, ...], list[Record]] = {}
     for record in run.records:
-        if record.rounds and record is run.find(record.workload, record.target):
+        if record.rounds and record is run.headline(record.workload, record.target):
             workers = tuple(sorted({other.workers for other in run.records
                                     if other.workload == record.workload}))
-            groups.setdefault(workers, []).append(timing_row(run, record, workers))
-    for workers, rows in groups.items():
+            groups.setdefault(workers, []).append(record)
+    for workers, records in groups.items():
         yield table("Microseconds per operation in the median round, by number of workers. "
-                    f"With {workers[-1]}: speed as a multiple of others', and its 95% interval.",
+                    f"With {records[0].workers}: speed as a multiple of others', and its 95% "
+                    "interval.",
                     ["workload", "filesystem", *(f"x{n}" for n in workers),
-                     *(f"/ {other}" for other in [*PEERS, "floor"])], rows)
+                     *(f"/ {other}" for other in [*PEERS, "floor"])],
+                    [timing_row(run, record, workers) for record in records])
 
 
 def latencies(run: Run) -> str:
@@ -99,11 +101,13 @@ def functions(run: Run) -> str:
 
 def lines(run: Run) -> str:
     """Only with the workers in turn: otherwise the figures include spinning and retries."""
-    return table("The busiest shared cache lines, with their stores and atomics per operation.",
+    return table("The busiest shared cache lines, with the stores and atomics in one operation of "
+                 "a worker that writes them.",
                  ["workload", "filesystem", "belongs to", "writers", "stores", "atomics",
                   "written by"],
-                 [[*names(record), line.owner, str(line.writers), number(line.stores, 1),
-                   number(line.atomics, 1), ", ".join(line.functions)]
+                 [[*names(record), line.owner, str(line.writers),
+                   *(number(figure * record.workers / line.writers, 1)
+                     for figure in (line.stores, line.atomics)), ", ".join(line.functions)]
                   for record in run.records if record.counts and run.in_turn
                   for line in record.counts.lines[:SHOWN]], 3, last_is_text=True)
 

@@ -3,13 +3,21 @@
 # shellcheck disable=SC2154 # locate() sets $dir
 # The workloads: who takes part in each, and at what size.
 
-# The host's speed changes from one moment to the next. So rounds are many and only a few
-# milliseconds long, and the driver compares those that ran next to each other.
+# The host's speed changes from one moment to the next, and it may stop a vCPU for milliseconds.
+# So rounds are many and short, and the driver compares those that ran next to each other.
 time_warm() {
 	for workers in $(doubling "$CPUS" | tr , ' '); do
-		rounds=75 loops=$((EMULATED ? 100 : $(max 40 $((1000 / workers)))))
-		[ "$SCALE" != published ] || rounds=31 loops=10000
-		measure "$1" $rounds "$1 --mode private --workers $workers --loops $loops" $2
+		if [ "$SCALE" = published ]; then
+			rounds=31 size="--loops 10000"
+		elif [ "$EMULATED" = 0 ]; then
+			rounds=75 size="--loops $(max 40 $((1000 / workers)))"
+		elif [ "$workers" = 1 ]; then
+			rounds=101 size="--loops 25 --warmup 10"
+		else
+			# Emulated workers seldom start together, so their rounds must be longer.
+			rounds=11 size="--loops 200"
+		fi
+		measure "$1" $rounds "$1 --mode private --workers $workers $size" $2
 	done
 }
 

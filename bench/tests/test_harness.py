@@ -42,7 +42,9 @@ class HarnessTest(unittest.TestCase):
                      "--loops 0 stat a", "--loops 5x stat a", "--loops -1 stat a",
                      "--workers 2-1 stat a", "--workers 1, stat a", "--cpus 1023 stat a",
                      "--mode fibres stat a", "--rounds 2 create .", "--warmup 1 walk .",
-                     "--json --per-thread stat a", "--count --workers 4096 stat a"):
+                     "--json --per-thread stat a", "--count --workers 4096 stat a",
+                     "--workers 3 transfer x", "--cpus 0 transfer x", "--cpus 0,0 transfer x",
+                     "--in-turn transfer x", "--in-turn churn ."):
             with self.subTest(args):
                 done = self.bench(*args.split())
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
@@ -58,6 +60,22 @@ class HarnessTest(unittest.TestCase):
                     self.assertEqual(
                         [(line["target"], [one["ops"] for one in line["rounds"]])
                          for line in lines], [('x"', [20, 20]), ('x"', [40, 40])])
+
+    def test_workers_in_turn_never_overlap(self) -> None:
+        for mode in MODES:
+            with self.subTest(mode):
+                done = self.bench("--in-turn", "--mode", mode, "--workers", "2", "--loops", "5",
+                                  "--warmup", "0", "--rounds", "1", "command",
+                                  "sh -c 'mkdir busy && sleep 0.02 && rmdir busy'")
+                self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "it needs two CPUs")
+    def test_the_line_goes_back_and_forth_in_every_round(self) -> None:
+        for mode in MODES:
+            with self.subTest(mode):
+                done = self.bench(*FEW, "--json", "--mode", mode, "transfer", "line")
+                self.assertEqual([one["ops"] for one in json.loads(done.stdout)["rounds"]],
+                                 [40, 40])
 
     def test_one_wrong_value_ends_all_workers(self) -> None:
         (self.dir / "b").write_text("12346\n")
