@@ -34,7 +34,7 @@ def counts(_: Run, record: Record) -> str:
 
 
 def instructions(_: Run, record: Record) -> str:
-    return number(record.counts and record.counts.instructions, 0)
+    return number(record.counts.instructions, 0) if record.counts else ""
 
 
 def means(_: Run, record: Record) -> str:
@@ -49,6 +49,10 @@ def latency(_: Run, record: Record) -> str:
                       for key in ("p50_ns", "p99_ns"))
 
 
+def slowest(_: Run, record: Record) -> str:
+    return number(min(one["per_second"] for one in record.rounds), 0)
+
+
 def size(_: Run, record: Record) -> str:
     return number(record.figures.get("bytes"), 0)
 
@@ -57,6 +61,7 @@ def size(_: Run, record: Record) -> str:
 GRIDS: dict[str, tuple[str, str, Callable[[Run, Record], str]]] = {
     "time": ("timed", "Microseconds per operation, in the median round", time),
     "latency": ("timed", "Latency in microseconds, p50 / p99", latency),
+    "slowest": ("timed", "Operations a second, in the slowest round", slowest),
     "bytes": ("timed", "Bytes per file", size),
     "counts": ("counted", "Instructions / shared stores per operation", counts),
     "instructions": ("counted", "Instructions per operation", instructions),

@@ -6,7 +6,7 @@
 #include "harness.h"
 
 /* The index of the worker that may move next. Worker processes share it too. */
-static atomic_int *ball;
+static _Atomic int *ball;
 
 static void make_ball(struct target *target, int workers)
 {
