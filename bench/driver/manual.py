@@ -59,7 +59,7 @@ def size(_: Run, record: Record) -> str:
 
 # Tables with a row for each contestant. Kind: the run's method, what a cell holds, and its maker.
 GRIDS: dict[str, tuple[str, str, Callable[[Run, Record], str]]] = {
-    "time": ("timed", "Microseconds per operation, in the median round", time),
+    "time": ("timed", "Microseconds per operation", time),
     "latency": ("timed", "Latency in microseconds, p50 / p99", latency),
     "slowest": ("timed", "Operations a second, in the slowest round", slowest),
     "bytes": ("timed", "Bytes per file", size),

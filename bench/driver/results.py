@@ -121,17 +121,28 @@ class Run:
         return estimate([theirs / ours for ours, theirs
                          in zip(self.times(record), self.times(peer), strict=False)])
 
+    def time(self, record: Record) -> float:
+        """The first contestant's median round, over the record's speed relative to it.
+
+        The record's own median would jump: when the host spends about half of the rounds at each
+        of two speeds, chance decides at which of them each contestant's median lies.
+        """
+        first = next(one for one in self.records if one.rounds
+                     and (one.workload, one.workers) == (record.workload, record.workers))
+        speed = self.speed(record, first.target)
+        assert speed
+        return statistics.median(self.times(first)) / speed.median
+
     def value(self, metric: str, workload: str, target: str,
               workers: int | None = None) -> float | None:
-        """The median "time", the "best_time", a member of Counts or a figure, if measured."""
+        """The "time", the "best_time", a member of Counts or a figure, if measured."""
         record = self.find(workload, target, workers)
         if not record:
             return None
         if metric in ("time", "best_time"):
             if self.method != "timed" or not record.rounds:
                 return None
-            times = self.times(record)
-            return statistics.median(times) if metric == "time" else min(times)
+            return self.time(record) if metric == "time" else min(self.times(record))
         value: float | None = getattr(record.counts, metric, record.figures.get(metric))
         return value
 

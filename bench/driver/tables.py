@@ -43,7 +43,7 @@ def timings(run: Run) -> Iterator[str]:
                                     if other.workload == record.workload}))
             groups.setdefault(workers, []).append(record)
     for workers, records in groups.items():
-        yield table("Microseconds per operation in the median round, by number of workers. "
+        yield table("Microseconds per operation, by number of workers. "
                     f"With {records[0].workers}: speed as a multiple of others', and its 95% "
                     "interval.",
                     ["workload", "filesystem", *(f"x{n}" for n in workers),
@@ -151,7 +151,7 @@ def compare_speeds(old: Run, new: Run, record: Record) -> list[Row]:
 def compare_runs(old: Run, new: Run) -> str:
     rows = []
     for record in old.records:
-        for metric, unit in (("best_time", "best us"), ("time", "median us"),
+        for metric, unit in (("best_time", "best us"), ("time", "us"),
                              ("instructions", "instructions"),
                              ("shared_stores", "shared stores"), ("bytes", "bytes")):
             before, after = (run.value(metric, record.workload, record.target, record.workers)

@@ -80,6 +80,11 @@ class RatioTest(unittest.TestCase):
         run = timed([15, 30, 30, 60, 60, 60, 60], [20, 20, 20, 40, 40, 40, 40])
         self.assertAlmostEqual(run.speed(run.records[1], "sysfs").median, 1.5)
 
+    def test_times_follow_the_ratios(self) -> None:
+        # Each contestant's own median would fall on a different speed of the host.
+        run = timed([30, 30, 60, 60, 60], [20, 20, 20, 40, 40])
+        self.assertAlmostEqual(run.value("time", "stat", "stored"), 40)
+
     def test_rounds_are_paired_as_they_ran(self) -> None:
         run = timed([10, 20, 90], [30, 10, 30])
         self.assertAlmostEqual(run.speed(run.records[1], "sysfs").median, 2)
