@@ -109,6 +109,9 @@ def furnish(machine: Guest, job: Job, kernel: Path) -> None:
         machine.add_file(script, f"/suite/{script.name}")
     # An emulator would translate a program again at each new address.
     machine.kernel_args += ["loglevel=5", "norandmaps"]
+    if machine.emulated:
+        # Which code collides in the emulator's caches depends on where the kernel lies.
+        machine.kernel_args.append("nokaslr")
     if job.method == "counted":
         machine.qemu_args += plugin_option(machine.work / "counts")
         # Dozens of vCPUs on a few cores stand still for long, and that is no lockup.
