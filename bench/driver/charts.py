@@ -39,18 +39,18 @@ def panel_data(runs: list[Run], metric: str, workload: str, targets: list[str]) 
     return dict(sorted(panel.items()))
 
 
-def plot_panel(heading: str, panel: Panel, targets: list[str]) -> list[str]:
+def plot_panel(heading: str, panel: Panel, targets: list[str], data: gnuplot.Data) -> list[str]:
     present = [target for target in targets if any(target in bars for bars in panel.values())]
     width = 0.8 / len(present)
     tics = ", ".join(f'"{workers}" {x}' for x, workers in enumerate(panel))
     top = max(value for bars in panel.values() for value in bars.values())
+    block = data.add(f"{x - 0.4 + width * (present.index(target) + 0.5)} {value} "
+                     f"0x{CONTESTANTS[target].colour[1:]}"
+                     for x, bars in enumerate(panel.values()) for target, value in bars.items())
     return [f'set title "{heading}"', f"set xtics ({tics})",
             f"set xrange [-0.5:{len(panel) - 0.5}]", f"set yrange [0:{1.08 * top or 1}]",
             f"set boxwidth {0.9 * width}",
-            "plot '-' using 1:2:3 with boxes linecolor rgb variable notitle",
-            *(f"{x - 0.4 + width * (present.index(target) + 0.5)} {value} "
-              f"0x{CONTESTANTS[target].colour[1:]}"
-              for x, bars in enumerate(panel.values()) for target, value in bars.items()), "e"]
+            f"plot {block} using 1:2:3 with boxes linecolor rgb variable notitle"]
 
 
 def script(runs: list[Run], workloads: list[str], targets: list[str]) -> list[str]:
@@ -62,17 +62,18 @@ def script(runs: list[Run], workloads: list[str], targets: list[str]) -> list[st
     rows = list(dict.fromkeys(workload for workload, _ in panels))
     columns = [metric for metric in METRICS if any(metric == key[1] for key in panels)]
     height = len(rows) * PANEL_HEIGHT + KEY_HEIGHT
+    data = gnuplot.Data()
     lines = [*gnuplot.begin(height), "set style fill solid noborder",
              "set xlabel 'workers' offset 0,0.6",
              f"set size {1 / len(columns)},{PANEL_HEIGHT / height}"]
     for (workload, metric), panel in panels.items():
         lines.append(f"set origin {columns.index(metric) / len(columns)},"
                      f"{(len(rows) - 1 - rows.index(workload)) * PANEL_HEIGHT / height}")
-        lines += plot_panel(f"{workload}: {METRICS[metric]}", panel, targets)
+        lines += plot_panel(f"{workload}: {METRICS[metric]}", panel, targets, data)
     drawn = {target for panel in panels.values() for bars in panel.values() for target in bars}
     key = [f'boxes linecolor rgb "{CONTESTANTS[target].colour}" title "{title(target)}"'
            for target in targets if target in drawn]
-    return lines + gnuplot.end(key, height)
+    return data.commands + lines + gnuplot.end(key, height)
 
 
 def draw(runs: list[Run], out: Path) -> list[Path]:

@@ -45,10 +45,10 @@ def series(forecast: Forecast, machine: Machine, workload: str) -> list[tuple[st
     return lines + dots
 
 
-def plot_panel(heading: str, panel: list[tuple[str, Points]]) -> list[str]:
-    return [f'set title "{heading}"',
-            "plot " + ", ".join(f"'-' with {style} notitle" for style, _ in panel),
-            *(line for _, points in panel for line in [*(f"{x} {y}" for x, y in points), "e"])]
+def plot_panel(heading: str, panel: list[tuple[str, Points]], data: gnuplot.Data) -> list[str]:
+    plots = [f"{data.add(f'{x} {y}' for x, y in points)} with {style} notitle"
+             for style, points in panel]
+    return [f'set title "{heading}"', "plot " + ", ".join(plots)]
 
 
 def draw(forecast: Forecast, out: Path) -> Path:
@@ -57,6 +57,7 @@ def draw(forecast: Forecast, out: Path) -> Path:
               for workload in WORKLOADS for machine in machines}
     times = [us for panel in panels.values() for _, points in panel for _, us in points]
     height = len(WORKLOADS) * PANEL_HEIGHT + KEY_HEIGHT
+    data = gnuplot.Data()
     commands = [*gnuplot.begin(height), "set logscale xy", "set xtics (1, 4, 16, 48, 256)",
                 f"set xrange [0.85:{CPU_STEPS[-1]}]",
                 f"set yrange [{min(times) / 1.3}:{max(times) * 1.3}]",
@@ -66,8 +67,8 @@ def draw(forecast: Forecast, out: Path) -> Path:
     for (workload, machine), panel in panels.items():
         commands.append(f"set origin {machines.index(machine) / len(machines)},"
                         f"{WORKLOADS[::-1].index(workload) * PANEL_HEIGHT / height}")
-        commands += plot_panel(f"{workload}: {machine.name}", panel)
+        commands += plot_panel(f"{workload}: {machine.name}", panel, data)
     key = [f'{line_style(target)} title "{title(target)}"' for target in LADDER_AND_PEERS]
     key += ["lines linecolor rgb 'black' title 'lines: predicted'",
             "points pointtype 7 pointsize 0.8 linecolor rgb 'black' title 'dots: measured'"]
-    return gnuplot.draw(commands + gnuplot.end(key, height, 2), out / "scaling.svg")
+    return gnuplot.draw(data.commands + commands + gnuplot.end(key, height, 2), out / "scaling.svg")

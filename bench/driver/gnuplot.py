@@ -3,9 +3,22 @@
 
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 WIDTH = 990
+
+
+class Data:
+    """Named blocks of points. They precede the grid, inside which gnuplot 6 reads no data."""
+
+    def __init__(self) -> None:
+        self.commands: list[str] = []
+
+    def add(self, rows: Iterable[str]) -> str:
+        name = f"$block{len(self.commands)}"
+        self.commands += [f"{name} << END", *rows, "END"]
+        return name
 
 
 def begin(height: int) -> list[str]:

@@ -75,7 +75,8 @@ class CommandTest(unittest.TestCase):
 
     def test_a_report_predicts_and_gives_no_verdict(self) -> None:
         results.save([full_timings("native"), model_counts()], self.dir / "new")
-        self.assertEqual(self.command("report", "--from", "new").returncode, 0)
+        done = self.command("report", "--from", "new")
+        self.assertEqual((done.returncode, done.stderr.count("warning")), (0, 0))
         self.assertIn("files: the timed host", (self.dir / "scaling.svg").read_text())
         text = (self.dir / "report.txt").read_text()
         self.assertEqual((text.count("held out"), text.count("verdict")), (5, 0))
