@@ -17,7 +17,8 @@ table() {
 	vm,kernel,lint  <stdio.h>               libc6-dev               glibc-devel
 	vm,kernel,lint  xz                      xz-utils                xz
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
-	vm,lint         python3                 python3                 python3
+	vm,lint,python  python3                 python3                 python3
+	stock           x86_64-linux-gnu-gcc-12 gcc-12                  gcc
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
 	vm              busybox                 busybox-static          busybox
 	vm              cpio                    cpio                    cpio
@@ -38,6 +39,7 @@ table() {
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc
 	kernel          <openssl/evp.h>         libssl-dev              openssl-devel
+	kernel          openssl                 openssl                 openssl
 	kernel,lint,docs perl                   perl                    perl
 	lint            sparse                  sparse                  sparse
 	lint            shellcheck              shellcheck              ShellCheck

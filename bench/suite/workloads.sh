@@ -3,17 +3,35 @@
 # shellcheck disable=SC2154 # locate() sets $dir
 # The workloads: who takes part in each, and at what size.
 
+# The host's speed changes from one moment to the next, and it may stop a vCPU for milliseconds.
+# So rounds are many and short, and the driver compares those that ran next to each other.
+time_warm() {
+	for workers in $(doubling "$CPUS" | tr , ' '); do
+		if [ "$SCALE" = published ]; then
+			rounds=31 size="--loops 10000"
+		elif [ "$EMULATED" = 0 ]; then
+			rounds=75 size="--loops $(max 40 $((1000 / workers)))"
+		elif [ "$workers" = 1 ]; then
+			rounds=101 size="--loops 25 --warmup 10"
+		else
+			# Emulated workers seldom start together, so their rounds must be longer.
+			rounds=11 size="--loops 200"
+		fi
+		measure "$1" $rounds "$1 --mode private --workers $workers $size" $2
+	done
+}
+
 workload_warm() {
-	labels="sysfs debugfs tmpfs floor mutex mutex-neg rwsem callback typed stored"
+	labels="sysfs debugfs tmpfs callback typed stored floor mutex mutex-neg rwsem next"
 	need_cpu_trees $labels planted
-	workers=$(doubling "$CPUS")
+	! counted || [ "$1" != files ] || labels="$labels planted"
+	trees=$(targets '/devices/system/cpu/cpu*/topology/core_id' $labels)
 	if counted; then
-		workers=$CPUS
-		[ "$1" != files ] || labels="$labels planted"
+		measure "$1" 1 \
+			"$1 --mode private --workers $CPUS --loops $(by_size 200 200 10000)" $trees
+	else
+		time_warm "$1" "$trees"
 	fi
-	measure "$1" 31 \
-		"$1 --mode private --workers $workers --loops $(by_size 200 $(scaled 400) 10000)" \
-		$(targets '/devices/system/cpu/cpu*/topology/core_id' $labels)
 }
 
 # The kernel's memory in KiB, apart from what is free or only cached.
