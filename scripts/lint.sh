@@ -47,7 +47,7 @@ modules() {
 	# would compile src/ once more, so they get one object of it and do not link.
 	scripts/modules.sh "$kdir" "$out" "${folders[@]}" -- W=1 KCFLAGS=-g0 rung-objects=main.o \
 		KBUILD_MODPOST_WARN=1 "${@:3}" 2>&1 >/dev/null |
-		sed -E '/modpost: ("_*kunit\w*" |.*revfs_(mutex|rwsem)\.ko).* undefined/d
+		sed -E '/modpost: ("_*kunit\w*" |.*revfs_(mutex|rwsem|next)\.ko).* undefined/d
 			/suppressed [0-9]+ unresolved/d'
 }
 
