@@ -7,7 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "scan/walk.h"
-#include "values/class.h"
+#include "values/sample.h"
 #include "vfs/vfs.h"
 
 struct revfs_bulk_read {
@@ -123,7 +123,7 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	record->flags = got > 0 ? REVFS_RECORD_VALUE : 0;
 	record->path_offset = sizeof(*record);
 	record->path_len = path_len;
-	record->error = got < 0 ? revfs_scan_errno(got) : 0;
+	record->error = got < 0 ? revfs_status_of(got, false) : 0;
 	record->value_offset = head;
 	record->value_len = value_len;
 	revfs_describe(bulk, entry, record);

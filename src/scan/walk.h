@@ -148,10 +148,4 @@ static __always_inline int revfs_scan_walk(struct revfs_scan *scan, struct revfs
 	return err;
 }
 
-/* The errno to report for a value whose read gave @err. */
-static inline unsigned int revfs_scan_errno(int err)
-{
-	return err == -ERESTARTSYS ? EINTR : -err;
-}
-
 #endif /* _REVFS_SCAN_WALK_H */

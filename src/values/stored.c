@@ -219,8 +219,11 @@ struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_
 	struct revfs_node *node;
 
 	node = revfs_node_alloc(dir, REVFS_KIND_STORED, sizeof(struct revfs_stored), desc);
-	if (!IS_ERR(node))
-		seqcount_spinlock_init(&revfs_as_stored(node)->epoch, &node->lock);
+	if (IS_ERR(node))
+		return node;
+	seqcount_spinlock_init(&revfs_as_stored(node)->epoch, &node->lock);
+	node->readable = true;
+	node->writable = true;
 	return node;
 }
 

@@ -8,6 +8,7 @@
 /* The sizes of the first versions of the ioctls' arguments. */
 #define REVFS_STATS_SIZE_V0	offsetofend(struct revfs_stats, max_negatives)
 #define REVFS_BULK_SIZE_V0	offsetofend(struct revfs_bulk, cursor)
+#define REVFS_OPEN_SET_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
 
 /* Like dir_emit_dots(), except that the inode numbers always have 64 bits. */
 static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
@@ -92,6 +93,8 @@ static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 		return revfs_get_stats(revfs_super_of(file_inode(filp)->i_sb), arg, size);
 	case REVFS_IOC_BULK & ~IOCSIZE_MASK:
 		return size < REVFS_BULK_SIZE_V0 ? -EINVAL : revfs_bulk_read(filp, arg, size);
+	case REVFS_IOC_OPEN_SET & ~IOCSIZE_MASK:
+		return size < REVFS_OPEN_SET_SIZE_V0 ? -EINVAL : revfs_open_set(filp, arg, size);
 	default:
 		return -ENOTTY;
 	}

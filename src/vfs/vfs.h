@@ -164,8 +164,9 @@ int revfs_hooked_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode);
 int revfs_hooked_rmdir(struct inode *dir, struct dentry *dentry);
 int revfs_hooked_rename(struct revfs_move *move);
 
-/* dir.c, scan/bulk.c */
+/* dir.c, scan/bulk.c, scan/set.c */
 extern const struct file_operations revfs_dir_fops;
+int revfs_open_set(struct file *dir, void __user *user, size_t size);
 int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
 
 /* file.c, seq.c, binary.c, stored.c */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The ioctls of a revfs directory. Every struct has one layout for 32-bit and
+ * The ioctls of a revfs directory and of a set. Every struct has one layout for 32-bit and
  * 64-bit callers. An argument may grow at its end: its size is part of the
  * ioctl number, and the kernel takes any size from the first one up.
  */
@@ -112,8 +112,179 @@ struct revfs_record {
 	__u32 value_len;
 };
 
+/*
+ * Sets. REVFS_IOC_OPEN_SET gives a descriptor for the values below a directory.
+ * REVFS_IOC_SET_SCHEMA on that descriptor says what they are, and each pread() of
+ * it at offset 0 gives a sample of them all. Structs in a schema or a sample may
+ * grow, so go by their sizes and offsets, and pass over unknown types and flags.
+ */
+
+/* The most values, and the most directories, that one set can have. */
+#define REVFS_SET_MAX_VALUES	(1U << 24)
+
+/**
+ * struct revfs_open_set - the argument of REVFS_IOC_OPEN_SET
+ * @flags: must be 0
+ * @reserved: must be 0
+ */
+struct revfs_open_set {
+	__u32 flags;
+	__u32 reserved;
+};
+
+/**
+ * struct revfs_get_schema - the argument of REVFS_IOC_SET_SCHEMA
+ * @buf: in: the address of a buffer for the schema, aligned to 8 bytes
+ * @size: in: its size. out: the schema's size, also with ENOBUFS.
+ * @flags: in: must be 0
+ * @reserved: in: must be 0
+ */
+struct revfs_get_schema {
+	__aligned_u64 buf;
+	__aligned_u64 size;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* revfs_schema.flags */
+#define REVFS_SCHEMA_DEEP	0x1	/* directories below REVFS_BULK_DEPTH were left out */
+
+/**
+ * struct revfs_schema - the start of a schema; records follow it, to its end
+ * @size: bytes from here to the first record
+ * @flags: REVFS_SCHEMA_DEEP
+ * @sample_size: the size of a sample without its text
+ * @nr_classes: the number of class records
+ * @nr_items: the number of item records
+ * @nr_values: the number of values: of the fields of all items
+ * @nr_words: the number of 64-bit words that they take in a sample
+ */
+struct revfs_schema {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 sample_size;
+	__u32 nr_classes;
+	__u32 nr_items;
+	__u32 nr_values;
+	__u32 nr_words;
+};
+
+/* revfs_schema_record.type */
+#define REVFS_SCHEMA_CLASS	1
+#define REVFS_SCHEMA_FIELD	2
+#define REVFS_SCHEMA_ITEM	3
+
+/**
+ * struct revfs_schema_record - the start of every record
+ * @size: bytes from here to the next record, a multiple of 8
+ * @type: which struct this is the start of
+ *
+ * An offset in a record is from the record's start. Every string ends in a NUL.
+ */
+struct revfs_schema_record {
+	__u32 size;
+	__u32 type;
+};
+
+/**
+ * struct revfs_schema_class - what some items have in common; their fields follow
+ * @record: of type REVFS_SCHEMA_CLASS. Classes are numbered from 0 as they come.
+ * @nr_fields: the number of field records that follow
+ * @name_offset: its name, which is empty for files that are in no object. Objects
+ *	of one class that show different fields have a class record each.
+ */
+struct revfs_schema_class {
+	struct revfs_schema_record record;
+	__u32 nr_fields;
+	__u32 name_offset;
+};
+
+/* revfs_schema_field.type */
+#define REVFS_VALUE_NUMBERS	1	/* a number in each word */
+#define REVFS_VALUE_ENUM	2	/* one word, which indexes the names */
+#define REVFS_VALUE_FLAGS	3	/* one word, whose bit numbers index the names */
+#define REVFS_VALUE_HISTOGRAM	4	/* a count for each bound, one for the rest, perhaps a sum */
+#define REVFS_VALUE_TEXT	5	/* two words: an offset from the sample's start, a length */
+
+/* revfs_schema_field.flags */
+#define REVFS_VALUE_SIGNED	0x1
+#define REVFS_VALUE_COUNTER	0x2
+#define REVFS_VALUE_GAUGE	0x4
+#define REVFS_VALUE_HAS_SUM	0x8
+
+/**
+ * struct revfs_schema_field - one value of each item of a class
+ * @record: of type REVFS_SCHEMA_FIELD
+ * @type: what its words hold
+ * @flags: what else is known of it
+ * @word: its first word, counted from the item's first
+ * @nr_words: how many it has
+ * @name_offset: its path from the item; empty if the item is the file itself
+ * @unit_offset: its unit, or an empty string
+ * @help_offset: a line of help, or an empty string
+ * @nr_labels: the number of names or bounds
+ * @labels_offset: the names, one after the other and empty for a gap; or the
+ *	bounds, as __u64
+ */
+struct revfs_schema_field {
+	struct revfs_schema_record record;
+	__u16 type;
+	__u16 flags;
+	__u32 word;
+	__u32 nr_words;
+	__u32 name_offset;
+	__u32 unit_offset;
+	__u32 help_offset;
+	__u32 nr_labels;
+	__u32 labels_offset;
+};
+
+/**
+ * struct revfs_schema_item - an object, or a file that is in no object
+ * @record: of type REVFS_SCHEMA_ITEM
+ * @ino: its inode number
+ * @class_index: its class, whose record has come before
+ * @first_value: the index in a sample's statuses of its first field
+ * @first_word: the index in a sample's words of its first field
+ * @path_offset: its path from the set's directory; empty for that directory itself
+ */
+struct revfs_schema_item {
+	struct revfs_schema_record record;
+	__aligned_u64 ino;
+	__u32 class_index;
+	__u32 first_value;
+	__u32 first_word;
+	__u32 path_offset;
+};
+
+/* revfs_sample.flags */
+#define REVFS_SAMPLE_GAINED	0x1	/* a name has appeared since the set was opened */
+#define REVFS_SAMPLE_LOST	0x2	/* something in the set has gone, or has been moved */
+
+/* A status is 0, this, or the errno of reading the value. Unless it is 0, the words are 0. */
+#define REVFS_STATUS_GONE	0xffff
+
+/**
+ * struct revfs_sample - the start of what a read of a set gives
+ * @size: the size of the whole sample. With ENOBUFS this member alone is valid,
+ *	and says what the buffer's size would have had to be.
+ * @flags: REVFS_SAMPLE_GAINED and REVFS_SAMPLE_LOST: a new set would differ
+ * @nr_failed: the number of statuses that are not 0
+ * @words_offset: from here to the words, as __u64
+ * @status_offset: from here to a status for each value, as __u16
+ */
+struct revfs_sample {
+	__aligned_u64 size;
+	__u32 flags;
+	__u32 nr_failed;
+	__aligned_u64 words_offset;
+	__aligned_u64 status_offset;
+};
+
 #define REVFS_IOC_TYPE		0xBF
 #define REVFS_IOC_STATS		_IOR(REVFS_IOC_TYPE, 0x70, struct revfs_stats)
 #define REVFS_IOC_BULK		_IOWR(REVFS_IOC_TYPE, 0x71, struct revfs_bulk)
+#define REVFS_IOC_OPEN_SET	_IOW(REVFS_IOC_TYPE, 0x72, struct revfs_open_set)
+#define REVFS_IOC_SET_SCHEMA	_IOWR(REVFS_IOC_TYPE, 0x73, struct revfs_get_schema)
 
 #endif /* _UAPI_LINUX_REVFS_H */

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What may an ordinary caller have in a set? Whatever it could open and read.
+ *
+ * Checking modes would miss LSMs, Landlock and mounts that cover a file, and
+ * security_file_open() is not exported. So each file is really looked up through
+ * the caller's mount, opened with the caller's credentials, and closed again.
+ */
+#include <linux/file.h>
+#include <linux/namei.h>
+
+#include "scan/set.h"
+#include "vfs/vfs.h"
+
+/*
+ * fput() would keep every file until the ioctl returns, millions of them, past
+ * RLIMIT_NOFILE. Linux 6.1 allows __fput_sync() only in a kernel thread.
+ */
+static void revfs_close_work(struct work_struct *work)
+{
+	struct revfs_prober *prober = container_of(work, struct revfs_prober, close_work);
+
+	while (prober->nr_opened)
+		__fput_sync(prober->opened[--prober->nr_opened]);
+}
+
+static void revfs_close_opened(struct revfs_prober *prober)
+{
+	queue_work(revfs_wq, &prober->close_work);
+	flush_work(&prober->close_work);
+}
+
+/* @prober has been zeroed. */
+void revfs_prober_init(struct revfs_prober *prober, struct file *top)
+{
+	prober->dirs[0] = top->f_path;
+	INIT_WORK(&prober->close_work, revfs_close_work);
+}
+
+static int revfs_try_open(struct revfs_prober *prober, const struct path *path)
+{
+	bool is_dir = revfs_is_dir(revfs_node_of(d_inode(path->dentry)));
+	struct file *file;
+	loff_t pos = 0;
+	int err;
+
+	/* The open would say so too, but on older kernels a refused file is freed late as well. */
+	err = path_permission(path, is_dir ? MAY_READ | MAY_EXEC : MAY_READ);
+	if (err)
+		return err;
+	file = file_open_root(path, "", O_RDONLY | O_NONBLOCK | O_LARGEFILE, 0);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	err = rw_verify_area(READ, file, &pos, 1);
+	prober->opened[prober->nr_opened++] = file;
+	if (prober->nr_opened == REVFS_PROBE_BATCH)
+		revfs_close_opened(prober);
+	return err;
+}
+
+/*
+ * Whether the caller can read node number @ino as @name in the directory at @depth.
+ * Returns 1 or 0, or an error if that could not be found out. A directory that can
+ * be listed and entered becomes the one at the next depth.
+ */
+int revfs_probe(struct revfs_prober *prober, unsigned int depth, const char *name, u64 ino)
+{
+	const struct path *dir = &prober->dirs[depth];
+	struct revfs_node *node;
+	struct path path = { };
+	int err;
+
+	/* What a mount covers gives -EXDEV, so nothing of another filesystem's is opened. */
+	err = vfs_path_lookup(dir->dentry, dir->mnt, name, LOOKUP_NO_XDEV, &path);
+	if (!err) {
+		node = revfs_node_of(d_inode(path.dentry));
+		err = node->ino == ino ? revfs_try_open(prober, &path) : -ENOENT;
+		if (!err && revfs_is_dir(node))
+			swap(prober->dirs[depth + 1], path);
+		path_put(&path);
+	}
+	return err == -ENOMEM || err == -ENFILE || err == -EINTR ? err : !err;
+}
+
+void revfs_prober_finish(struct revfs_prober *prober)
+{
+	revfs_close_opened(prober);
+	for (int depth = 1; depth < REVFS_BULK_DEPTH; depth++)
+		path_put(&prober->dirs[depth]);
+}

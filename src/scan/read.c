@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One read of a set. A sample has three parts whose places the schema fixes: words,
+ * statuses, and then text. Words and statuses are staged, since they are taken
+ * under the provider's locks, and copied out between items. Text goes straight out.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "scan/set.h"
+
+#define REVFS_STAGE_WORDS	512U
+
+struct revfs_reader {
+	const struct revfs_set *set;
+	struct revfs_sample sample;	/* its size grows with the text */
+	char __user *buf;
+	size_t size;
+	char __user *words_to, *status_to;
+	/* The stage. Each value has at least one word, so the statuses cannot fill up first. */
+	u64 *words, *words_end;
+	u16 *status;
+	struct revfs_readings next;	/* the stage's free part */
+	struct revfs_file file;
+	struct revfs_version version;
+};
+
+static void revfs_count_failures(struct revfs_reader *reader, size_t nr_values)
+{
+	for (size_t i = 0; i < nr_values; i++) {
+		reader->sample.nr_failed += !!reader->status[i];
+		if (reader->status[i] == REVFS_STATUS_GONE)
+			reader->sample.flags |= REVFS_SAMPLE_LOST;
+	}
+}
+
+/* Copy out what is staged, and leave the staged statuses zero again. */
+static int revfs_flush_stage(struct revfs_reader *reader)
+{
+	size_t words_len = (reader->next.words - reader->words) * sizeof(u64);
+	size_t nr_values = reader->next.status - reader->status;
+
+	if (copy_to_user(reader->words_to, reader->words, words_len) ||
+	    copy_to_user(reader->status_to, reader->status, nr_values * sizeof(u16)))
+		return -EFAULT;
+	reader->words_to += words_len;
+	reader->status_to += nr_values * sizeof(u16);
+	if (reader->next.failed) {
+		revfs_count_failures(reader, nr_values);
+		memset16(reader->status, 0, nr_values);
+	}
+	reader->next.words = reader->words;
+	reader->next.status = reader->status;
+	reader->next.failed = false;
+	cond_resched();
+	return 0;
+}
+
+static noinline void revfs_fail_value(struct revfs_reader *reader, unsigned int column, int err,
+				      bool gone)
+{
+	reader->next.status[column] = revfs_status_of(err, gone);
+	reader->next.failed = true;
+}
+
+/* Add the text in ->version to the sample, and drop it. Text that does not fit is only counted. */
+static int revfs_add_text(struct revfs_reader *reader, u64 *words)
+{
+	struct revfs_version *version = &reader->version;
+	u64 offset = reader->sample.size;
+	int err = 0;
+
+	words[0] = offset;
+	words[1] = version->len;
+	reader->sample.size += version->len;
+	if (reader->sample.size <= reader->size)
+		err = revfs_version_to_user(reader->buf + offset, version);
+	revfs_version_put(version);
+	return err;
+}
+
+static int revfs_read_text_file(struct revfs_reader *reader)
+{
+	struct revfs_file *file = &reader->file;
+	u64 *words = reader->next.words;
+	/* An unlinked stored value would still read, but it is no longer below the directory. */
+	int err = revfs_is_gone(file) ? -ENODEV :
+		  revfs_kind_of(file->node)->read(file, &reader->version);
+
+	if (!err)
+		return revfs_add_text(reader, words);
+	memset64(words, 0, 2);
+	revfs_fail_value(reader, 0, err, revfs_is_gone(file));
+	return 0;
+}
+
+/* The object has just been refreshed for its numbers. */
+static int revfs_read_text_fields(struct revfs_reader *reader, const struct revfs_plan *plan)
+{
+	struct revfs_object *object = revfs_as_object(reader->file.node);
+
+	for (unsigned int i = 0; i < plan->nr_columns; i++) {
+		const struct revfs_column *column = &plan->columns[i];
+		u64 *words = reader->next.words + column->word;
+		int err;
+
+		if (column->step != REVFS_STEP_TEXT || reader->next.status[i])
+			continue;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version);
+		if (err) {
+			memset64(words, 0, 2);
+			revfs_fail_value(reader, i, err, revfs_is_gone(&reader->file) ||
+					 !revfs_entry_mode(object, revfs_entry_number(column->entry)));
+		} else if (revfs_add_text(reader, words)) {
+			return -EFAULT;
+		}
+	}
+	return 0;
+}
+
+static __always_inline int revfs_read_item(struct revfs_reader *reader, const struct revfs_item *item)
+{
+	const struct revfs_plan *plan = &item->shape->plan;
+	int err;
+
+	reader->file.node = item->node;
+	reader->file.gen = item->gen;
+	if (plan->modes) {
+		revfs_sample_object(&reader->file, plan, &reader->next);
+		return plan->has_text ? revfs_read_text_fields(reader, plan) : 0;
+	}
+	if (unlikely(READ_ONCE(item->node->rev) != item->rev))
+		reader->sample.flags |= REVFS_SAMPLE_LOST;
+	if (plan->has_text)
+		return revfs_read_text_file(reader);
+	err = revfs_kind_of(item->node)->read_number(&reader->file, reader->next.words);
+	if (unlikely(err)) {
+		*reader->next.words = 0;
+		revfs_fail_value(reader, 0, err, true);
+	}
+	return 0;
+}
+
+static int revfs_read_items(struct revfs_reader *reader)
+{
+	const struct revfs_item *item;
+	int err;
+
+	revfs_for_each_in(item, &reader->set->items) {
+		const struct revfs_plan *plan = &item->shape->plan;
+
+		if (unlikely(fatal_signal_pending(current)))
+			return -EINTR;
+		if (unlikely(reader->next.words + plan->nr_words > reader->words_end)) {
+			err = revfs_flush_stage(reader);
+			if (err)
+				return err;
+		}
+		err = revfs_read_item(reader, item);
+		if (unlikely(err))
+			return err;
+		reader->next.words += plan->nr_words;
+		reader->next.status += plan->nr_columns;
+	}
+	return revfs_flush_stage(reader);
+}
+
+/* The revisions that keep dentries right also say whether a new set would differ. */
+static u32 revfs_compare_revisions(const struct revfs_set *set)
+{
+	const struct revfs_listed *listed, *top = set->listed.data;
+	u32 flags = 0;
+
+	revfs_for_each_in(listed, &set->listed) {
+		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev))
+			flags |= REVFS_SAMPLE_GAINED;
+		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) && listed != top)
+			flags |= REVFS_SAMPLE_LOST;
+		if (unlikely(need_resched()))
+			cond_resched();
+	}
+	return flags;
+}
+
+/* Fill the buffer but for its header. It has room for all but perhaps the text. */
+static int revfs_take_sample(struct revfs_reader *reader)
+{
+	const struct revfs_set *set = reader->set;
+	size_t nr_words = max(set->max_item_words, min(set->totals.nr_words, REVFS_STAGE_WORDS));
+	char __user *text = reader->buf + set->totals.sample_size;
+	int err;
+
+	reader->words = kvzalloc(set->scratch_size + nr_words * (sizeof(u64) + sizeof(u16)),
+				 GFP_KERNEL_ACCOUNT);
+	if (!reader->words)
+		return -ENOMEM;
+	reader->words_end = reader->words + nr_words;
+	reader->status = (void *)reader->words_end + set->scratch_size;
+	reader->next = (struct revfs_readings){ reader->words, reader->status, reader->words_end };
+	reader->words_to = reader->buf + reader->sample.words_offset;
+	reader->status_to = reader->buf + reader->sample.status_offset;
+	err = revfs_read_items(reader);
+	kvfree(reader->words);
+	if (!err && clear_user(reader->status_to, text - reader->status_to))
+		err = -EFAULT;
+	reader->sample.flags |= revfs_compare_revisions(set);
+	return err;
+}
+
+ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
+{
+	const struct revfs_set *set = filp->private_data;
+	struct revfs_reader reader = {
+		.set = set,
+		.sample.size = set->totals.sample_size,
+		.sample.words_offset = REVFS_WORDS_OFFSET,
+		.sample.status_offset = revfs_status_offset(set),
+		.buf = buf,
+		.size = size,
+		.file = { .filp = filp, .in_scan = true },
+	};
+	int err;
+
+	/* A sample is read whole, so any other offset is its end. */
+	if (*pos)
+		return 0;
+	err = size < reader.sample.size ? 0 : revfs_take_sample(&reader);
+	if (err)
+		return err;
+	if (copy_to_user(buf, &reader.sample, min(size, sizeof(reader.sample))))
+		return -EFAULT;
+	if (reader.sample.size > size)
+		return -ENOBUFS;
+	*pos = reader.sample.size;
+	return reader.sample.size;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A set's descriptor. */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "scan/set.h"
+#include "vfs/vfs.h"
+
+/* The size of the first version of the ioctl's argument. */
+#define REVFS_GET_SCHEMA_SIZE_V0	offsetofend(struct revfs_get_schema, reserved)
+
+/* Add @len zeros, and return where they are; or an ERR_PTR. Earlier pointers become invalid. */
+void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len)
+{
+	/* kvmalloc() takes no more than INT_MAX. */
+	if (len > INT_MAX - buffer->len)
+		return ERR_PTR(-E2BIG);
+	if (len > buffer->size - buffer->len) {
+		size_t size = clamp_t(size_t, 2 * (buffer->len + len), 512, INT_MAX);
+		void *data = kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+
+		if (!data)
+			return ERR_PTR(-ENOMEM);
+		if (buffer->len)
+			memcpy(data, buffer->data, buffer->len);
+		kvfree(buffer->data);
+		buffer->data = data;
+		buffer->size = size;
+	}
+	buffer->len += len;
+	return buffer->data + buffer->len - len;
+}
+
+static void revfs_set_free(struct revfs_set *set)
+{
+	struct revfs_shape *shape, *next;
+	struct revfs_listed *listed;
+	struct revfs_item *item;
+
+	revfs_for_each_in(item, &set->items) {
+		revfs_put(item->node);
+		cond_resched();
+	}
+	revfs_for_each_in(listed, &set->listed) {
+		revfs_put(&listed->dir->node);
+		cond_resched();
+	}
+	for (shape = set->shapes; shape; shape = next) {
+		next = shape->next;
+		revfs_modes_put(shape->plan.modes);
+		kvfree(shape);
+	}
+	kvfree(set->items.data);
+	kvfree(set->listed.data);
+	kvfree(set->schema.data);
+	kfree(set);
+}
+
+static int revfs_set_release(struct inode *inode, struct file *filp)
+{
+	revfs_set_free(filp->private_data);
+	return 0;
+}
+
+static long revfs_set_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
+{
+	const struct revfs_buffer *schema = &((struct revfs_set *)filp->private_data)->schema;
+	struct revfs_get_schema __user *user = (void __user *)address;
+	struct revfs_get_schema arg;
+	int err;
+
+	if ((cmd & ~IOCSIZE_MASK) != (REVFS_IOC_SET_SCHEMA & ~IOCSIZE_MASK))
+		return -ENOTTY;
+	if (_IOC_SIZE(cmd) < REVFS_GET_SCHEMA_SIZE_V0)
+		return -EINVAL;
+	err = copy_struct_from_user(&arg, sizeof(arg), user, _IOC_SIZE(cmd));
+	if (err)
+		return err;
+	if (arg.flags || arg.reserved)
+		return -EINVAL;
+	if (arg.buf != (uintptr_t)arg.buf || put_user((u64)schema->len, &user->size))
+		return -EFAULT;
+	if (arg.size < schema->len)
+		return -ENOBUFS;
+	return copy_to_user(u64_to_user_ptr(arg.buf), schema->data, schema->len) ? -EFAULT : 0;
+}
+
+/* A set outlives the mount that it came from, so it has to pin revfs itself. */
+static const struct file_operations revfs_set_fops = {
+	.owner		= THIS_MODULE,
+	.read		= revfs_set_read,
+	.llseek		= no_seek_end_llseek,
+	.unlocked_ioctl	= revfs_set_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+	.release	= revfs_set_release,
+};
+
+static struct file *revfs_set_file(struct file *dir)
+{
+	struct revfs_set *set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
+	struct file *file;
+
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	file = ERR_PTR(revfs_set_gather(set, dir)) ?:
+	       anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
+	if (IS_ERR(file))
+		revfs_set_free(set);
+	else
+		file->f_mode |= FMODE_PREAD;
+	return file;
+}
+
+/* REVFS_IOC_OPEN_SET on @dir. Returns a descriptor, which is close-on-exec. */
+int revfs_open_set(struct file *dir, void __user *user, size_t size)
+{
+	struct revfs_open_set arg;
+	struct file *file;
+	int fd, err;
+
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	if (err)
+		return err;
+	if (arg.flags || arg.reserved)
+		return -EINVAL;
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0)
+		return fd;
+	file = revfs_set_file(dir);
+	if (IS_ERR(file)) {
+		put_unused_fd(fd);
+		return PTR_ERR(file);
+	}
+	fd_install(fd, file);
+	return fd;
+}
