@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Walkers beside one writer, all in DIR/churn. */
+/* One writer in DIR/churn: beside walkers, or alone in a tree that has many mounts. */
 #include <errno.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "harness.h"
@@ -44,6 +46,31 @@ static long create_and_remove(struct worker *worker)
 	return 1;
 }
 
+/*
+ * Mount the yardstick's tree over itself, and look into each mount so that it has
+ * the directory cached. The mounts are in a namespace that ends with the program.
+ */
+static void add_mounts(struct target *target, int workers)
+{
+	char options[PATH_MAX], directory[PATH_MAX];
+	struct stat status;
+
+	(void)workers;
+	if (target->control < 0)
+		errx(1, "mounts needs --control for %s", target->label);
+	make_dirs(target, "churn");
+	format_path(options, "tree=yardstick-%s", target->label);
+	format_path(directory, "%s/churn", target->path);
+	if (unshare(CLONE_NEWNS) || mount(NULL, target->path, NULL, MS_PRIVATE, NULL))
+		err(1, "cannot make %s a private mount", target->path);
+	for (long i = 0; i < opt.mounts; i++) {
+		if (i && mount("none", target->path, "revfs", 0, options))
+			err(1, "mount %s", target->path);
+		if (stat(directory, &status))
+			err(1, "stat %s", directory);
+	}
+}
+
 const struct workload churn_workloads[] = {
 	{
 		.name = "churn",
@@ -53,6 +80,13 @@ const struct workload churn_workloads[] = {
 		.enter = choose_names,
 		.op = hit_and_miss,
 		.write = create_and_remove,
+	}, {
+		.name = "mounts",
+		.help = "DIR: a provider adds and removes a file, in a tree with --mounts mounts",
+		.flags = SOLO,
+		.loops = 50,
+		.prepare = add_mounts,
+		.op = create_and_remove,
 	},
 	{}
 };

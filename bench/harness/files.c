@@ -41,6 +41,13 @@ static bool is_line(const char *text, size_t len, const char *line)
 	return len == strlen(line) + 1 && !memcmp(text, line, len - 1) && text[len - 1] == '\n';
 }
 
+/* What was read from @path must be the line @expect, unless that is NULL. */
+void check_text(const char *path, const char *text, size_t len, const char *expect)
+{
+	if (expect && !is_line(text, len, expect))
+		errx(1, "%s does not hold '%s'", path, expect);
+}
+
 /* One open, one read and one close. */
 void read_value(const char *path, const char *expect)
 {
@@ -53,8 +60,7 @@ void read_value(const char *path, const char *expect)
 	len = read(fd, text, sizeof(text));
 	if (len < 0)
 		err(1, "read %s", path);
-	if (expect && !is_line(text, len, expect))
-		errx(1, "%s does not hold '%s'", path, expect);
+	check_text(path, text, len, expect);
 	if (close(fd))
 		err(1, "close %s", path);
 }
@@ -83,11 +89,12 @@ void open_control(struct target *target)
 		err(1, "%s", path);
 }
 
-static int control(const struct target *target, char verb, const char *relative)
+/* Give the yardstick a command. Returns 0, or -1 with errno set. */
+int control(const struct target *target, char verb, const char *argument)
 {
 	char command[PATH_MAX];
 
-	format_path(command, "%c %s", verb, relative);
+	format_path(command, "%c %s", verb, argument);
 	return write(target->control, command, strlen(command)) < 0 ? -1 : 0;
 }
 

@@ -18,6 +18,10 @@
 /* What every file that the harness or the yardstick module makes holds. */
 #define VALUE		"12345\n"
 #define VALUE_LEN	(sizeof(VALUE) - 1)
+#define VALUE_NUMBER	12345
+
+/* The fields in each of the yardstick's objects. */
+#define OBJECT_FIELDS	20
 
 enum mode { THREADS, PRIVATE_FILES, PROCESSES };
 
@@ -58,6 +62,7 @@ struct worker {
 #define COLD		0x04	/* no warm-up */
 #define ONCE		0x08	/* cannot be repeated: one round, one number of workers */
 #define PAIR		0x10	/* exactly two workers, which run at once on two CPUs */
+#define SOLO		0x20	/* exactly one worker */
 
 /*
  * Only op() and write() are counted, and they return how many operations they
@@ -73,6 +78,7 @@ struct workload {
 	void (*next)(struct worker *worker);			/* choose what op() acts on */
 	long (*op)(struct worker *worker);
 	long (*write)(struct worker *worker);	/* one more worker does this meanwhile */
+	void (*leave)(struct worker *worker);	/* after every worker's clock has stopped */
 };
 
 struct options {
@@ -81,7 +87,7 @@ struct options {
 	int target_count;
 	struct list workers, cpus;
 	enum mode mode;
-	long loops, warmup, rounds, first, values, ops;
+	long loops, warmup, rounds, first, values, ops, objects, mounts, user;
 	const char *expect, *control, *title;
 	bool json, per_thread, count, drop_caches, unpinned, in_turn;
 };
@@ -99,7 +105,7 @@ extern struct options opt;
 /* Each table ends with an entry that has no name. */
 extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
 extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
-extern const struct workload transfer_workloads[];
+extern const struct workload transfer_workloads[], object_workloads[], rewrite_workloads[];
 
 /* options.c */
 void parse_options(int argc, char **argv);
@@ -116,9 +122,11 @@ void print_result(const struct target *target, int workers, int role,
 /* files.c */
 void *zalloc(size_t count, size_t size);
 [[gnu::format(printf, 2, 3)]] void format_path(char *path, const char *format, ...);
+void check_text(const char *path, const char *text, size_t len, const char *expect);
 void read_value(const char *path, const char *expect);
 void write_value(int dir, const char *path);
 void open_control(struct target *target);
+int control(const struct target *target, char verb, const char *argument);
 void make_dirs(const struct target *target, const char *relative);
 void make_file(const struct target *target, const char *relative);
 void make_file_if_missing(const struct target *target, const char *relative);
@@ -128,5 +136,18 @@ void drop_caches(void);
 /* bulk.c */
 void bulk_init(struct worker *worker);
 long bulk_read(struct worker *worker, bool values);
+
+/* set.c */
+int set_open(const struct worker *worker);
+void set_check(const struct worker *worker);
+void set_init(struct worker *worker);
+long set_read(struct worker *worker);
+void copy_init(struct worker *worker);
+long copy_read(struct worker *worker);
+
+/* objects.c */
+void objects_directory(char *relative);
+void field_path(char *path, long i);
+void make_objects(struct target *target, int workers);
 
 #endif

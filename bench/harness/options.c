@@ -14,12 +14,13 @@
 #define USAGE		"usage: revfs-bench [OPTION...] WORKLOAD [LABEL=]TARGET...\n"
 #define MAX_LOOPS	100000000
 #define MAX_ROUNDS	10000
+#define MAX_MOUNTS	10000
 
-struct options opt = { .warmup = -1, .values = 10000, .ops = 1 };
+struct options opt = { .warmup = -1, .values = 10000, .ops = 1, .mounts = 1 };
 
 static const struct workload *const tables[] = {
 	warm_workloads, leaf_workloads, cold_workloads, churn_workloads, scrape_workloads,
-	command_workloads, transfer_workloads, NULL
+	command_workloads, transfer_workloads, object_workloads, rewrite_workloads, NULL
 };
 
 static const char option_help[] =
@@ -35,6 +36,9 @@ static const char option_help[] =
 	"  --expect TEXT   every read must return this line\n"
 	"  --first N       the number of the first file in a worker's directory (0)\n"
 	"  --values N      the files in the tree that is scraped (10000)\n"
+	"  --objects N     take the fields of N objects of 20, in place of --values files\n"
+	"  --mounts N      the mounts that the tree has in the mounts workload (1)\n"
+	"  --user N        take this user and group ID once the trees are made\n"
 	"  --ops N         the operations that one run of a command stands for (1)\n"
 	"  --control DIR   change a target's tree through DIR/LABEL, if that exists\n"
 	"  --title NAME    the workload's name in the results\n"
@@ -55,6 +59,9 @@ static const struct option long_options[] = {
 	{ "expect", required_argument, NULL, 'e' },
 	{ "first", required_argument, NULL, 'f' },
 	{ "values", required_argument, NULL, 'v' },
+	{ "objects", required_argument, NULL, 'O' },
+	{ "mounts", required_argument, NULL, 'M' },
+	{ "user", required_argument, NULL, 'U' },
 	{ "ops", required_argument, NULL, 'o' },
 	{ "control", required_argument, NULL, 'C' },
 	{ "title", required_argument, NULL, 't' },
@@ -193,6 +200,15 @@ static void parse_option(int key, const char *name)
 	case 'v':
 		opt.values = parse_number(name, 1, MAX_LOOPS);
 		break;
+	case 'O':
+		opt.objects = parse_number(name, 1, MAX_LOOPS / OBJECT_FIELDS);
+		break;
+	case 'M':
+		opt.mounts = parse_number(name, 1, MAX_MOUNTS);
+		break;
+	case 'U':
+		opt.user = parse_number(name, 1, INT_MAX);
+		break;
 	case 'o':
 		opt.ops = parse_number(name, 1, MAX_LOOPS);
 		break;
@@ -263,11 +279,15 @@ static void fill_defaults(void)
 
 	if (!opt.workers.count && opt.workload->flags & PAIR) {
 		opt.workers.item[opt.workers.count++] = 2;
+	} else if (!opt.workers.count && opt.workload->flags & SOLO) {
+		opt.workers.item[opt.workers.count++] = 1;
 	} else if (!opt.workers.count) {
 		if (opt.cpus.count > 1 && !once)
 			opt.workers.item[opt.workers.count++] = 1;
 		opt.workers.item[opt.workers.count++] = opt.cpus.count;
 	}
+	if (opt.objects)
+		opt.values = opt.objects * OBJECT_FIELDS;
 	opt.loops = opt.loops ?: opt.workload->loops;
 	opt.rounds = opt.rounds ?: (once || opt.count ? 1 : 5);
 	opt.title = opt.title ?: opt.workload->name;
@@ -285,6 +305,8 @@ static void check_conflicts(void)
 {
 	if (opt.workload->flags & PAIR && !is_pinned_pair())
 		usage("%s takes two workers, pinned to two CPUs", opt.workload->name);
+	if (opt.workload->flags & SOLO && (opt.workers.count > 1 || opt.workers.item[0] > 1))
+		usage("%s takes one worker", opt.workload->name);
 	if (opt.in_turn && (opt.workload->flags & PAIR || opt.workload->write))
 		usage("the workers of %s cannot take turns", opt.workload->name);
 	if (opt.workload->flags & ONCE && (opt.rounds > 1 || opt.workers.count > 1))

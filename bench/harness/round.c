@@ -173,6 +173,8 @@ static void *work(void *arg)
 		atomic_fetch_sub(&current->running, 1);
 	/* An exit is costly, and must not fall into another worker's time. */
 	pthread_barrier_wait(&current->end);
+	if (opt.workload->leave)
+		opt.workload->leave(worker);
 	if (worker->fd >= 0)
 		close(worker->fd);
 	free(worker->data);

@@ -6,6 +6,9 @@
  *	d PATH		make a directory
  *	f PATH		make a file
  *	r PATH		remove a file
+ *	t PATH		make an object that has the field core_id
+ *	o N PATH	add or remove objects of 20 fields, until a directory has N
+ *	w N PATH	likewise, with 1,000 fields
  *	clear		remove every directory
  */
 #include <linux/debugfs.h>
@@ -13,6 +16,7 @@
 #include <linux/hashtable.h>
 #include <linux/jhash.h>
 #include <linux/mutex.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
@@ -20,10 +24,13 @@
 #include "yardstick.h"
 
 #define COMMAND_MAX	128
+#define OBJECTS_MAX	131072
 
 struct directory {
 	struct hlist_node hash;
 	struct list_head list;
+	void **objects;		/* NULL, or room for OBJECTS_MAX handles */
+	unsigned int nr_objects;
 	void *handle;
 	char path[];
 };
@@ -44,17 +51,28 @@ static u32 hash_path(const char *path, size_t len)
 }
 
 /* The directory whose path is the first @len bytes of @path, or NULL. */
-static void *find_directory(struct tree *tree, const char *path, size_t len)
+static struct directory *find_directory(struct tree *tree, const char *path, size_t len)
 {
 	struct directory *dir;
 
 	hash_for_each_possible(tree->by_path, dir, hash, hash_path(path, len))
 		if (!strncmp(dir->path, path, len) && !dir->path[len])
-			return dir->handle;
+			return dir;
 	return NULL;
 }
 
-static int make_directory(struct tree *tree, void *parent, const char *path, const char *name)
+static void *make_handle(struct tree *tree, void *parent, const char *name,
+			 enum yardstick_class class)
+{
+	if (class == YARDSTICK_NO_CLASS)
+		return tree->kind->make_dir(parent, name);
+	if (!tree->kind->make_object)
+		return ERR_PTR(-EOPNOTSUPP);
+	return tree->kind->make_object(parent, name, class);
+}
+
+static int make_directory(struct tree *tree, void *parent, const char *path, const char *name,
+			  enum yardstick_class class)
 {
 	size_t len = strlen(path);
 	struct directory *dir;
@@ -62,10 +80,10 @@ static int make_directory(struct tree *tree, void *parent, const char *path, con
 
 	if (find_directory(tree, path, len))
 		return -EEXIST;
-	dir = kmalloc(struct_size(dir, path, len + 1), GFP_KERNEL);
+	dir = kzalloc(struct_size(dir, path, len + 1), GFP_KERNEL);
 	if (!dir)
 		return -ENOMEM;
-	handle = tree->kind->make_dir(parent, name);
+	handle = make_handle(tree, parent, name, class);
 	if (IS_ERR(handle)) {
 		kfree(dir);
 		return PTR_ERR(handle);
@@ -77,11 +95,59 @@ static int make_directory(struct tree *tree, void *parent, const char *path, con
 	return 0;
 }
 
+static int add_objects(struct tree *tree, struct directory *dir, unsigned int count,
+		       enum yardstick_class class)
+{
+	while (dir->nr_objects < count) {
+		char name[9];
+		void *handle;
+
+		/* Scattered, so that no index is fed in sorted order. The harness knows these. */
+		snprintf(name, sizeof(name), "%08x", dir->nr_objects * 2654435761U);
+		handle = make_handle(tree, dir->handle, name, class);
+		if (IS_ERR(handle))
+			return PTR_ERR(handle);
+		dir->objects[dir->nr_objects++] = handle;
+		cond_resched();
+	}
+	return 0;
+}
+
+static void remove_objects(struct tree *tree, struct directory *dir, unsigned int count)
+{
+	while (dir->nr_objects > count) {
+		tree->kind->remove_dir(dir->objects[--dir->nr_objects]);
+		cond_resched();
+	}
+}
+
+/* @argument is "N PATH". */
+static int resize(struct tree *tree, char *argument, enum yardstick_class class)
+{
+	const char *number = strsep(&argument, " ");
+	struct directory *dir;
+	unsigned int count;
+
+	if (!argument || kstrtouint(number, 10, &count) || count > OBJECTS_MAX)
+		return -EINVAL;
+	dir = find_directory(tree, argument, strlen(argument));
+	if (!dir)
+		return -ENOENT;
+	if (!dir->objects)
+		dir->objects = kvcalloc(OBJECTS_MAX, sizeof(*dir->objects), GFP_KERNEL);
+	if (!dir->objects)
+		return -ENOMEM;
+	remove_objects(tree, dir, count);
+	return add_objects(tree, dir, count, class);
+}
+
 static void clear(struct tree *tree)
 {
 	struct directory *dir, *next;
 
 	list_for_each_entry_safe(dir, next, &tree->directories, list) {
+		remove_objects(tree, dir, 0);
+		kvfree(dir->objects);
 		tree->kind->remove_dir(dir->handle);
 		hash_del(&dir->hash);
 		list_del(&dir->list);
@@ -92,15 +158,18 @@ static void clear(struct tree *tree)
 static int obey(struct tree *tree, char verb, const char *path)
 {
 	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-	void *parent = slash ? find_directory(tree, path, slash - path) : tree->root;
+	struct directory *dir = slash ? find_directory(tree, path, slash - path) : NULL;
+	void *parent = dir ? dir->handle : tree->root;
 
 	lockdep_assert_held(&tree->lock);
-	if (!parent)
+	if (slash && !dir)
 		return -ENOENT;
 	if (!*name)
 		return -EINVAL;
 	if (verb == 'd')
-		return make_directory(tree, parent, path, name);
+		return make_directory(tree, parent, path, name, YARDSTICK_NO_CLASS);
+	if (verb == 't')
+		return make_directory(tree, parent, path, name, YARDSTICK_TOPOLOGY);
 	/* Removing a directory as a file would leave its handle dangling. */
 	if (find_directory(tree, path, strlen(path)))
 		return -EISDIR;
@@ -125,8 +194,14 @@ static ssize_t control_write(struct file *file, const char __user *buf, size_t l
 	mutex_lock(&tree->lock);
 	if (!strcmp(command, "clear"))
 		clear(tree);
+	else if (command[1] != ' ')
+		err = -EINVAL;
+	else if (command[0] == 'o')
+		err = resize(tree, command + 2, YARDSTICK_NARROW);
+	else if (command[0] == 'w')
+		err = resize(tree, command + 2, YARDSTICK_WIDE);
 	else
-		err = command[1] == ' ' ? obey(tree, command[0], command + 2) : -EINVAL;
+		err = obey(tree, command[0], command + 2);
 	mutex_unlock(&tree->lock);
 	return err ?: len;
 }
@@ -169,6 +244,7 @@ int yardstick_control_init(void)
 	int i, err = 0;
 
 	control_dir = debugfs_create_dir(KBUILD_MODNAME "_control", NULL);
+	yardstick_copy_init(control_dir);
 	for (i = 0; i < YARDSTICK_KINDS && !err; i++)
 		err = tree_init(&trees[i], &yardstick_kinds[i]);
 	if (err)

@@ -10,6 +10,7 @@ static int __init yardstick_init(void)
 
 	if (err)
 		return err;
+	yardstick_objects_init();
 	err = yardstick_control_init();
 	if (err)
 		yardstick_floor_exit();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One number, published as a driver would: in sysfs, in debugfs, and twice in revfs. */
+/* One number, published as a driver would: in sysfs, in debugfs, and in revfs. */
 #include <linux/debugfs.h>
 #include <linux/kobject.h>
 #include <linux/revfs.h>
@@ -75,7 +75,7 @@ static void debug_remove_dir(void *dir)
 	debugfs_remove(dir);
 }
 
-static struct revfs_tree *callback_tree, *typed_tree;
+static struct revfs_tree *callback_tree, *typed_tree, *field_tree;
 
 static int callback_show(struct seq_file *m, struct revfs_file *file)
 {
@@ -117,6 +117,23 @@ static void typed_remove_root(void *root)
 	revfs_tree_destroy(typed_tree);
 }
 
+static void *field_make_root(void)
+{
+	field_tree = revfs_tree_create("yardstick-field", NULL, NULL);
+	return revfs_tree_root(field_tree);
+}
+
+/* This contestant's files come only with its objects. */
+static int field_make_file(void *dir, const char *name)
+{
+	return -EOPNOTSUPP;
+}
+
+static void field_remove_root(void *root)
+{
+	revfs_tree_destroy(field_tree);
+}
+
 static void *rev_make_dir(void *parent, const char *name)
 {
 	return revfs_create_dir(parent, name, 0755);
@@ -137,6 +154,7 @@ const struct yardstick_kind yardstick_kinds[YARDSTICK_KINDS] = {
 		.name = "sysfs",
 		.make_root = sys_make_root,
 		.make_dir = sys_make_dir,
+		.make_object = yardstick_sysfs_object,
 		.make_file = sys_make_file,
 		.remove_file = sys_remove_file,
 		.remove_dir = sys_remove_dir,
@@ -165,5 +183,14 @@ const struct yardstick_kind yardstick_kinds[YARDSTICK_KINDS] = {
 		.remove_file = rev_remove_file,
 		.remove_dir = rev_remove_dir,
 		.remove_root = typed_remove_root,
+	}, {
+		.name = "field",
+		.make_root = field_make_root,
+		.make_dir = rev_make_dir,
+		.make_object = yardstick_revfs_object,
+		.make_file = field_make_file,
+		.remove_file = rev_remove_file,
+		.remove_dir = rev_remove_dir,
+		.remove_root = field_remove_root,
 	},
 };

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A struct of counters, published as a driver would: in sysfs as a kobject with an
+ * attribute group, and in revfs as an object. All objects show the same struct, so
+ * the memory that is measured is the filesystem's alone.
+ */
+#include <linux/kobject.h>
+#include <linux/revfs.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "yardstick.h"
+
+#define NARROW_FIELDS	20
+#define WIDE_FIELDS	1000
+
+static struct counters {
+	u32 core_id;
+	u64 value[WIDE_FIELDS];
+} counters __read_mostly;
+
+static char names[WIDE_FIELDS][sizeof("value999")];
+
+static struct kobj_attribute attributes[NARROW_FIELDS];
+static struct attribute *narrow_attrs[NARROW_FIELDS + 1];
+ATTRIBUTE_GROUPS(narrow);
+
+static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%llu\n", counters.value[attr - attributes]);
+}
+
+static void narrow_release(struct kobject *kobj)
+{
+	kfree(kobj);
+}
+
+static const struct kobj_type narrow_type = {
+	.release = narrow_release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = narrow_groups,
+};
+
+/* No uevent is sent, which a real device would add to the cost. */
+void *yardstick_sysfs_object(void *parent, const char *name, enum yardstick_class class)
+{
+	struct kobject *kobj;
+	int err;
+
+	if (class != YARDSTICK_NARROW)
+		return ERR_PTR(-EOPNOTSUPP);
+	kobj = kzalloc(sizeof(*kobj), GFP_KERNEL);
+	if (!kobj)
+		return ERR_PTR(-ENOMEM);
+	err = kobject_init_and_add(kobj, &narrow_type, parent, "%s", name);
+	if (!err)
+		return kobj;
+	kobject_put(kobj);
+	return ERR_PTR(err);
+}
+
+static const struct revfs_field topology_fields[] = {
+	REVFS_FIELD(struct counters, core_id, 0444),
+	{ }
+};
+
+static struct revfs_field narrow_fields[NARROW_FIELDS + 1], wide_fields[WIDE_FIELDS + 1];
+
+static const struct revfs_class classes[] = {
+	[YARDSTICK_TOPOLOGY] = { .name = "topology", .fields = topology_fields },
+	[YARDSTICK_NARROW] = { .name = "narrow", .fields = narrow_fields },
+	[YARDSTICK_WIDE] = { .name = "wide", .fields = wide_fields },
+};
+
+void *yardstick_revfs_object(void *parent, const char *name, enum yardstick_class class)
+{
+	return revfs_create_object(parent, &classes[class], &counters, "%s", name);
+}
+
+/* Fill the tables that a driver would write out by hand. */
+void yardstick_objects_init(void)
+{
+	int i;
+
+	counters.core_id = YARDSTICK_VALUE;
+	for (i = 0; i < WIDE_FIELDS; i++) {
+		counters.value[i] = YARDSTICK_VALUE;
+		snprintf(names[i], sizeof(names[i]), "value%02d", i);
+		wide_fields[i] = (struct revfs_field)
+			REVFS_NAMED_FIELD(names[i], struct counters, value[i], 0444);
+	}
+	for (i = 0; i < NARROW_FIELDS; i++) {
+		narrow_fields[i] = wide_fields[i];
+		attributes[i].attr.name = names[i];
+		attributes[i].attr.mode = 0444;
+		attributes[i].show = counter_show;
+		narrow_attrs[i] = &attributes[i].attr;
+	}
+}
