@@ -71,8 +71,15 @@ def host_cpus() -> int:
     return min(guest.host_cpus(), MAX_CPUS)
 
 
+def count_workloads(args: argparse.Namespace, workloads: list[str], cpus: int) -> list[Run]:
+    guests = [[name] for name in workloads if WORKLOADS[name].own_guest]
+    guests.append([name for name in workloads if not WORKLOADS[name].own_guest])
+    return [machines.in_guest(job_for(args, "counted", names), args.kernel, cpus)
+            for names in guests if names]
+
+
 def count_for_model(args: argparse.Namespace) -> Run:
-    job = Job("counted", WARM, "quick", "", args.out, in_turn=True)
+    job = Job("counted", WARM, "quick", "", args.out, in_turn=True, brief=True)
     return machines.in_guest(job, args.kernel, MODEL_CPUS)
 
 
@@ -92,18 +99,20 @@ def overview(args: argparse.Namespace, timings: Run) -> None:
 
 def time(args: argparse.Namespace) -> None:
     job = job_for(args, "timed", args.workloads or WARM)
-    runs = [machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or [host_cpus()]]
-    if args.workloads or args.profile or len(runs) > 1:
-        finish(runs, args.out / "timed.json", render(runs))
-    else:
+    all_cpus = args.cpus or [host_cpus()]
+    job.brief = not (args.workloads or args.profile or len(all_cpus) > 1)
+    runs = [machines.in_guest(job, args.kernel, cpus) for cpus in all_cpus]
+    if job.brief:
         overview(args, runs[0])
+    else:
+        finish(runs, args.out / "timed.json", render(runs))
 
 
 def counted_runs(args: argparse.Namespace) -> list[Run]:
     if objection := machines.plugin_objection():
         sys.exit(f"revfs: {objection}")
-    job = job_for(args, "counted", args.workloads or WARM)
-    return [machines.in_guest(job, args.kernel, cpus) for cpus in args.cpus or COUNT_CPUS]
+    return [run for cpus in args.cpus or COUNT_CPUS
+            for run in count_workloads(args, args.workloads or WARM, cpus)]
 
 
 def count(args: argparse.Namespace) -> None:
@@ -142,9 +151,8 @@ def measure_everything(args: argparse.Namespace) -> list[Run]:
         return runs
     for cpus in all_cpus:
         results.save(runs, args.out / "report.json")
-        if counted := [name for name in workloads
-                       if cpus in WORKLOADS[name].worth_counting(all_cpus)]:
-            runs.append(machines.in_guest(job_for(args, "counted", counted), args.kernel, cpus))
+        runs += count_workloads(args, [name for name in workloads
+                                       if cpus in WORKLOADS[name].worth_counting(all_cpus)], cpus)
     if set(workloads) & set(predictions.WORKLOADS):
         results.save(runs, args.out / "report.json")
         runs.append(count_for_model(args))

@@ -11,6 +11,8 @@ class Workload:
     # A report counts it in each guest whose number of vCPUs lies in this range. On more, most
     # workloads would only say the same again, slowly. None: a report does not count it.
     counted_on: tuple[int, int] | None = (1, 64)
+    # It is counted in a guest of its own, because it fills large trees before counting begins.
+    own_guest: bool = False
 
     def worth_counting(self, all_cpus: list[int]) -> list[int]:
         """Those of a report's guests that are in range, or else the one that is nearest."""
@@ -28,10 +30,11 @@ class Contestant:
 
 
 WARM = ["files", "same-file", "own-file", "missing", "stat"]
-# In the order that they run. The first two fill large trees, which is slow once counting began.
+# In the order that they run. The first three fill large trees, which is slow once counting began.
 WORKLOADS = {
     "memory": Workload(counted_on=None),
     "big-dir": Workload(timed=False, counted_on=(1, 2)),
+    "objects": Workload(timed=False, counted_on=(1, 2), own_guest=True),
     **{name: Workload() for name in WARM},
     "postmark": Workload(("postmark",), counted_on=(8, 16)),
     "cold": Workload(counted_on=(1, 16)),
@@ -39,6 +42,8 @@ WORKLOADS = {
     "realpath": Workload(counted_on=(1, 16)),
     "git-diff": Workload(("git",), counted_on=(1, 2)),
     "churn": Workload(counted_on=(1, 16)),
+    "rewrite": Workload(counted_on=(1, 2)),
+    "mounts": Workload(timed=False, counted_on=(1, 2)),
     "scrape": Workload(counted_on=(1, 2)),
     "dump": Workload(("grep",), counted_on=(1, 2)),
 }
@@ -54,6 +59,7 @@ CONTESTANTS = {
     "next": Contestant("(d) imitation of 7.4", "#e3a6dc"),
     "callback": Contestant("revfs callback", "#9ecae1"),
     "typed": Contestant("revfs typed", "#4a98d3"),
+    "field": Contestant("revfs field", "#2171b5"),
     "stored": Contestant("revfs stored", "#08519c"),
     "floor": Contestant("floor", "#808080"),
     "planted": Contestant("floor + atomic", "#404040"),

@@ -9,14 +9,15 @@ from .results import Run
 
 # File name: workloads, contestants.
 CHARTS = {
-    "cpus": (WARM, [*PEERS, *REVFS, "floor"]),
+    "cpus": (WARM, [*PEERS, *REVFS, "field", "floor"]),
     "ladder": (["files", "missing"], ["sysfs", *RUNGS, "stored"]),
     "cold": (["create", "walk", "walk-limited", "chmod", "unlink", "bulkstat"],
              ["sysfs", "tmpfs", "mutex", "typed", "stored", "cold-floor"]),
     "programs": (["postmark", "lstat", "realpath", "git-diff", "git-diff-preload"],
                  ["sysfs", "tmpfs", "mutex", "stored"]),
     "churn": (["churn", "churn-writer"], ["sysfs", "tmpfs", "mutex", "typed", "stored"]),
-    "scrape": (["scrape", "scrape-bulk", "dump"], ["sysfs", *REVFS, "grep", "revfsctl"]),
+    "scrape": (["scrape", "scrape-open", "scrape-bulk", "scrape-set", "dump"],
+               ["sysfs", "tmpfs", *REVFS, "floor", "grep", "revfsctl"]),
 }
 METRICS = {"time": "µs (timed)", "instructions": "instructions (counted)",
            "shared_stores": "shared stores (counted)"}

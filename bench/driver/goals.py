@@ -23,6 +23,10 @@ REFERENCE = {
     ("missing", "sysfs"): (8809, 81), ("missing", "floor"): (6091, 5),
     ("stat", "sysfs"): (8562, 63), ("stat", "floor"): (5935, 0),
 }
+# Shared stores are means, so two counts that are the same can differ by a fraction.
+SAME_STORES = 0.5
+# How much a cost may grow, and still be level, when there is ten or more times as much.
+LEVEL = 1.25
 
 
 @dataclass
@@ -53,6 +57,11 @@ def extra_stores(run: Run, workload: str, target: str, other: str, bound: float,
     counts = [run.value("shared_stores", workload, name) for name in (target, other)]
     return Goal(workload, f"{title(target)}: shared stores - {title(other)}",
                 difference(*counts), relation, bound)
+
+
+def across(run: Run, ours: tuple[str, str], theirs: tuple[str, str]) -> float | None:
+    """The ratio of the instructions of two (workload, contestant) pairs."""
+    return ratio(run.value("instructions", *ours), run.value("instructions", *theirs))
 
 
 def planted(run: Run) -> Goal:
@@ -90,10 +99,21 @@ def warm(run: Run) -> Iterator[Goal]:
             if workload in ("files", "same-file"):
                 yield extra_stores(run, workload, target, "floor", 4)
                 continue
-            reads = workload == "own-file"
-            yield instructions(run, workload, target, "floor",
-                               (1.15 if target == "callback" else 1.10) if reads else 1.05)
-            yield extra_stores(run, workload, target, "floor", 2)
+            if workload == "own-file":
+                yield instructions(run, workload, target, "floor",
+                                   1.15 if target == "callback" else 1.10)
+                yield extra_stores(run, workload, target, "floor", SAME_STORES, "<")
+            else:
+                yield instructions(run, workload, target, "floor", 1.05)
+                yield extra_stores(run, workload, target, "floor", 2)
+
+
+def reads(run: Run) -> Iterator[Goal]:
+    for target, peer in (("callback", "debugfs"), ("typed", "tmpfs"), ("stored", "tmpfs")):
+        yield instructions(run, "own-file", target, peer, 1, "<")
+    for workload in ("files", "same-file", "own-file"):
+        yield instructions(run, workload, "field", "typed", 1.02)
+        yield extra_stores(run, workload, "field", "floor", SAME_STORES, "<")
 
 
 def size(run: Run) -> Iterator[Goal]:
@@ -104,7 +124,7 @@ def size(run: Run) -> Iterator[Goal]:
         counts = [run.value("instructions", f"{phase}-{entries}", "stored")
                   for entries in (1000000, 100000)]
         yield Goal(f"{phase}-1000000", "instructions / those at 100,000 entries", ratio(*counts),
-                   "<=", 1.25)
+                   "<=", LEVEL)
 
 
 def cold(run: Run) -> Iterator[Goal]:
@@ -121,6 +141,7 @@ def cold(run: Run) -> Iterator[Goal]:
 
 
 def programs(run: Run) -> Iterator[Goal]:
+    yield instructions(run, "postmark", "stored", "tmpfs", 1, "<")
     # With few vCPUs, each keeps the time so often that the clock's lines look shared.
     if run.cpus >= 8:
         yield extra_stores(run, "postmark", "stored", "tmpfs", 0)
@@ -145,7 +166,59 @@ def bulk(run: Run) -> Iterator[Goal]:
                    ">=", 12 if target == "callback" else 20)
 
 
-GROUPS = [instrument, warm, size, cold, programs, churn, bulk]
+def rewrite(run: Run) -> Iterator[Goal]:
+    small, large = 410, 4096  # blocks of 4 KiB
+    for workload in (f"rewrite-{small}", f"rewrite-{large}"):
+        yield instructions(run, workload, "stored", "tmpfs", 3)
+        yield Goal(workload, "revfs stored: peak memory, % of the file's size",
+                   run.value("peak_percent", workload, "stored"), "<", 200)
+    per_block = across(run, (f"rewrite-{large}", "stored"), (f"rewrite-{small}", "stored"))
+    yield Goal(f"rewrite-{large}", "revfs stored: all instructions / those for 1.6 MiB",
+               per_block and per_block * large / small, "<=", 12)
+
+
+def mounts(run: Run) -> Iterator[Goal]:
+    for few, many in ((10, 100), (100, 1000)):
+        yield Goal(f"mounts-{many}", f"instructions / those with {few} mounts",
+                   across(run, (f"mounts-{many}", "typed"), (f"mounts-{few}", "typed")),
+                   "<=", many / few)
+
+
+def objects(run: Run) -> Iterator[Goal]:
+    for size in ("10000", "100000", "wide"):
+        yield Goal(f"objects-{size}", "revfs field: bytes per object",
+                   run.value("bytes", f"objects-{size}", "field"), "<=", 320)
+    for size in ("10000", "100000"):
+        yield instructions(run, f"add-{size}", "field", "sysfs", 0.1)
+        yield instructions(run, f"remove-{size}", "field", "sysfs", 0.1)
+        yield instructions(run, f"lookup-{size}", "field", "sysfs", 1, "<")
+    for phase in ("add", "remove", "lookup"):
+        yield Goal(f"{phase}-100000", "instructions / those at 10,000 objects",
+                   across(run, (f"{phase}-100000", "field"), (f"{phase}-10000", "field")),
+                   "<=", LEVEL)
+
+
+def sets(run: Run) -> Iterator[Goal]:
+    for workload, target, bound in (("fields-set", "field", 25), ("scrape-set", "typed", 150)):
+        yield Goal(workload, f"{title(target)}: instructions per value",
+                   run.value("instructions", workload, target), "<=", bound)
+    for workload, way, bound in (("fields", "by path", 600), ("fields-open", "kept open", 90)):
+        yield Goal("fields-set", f"revfs field: sysfs's instructions {way} / these",
+                   across(run, (workload, "sysfs"), ("fields-set", "field")), ">", bound)
+    yield Goal("scrape-set", "revfs callback: instructions / those in bulk",
+               across(run, ("scrape-set", "callback"), ("scrape-bulk", "callback")), "<=", 1)
+    for workload in ("set-200000", "set-2000000"):
+        yield Goal(workload, "instructions / those at 10,000 values",
+                   across(run, (workload, "field"), ("set-10000", "field")), "<=", LEVEL)
+    # A read is long enough to hold timer ticks. One store for each object would make 0.05.
+    for target in [*REVFS, "field"]:
+        yield Goal("two-sets", f"{title(target)}: shared stores per value",
+                   ratio(run.value("shared_stores", "two-sets", target),
+                         run.value("values", "two-sets", target)), "<", 0.05)
+
+
+GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, objects,
+          sets]
 
 
 def goals(run: Run) -> list[Goal]:

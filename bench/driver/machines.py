@@ -34,11 +34,12 @@ class Job:
     profile: str
     out: Path
     in_turn: bool = False
+    brief: bool = False  # without the contestant that the one screen and the model do not use
 
     def environment(self, modules: Path, mount: Path, emulated: bool) -> dict[str, str]:
         return {"MODULES": str(modules), "MNT": str(mount), "METHOD": self.method,
                 "SCALE": self.scale, "EMULATED": str(int(emulated)), "PROFILE": self.profile,
-                "IN_TURN": str(int(self.in_turn))}
+                "IN_TURN": str(int(self.in_turn)), "BRIEF": str(int(self.brief))}
 
     def installed_programs(self) -> list[str]:
         """Each is also a job of need.sh."""

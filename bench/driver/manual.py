@@ -57,12 +57,23 @@ def size(_: Run, record: Record) -> str:
     return number(record.figures.get("bytes"), 0)
 
 
+def peak(_: Run, record: Record) -> str:
+    return number(record.figures.get("peak_percent"), 0)
+
+
+def stores(_: Run, record: Record) -> str:
+    return number(record.counts.shared_stores, 1) if record.counts else ""
+
+
 # Tables with a row for each contestant. Kind: the run's method, what a cell holds, and its maker.
 GRIDS: dict[str, tuple[str, str, Callable[[Run, Record], str]]] = {
     "time": ("timed", "Microseconds per operation", time),
     "latency": ("timed", "Latency in microseconds, p50 / p99", latency),
     "slowest": ("timed", "Operations a second, in the slowest round", slowest),
     "bytes": ("timed", "Bytes per file", size),
+    "object-bytes": ("counted", "Bytes per object", size),
+    "peak": ("counted", "Peak memory, as a percentage of the file's size", peak),
+    "stores": ("counted", "Shared stores per operation", stores),
     "counts": ("counted", "Instructions / shared stores per operation", counts),
     "instructions": ("counted", "Instructions per operation", instructions),
     "means": ("counted", "Instructions per operation, median / mean", means),

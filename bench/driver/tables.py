@@ -76,7 +76,8 @@ def counts(run: Run) -> str:
 
 
 def figures(run: Run) -> Iterator[str]:
-    for name, caption in (("bytes", "Memory per six-byte file, with caches dropped."),
+    for name, caption in (("bytes", "Memory per six-byte file or per object, with caches dropped."),
+                          ("peak_percent", "Peak memory, as a percentage of the file's size."),
                           ("limit_hits", "How often the memory limit forced reclaim.")):
         yield table(caption, ["workload", "filesystem", name.replace("_", " ")],
                     [[*names(record), number(record.figures[name], 0)]
@@ -87,7 +88,8 @@ def functions(run: Run) -> str:
     """For sysfs and one kind of revfs; the result file has every contestant's."""
     rows = []
     for record in run.records:
-        ours = [target for target in [*REVFS, "revfsctl"] if run.find(record.workload, target)]
+        ours = [target for target in ["field", *REVFS, "revfsctl"]
+                if run.find(record.workload, target)]
         if not record.counts or record.target not in ["sysfs", *ours[-1:]]:
             continue
         costly = list(record.counts.instructions_in.items())[:SHOWN]

@@ -10,6 +10,7 @@
 #   MNT       an empty folder for mount points
 #   METHOD    timed or counted
 #   IN_TURN   1 if the workers of a count run one after another, else 0
+#   BRIEF     1 to leave out a contestant that make bench does not show, else 0
 #   SCALE     quick or published
 #   EMULATED  1 or 0
 #   PROFILE   locks, perf or nothing
@@ -24,6 +25,10 @@ CPUS=$(nproc)
 . "$(dirname "$0")/measure.sh"
 # shellcheck source=bench/suite/workloads.sh
 . "$(dirname "$0")/workloads.sh"
+# shellcheck source=bench/suite/providers.sh
+. "$(dirname "$0")/providers.sh"
+# shellcheck source=bench/suite/scrape.sh
+. "$(dirname "$0")/scrape.sh"
 
 trap unload EXIT
 trap 'exit 1' HUP INT TERM

@@ -3,7 +3,7 @@
 # The contestants: their modules, their mounts and the tree that they share.
 
 ALL="sysfs debugfs tmpfs floor planted cold-floor mutex mutex-neg rwsem callback typed stored"
-ALL="$ALL huge next"
+ALL="$ALL huge next field"
 CONTROL=$MNT/debug/revfs_yardstick_control
 ROOMY=nr_inodes=100000000,size=68719476736
 loaded='' mounted=''
@@ -42,7 +42,7 @@ mount_tree() {
 	mutex-neg) mount -t revfs_mutex -o "$ROOMY" none "$dir" ;;
 	rwsem) mount -t revfs_rwsem -o "$ROOMY" none "$dir" ;;
 	next) mount -t revfs_next -o "$ROOMY" none "$dir" ;;
-	callback | typed) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
+	callback | typed | field) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
 	stored | huge) mount -t revfs -o "$ROOMY" none "$dir" ;;
 	esac
 	mounted="$dir $mounted"
@@ -58,7 +58,7 @@ remove_trees() {
 # Start again with these contestants, empty, so that no workload inherits from another.
 fresh_trees() {
 	remove_trees
-	for label in sysfs debugfs callback typed; do
+	for label in sysfs debugfs callback typed field; do
 		echo clear >"$CONTROL/$label"
 	done
 	for label in "$@"; do
@@ -76,7 +76,15 @@ make_cpu_tree() {
 		files="$files devices/system/cpu/cpu$cpu/topology/core_id"
 		cpu=$((cpu + 1))
 	done
-	if [ -e "$CONTROL/$1" ]; then
+	if [ "$1" = field ]; then
+		# Each topology is an object, which is born with its core_id.
+		for path in $dirs; do
+			case $path in
+			*/topology) echo "t $path" ;;
+			*) echo "d $path" ;;
+			esac >"$CONTROL/$1"
+		done
+	elif [ -e "$CONTROL/$1" ]; then
 		for path in $dirs; do echo "d $path" >"$CONTROL/$1"; done
 		for path in $files; do echo "f $path" >"$CONTROL/$1"; done
 	else

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
 # shellcheck disable=SC2154 # locate() sets $dir
-# The workloads: who takes part in each, and at what size.
+# The workloads: who takes part in each, and at what size. See also providers.sh and scrape.sh.
 
 # The host's speed changes from one moment to the next, and it may stop a vCPU for milliseconds.
 # So rounds are many and short, and the driver compares those that ran next to each other.
@@ -23,6 +23,7 @@ time_warm() {
 
 workload_warm() {
 	labels="sysfs debugfs tmpfs callback typed stored floor mutex mutex-neg rwsem next"
+	[ "$BRIEF" = 1 ] || labels="$labels field"
 	need_cpu_trees $labels planted
 	! counted || [ "$1" != files ] || labels="$labels planted"
 	trees=$(targets '/devices/system/cpu/cpu*/topology/core_id' $labels)
@@ -101,14 +102,41 @@ workload_postmark() {
 	measure postmark 3 "command --workers $workers --warmup 0 --ops $transactions" "$@"
 }
 
-# Walk in a cgroup that has room for about a third of the dentries and inodes. The limit is
-# memory.high: under memory.max the walkers are killed while RCU still holds what was reclaimed.
-walk_under_limit() {
+# Make an empty memory cgroup, and set $group to its folder.
+make_cgroup() {
 	group=$MNT/cgroup/revfs-bench
 	[ -e "$MNT/cgroup/cgroup.procs" ] || mount -t cgroup2 none "$MNT/cgroup"
 	echo +memory >"$MNT/cgroup/cgroup.subtree_control"
+	mkdir "$group"
+}
+
+# Record the most memory that making, rewriting and checking a file takes, the file's own
+# included: weigh_rewrite LABEL BLOCKS
+weigh_rewrite() {
+	make_cgroup
+	(
+		echo 0 >"$group/cgroup.procs"
+		harness rewrite --loops "$2" --rounds 1 $(targets '' "$1") >/dev/null
+	)
+	record "rewrite-$2" "$1" 1 peak_percent $(($(cat "$group/memory.peak") * 100 / ($2 * 4096)))
+	rmdir "$group"
+}
+
+workload_rewrite() {
+	fresh_trees tmpfs stored
+	# 1.6 MiB and 16 MiB.
+	for blocks in 410 4096; do
+		measure rewrite-$blocks 7 "rewrite --loops $blocks" $(targets '' tmpfs stored)
+		weigh_rewrite tmpfs $blocks
+		weigh_rewrite stored $blocks
+	done
+}
+
+# Walk in a cgroup that has room for about a third of the dentries and inodes. The limit is
+# memory.high: under memory.max the walkers are killed while RCU still holds what was reclaimed.
+walk_under_limit() {
 	for label in "$@"; do
-		mkdir "$group"
+		make_cgroup
 		echo $((1048576 + CPUS * (131072 + files * 300))) >"$group/memory.high"
 		(
 			echo 0 >"$group/cgroup.procs"
@@ -195,13 +223,6 @@ workload_churn() {
 	loops=$(by_size $(max 1000 $((8000 / CPUS))) $(scaled 1000) 100000)
 	measure churn 5 "churn --mode processes --workers $workers --loops $loops" \
 		$(targets '' $labels)
-}
-
-workload_scrape() {
-	fresh_trees sysfs callback typed stored
-	measure scrape 5 "scrape --workers 1 --warmup 10000" \
-		$(targets '' sysfs callback typed stored)
-	measure scrape-bulk 5 "scrape-bulk --workers 1" $(targets '' callback typed stored)
 }
 
 workload_dump() {

@@ -3,6 +3,7 @@
 
 import json
 import os
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -44,7 +45,8 @@ class HarnessTest(unittest.TestCase):
                      "--mode fibres stat a", "--rounds 2 create .", "--warmup 1 walk .",
                      "--json --per-thread stat a", "--count --workers 4096 stat a",
                      "--workers 3 transfer x", "--cpus 0 transfer x", "--cpus 0,0 transfer x",
-                     "--in-turn transfer x", "--in-turn churn ."):
+                     "--in-turn transfer x", "--in-turn churn .", "--workers 2 rewrite .",
+                     "--objects 0 add .", "--mounts 0 mounts .", "--user 0 stat a"):
             with self.subTest(args):
                 done = self.bench(*args.split())
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
@@ -104,6 +106,29 @@ class HarnessTest(unittest.TestCase):
             self.assertEqual(self.bench(*size, phase, ".").stderr, "")
         self.assert_fails("No such file", *size, "walk", ".")
         self.assert_fails("has 0 files, not 20", *size, "list", ".")
+
+    def test_a_rewrite_counts_blocks_and_leaves_no_file(self) -> None:
+        done = self.bench("--json", "--loops", "3", "--rounds", "2", "rewrite", ".")
+        self.assertEqual([one["ops"] for one in json.loads(done.stdout)["rounds"]], [3, 3])
+        self.assertFalse((self.dir / "rewrite").exists())
+
+    def test_a_wrong_value_in_a_file_kept_open_is_an_error(self) -> None:
+        args = ["--values", "5", "--loops", "5", "--workers", "1", "--expect", "12345",
+                "scrape-open", "."]
+        self.assertEqual(self.bench(*args).returncode, 0)
+        (self.dir / "scrape/system/cpu/cpu0/topology/value03").write_text("54321\n")
+        self.assert_fails("does not hold", *args)
+
+    def test_every_word_of_a_copy_is_checked(self) -> None:
+        args = ["--values", "3", "--workers", "1", "scrape-copy", "a"]
+        (self.dir / "a").write_bytes(struct.pack("3Q", 12345, 12345, 12345))
+        self.assertEqual(self.bench(*args).returncode, 0)
+        (self.dir / "a").write_bytes(struct.pack("3Q", 12345, 12345, 0))
+        self.assert_fails("wrong value", *args)
+
+    def test_workloads_that_need_the_yardstick_say_so(self) -> None:
+        for workload in ("add", "remove", "lookup", "mounts"):
+            self.assert_fails("--control", workload, ".")
 
     def test_per_thread_lines_have_the_published_form(self) -> None:
         done = self.bench("--per-thread", "--workers", "1,2", "--loops", "20", "--rounds", "1",

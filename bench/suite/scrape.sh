@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
+# The scrape workload: 10,000 values, read in every way that each contestant has.
+
+scrape_files() {
+	revfs=$(targets '' callback typed stored)
+	measure scrape 5 "scrape --workers 1 --warmup 10000" $(targets '' sysfs) $revfs
+	# debugfs_create_u32() makes files that refuse pread.
+	measure scrape-open 5 "scrape-open --workers 1 --warmup 10000" \
+		$(targets '' sysfs tmpfs) $revfs
+	measure scrape-bulk 5 "scrape-bulk --workers 1" $revfs
+	measure scrape-set 5 "scrape-set --workers 1" $revfs
+	measure scrape-set 5 "scrape-copy --workers 1" "floor=$CONTROL/copy"
+}
+
+scrape_objects() {
+	one="--objects 500 --workers 1"
+	measure fields 5 "scrape $one --warmup 10000" $(targets '' sysfs field)
+	measure fields-open 5 "scrape-open $one --warmup 10000" $(targets '' sysfs field)
+	measure fields-bulk 5 "scrape-bulk $one" $(targets '' field)
+	measure fields-set 5 "scrape-set $one" $(targets '' field)
+	measure fields-set 5 "scrape-copy $one" "floor=$CONTROL/copy"
+}
+
+# Open sets, and read two at once: measure_sets "OPTION..." LABEL...
+measure_sets() {
+	values=$1
+	shift
+	measure open-set 3 "open-set $values --workers 1" $(targets '' "$@")
+	measure open-set-user 3 "open-set $values --workers 1 --user 65534" $(targets '' "$@")
+	counted && [ "$CPUS" -gt 1 ] || return 0
+	measure two-sets 1 "sample $values --mode processes --workers 2" $(targets '' "$@")
+	for label in "$@"; do
+		record two-sets "$label" 2 values 10000
+	done
+}
+
+workload_scrape() {
+	fresh_trees sysfs tmpfs callback typed stored field
+	scrape_files
+	scrape_objects
+	measure_sets "--values 10000" callback typed stored
+	measure_sets "--objects 500" field
+}

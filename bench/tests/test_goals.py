@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Targets that compare several workloads, on made-up counts at and just past their bounds."""
+
+import unittest
+
+from made_up import new_run, record
+
+from driver import goals
+
+
+def missed(counts: dict[str, float], **figures: float) -> list[str]:
+    """The workloads of the missed targets. Each key of `counts` is "WORKLOAD CONTESTANT"."""
+    run = new_run("counted")
+    for key, count in counts.items():
+        workload, target = key.split()
+        run.records.append(one := record(workload=workload, target=target))
+        one.counts.instructions, one.figures = count, figures
+    return [goal.workload for goal in goals.goals(run) if not goal.met()]
+
+
+class GoalTest(unittest.TestCase):
+    def test_mounts_may_cost_no_more_than_their_number(self) -> None:
+        linear = {f"mounts-{count} typed": 50 * count for count in (10, 100, 1000)}
+        self.assertEqual(missed(linear), [])
+        self.assertEqual(missed({**linear, "mounts-1000 typed": 50001}), ["mounts-1000"])
+
+    def test_a_rewrite_is_judged_by_its_total_and_its_peak(self) -> None:
+        counts = {"rewrite-410 tmpfs": 100, "rewrite-4096 tmpfs": 100, "rewrite-410 stored": 100,
+                  "rewrite-4096 stored": 120}
+        self.assertEqual(missed(counts, peak_percent=199), [])
+        self.assertEqual(missed(counts, peak_percent=200), ["rewrite-410", "rewrite-4096"])
+        self.assertEqual(missed({**counts, "rewrite-4096 stored": 121}, peak_percent=100),
+                         ["rewrite-4096"])
+
+    def test_a_set_is_held_against_both_ways_to_read_sysfs(self) -> None:
+        counts = {"fields-set field": 25, "fields sysfs": 15001, "fields-open sysfs": 2251}
+        self.assertEqual(missed(counts), [])
+        for key in counts:
+            with self.subTest(key):
+                worse = counts[key] + (1 if "set" in key else -1)
+                self.assertIn("fields-set", missed({**counts, key: worse}))
