@@ -4,8 +4,11 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "harness.h"
+
+#define LONGEST_TICK_US	10000
 
 static void make_names(struct target *target, int workers)
 {
@@ -71,6 +74,32 @@ static void add_mounts(struct target *target, int workers)
 	}
 }
 
+/*
+ * Only the first change in a tick of the kernel's clock gives the directory a new time, which
+ * every mount must be told. Make each change a first, or a count would depend on the host's speed.
+ */
+static void await_tick(struct worker *worker)
+{
+	(void)worker;
+	if (opt.count)
+		usleep(LONGEST_TICK_US);
+}
+
+static long create_or_remove(struct worker *worker)
+{
+	if (worker->step % 2)
+		make_file(worker->target, "churn/passing");
+	else
+		remove_file(worker->target, "churn/passing");
+	return 1;
+}
+
+static void remove_leftover(struct worker *worker)
+{
+	if (worker->step % 2)
+		remove_file(worker->target, "churn/passing");
+}
+
 const struct workload churn_workloads[] = {
 	{
 		.name = "churn",
@@ -82,11 +111,13 @@ const struct workload churn_workloads[] = {
 		.write = create_and_remove,
 	}, {
 		.name = "mounts",
-		.help = "DIR: a provider adds and removes a file, in a tree with --mounts mounts",
+		.help = "DIR: a provider adds a file or removes it, in turn, with --mounts mounts",
 		.flags = SOLO,
 		.loops = 50,
 		.prepare = add_mounts,
-		.op = create_and_remove,
+		.next = await_tick,
+		.op = create_or_remove,
+		.leave = remove_leftover,
 	},
 	{}
 };

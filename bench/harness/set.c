@@ -81,13 +81,11 @@ void set_init(struct worker *worker)
 	worker->fd = set;
 }
 
+/* The first is right, and each equals the next. A loop would cost several times the copy. */
 static bool numbers_are_right(const uint64_t *words)
 {
-	uint64_t wrong = 0;
-
-	for (long i = 0; i < opt.values; i++)
-		wrong |= words[i] ^ VALUE_NUMBER;
-	return !wrong;
+	return words[0] == VALUE_NUMBER &&
+	       !memcmp(words, words + 1, (opt.values - 1) * sizeof(*words));
 }
 
 static bool texts_are_right(const char *sample, size_t size, const uint64_t *words)

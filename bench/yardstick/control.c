@@ -61,29 +61,21 @@ static struct directory *find_directory(struct tree *tree, const char *path, siz
 	return NULL;
 }
 
-static void *make_handle(struct tree *tree, void *parent, const char *name,
-			 enum yardstick_class class)
-{
-	if (class == YARDSTICK_NO_CLASS)
-		return tree->kind->make_dir(parent, name);
-	if (!tree->kind->make_object)
-		return ERR_PTR(-EOPNOTSUPP);
-	return tree->kind->make_object(parent, name, class);
-}
-
 static int make_directory(struct tree *tree, void *parent, const char *path, const char *name,
-			  enum yardstick_class class)
+			  void *(*make)(void *parent, const char *name))
 {
 	size_t len = strlen(path);
 	struct directory *dir;
 	void *handle;
 
+	if (!make)
+		return -EOPNOTSUPP;
 	if (find_directory(tree, path, len))
 		return -EEXIST;
 	dir = kzalloc(struct_size(dir, path, len + 1), GFP_KERNEL);
 	if (!dir)
 		return -ENOMEM;
-	handle = make_handle(tree, parent, name, class);
+	handle = make(parent, name);
 	if (IS_ERR(handle)) {
 		kfree(dir);
 		return PTR_ERR(handle);
@@ -95,16 +87,13 @@ static int make_directory(struct tree *tree, void *parent, const char *path, con
 	return 0;
 }
 
-static int add_objects(struct tree *tree, struct directory *dir, unsigned int count,
-		       enum yardstick_class class)
+static int add_objects(struct tree *tree, struct directory *dir, unsigned int count, bool wide)
 {
 	while (dir->nr_objects < count) {
-		char name[9];
-		void *handle;
-
 		/* Scattered, so that no index is fed in sorted order. The harness knows these. */
-		snprintf(name, sizeof(name), "%08x", dir->nr_objects * 2654435761U);
-		handle = make_handle(tree, dir->handle, name, class);
+		u32 id = dir->nr_objects * 2654435761U;
+		void *handle = tree->kind->make_object(dir->handle, id, wide);
+
 		if (IS_ERR(handle))
 			return PTR_ERR(handle);
 		dir->objects[dir->nr_objects++] = handle;
@@ -122,12 +111,14 @@ static void remove_objects(struct tree *tree, struct directory *dir, unsigned in
 }
 
 /* @argument is "N PATH". */
-static int resize(struct tree *tree, char *argument, enum yardstick_class class)
+static int resize(struct tree *tree, char *argument, bool wide)
 {
 	const char *number = strsep(&argument, " ");
 	struct directory *dir;
 	unsigned int count;
 
+	if (!tree->kind->make_object)
+		return -EOPNOTSUPP;
 	if (!argument || kstrtouint(number, 10, &count) || count > OBJECTS_MAX)
 		return -EINVAL;
 	dir = find_directory(tree, argument, strlen(argument));
@@ -138,7 +129,7 @@ static int resize(struct tree *tree, char *argument, enum yardstick_class class)
 	if (!dir->objects)
 		return -ENOMEM;
 	remove_objects(tree, dir, count);
-	return add_objects(tree, dir, count, class);
+	return add_objects(tree, dir, count, wide);
 }
 
 static void clear(struct tree *tree)
@@ -167,9 +158,9 @@ static int obey(struct tree *tree, char verb, const char *path)
 	if (!*name)
 		return -EINVAL;
 	if (verb == 'd')
-		return make_directory(tree, parent, path, name, YARDSTICK_NO_CLASS);
+		return make_directory(tree, parent, path, name, tree->kind->make_dir);
 	if (verb == 't')
-		return make_directory(tree, parent, path, name, YARDSTICK_TOPOLOGY);
+		return make_directory(tree, parent, path, name, tree->kind->make_topology);
 	/* Removing a directory as a file would leave its handle dangling. */
 	if (find_directory(tree, path, strlen(path)))
 		return -EISDIR;
@@ -196,10 +187,8 @@ static ssize_t control_write(struct file *file, const char __user *buf, size_t l
 		clear(tree);
 	else if (command[1] != ' ')
 		err = -EINVAL;
-	else if (command[0] == 'o')
-		err = resize(tree, command + 2, YARDSTICK_NARROW);
-	else if (command[0] == 'w')
-		err = resize(tree, command + 2, YARDSTICK_WIDE);
+	else if (command[0] == 'o' || command[0] == 'w')
+		err = resize(tree, command + 2, command[0] == 'w');
 	else
 		err = obey(tree, command[0], command + 2);
 	mutex_unlock(&tree->lock);

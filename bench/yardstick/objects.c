@@ -42,17 +42,17 @@ static const struct kobj_type narrow_type = {
 };
 
 /* No uevent is sent, which a real device would add to the cost. */
-void *yardstick_sysfs_object(void *parent, const char *name, enum yardstick_class class)
+void *yardstick_sysfs_object(void *parent, u32 id, bool wide)
 {
 	struct kobject *kobj;
 	int err;
 
-	if (class != YARDSTICK_NARROW)
+	if (wide)
 		return ERR_PTR(-EOPNOTSUPP);
 	kobj = kzalloc(sizeof(*kobj), GFP_KERNEL);
 	if (!kobj)
 		return ERR_PTR(-ENOMEM);
-	err = kobject_init_and_add(kobj, &narrow_type, parent, "%s", name);
+	err = kobject_init_and_add(kobj, &narrow_type, parent, "%08x", id);
 	if (!err)
 		return kobj;
 	kobject_put(kobj);
@@ -66,15 +66,20 @@ static const struct revfs_field topology_fields[] = {
 
 static struct revfs_field narrow_fields[NARROW_FIELDS + 1], wide_fields[WIDE_FIELDS + 1];
 
-static const struct revfs_class classes[] = {
-	[YARDSTICK_TOPOLOGY] = { .name = "topology", .fields = topology_fields },
-	[YARDSTICK_NARROW] = { .name = "narrow", .fields = narrow_fields },
-	[YARDSTICK_WIDE] = { .name = "wide", .fields = wide_fields },
-};
+static const struct revfs_class topology_class = { .name = "topology", .fields = topology_fields };
+static const struct revfs_class narrow_class = { .name = "narrow", .fields = narrow_fields };
+static const struct revfs_class wide_class = { .name = "wide", .fields = wide_fields };
 
-void *yardstick_revfs_object(void *parent, const char *name, enum yardstick_class class)
+void *yardstick_revfs_object(void *parent, u32 id, bool wide)
 {
-	return revfs_create_object(parent, &classes[class], &counters, "%s", name);
+	const struct revfs_class *class = wide ? &wide_class : &narrow_class;
+
+	return revfs_create_object(parent, class, &counters, "%08x", id);
+}
+
+void *yardstick_revfs_topology(void *parent, const char *name)
+{
+	return revfs_create_object(parent, &topology_class, &counters, "%s", name);
 }
 
 /* Fill the tables that a driver would write out by hand. */

@@ -187,6 +187,7 @@ const struct yardstick_kind yardstick_kinds[YARDSTICK_KINDS] = {
 		.name = "field",
 		.make_root = field_make_root,
 		.make_dir = rev_make_dir,
+		.make_topology = yardstick_revfs_topology,
 		.make_object = yardstick_revfs_object,
 		.make_file = field_make_file,
 		.remove_file = rev_remove_file,

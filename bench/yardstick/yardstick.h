@@ -9,13 +9,6 @@ struct dentry;
 /* What every file shows; the harness expects it. */
 #define YARDSTICK_VALUE		12345
 
-enum yardstick_class {
-	YARDSTICK_NO_CLASS,	/* a plain directory */
-	YARDSTICK_TOPOLOGY,	/* core_id */
-	YARDSTICK_NARROW,	/* value00 to value19 */
-	YARDSTICK_WIDE,		/* value00 to value999 */
-};
-
 /*
  * One way for a module to publish files. Directories are handles of the kind's
  * own type, and failure is an ERR_PTR or an errno. Calls never overlap.
@@ -24,8 +17,9 @@ struct yardstick_kind {
 	const char *name;
 	void *(*make_root)(void);
 	void *(*make_dir)(void *parent, const char *name);
-	/* Optional: a directory that is born with its files. remove_dir() removes it. */
-	void *(*make_object)(void *parent, const char *name, enum yardstick_class class);
+	/* Optional: directories that are born with their files. remove_dir() removes them. */
+	void *(*make_topology)(void *parent, const char *name);	/* has core_id */
+	void *(*make_object)(void *parent, u32 id, bool wide);	/* is named @id, in hex */
 	int (*make_file)(void *dir, const char *name);
 	int (*remove_file)(void *dir, const char *name);
 	void (*remove_dir)(void *dir);	/* children first; files go with their directory */
@@ -42,7 +36,8 @@ int yardstick_floor_init(void);
 void yardstick_floor_exit(void);
 void yardstick_copy_init(struct dentry *dir);
 void yardstick_objects_init(void);
-void *yardstick_sysfs_object(void *parent, const char *name, enum yardstick_class class);
-void *yardstick_revfs_object(void *parent, const char *name, enum yardstick_class class);
+void *yardstick_sysfs_object(void *parent, u32 id, bool wide);
+void *yardstick_revfs_object(void *parent, u32 id, bool wide);
+void *yardstick_revfs_topology(void *parent, const char *name);
 
 #endif
