@@ -50,10 +50,11 @@ docs: ## build the manual, with the API reference, in build/docs
 	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
 
 # Everything in $(BUILD)/bin is copied into the tests' guest.
-guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value fake-device.sh released \
-	released-rebuilt)
+guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value set-client fake-device.sh \
+	released released-rebuilt)
 
-$(BUILD)/bin/poll-value: samples/poll-value.c
+$(BUILD)/bin/poll-value $(BUILD)/bin/set-client: $(BUILD)/bin/%: samples/%.c \
+		include/uapi/linux/revfs.h
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) -o $@ $<
 

@@ -38,6 +38,23 @@ static int make_group(struct revfs_node *dir)
 	return revfs_create_group(dir, &(struct revfs_group){ files }, NULL);
 }
 
+static umode_t table_mode(void *object, const struct revfs_field *field)
+{
+	return field->mode;
+}
+
+static int make_object(struct revfs_node *dir)
+{
+	struct counted {
+		u32 number;
+	};
+	static const struct revfs_field inner[] = { REVFS_FIELD(struct counted, number, 0444), { } };
+	static const struct revfs_field fields[] = { { LONG_NAME, 0755, .fields = inner }, { } };
+	static const struct revfs_class class = { "counted", fields, table_mode };
+
+	return PTR_ERR_OR_ZERO(revfs_create_object(dir, &class, &number, LONG_NAME));
+}
+
 static int make_tree(struct revfs_node *dir)
 {
 	struct revfs_tree *tree = revfs_tree_create("other", NULL, NULL);
@@ -91,7 +108,7 @@ static void fail_each_allocation(struct kunit *test, int (*call)(struct revfs_no
 static void a_failed_allocation_changes_nothing(struct kunit *test)
 {
 	static int (*const calls[])(struct revfs_node *dir) = {
-		make_dir, make_group, make_tree, make_tied, move_victim,
+		make_dir, make_group, make_object, make_tree, make_tied, move_victim,
 	};
 
 	/* 6.1 cannot pick among a module's suites, so the lockdown guest comes here too. */

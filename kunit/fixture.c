@@ -196,6 +196,18 @@ int put(struct kunit *test, const char *path, const char *text)
 	return ret == strlen(text) ? 0 : ret;
 }
 
+void try_spellings_on(struct kunit *test, const char *path, const struct spelling *rows,
+		      size_t count)
+{
+	for (const struct spelling *row = rows; row < rows + count; row++) {
+		const char *before = get(test, path);
+
+		KUNIT_EXPECT_EQ_MSG(test, put(test, path, row->text), row->error, "'%s'", row->text);
+		KUNIT_EXPECT_STREQ_MSG(test, get(test, path), row->shown ?: before, "'%s'",
+				       row->text);
+	}
+}
+
 struct kstat stat_of(struct kunit *test, const char *path)
 {
 	struct file *file = must_open(test, path, O_PATH | O_NOFOLLOW);

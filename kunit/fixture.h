@@ -79,6 +79,16 @@ struct kstat stat_of(struct kunit *test, const char *path);
 long user_mkdir(struct kunit *test, const char *name);
 int user_rename(struct kunit *test, const char *path, const char *new_dir, const char *new_name);
 
+/* A write, and what comes of it. */
+struct spelling {
+	const char *text;
+	const char *shown;	/* NULL if it is refused */
+	int error;
+};
+
+void try_spellings_on(struct kunit *test, const char *path, const struct spelling *rows,
+		      size_t count);
+
 /* The thread runs @fn once; join() gives its result. */
 struct task_struct *spawn(struct kunit *test, int (*fn)(void *arg), void *arg);
 int join(struct kunit *test, struct task_struct *thread);

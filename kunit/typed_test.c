@@ -7,25 +7,13 @@
 
 static DEFINE_MUTEX(hook_lock);
 
-struct spelling {
-	const char *text;
-	const char *shown;	/* NULL if it is refused */
-	int error;
-};
-
 static void try_spellings(struct kunit *test, const struct revfs_value *value,
 			  const struct spelling *rows, size_t count)
 {
 	struct revfs_node *node = revfs_create(ROOT(test),
 					       &(struct revfs_desc){ "v", 0644, .value = value });
 
-	for (const struct spelling *row = rows; row < rows + count; row++) {
-		const char *before = get(test, "v");
-
-		KUNIT_EXPECT_EQ_MSG(test, put(test, "v", row->text), row->error, "'%s'", row->text);
-		KUNIT_EXPECT_STREQ_MSG(test, get(test, "v"), row->shown ?: before, "'%s'",
-				       row->text);
-	}
+	try_spellings_on(test, "v", rows, count);
 	revfs_remove(node);
 }
 

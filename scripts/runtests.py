@@ -17,8 +17,8 @@ STOCK_SUITE = "stock"
 STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
-SHORT = ["events", "mount", "posix", "readdir", "released", "removal", "samples", "staleness",
-         "stored", "unmount", "values"]
+SHORT = ["events", "mount", "objects", "posix", "readdir", "released", "removal", "samples",
+         "set_access", "staleness", "stored", "unmount", "values"]
 TIME_LIMIT = 1500
 
 

@@ -11,13 +11,6 @@
 
 #define ROOMY (64 << 10)
 
-static void check_zeros(const char *from, const char *to)
-{
-	CHECK(from <= to);
-	while (from < to)
-		CHECK_EQ(*from++, 0);
-}
-
 struct records bulk_checked(const struct revfs_bulk *bulk)
 {
 	struct records records = { (char *)(uintptr_t)bulk->buf, bulk->used, 0 };

@@ -23,6 +23,17 @@ static int bulk_read(int fd, void *to, size_t size)
 	return ioctl(fd, REVFS_IOC_BULK, &bulk);
 }
 
+/* Open a set and read it. */
+static int sample(int dir)
+{
+	int set = ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ 0 });
+	int ret = set < 0 ? -1 : pread(set, buf, sizeof(buf), 0), error = errno;
+
+	close(set);
+	errno = error;
+	return ret;
+}
+
 #define TRY(call) (context("%s", #call), (call) < 0 ? -1 : 0)
 
 /* Operation number @which, or 1 if there is none. */
@@ -87,6 +98,12 @@ static int operate(int which)
 		return TRY(WITH("a/binary", O_WRONLY, write(fd, "x", 1)));
 	case 28:
 		return TRY(WITH("p/f", O_WRONLY, pwrite(fd, buf, sizeof(buf), 100000)));
+	case 29:
+		return TRY(WITH("a/object/label", O_RDWR, write(fd, "", 1)));
+	case 30:
+		return TRY(chmod("a/object/x", 0600));
+	case 31:
+		return TRY(WITH("a/object", O_RDONLY, sample(fd)));
 	}
 	return 1;
 }
@@ -100,6 +117,7 @@ static void set_scene(void)
 	k_create("list", PUPPET_LIST, "");
 	k_create("binary", PUPPET_BINARY, "");
 	k_create("link", PUPPET_LINK, "d");
+	k_object("object", "");
 	mount_at("p", "");
 	OK(mkdir("p/d", 0755));
 	put("p/f", "value");
@@ -114,7 +132,7 @@ static void clear_scene(void)
 }
 
 struct state {
-	char records[2][2048];
+	char records[2][4096];
 	__u64 nodes[2], bytes[2];
 };
 

@@ -7,15 +7,6 @@
 
 #include "provider.h"
 
-#define CHANGES (IN_ALL_EVENTS & ~(IN_ACCESS | IN_OPEN | IN_CLOSE))
-
-static int watch(int fd, const char *path)
-{
-	fd = fd < 0 ? OK(inotify_init1(0)) : fd;
-	OK(inotify_add_watch(fd, path, CHANGES));
-	return fd;
-}
-
 static bool await(int fd, short events)
 {
 	struct pollfd request = { .fd = fd, .events = events };

@@ -93,6 +93,7 @@ char *listing(const char *dir);	/* the names, sorted, with spaces between */
 struct stat stat_of(const char *path);
 bool exists(const char *path);
 bool is_cached(const char *path, int error);	/* a walk gives this without leaving RCU */
+void check_zeros(const char *from, const char *to);
 void mount_at(const char *dir, const char *options);
 void remount(const char *dir, const char *options);
 struct revfs_stats stats_of(const char *dir);
@@ -109,6 +110,7 @@ void trace_begin(void);
 void trace_end(void);		/* leaves this task's events since then in the file "log" */
 short poll_now(int fd);
 void *await_change(void *fd);	/* for spawn(): sleeps in poll(), and returns the events */
+int watch(int fd, const char *path);	/* for changes; with -1, in a new inotify descriptor */
 char *watched(int inotify_fd);	/* the events so far, as "create:name delete_self: ..." */
 
 pthread_t spawn(void *(*fn)(void *), void *arg);

@@ -12,10 +12,11 @@ static struct node {
 	struct node *parent;
 	char name;
 	bool alive, dir, hidden;
+	bool field;	/* the "x" of an object */
 	mode_t mode;
 	ino_t ino;	/* once it has been seen */
 	int value;
-} nodes[NODES], *const root = nodes;
+} nodes[NODES + 1], *const root = nodes;
 
 static int node_count;
 
@@ -82,22 +83,30 @@ struct change {
 static int do_create(const struct change *c)
 {
 	bool dir = c->by_user || random_below(3), hidden = !c->by_user && !random_below(4);
-	int kind = (dir ? PUPPET_DIR : PUPPET_U32) | (hidden ? PUPPET_HIDDEN : 0);
+	bool object = dir && !c->by_user && random_below(2);
+	int kind = (object ? PUPPET_OBJECT : dir ? PUPPET_DIR : PUPPET_U32) |
+		   (hidden ? PUPPET_HIDDEN : 0);
 
-	step("create %s dir=%d hidden=%d", c->to, dir, hidden);
-	CHECK_EQ(ERRNO(c->by_user ? mkdir(c->to, 0755) : puppet(PUPPET_CREATE, c->to, kind, "")),
+	step("create %s dir=%d object=%d hidden=%d", c->to, dir, object, hidden);
+	CHECK_EQ(ERRNO(c->by_user ? mkdir(c->to, 0755) : puppet(PUPPET_CREATE, c->to, kind, "x")),
 		 child(c->dir, c->name) ? EEXIST : 0);
 	if (child(c->dir, c->name))
 		return 0;
 	nodes[node_count++] = (struct node){
 		c->dir, c->name, true, dir, hidden, .mode = dir ? 0755 : 0644,
 	};
+	if (object) {
+		nodes[node_count] = (struct node){
+			&nodes[node_count - 1], 'x', true, .field = true, .mode = 0644,
+		};
+		node_count++;
+	}
 	return 1;
 }
 
 static int do_remove(const struct change *c)
 {
-	int error = c->by_user && !c->node->dir ? ENOTDIR : 0;
+	int error = c->by_user && !c->node->dir ? ENOTDIR : c->node->field ? EINVAL : 0;
 
 	step("remove %s", c->from);
 	CHECK_EQ(ERRNO(c->by_user ? rmdir(c->from) : puppet(PUPPET_REMOVE, c->from, 0, "")), error);
@@ -119,7 +128,7 @@ static int do_move(const struct change *c)
 	struct node *target = child(c->dir, c->name);
 	bool refused = is_within(c->dir, c->node) || (target && target != c->node) ||
 		       (!c->node->hidden && is_seen(c->dir) != is_seen(c->node)) ||
-		       (c->by_user && !c->node->dir && !target);
+		       (c->by_user && !c->node->dir && !target) || (!c->by_user && c->node->field);
 
 	step("move %s %s", c->from, c->to);
 	CHECK_EQ(0 > (c->by_user ? user_rename(c->from, c->to) :
@@ -135,7 +144,13 @@ static int do_toggle(const struct change *c)
 {
 	c->node->hidden = !c->node->hidden;
 	step("%s %s", c->node->hidden ? "hide" : "publish", path_of(c->node));
-	OK(puppet(c->node->hidden ? PUPPET_HIDE : PUPPET_PUBLISH, path_of(c->node), 0, ""));
+	if (!c->node->field) {
+		OK(puppet(c->node->hidden ? PUPPET_HIDE : PUPPET_PUBLISH, path_of(c->node), 0, ""));
+		return 1;
+	}
+	k_set(UPDATE, path_of(c->node->parent), c->node->hidden ? PUPPET_OMIT_X : 0);
+	/* A field that comes back has the mode that its class gives it. */
+	c->node->mode = 0644;
 	return 1;
 }
 

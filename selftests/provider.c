@@ -35,3 +35,14 @@ void *thread_remove(void *puppet_path)
 {
 	return (void *)(long)ERRNO(puppet(PUPPET_REMOVE, puppet_path, 0, ""));
 }
+
+pthread_t gated(void *(*fn)(void *), void *arg)
+{
+	long waiting = k_count(WAITING);
+	pthread_t thread;
+
+	k_set(GATE, "", true);
+	thread = spawn(fn, arg);
+	EVENTUALLY(k_count(WAITING) > waiting);
+	return thread;
+}

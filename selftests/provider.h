@@ -15,6 +15,7 @@ int puppet(enum puppet_op op, const char *path, int number, const char *arg);
 #define k_create(path, kind, arg)	OK(puppet(PUPPET_CREATE, path, kind, arg))
 #define k_mkdir(path)			k_create(path, PUPPET_DIR, "")
 #define k_text(path, text)		k_create(path, PUPPET_TEXT, text)
+#define k_object(path, class)		k_create(path, PUPPET_OBJECT, class)
 #define k_move(from, to)		OK(puppet(PUPPET_MOVE, from, 0, to))
 #define k_do(op, path)			OK(puppet(PUPPET_##op, path, 0, ""))
 #define k_set(op, path, number)		OK(puppet(PUPPET_##op, path, number, ""))
@@ -23,5 +24,7 @@ int puppet(enum puppet_op op, const char *path, int number, const char *arg);
 /* For spawn(). Each returns 0 or an errno. */
 void *thread_read(void *path);
 void *thread_remove(void *puppet_path);
+/* Start a thread, and return when it is at the closed gate. */
+pthread_t gated(void *(*fn)(void *), void *arg);
 
 #endif /* SELFTESTS_PROVIDER_H */

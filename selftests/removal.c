@@ -9,18 +9,6 @@
 
 #include "provider.h"
 
-/* Start a thread, and return when it is at the closed gate. */
-static pthread_t gated(void *(*fn)(void *), char *arg)
-{
-	long waiting = k_count(WAITING);
-	pthread_t thread;
-
-	k_set(GATE, "", true);
-	thread = spawn(fn, arg);
-	EVENTUALLY(k_count(WAITING) > waiting);
-	return thread;
-}
-
 static void *thread_write(void *path)
 {
 	return (void *)(long)ERRNO(try_put(path, "1"));

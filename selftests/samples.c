@@ -33,6 +33,21 @@ TEST(device_notifies_its_speed)
 	CHECK_EQ(sh("rmmod device"), 0);
 }
 
+TEST(nic_has_its_forty_attributes)
+{
+	mount_at("m", "common");
+	CHECK_EQ(sh("insmod /modules/nic.ko"), 0);
+	CHECK_EQ(sh("test $(find m -type f ! -path '*/queue[123]/*' | wc -l) = 40"), 0);
+	put("m/nic0/simulate", "10");
+	CHECK_STR(get("m/nic0/statistics/rx_packets"), "40\n");
+	CHECK_STR(get("m/nic0/queue2/latency"), "10 0\n100 10\n1000 0\ninf 0\nsum 500\n");
+	CHECK_STR(get("m/nic0/address"), "02:00:00:00:00:01\n");
+	put("m/nic0/queue0/ring_size", "100");
+	CHECK_STR(get("m/nic0/queue0/ring_size"), "128\n");
+	CHECK_EQ(sh("rmmod nic"), 0);
+	CHECK_STR(listing("m"), "");
+}
+
 TEST(the_fake_device_wakes_its_poller)
 {
 	if (!has_sockets())

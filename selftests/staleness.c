@@ -161,6 +161,29 @@ TEST(hide_and_publish_through_two_superblocks)
 	run(steps, ARRAY_SIZE(steps), "a", "b");
 }
 
+static int k_own(enum puppet_op op, int id, int number)
+{
+	return puppet(op, fmt("w%d", id), number, "x");
+}
+
+static int k_remove_parent(int id) { return k_own(PUPPET_REMOVE, id, 0); }
+static int k_make_object(int id) { return k_own(PUPPET_CREATE, id, PUPPET_OBJECT); }
+static int k_leave_out(int id) { return k_own(PUPPET_UPDATE, id, PUPPET_OMIT_X); }
+static int k_take_in(int id) { return k_own(PUPPET_UPDATE, id, 0); }
+
+/* Here a writer's directory is an object, and x is its field. */
+TEST(fields_through_two_superblocks)
+{
+	static const struct stage steps[] = {
+		{ k_leave_out, NOWHERE }, { k_remove_parent, NOWHERE }, { k_make_object, AT_X },
+		{ k_leave_out, NOWHERE }, { k_take_in, AT_X }, { k_hide_parent, NOWHERE },
+		{ k_publish_parent, AT_X }, { k_remove_parent, NOWHERE }, { k_make_object, AT_X },
+	};
+
+	puppet_start();
+	run(steps, ARRAY_SIZE(steps), "a", "b");
+}
+
 TEST(user_changes_through_two_superblocks)
 {
 	static const struct stage steps[] = {

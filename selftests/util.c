@@ -147,6 +147,13 @@ bool is_cached(const char *path, int error)
 	return error == (fd < 0 ? errno : close(fd));
 }
 
+void check_zeros(const char *from, const char *to)
+{
+	CHECK(from <= to);
+	while (from < to)
+		CHECK_EQ(*from++, 0);
+}
+
 void mount_at(const char *dir, const char *options)
 {
 	mkdir(dir, 0755);
@@ -271,6 +278,13 @@ void *await_change(void *fd)
 
 	OK(poll(&request, 1, -1));
 	return (void *)(long)request.revents;
+}
+
+int watch(int fd, const char *path)
+{
+	fd = fd < 0 ? OK(inotify_init1(0)) : fd;
+	OK(inotify_add_watch(fd, path, IN_ALL_EVENTS & ~(IN_ACCESS | IN_OPEN | IN_CLOSE)));
+	return fd;
 }
 
 char *watched(int inotify_fd)

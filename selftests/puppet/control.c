@@ -11,6 +11,7 @@
 struct puppet_storm {
 	struct irq_work work;
 	struct revfs_node *node;
+	const char *field;
 };
 
 /* Cut @path at its last slash, and return the directory, held. */
@@ -28,7 +29,7 @@ static int puppet_create(struct revfs_node *root, struct puppet_command *command
 {
 	enum puppet_kind kind = command->number & ~PUPPET_HIDDEN;
 	struct revfs_desc desc = {
-		.mode = kind == PUPPET_DIR ? 0755 : 0644,
+		.mode = kind == PUPPET_DIR || kind == PUPPET_OBJECT ? 0755 : 0644,
 		.flags = command->number & PUPPET_HIDDEN ? REVFS_HIDDEN : 0,
 		.symlink = kind == PUPPET_SYMLINK ? command->arg : NULL,
 		.link_to = kind == PUPPET_LINK ? revfs_find(root, command->arg) : NULL,
@@ -71,16 +72,19 @@ static int puppet_move(struct revfs_node *root, struct revfs_node *node, char *p
 
 static void puppet_interrupt(struct irq_work *work)
 {
-	struct revfs_node *node = container_of(work, struct puppet_storm, work)->node;
-	u32 *number = revfs_priv(node);
+	struct puppet_storm *storm = container_of(work, struct puppet_storm, work);
+	u32 *number = revfs_priv(storm->node);
 
 	WRITE_ONCE(*number, *number + 1);
-	revfs_notify(node);
+	if (storm->field)
+		revfs_notify_field(storm->node, storm->field);
+	else
+		revfs_notify(storm->node);
 }
 
-static void puppet_storm(struct revfs_node *node, int count)
+static void puppet_storm(struct revfs_node *node, const char *field, int count)
 {
-	struct puppet_storm storm = { IRQ_WORK_INIT_HARD(puppet_interrupt), node };
+	struct puppet_storm storm = { IRQ_WORK_INIT_HARD(puppet_interrupt), node, field };
 
 	while (count--) {
 		irq_work_queue(&storm.work);
@@ -140,7 +144,15 @@ static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 		revfs_notify(node);
 		return 0;
 	case PUPPET_STORM:
-		puppet_storm(node, number);
+		puppet_storm(node, NULL, number);
+		return 0;
+	case PUPPET_NOTIFY_FIELD:
+		puppet_storm(node, command->arg, 1);
+		return 0;
+	case PUPPET_UPDATE:
+		return puppet_update(node, number);
+	case PUPPET_TICK:
+		puppet_tick(node, number);
 		return 0;
 	case PUPPET_CHAIN:
 		return puppet_chain(node, number);

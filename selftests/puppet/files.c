@@ -9,14 +9,6 @@
 
 #define PUPPET_BINARY_SIZE	(2 * PAGE_SIZE)
 
-struct puppet_data {
-	u32 number;		/* first, so that revfs_priv() is the struct for every kind */
-	struct mutex lock;	/* bytes and len */
-	char *bytes;
-	size_t len;
-	struct list_head entry;
-};
-
 atomic_t puppet_counters[PUPPET_COUNTERS];
 int puppet_errno;
 
@@ -31,7 +23,7 @@ void puppet_set_gate(bool closed)
 	wake_up_all(&puppet_gate);
 }
 
-static int puppet_pass_gate(void)
+int puppet_pass_gate(void)
 {
 	int err;
 
@@ -73,6 +65,13 @@ static int puppet_show(struct seq_file *m, struct revfs_file *file)
 static int puppet_gated_show(struct seq_file *m, struct revfs_file *file)
 {
 	return puppet_pass_gate() ?: puppet_show(m, file);
+}
+
+static int puppet_blocking_show(struct seq_file *m, struct revfs_file *file)
+{
+	struct puppet_data *data = revfs_file_priv(file);
+
+	return revfs_wait_event(file, READ_ONCE(data->number)) ?: puppet_show(m, file);
 }
 
 static int puppet_set(struct puppet_data *data, const char *bytes, size_t len)
@@ -182,6 +181,7 @@ static const struct revfs_file_ops puppet_ops[] = {
 	[PUPPET_LIST] = { .seq_ops = &puppet_seq_ops, .store = puppet_store },
 	[PUPPET_SECRET] = { .show = puppet_show, .flags = REVFS_FILE_LOCKDOWN },
 	[PUPPET_WRITE_ONLY] = { .store = puppet_store },
+	[PUPPET_BLOCKING] = { .show = puppet_blocking_show },
 };
 
 static struct puppet_data *puppet_data_alloc(enum puppet_kind kind, const char *text)
@@ -191,6 +191,10 @@ static struct puppet_data *puppet_data_alloc(enum puppet_kind kind, const char *
 	if (!data)
 		return NULL;
 	mutex_init(&data->lock);
+	spin_lock_init(&data->spinlock);
+	init_rwsem(&data->rwsem);
+	seqlock_init(&data->seqlock);
+	seqcount_init(&data->seqcount);
 	if (kind == PUPPET_BINARY)
 		data->bytes = __vmalloc(PUPPET_BINARY_SIZE, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	else
@@ -215,6 +219,8 @@ struct revfs_node *puppet_create_file(struct revfs_node *parent, struct revfs_de
 	value.u32 = &data->number;
 	if (kind == PUPPET_U32)
 		desc->value = &value;
+	else if (kind == PUPPET_OBJECT)
+		desc->class = puppet_class(text);
 	else
 		desc->ops = &puppet_ops[kind];
 

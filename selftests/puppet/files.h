@@ -6,16 +6,38 @@
 
 #include "puppet.h"
 
-struct puppet_data;
+struct puppet_data {
+	u32 number;		/* first, so that revfs_priv() is the struct for every kind */
+	struct mutex lock;	/* bytes and len */
+	char *bytes;
+	size_t len;
+	struct list_head entry;
+
+	/* For an object: */
+	u64 a, b;		/* equal, except while a tick holds the locks */
+	u32 count;
+	char label[8];
+	unsigned int left_out;	/* PUPPET_OMIT_* */
+	spinlock_t spinlock;
+	struct rw_semaphore rwsem;
+	seqlock_t seqlock;
+	seqcount_t seqcount;
+};
 
 extern atomic_t puppet_counters[PUPPET_COUNTERS];
 extern const struct revfs_tree_ops puppet_tree_ops;
 extern int puppet_errno;
 
 void puppet_set_gate(bool closed);
+int puppet_pass_gate(void);
 struct revfs_node *puppet_create_file(struct revfs_node *parent, struct revfs_desc *desc,
 				      enum puppet_kind kind, const char *text);
 void puppet_free_data(struct puppet_data *data);
 void puppet_free_all_data(void);
+
+/* objects.c */
+const struct revfs_class *puppet_class(const char *name);
+int puppet_update(struct revfs_node *object, unsigned int left_out);
+void puppet_tick(struct revfs_node *object, int times);
 
 #endif /* SELFTESTS_PUPPET_FILES_H */

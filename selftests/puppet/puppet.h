@@ -18,6 +18,9 @@ enum puppet_op {
 	PUPPET_CHOWN,		/* number: both the owner and the group */
 	PUPPET_NOTIFY,
 	PUPPET_STORM,		/* notify number times from interrupts, counting up the value */
+	PUPPET_UPDATE,		/* number: the PUPPET_OMIT_* that the mode hook leaves out */
+	PUPPET_NOTIFY_FIELD,	/* the one in arg, from an interrupt */
+	PUPPET_TICK,		/* number times: count up an object's a, and a while later its b */
 	PUPPET_CHAIN,		/* number directories, one inside the other */
 	PUPPET_CHURN,		/* number times: create, rename and remove the name in arg, checked */
 	PUPPET_GATE,		/* number: whether callbacks block */
@@ -37,6 +40,8 @@ enum puppet_kind {
 	PUPPET_U32,
 	PUPPET_SECRET,		/* text, refused under lockdown */
 	PUPPET_WRITE_ONLY,	/* has no show */
+	PUPPET_BLOCKING,	/* its show sleeps until a PUPPET_STORM */
+	PUPPET_OBJECT,		/* of the class in arg; see objects.c */
 	PUPPET_SYMLINK,		/* with arg as its body */
 	PUPPET_LINK,		/* to the node at arg */
 	PUPPET_HIDDEN = 0x100,
@@ -44,12 +49,18 @@ enum puppet_kind {
 
 enum puppet_counter {
 	PUPPET_WAITING,		/* callbacks at the gate now */
+	PUPPET_REFRESHES,
 	PUPPET_SHOWS,
 	PUPPET_STORES,
 	PUPPET_OPENS,
 	PUPPET_RELEASES,
 	PUPPET_COUNTERS,
 };
+
+#define PUPPET_OMIT_X		1
+#define PUPPET_OMIT_GATED	2
+#define PUPPET_OMIT_STATS	4
+#define PUPPET_READ_ONLY_X	8
 
 #define PUPPET_LIST_LENGTH	3000
 

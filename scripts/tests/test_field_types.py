@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A table entry for a member that revfs cannot show does not compile."""
+
+import os
+import tempfile
+import unittest
+from pathlib import Path
+
+import guest
+from guest import TOP
+from testbed import capture
+
+SOURCE = """
+#include <linux/revfs.h>
+struct s { %s; };
+const struct revfs_field fields[] = { %s, { } };
+"""
+FIELD = "REVFS_FIELD(struct s, m, 0444)"
+ROWS = {
+    "good": ("u32 m[2]", FIELD),
+    "floating": ("double m", FIELD),
+    "structure": ("struct list_head m", FIELD),
+    "pointer": ("u64 *m", FIELD),
+    "bitmap": ("unsigned long *m", "REVFS_BITMAP(struct s, m, 8, 0444)"),
+    "blob": ("void *m", "REVFS_BLOB(struct s, m, 0444)"),
+}
+
+
+class FieldTypes(unittest.TestCase):
+    def test_only_the_good_member_compiles(self):
+        kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for name, parts in ROWS.items():
+            (folder / f"{name}.c").write_text(SOURCE % parts)
+        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(ROWS)}.o\n")
+        done = capture("make", "-k", "-C", kernel / "build", f"M={folder}",
+                       f"KCPPFLAGS=-I{TOP}/include", "modules")
+        self.assertEqual([path.stem for path in folder.glob("*.o")], ["good"], done.stderr)

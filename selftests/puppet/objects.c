@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The puppet's classes.
+ *
+ *   "x"    one number, x
+ *   ""     x, and one field of each sort that is treated differently
+ *   others the counters a and b, under the sort of lock that the class is named for
+ */
+#include <linux/delay.h>
+
+#include "files.h"
+
+#define X_FIELD REVFS_NAMED_FIELD("x", struct puppet_data, number, 0644, .arg = PUPPET_OMIT_X)
+
+static umode_t puppet_mode(void *object, const struct revfs_field *field)
+{
+	unsigned int left_out = ((struct puppet_data *)object)->left_out;
+
+	if (field->arg == PUPPET_OMIT_X && (left_out & PUPPET_READ_ONLY_X))
+		return 0444;
+	return field->arg & left_out ? 0 : field->mode;
+}
+
+static int puppet_refresh(void *object)
+{
+	atomic_inc(&puppet_counters[PUPPET_REFRESHES]);
+	return 0;
+}
+
+static int puppet_gated_get(void *object, const struct revfs_field *field, void *value)
+{
+	*(int *)value = -5;
+	return puppet_pass_gate() ?: -READ_ONCE(puppet_errno);
+}
+
+static int puppet_show_name(struct seq_file *m, struct revfs_file *file)
+{
+	seq_printf(m, "%s\n", revfs_file_field(file)->name);
+	return 0;
+}
+
+static const struct revfs_file_ops puppet_name_ops = { .show = puppet_show_name };
+
+static const struct revfs_field puppet_x_fields[] = { X_FIELD, { } };
+
+static const struct revfs_field puppet_stats_fields[] = {
+	REVFS_FIELD(struct puppet_data, count, 0644, .counter = true, .unit = "things",
+		    .help = "How many"),
+	{ .name = "inner", .mode = 0444, .ops = &puppet_name_ops },
+	{ }
+};
+
+static const struct revfs_field puppet_mixed_fields[] = {
+	X_FIELD,
+	REVFS_FIELD(struct puppet_data, label, 0644),
+	REVFS_COMPUTED("gated", int, 0444, .get = puppet_gated_get, .arg = PUPPET_OMIT_GATED),
+	REVFS_NAMED_FIELD("secret", struct puppet_data, a, 0400),
+	REVFS_NAMED_FIELD("quiet", struct puppet_data, b, 0444, .no_dump = true),
+	{ .name = "name", .mode = 0444, .ops = &puppet_name_ops },
+	{ .name = "stats", .mode = 0755, .fields = puppet_stats_fields, .arg = PUPPET_OMIT_STATS },
+	{ }
+};
+
+static const struct revfs_field puppet_b_fields[] = {
+	REVFS_FIELD(struct puppet_data, b, 0644),
+	{ }
+};
+
+static const struct revfs_field puppet_pair_fields[] = {
+	REVFS_FIELD(struct puppet_data, a, 0644),
+	{ .name = "below", .mode = 0755, .fields = puppet_b_fields },
+	{ }
+};
+
+#define LOCK(member) REVFS_LOCK(struct puppet_data, member)
+
+static const struct revfs_class puppet_classes[] = {
+	{ "mixed", puppet_mixed_fields, .mode = puppet_mode, .refresh = puppet_refresh },
+	{ "x", puppet_x_fields, .mode = puppet_mode },
+	{ "unlocked", puppet_pair_fields },
+	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
+	{ "rwsem", puppet_pair_fields, .lock = LOCK(rwsem) },
+	{ "spinlock", puppet_pair_fields, .lock = LOCK(spinlock) },
+	{ "seqlock", puppet_pair_fields, .lock = LOCK(seqlock) },
+	{ "seqcount", puppet_pair_fields, .seqcount = LOCK(seqcount) },
+	{ "both", puppet_pair_fields, .lock = LOCK(spinlock), .seqcount = LOCK(seqcount) },
+};
+
+const struct revfs_class *puppet_class(const char *name)
+{
+	for (int i = 1; i < ARRAY_SIZE(puppet_classes); i++) {
+		if (!strcmp(puppet_classes[i].name, name))
+			return &puppet_classes[i];
+	}
+	return puppet_classes;
+}
+
+int puppet_update(struct revfs_node *object, unsigned int left_out)
+{
+	((struct puppet_data *)revfs_priv(object))->left_out = left_out;
+	return revfs_update_object(object);
+}
+
+/* This takes every lock, so it serves every class. */
+void puppet_tick(struct revfs_node *object, int times)
+{
+	struct puppet_data *data = revfs_priv(object);
+
+	while (times--) {
+		mutex_lock(&data->lock);
+		down_write(&data->rwsem);
+		spin_lock_irq(&data->spinlock);
+		write_seqlock(&data->seqlock);
+		write_seqcount_begin(&data->seqcount);
+		WRITE_ONCE(data->a, data->a + 1);
+		udelay(100);
+		WRITE_ONCE(data->b, data->b + 1);
+		write_seqcount_end(&data->seqcount);
+		write_sequnlock(&data->seqlock);
+		spin_unlock_irq(&data->spinlock);
+		up_write(&data->rwsem);
+		mutex_unlock(&data->lock);
+		cond_resched();
+	}
+}
