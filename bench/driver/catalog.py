@@ -42,7 +42,7 @@ WORKLOADS = {
     "realpath": Workload(counted_on=(1, 16)),
     "git-diff": Workload(("git",), counted_on=(1, 2)),
     "churn": Workload(counted_on=(1, 16)),
-    "rewrite": Workload(counted_on=(1, 2)),
+    "rewrite": Workload(timed=False, counted_on=(1, 2)),
     "mounts": Workload(timed=False, counted_on=(1, 2)),
     "scrape": Workload(counted_on=(1, 2)),
     "dump": Workload(("grep",), counted_on=(1, 2)),

@@ -4,9 +4,9 @@
 
 scrape_files() {
 	revfs=$(targets '' callback typed stored)
-	measure scrape 5 "scrape --workers 1 --warmup 10000" $(targets '' sysfs) $revfs
+	measure scrape 5 "scrape --workers 1 $one_by_one" $(targets '' sysfs) $revfs
 	# debugfs_create_u32() makes files that refuse pread.
-	measure scrape-open 5 "scrape-open --workers 1 --warmup 10000" \
+	measure scrape-open 5 "scrape-open --workers 1 $one_by_one" \
 		$(targets '' sysfs tmpfs) $revfs
 	measure scrape-bulk 5 "scrape-bulk --workers 1" $revfs
 	measure scrape-set 5 "scrape-set --workers 1" $revfs
@@ -15,8 +15,8 @@ scrape_files() {
 
 scrape_objects() {
 	one="--objects 500 --workers 1"
-	measure fields 5 "scrape $one --warmup 10000" $(targets '' sysfs field)
-	measure fields-open 5 "scrape-open $one --warmup 10000" $(targets '' sysfs field)
+	measure fields 5 "scrape $one $one_by_one" $(targets '' sysfs field)
+	measure fields-open 5 "scrape-open $one $one_by_one" $(targets '' sysfs field)
 	measure fields-bulk 5 "scrape-bulk $one" $(targets '' field)
 	measure fields-set 5 "scrape-set $one" $(targets '' field)
 	measure fields-set 5 "scrape-copy $one" "floor=$CONTROL/copy"
@@ -36,6 +36,8 @@ measure_sets() {
 }
 
 workload_scrape() {
+	# Every value is read once to warm it. A median count needs only some of them again.
+	one_by_one="--warmup 10000 --loops $(by_size 2000 10000)"
 	fresh_trees sysfs tmpfs callback typed stored field
 	scrape_files
 	scrape_objects
