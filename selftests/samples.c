@@ -48,6 +48,42 @@ TEST(nic_has_its_forty_attributes)
 	CHECK_STR(listing("m"), "");
 }
 
+static void check_same_file(const char *original, const char *port, const char *name)
+{
+	CHECK_STR(get(fmt("%s/%s", port, name)), get(fmt("%s/%s", original, name)));
+}
+
+TEST(a_port_from_debugfs_reads_as_its_original)
+{
+	static const char *const names[] = { "head", "tail", "limit", "overruns", "state" };
+
+	if (sh("mkdir d && mount -t debugfs none d"))
+		skip("this kernel has no debugfs");
+	mount_at("m", "common");
+	CHECK_EQ(sh("insmod /modules/from_debugfs.ko"), 0);
+	CHECK_STR(listing("m/ring0"), listing("d/ring0"));
+	put("m/ring0/limit", "32");
+	CHECK_STR(get("m/ring0/state"), "4 of 32 in use\n");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		check_same_file("d/ring0", "m/ring0", names[i]);
+	put("m/ring0/paused", "Y");
+	CHECK_STR(get("d/ring0/paused"), "Y\n");
+	CHECK_EQ(sh("rmmod from_debugfs && umount d"), 0);
+}
+
+TEST(a_port_from_sysfs_reads_as_its_original)
+{
+	mount_at("m", "common");
+	CHECK_EQ(sh("insmod /modules/from_sysfs.ko"), 0);
+	put("m/pump0/rate", "500");
+	FAILS(try_put("m/pump0/rate", "501"), ERANGE);
+	CHECK_STR(get("/sys/devices/pump0/rate"), "500\n");
+	check_same_file("/sys/devices/pump0", "m/pump0", "rate");
+	check_same_file("/sys/devices/pump0", "m/pump0", "litres");
+	CHECK_EQ(sh("rmmod from_sysfs"), 0);
+	CHECK_STR(listing("m"), "");
+}
+
 TEST(the_fake_device_wakes_its_poller)
 {
 	if (!has_sockets())

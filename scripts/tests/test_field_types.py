@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A table entry for a member that revfs cannot show does not compile."""
+"""The README's example compiles, and a table entry that revfs cannot show does not."""
 
 import os
 import tempfile
@@ -27,12 +27,15 @@ ROWS = {
 
 
 class FieldTypes(unittest.TestCase):
-    def test_only_the_good_member_compiles(self):
+    def test_only_the_good_member_and_the_readme_compile(self):
         kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         for name, parts in ROWS.items():
             (folder / f"{name}.c").write_text(SOURCE % parts)
-        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(ROWS)}.o\n")
+        example = (TOP / "README.md").read_text().split("```c\n")[1].split("```")[0]
+        (folder / "readme.c").write_text(example)
+        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(ROWS)}.o readme.o\n")
         done = capture("make", "-k", "-C", kernel / "build", f"M={folder}",
                        f"KCPPFLAGS=-I{TOP}/include", "modules")
-        self.assertEqual([path.stem for path in folder.glob("*.o")], ["good"], done.stderr)
+        self.assertEqual({path.stem for path in folder.glob("*.o")}, {"good", "readme"},
+                         done.stderr)
