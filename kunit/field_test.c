@@ -176,9 +176,10 @@ static void a_long_value_is_shown_whole(struct kunit *test)
 
 static void a_histogram_has_a_line_for_each_bucket(struct kunit *test)
 {
-	struct all *all = PUBLISH(test, REVFS_FIELD(struct all, histogram, 0444,
-						    REVFS_HISTOGRAM(bounds), REVFS_SUM(struct all, sum)));
+	struct all *all;
 
+	all = PUBLISH(test, REVFS_FIELD(struct all, histogram, 0444, REVFS_HISTOGRAM(bounds),
+					REVFS_SUM(struct all, sum)));
 	all->histogram[0] = 3;
 	all->histogram[2] = 4;
 	all->sum = 99;

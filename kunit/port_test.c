@@ -16,7 +16,7 @@ static int long_show(struct seq_file *m, void *unused)
 
 static void a_show_function_has_its_data_and_a_page_at_its_first_call(struct kunit *test)
 {
-	static char data[] = "end";
+	static char data[4] = "end";
 	struct revfs_node *node = revfs_create_show(ROOT(test), "f", 0444, long_show, data);
 
 	calls = 0;

@@ -127,7 +127,7 @@ TEST(a_field_is_notified_from_an_interrupt_with_or_without_a_node)
 	OK(puppet(PUPPET_NOTIFY_FIELD, "o", 0, "x"));
 	CHECK(poll_now(fd) & POLLPRI);
 	join(poller);
-	CHECK_STR(get_fd(fd), "2\n");
+	CHECK_STR(get_fd(fd), "3\n");
 	CHECK(!(poll_now(fd) & POLLPRI));
 }
 

@@ -113,8 +113,14 @@ TEST(an_object_is_refreshed_once_and_one_failure_spares_its_other_fields)
 
 TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 {
-	static const struct { enum puppet_op op; const char *path; int number; const char *arg;
-			      __u32 flags; const char *gone; } rows[] = {
+	static const struct {
+		enum puppet_op op;
+		const char *path;
+		int number;
+		const char *arg;
+		__u32 flags;
+		const char *gone;
+	} rows[] = {
 		{ PUPPET_CREATE, "d/o/stats/new", PUPPET_U32, "", REVFS_SAMPLE_GAINED, NULL },
 		{ PUPPET_CREATE, "d/new", PUPPET_DIR | PUPPET_HIDDEN, "", 0, NULL },
 		{ PUPPET_CREATE, "outside", PUPPET_U32, "", 0, NULL },

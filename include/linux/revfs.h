@@ -155,8 +155,8 @@ int __revfs_file_sleep(struct revfs_file *file, unsigned int changes);
  *	become true.
  *
  * Context: A show, store, read or write callback of @file. Sleeps.
- * Return: 0 once @condition is true. Otherwise an error for the callback to
- * return: -ENODEV if the file is removed or hidden, -ERESTARTSYS for a signal, or
+ * Return: 0 once @condition is true. Otherwise an error for the callback to pass
+ * on: -ENODEV if the file is removed or hidden, -ERESTARTSYS for a signal, or
  * at once -EAGAIN if revfs_file_nonblocking() is true.
  */
 #define revfs_wait_event(file, condition) ({					\

@@ -166,23 +166,20 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 #define __revfs_member(stype, member)	(((stype *)0)->member)
 
-/* Associations for _Generic(): the C type, or an array of it. */
-#define __REVFS_IS(ctype, type)		ctype: type, ctype *: type, const ctype *: type
-#define __REVFS_IS_INT(ctype)							\
-	__REVFS_IS(unsigned ctype, REVFS_TYPE_U8 + __builtin_ctz(sizeof(ctype))), \
-	__REVFS_IS(signed ctype, REVFS_TYPE_S8 + __builtin_ctz(sizeof(ctype)))
+/* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
+#define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
+#define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
+
+#define __REVFS_LONG(type32)	((type32) + (BITS_PER_LONG == 64))
 
 /* There is no default, so any other type does not compile. */
-#define __revfs_type_of(x) _Generic(x,						\
-	__REVFS_IS_INT(char), __REVFS_IS_INT(short), __REVFS_IS_INT(int),	\
-	__REVFS_IS_INT(long), __REVFS_IS_INT(long long),			\
-	__REVFS_IS(bool, REVFS_TYPE_BOOL),					\
-	__REVFS_IS(atomic_t, REVFS_TYPE_ATOMIC),				\
-	__REVFS_IS(atomic64_t, REVFS_TYPE_ATOMIC64),				\
-	__REVFS_IS(struct cpumask, REVFS_TYPE_CPUMASK),				\
-	__REVFS_IS(struct percpu_counter, REVFS_TYPE_PERCPU_COUNTER),		\
-	char: __REVFS_CHAR_TYPE,						\
-	char *: REVFS_TYPE_STRING, const char *: REVFS_TYPE_STRING)
+#define __revfs_type_of(x) _Generic(__revfs_element(x),				\
+	u8 : REVFS_TYPE_U8, u16 : REVFS_TYPE_U16, u32 : REVFS_TYPE_U32, u64 : REVFS_TYPE_U64, \
+	s8 : REVFS_TYPE_S8, s16 : REVFS_TYPE_S16, s32 : REVFS_TYPE_S32, s64 : REVFS_TYPE_S64, \
+	unsigned long : __REVFS_LONG(REVFS_TYPE_U32), long : __REVFS_LONG(REVFS_TYPE_S32), \
+	bool : REVFS_TYPE_BOOL, atomic_t : REVFS_TYPE_ATOMIC, atomic64_t : REVFS_TYPE_ATOMIC64, \
+	struct cpumask : REVFS_TYPE_CPUMASK, struct percpu_counter : REVFS_TYPE_PERCPU_COUNTER, \
+	char : __revfs_has_elements(x) ? REVFS_TYPE_STRING : __REVFS_CHAR_TYPE)
 
 #ifdef __CHAR_UNSIGNED__
 #define __REVFS_CHAR_TYPE REVFS_TYPE_U8
@@ -191,7 +188,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #endif
 
 /* The comma turns an array into a pointer, and leaves any other type as it is. */
-#define __revfs_is_pointer(x) (__builtin_classify_type(x) == 5 && __same_type(x, ((void)0, x)))
+#define __revfs_is_pointer(x) (__revfs_has_elements(x) && __same_type(x, ((void)0, x)))
 
 /* A pointer to a number does not compile: it could be an array, or be per CPU. */
 #define __revfs_storage_of(x)							\

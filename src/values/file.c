@@ -141,6 +141,7 @@ EXPORT_SYMBOL_GPL(revfs_file_cred);
  */
 bool revfs_file_nonblocking(const struct revfs_file *file)
 {
+	/* fcntl() may be changing the flags, and then either answer is right. */
 	return file->in_scan || (data_race(file->filp->f_flags) & O_NONBLOCK);
 }
 EXPORT_SYMBOL_GPL(revfs_file_nonblocking);

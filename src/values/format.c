@@ -131,9 +131,11 @@ void revfs_fetch(const struct revfs_format *format, const void *variable, void *
 	size_t size = revfs_type_size(format->type);
 
 	if (!revfs_is_number(format->type)) {
-		/* A string behind a pointer has no more bytes than it uses. */
-		size = format->type == REVFS_TYPE_STRING ?
-		       data_race(strnlen(variable, format->elements)) : revfs_variable_size(format);
+		size = revfs_variable_size(format);
+		if (format->type == REVFS_TYPE_STRING)
+			/* A string behind a pointer has no more bytes than it uses. */
+			size = data_race(strnlen(variable, format->elements));
+		/* Without a lock, the provider may be changing it. */
 		data_race(memcpy(value, variable, size));
 		return;
 	}

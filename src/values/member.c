@@ -225,6 +225,7 @@ static int revfs_copy_blob(struct revfs_object *object, void *arg)
 {
 	const struct revfs_blob_copy *copy = arg;
 
+	/* If the class has no lock, the provider may be changing the bytes. */
 	data_race(memcpy(copy->to, copy->from, copy->len));
 	return 0;
 }

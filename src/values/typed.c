@@ -268,8 +268,8 @@ static const void *revfs_typed_lock_class(const struct revfs_node *node)
 	if (rules->lock_class)
 		return rules->lock_class;
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
-	/* A static mutex has no key until its first use, and then its map's address is the key. */
 	if (rules->lock)
+		/* A static mutex has no key until its first use; then it is its map's address. */
 		return data_race(rules->lock->dep_map.key) ?: (void *)&rules->lock->dep_map;
 #endif
 	return rules->change ? (void *)rules->change : &unhooked_class;
