@@ -99,15 +99,17 @@ static bool revfs_describe_attribute(void *arg, size_t index, struct revfs_desc 
 {
 	struct revfs_device_table *table = arg;
 	const struct attribute_group *group = table->group;
-	umode_t mode = revfs_attribute_mode(table, index) & ~SYSFS_GROUP_INVISIBLE;
+	/* sysfs allows no other bits, and lets not even root read a file that has no read bit. */
+	umode_t mode = revfs_attribute_mode(table, index) & 0664;
+	bool readable = mode & 0444;
 	const struct attribute *attr;
 
 	if (index < table->nr_text) {
 		attr = group->attrs[index];
-		desc->ops = &revfs_device_adapter_ops;
+		desc->ops = &revfs_device_adapter_ops[readable];
 	} else {
 		attr = &group->bin_attrs[index - table->nr_text]->attr;
-		desc->ops = &revfs_bin_adapter_ops;
+		desc->ops = &revfs_bin_adapter_ops[readable];
 		desc->size = compat_bin_attr_size(group, &table->dev->kobj, index - table->nr_text);
 	}
 	/* Both sorts of attribute begin with their struct attribute. */
@@ -116,7 +118,7 @@ static bool revfs_describe_attribute(void *arg, size_t index, struct revfs_desc 
 		(void *)attr
 	};
 	desc->name = attr->name;
-	desc->mode = mode & 0777;
+	desc->mode = mode;
 	desc->priv = &table->wrapped;
 	return mode;
 }

@@ -139,11 +139,14 @@ struct revfs_lock {
  * @refresh: Optional: bring @object up to date before it is read, for instance from
  *	the hardware. It is called outside the class's lock, may sleep, and runs
  *	once for each read of a file, but only once for the whole object in a scan.
+ *	Like a field's hooks, it must not hide, update or remove its object.
  * @lock: Optional, from REVFS_LOCK(): held while a field is read or written. A
  *	spinlock or seqlock is taken with interrupts off.
  * @seqcount: Optional, from REVFS_LOCK(): reads are repeated until it stands still,
  *	and so are their get hooks. If the class has a @lock too, that must be the
- *	lock of the seqcount's writers, and a write through a file is one of them.
+ *	lock of the seqcount's writers, and revfs's own store is one of their writes.
+ *	Readers then take the lock after a few tries, or at once if any field has a
+ *	get or set hook or is behind a pointer. The same holds for a seqlock.
  *
  * Fields with ops take no part in @refresh, @lock and @seqcount. The class and all
  * that it points to must be static.
@@ -166,6 +169,11 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 #define __revfs_member(stype, member)	(((stype *)0)->member)
 
+#ifdef __CHECKER__
+/* sparse has no __builtin_classify_type(), so the types are left to the compiler. */
+#define __revfs_type_of(x)	REVFS_TYPE_U8
+#define __revfs_is_pointer(x)	false
+#else
 /* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
 #define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
 #define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
@@ -189,6 +197,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 /* The comma turns an array into a pointer, and leaves any other type as it is. */
 #define __revfs_is_pointer(x) (__revfs_has_elements(x) && __same_type(x, ((void)0, x)))
+#endif /* __CHECKER__ */
 
 /* A pointer to a number does not compile: it could be an array, or be per CPU. */
 #define __revfs_storage_of(x)							\

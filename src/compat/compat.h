@@ -43,12 +43,6 @@
 #define compat_uninitialized
 #endif
 
-#ifndef HAVE_VFS_PATH_LOOKUP
-/* These kernels export it, but declare it in a private header. */
-int vfs_path_lookup(struct dentry *dentry, struct vfsmount *mnt, const char *name,
-		    unsigned int flags, struct path *path);
-#endif
-
 /* clock.c */
 s64 compat_current_time_ns(void);
 

@@ -13,6 +13,7 @@
 #include <linux/fsnotify.h>
 #include <linux/mm.h>
 #include <linux/namei.h>
+#include <linux/security.h>
 
 #ifdef PROBE_FILELOCK_H
 #include <linux/filelock.h>
@@ -72,8 +73,14 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #ifdef PROBE_BIN_SIZE
 	(void)offsetof(struct attribute_group, bin_size);
 #endif
-#ifdef PROBE_VFS_PATH_LOOKUP
-	vfs_path_lookup(NULL, NULL, NULL, 0, NULL);
+#ifdef PROBE_LOOKUP_ONE_QSTR
+	lookup_one_positive_unlocked(NULL, NULL, NULL);
+#endif
+#ifdef PROBE_LOOKUP_ONE_IDMAP
+	lookup_one_positive_unlocked((struct mnt_idmap *)NULL, NULL, NULL, 0);
+#endif
+#ifdef PROBE_FILE_POST_OPEN
+	security_file_post_open(NULL, 0);
 #endif
 #ifdef PROBE_CALL_RCU_HURRY
 	call_rcu_hurry(NULL, NULL);

@@ -4,6 +4,7 @@
 #include <linux/wait_bit.h>
 
 #include "guard/call.h"
+#include "tree/fields.h"
 
 struct revfs_async_drain {
 	struct work_struct work;
@@ -96,7 +97,9 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 
 static bool revfs_outdate_scan(struct revfs_call *call, void *arg)
 {
-	if (revfs_is_object(call->node) && revfs_drain_covers(arg, call->node))
+	const struct revfs_drain *drain = arg;
+
+	if (revfs_is_object(call->node) && revfs_top_of(revfs_as_object(call->node)) == drain->top)
 		call->outdated = true;
 	return false;
 }

@@ -5,10 +5,14 @@
  * Checking modes would miss LSMs, Landlock and mounts that cover a file, and
  * security_file_open() is not exported. So each file is really looked up through
  * the caller's mount, opened with the caller's credentials, and closed again.
+ *
+ * No call here takes a path name: audit would keep a copy of every one, charged to
+ * nobody, until the ioctl returned.
  */
+#include <linux/cred.h>
 #include <linux/file.h>
-#include <linux/namei.h>
 
+#include "compat/open.h"
 #include "scan/set.h"
 #include "vfs/vfs.h"
 
@@ -44,14 +48,13 @@ static int revfs_try_open(struct revfs_prober *prober, const struct path *path)
 	loff_t pos = 0;
 	int err;
 
-	/* The open would say so too, but on older kernels a refused file is freed late as well. */
-	err = path_permission(path, is_dir ? MAY_READ | MAY_EXEC : MAY_READ);
+	err = path_permission(path, MAY_OPEN | MAY_READ | (is_dir ? MAY_EXEC : 0));
 	if (err)
 		return err;
-	file = file_open_root(path, "", O_RDONLY | O_NONBLOCK | O_LARGEFILE, 0);
+	file = dentry_open(path, O_RDONLY | O_NONBLOCK | O_LARGEFILE, current_cred());
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	err = rw_verify_area(READ, file, &pos, 1);
+	err = compat_security_file_post_open(file, MAY_READ) ?: rw_verify_area(READ, file, &pos, 1);
 	prober->opened[prober->nr_opened++] = file;
 	if (prober->nr_opened == REVFS_PROBE_BATCH)
 		revfs_close_opened(prober);
@@ -60,25 +63,27 @@ static int revfs_try_open(struct revfs_prober *prober, const struct path *path)
 
 /*
  * Whether the caller can read node number @ino as @name in the directory at @depth.
- * Returns 1 or 0, or an error if that could not be found out. A directory that can
- * be listed and entered becomes the one at the next depth.
+ * Returns 1 or 0; -EAGAIN if a lease or a move is in the way; or an error that ends
+ * the walk. A directory that can be listed and entered becomes the next depth's.
  */
-int revfs_probe(struct revfs_prober *prober, unsigned int depth, const char *name, u64 ino)
+int revfs_probe(struct revfs_prober *prober, unsigned int depth, struct qstr *name, u64 ino)
 {
 	const struct path *dir = &prober->dirs[depth];
-	struct revfs_node *node;
-	struct path path = { };
-	int err;
+	struct dentry *dentry = compat_lookup_one_positive_unlocked(dir, name);
+	int err = PTR_ERR_OR_ZERO(dentry);
 
-	/* What a mount covers gives -EXDEV, so nothing of another filesystem's is opened. */
-	err = vfs_path_lookup(dir->dentry, dir->mnt, name, LOOKUP_NO_XDEV, &path);
 	if (!err) {
-		node = revfs_node_of(d_inode(path.dentry));
-		err = node->ino == ino ? revfs_try_open(prober, &path) : -ENOENT;
+		struct path path = { .mnt = mntget(dir->mnt), .dentry = dentry };
+		struct revfs_node *node = revfs_node_of(d_inode(dentry));
+
+		err = node->ino == ino && !path_is_mountpoint(&path) ?
+		      revfs_try_open(prober, &path) : -ENOENT;
 		if (!err && revfs_is_dir(node))
 			swap(prober->dirs[depth + 1], path);
 		path_put(&path);
 	}
+	if (err == -EWOULDBLOCK || err == -ESTALE)
+		return -EAGAIN;
 	return err == -ENOMEM || err == -ENFILE || err == -EINTR ? err : !err;
 }
 

@@ -18,6 +18,7 @@ struct revfs_bulk_read {
 	kgid_t kgid;
 	u32 uid, gid;			/* ... as the caller knows it */
 	u64 refreshed;			/* the number of the last object that was refreshed */
+	struct revfs_node *last_field;	/* for revfs_field_scan() */
 	struct revfs_file file;
 	struct revfs_version version;
 	size_t staged;			/* the last bytes of arg.used, not yet copied out */
@@ -164,7 +165,8 @@ static noinline int revfs_read_field(struct revfs_bulk_read *bulk, u32 cookie)
 	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || entry->no_dump)
 		return 0;
 	revfs_file_init(&bulk->file, dir, bulk->file.filp, true);
-	err = revfs_field_scan(&bulk->file, entry, object != bulk->refreshed, &bulk->version);
+	err = revfs_field_scan(&bulk->file, entry, object != bulk->refreshed, &bulk->version,
+			       &bulk->last_field);
 	if (!err && !entry->has_ops)
 		bulk->refreshed = object;
 	return err ?: 1;
@@ -229,6 +231,7 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 		err = revfs_bulk_scan(bulk, filp);
 	if ((!err || err == -ENOBUFS) && copy_to_user(arg, &bulk->arg, min(size, sizeof(bulk->arg))))
 		err = -EFAULT;
+	revfs_put(bulk->last_field);
 	kvfree(bulk);
 	return err;
 }

@@ -46,6 +46,19 @@ static struct revfs_item revfs_item_for(struct revfs_node *node)
 	};
 }
 
+/* Fill @item for a node that was listed. False if it has left that place since. */
+static bool revfs_item_at(struct revfs_item *item, struct revfs_dir *dir,
+			  const struct revfs_entry *entry)
+{
+	bool in_place;
+
+	down_read(&dir->rwsem);
+	in_place = revfs_index_from(dir, entry->cookie) == entry->node;
+	*item = revfs_item_for(entry->node);
+	up_read(&dir->rwsem);
+	return in_place;
+}
+
 static int revfs_add_item(struct revfs_gather *gather, const struct revfs_item *item,
 			  size_t path_len)
 {
@@ -81,12 +94,11 @@ static struct revfs_shape *revfs_add_shape(struct revfs_set *set, unsigned int n
 	return shape;
 }
 
-static int revfs_gather_file(struct revfs_gather *gather, struct revfs_node *node, size_t path_len)
+static int revfs_gather_file(struct revfs_gather *gather, struct revfs_item *item, size_t path_len)
 {
-	const struct revfs_kind *kind = revfs_kind_of(node);
-	const struct revfs_format *format = kind->format ? kind->format(node) : NULL;
+	const struct revfs_kind *kind = revfs_kind_of(item->node);
+	const struct revfs_format *format = kind->format ? kind->format(item->node) : NULL;
 	bool number = format && format->scalar, is_signed = number && revfs_is_signed(format->type);
-	struct revfs_item item = revfs_item_for(node);
 	struct revfs_shape **shape;
 	int err;
 
@@ -105,8 +117,8 @@ static int revfs_gather_file(struct revfs_gather *gather, struct revfs_node *nod
 		if (err)
 			return err;
 	}
-	item.shape = *shape;
-	return revfs_add_item(gather, &item, path_len);
+	item->shape = *shape;
+	return revfs_add_item(gather, item, path_len);
 }
 
 /* Modes belong to one layout, so the same modes and entry numbers mean the same columns. */
@@ -188,11 +200,13 @@ static int revfs_gather_leave(struct revfs_scan *scan)
 	return revfs_add_item(gather, item, scan->depth ? scan->prefix[scan->depth] - 1 : 0);
 }
 
-/* The walk is about to list @node, at @depth. */
-static int revfs_gather_dir(struct revfs_gather *gather, struct revfs_node *node, unsigned int depth)
+/* The walk is about to list the node of @item, at @depth. */
+static int revfs_gather_dir(struct revfs_gather *gather, const struct revfs_item *item,
+			    unsigned int depth)
 {
 	struct revfs_gather_level *level = &gather->levels[depth];
 	struct revfs_buffer *all = &gather->set->listed;
+	struct revfs_node *node = item->node;
 	struct revfs_listed *listed;
 
 	if (all->len / sizeof(*listed) == REVFS_SET_MAX_VALUES)
@@ -202,7 +216,7 @@ static int revfs_gather_dir(struct revfs_gather *gather, struct revfs_node *node
 		return PTR_ERR(listed);
 	listed->dir = revfs_as_dir(revfs_hold(node));
 	listed->names_rev = READ_ONCE(listed->dir->rev);
-	listed->place_rev = READ_ONCE(node->rev);
+	listed->place_rev = item->rev;
 
 	if (!revfs_is_object(node)) {
 		level->owner = NULL;
@@ -210,7 +224,7 @@ static int revfs_gather_dir(struct revfs_gather *gather, struct revfs_node *node
 		level->owner = level[-1].owner;
 	} else {
 		level->owner = level;
-		level->item = revfs_item_for(node);
+		level->item = *item;
 		bitmap_zero(level->wanted, revfs_layout_of(revfs_as_object(node))->nr_entries);
 	}
 	return 0;
@@ -243,18 +257,23 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 			      size_t path_len)
 {
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
-	int allowed = revfs_is_wanted(gather, entry);
+	struct qstr name = QSTR_INIT(scan->path + scan->prefix[scan->depth], entry->name_len);
+	bool is_field = revfs_entry_is_field(entry);
+	struct revfs_item item = { };
+	int allowed = 1;
 
-	scan->path[path_len] = '\0';
-	if (allowed && !gather->privileged)
-		allowed = revfs_probe(&gather->prober, scan->depth,
-				      scan->path + scan->prefix[scan->depth], entry->ino);
+	if (!revfs_is_wanted(gather, entry) ||
+	    (!is_field && !revfs_item_at(&item, scan->dirs[scan->depth], entry)))
+		return REVFS_SCAN_SKIP;
+	if (!gather->privileged)
+		allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
+	gather->set->missed |= allowed == -EAGAIN;
 	if (allowed <= 0)
-		return allowed ?: REVFS_SCAN_SKIP;
+		return allowed && allowed != -EAGAIN ? allowed : REVFS_SCAN_SKIP;
 	if (entry->type == DT_DIR)
-		return revfs_gather_dir(gather, entry->node, scan->depth + 1);
-	if (!revfs_entry_is_field(entry))
-		return revfs_gather_file(gather, entry->node, path_len);
+		return revfs_gather_dir(gather, &item, scan->depth + 1);
+	if (!is_field)
+		return revfs_gather_file(gather, &item, path_len);
 	__set_bit(revfs_entry_number(revfs_class_entry_at(scan, entry)),
 		  gather->levels[scan->depth].owner->wanted);
 	return 0;
@@ -266,6 +285,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 	static const struct revfs_visitor visitor = { revfs_gather_visit, revfs_gather_leave };
 	struct revfs_gather *gather = kvzalloc(sizeof(*gather), GFP_KERNEL_ACCOUNT);
 	struct revfs_dir *top = revfs_dir_of(file_inode(dir));
+	struct revfs_item top_item = revfs_item_for(&top->node);
 	int err;
 
 	if (!gather)
@@ -277,7 +297,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 	if (!gather->privileged)
 		revfs_prober_init(&gather->prober, dir);
 	err = PTR_ERR_OR_ZERO(revfs_buffer_add(&set->schema, sizeof(set->totals))) ?:
-	      revfs_gather_dir(gather, &top->node, 0) ?:
+	      revfs_gather_dir(gather, &top_item, 0) ?:
 	      revfs_scan_walk(&gather->scan, top, &visitor);
 	if (!gather->privileged)
 		revfs_prober_finish(&gather->prober);

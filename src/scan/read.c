@@ -22,6 +22,7 @@ struct revfs_reader {
 	u64 *words, *words_end;
 	u16 *status;
 	struct revfs_readings next;	/* the stage's free part */
+	struct revfs_node *last_field;	/* for revfs_field_scan() */
 	struct revfs_file file;
 	struct revfs_version version;
 };
@@ -109,7 +110,8 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version);
+		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version,
+				       &reader->last_field);
 		if (err) {
 			memset64(words, 0, 2);
 			revfs_fail_value(reader, i, err, revfs_is_gone(&reader->file) ||
@@ -203,6 +205,7 @@ static int revfs_take_sample(struct revfs_reader *reader)
 	reader->words_to = reader->buf + reader->sample.words_offset;
 	reader->status_to = reader->buf + reader->sample.status_offset;
 	err = revfs_read_items(reader);
+	revfs_put(reader->last_field);
 	kvfree(reader->words);
 	if (!err && clear_user(reader->status_to, text - reader->status_to))
 		err = -EFAULT;
@@ -216,6 +219,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 	struct revfs_reader reader = {
 		.set = set,
 		.sample.size = set->totals.sample_size,
+		.sample.flags = set->missed ? REVFS_SAMPLE_GAINED : 0,
 		.sample.words_offset = REVFS_WORDS_OFFSET,
 		.sample.status_offset = revfs_status_offset(set),
 		.buf = buf,

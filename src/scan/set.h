@@ -50,6 +50,7 @@ struct revfs_set {
 	struct revfs_schema totals;	/* the schema's header */
 	unsigned int max_item_words;
 	size_t scratch_size;
+	bool missed;			/* a file could not be opened just then */
 };
 
 #define revfs_for_each_in(pos, buffer) \
@@ -93,7 +94,7 @@ struct revfs_prober {
 };
 
 void revfs_prober_init(struct revfs_prober *prober, struct file *top);
-int revfs_probe(struct revfs_prober *prober, unsigned int depth, const char *name, u64 ino);
+int revfs_probe(struct revfs_prober *prober, unsigned int depth, struct qstr *name, u64 ino);
 void revfs_prober_finish(struct revfs_prober *prober);
 
 #endif /* _REVFS_SET_H */

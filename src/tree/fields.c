@@ -19,7 +19,7 @@
 
 static void revfs_modes_free(struct rcu_head *rcu)
 {
-	kfree(container_of(rcu, struct revfs_modes, rcu));
+	kvfree(container_of(rcu, struct revfs_modes, rcu));
 }
 
 void revfs_modes_put(struct revfs_modes *modes)

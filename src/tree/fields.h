@@ -14,12 +14,20 @@ struct revfs_roster {
 	u16 *sorted;			/* the indexes of all entries, by name */
 };
 
-/* The mode of each entry of a class; 0 if it is left out. Constant, and shared between objects. */
+/* The mode of each entry of a class; 0 if it is left out. Constant, and mostly shared. */
 struct revfs_modes {
 	refcount_t ref;
 	struct rcu_head rcu;
+	/* Both zero in modes that are shared; see revfs_date_modes(). */
+	u64 serial;			/* rises with each update of the object */
+	u64 *came_back;			/* for each entry: the serial since which it is there */
 	umode_t mode[];
 };
+
+static inline u64 revfs_came_back(const struct revfs_modes *modes, unsigned int number)
+{
+	return modes->came_back ? modes->came_back[number] : 0;
+}
 
 /* The fields that have a node just now. These pointers hold no references. */
 struct revfs_field_nodes {
@@ -82,7 +90,21 @@ static inline umode_t revfs_entry_mode(const struct revfs_object *object, unsign
 	return mode;
 }
 
-/* Likewise, for an entry of this directory. */
+/* Whether an entry has been there without a break since the object had the modes @then. */
+static inline bool revfs_entry_has_stayed(const struct revfs_object *object, unsigned int number,
+					  const struct revfs_modes *then)
+{
+	const struct revfs_modes *now;
+	bool stayed;
+
+	rcu_read_lock();
+	now = rcu_dereference(object->modes);
+	stayed = now->mode[number] && revfs_came_back(now, number) <= then->serial;
+	rcu_read_unlock();
+	return stayed;
+}
+
+/* The mode of an entry of this directory, or 0. */
 static inline umode_t revfs_field_mode(const struct revfs_object *object, unsigned int index)
 {
 	return revfs_entry_mode(object, object->roster->first + index);

@@ -8,19 +8,27 @@
 #include "tree/fields.h"
 
 /*
- * The node to apply a change of the field to, held; or NULL if it needs none. An
- * event needs a node, so one is made if the directory is @watched. If that fails
- * the event is lost, as one is that cannot be queued.
+ * The node to apply a change of the field to; or NULL if it needs none. An event
+ * needs a node, so one is made if the directory is @watched. If that fails the
+ * event is lost, as one is that cannot be queued.
+ *
+ * The node is held in *@last, in place of the one before. So a loop over the fields
+ * does not free and make the object's array of nodes at every step.
  */
 static struct revfs_node *revfs_field_to_change(struct revfs_object *object, unsigned int index,
-						bool watched)
+						bool watched, struct revfs_node **last)
 {
 	struct revfs_node *node;
 
 	if (object->roster->subdirs[index])
 		return NULL;
 	node = watched ? revfs_field_get(object, index) : revfs_field_peek(object, index);
-	return IS_ERR(node) ? NULL : node;
+	if (IS_ERR_OR_NULL(node))
+		return NULL;
+	revfs_put(*last);
+	*last = node;
+	cond_resched();
+	return node;
 }
 
 /* Set the state of all the fields, and begin or end the generations of their nodes. */
@@ -75,8 +83,8 @@ static bool revfs_field_kill(struct revfs_node *node, struct revfs_drain *drain)
 
 void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 {
+	struct revfs_node *node, *last = NULL;
 	struct revfs_object *object;
-	struct revfs_node *node;
 	bool watched;
 
 	if (!revfs_is_object(dir))
@@ -86,11 +94,11 @@ void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 
 	down_write(&object->dir.rwsem);
 	for (unsigned int i = 0; i < object->roster->count; i++) {
-		node = revfs_field_to_change(object, i, watched);
+		node = revfs_field_to_change(object, i, watched, &last);
 		if (node && revfs_field_kill(node, drain))
 			revfs_put(node);
-		revfs_put(node);
 	}
+	revfs_put(last);
 	object->fields_state = REVFS_STATE_DEAD;
 	up_write(&object->dir.rwsem);
 
@@ -148,7 +156,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 {
 	const struct revfs_roster *roster = object->roster;
 	bool watched = revfs_is_watched(&object->dir), left_out = false;
-	struct revfs_node *node;
+	struct revfs_node *node, *last = NULL;
 
 	down_write(&object->dir.rwsem);
 	for (unsigned int i = 0; i < roster->count; i++) {
@@ -159,13 +167,13 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 		left_out |= !new;
 		if (!old)
 			revfs_name_appears(&object->dir);
-		node = revfs_field_to_change(object, i, watched);
+		node = revfs_field_to_change(object, i, watched, &last);
 		if (roster->subdirs[i] && new)
 			revfs_entry_chmod(revfs_subdir(object, i), new);
 		else if (node)
 			revfs_field_set_mode(object, node, new, drain);
-		revfs_put(node);
 	}
+	revfs_put(last);
 	refcount_inc(&modes->ref);
 	revfs_modes_put(rcu_replace_pointer(object->modes, modes, true));
 	up_write(&object->dir.rwsem);
@@ -248,23 +256,22 @@ EXPORT_SYMBOL_GPL(revfs_notify_field);
 void revfs_fields_announce_notified(struct revfs_object *object)
 {
 	unsigned long notified = atomic_long_xchg(&object->notified, 0);
+	struct revfs_node *node, *last = NULL;
 	bool watched;
 
 	down_read(&object->dir.tree->rwsem);
 	watched = revfs_is_watched(&object->dir);
 	down_read(&object->dir.rwsem);
 	for (unsigned int i = 0; i < object->roster->count; i++) {
-		struct revfs_node *node;
-
 		if (!(notified & BIT(i % BITS_PER_LONG)) || !revfs_field_is_visible(object, i))
 			continue;
-		node = revfs_field_to_change(object, i, watched);
+		node = revfs_field_to_change(object, i, watched, &last);
 		if (node) {
 			revfs_wake(node);
 			revfs_announce(REVFS_EV_MODIFY, node, NULL);
 		}
-		revfs_put(node);
 	}
+	revfs_put(last);
 	up_read(&object->dir.rwsem);
 	up_read(&object->dir.tree->rwsem);
 }

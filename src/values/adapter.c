@@ -79,11 +79,11 @@ static int revfs_adapt_device_store(struct revfs_file *file, char *buf, size_t l
 						       buf, len), 0);
 }
 
-const struct revfs_file_ops revfs_device_adapter_ops = {
-	.show		= revfs_adapt_device_show,
-	.store		= revfs_adapt_device_store,
-	.show_size	= PAGE_SIZE,
-	.max_write	= PAGE_SIZE,
+/* Of these and of the binary ones, the first is for an attribute that may not be read. */
+const struct revfs_file_ops revfs_device_adapter_ops[2] = {
+	{ .store = revfs_adapt_device_store, .max_write = PAGE_SIZE },
+	{ .store = revfs_adapt_device_store, .max_write = PAGE_SIZE,
+	  .show = revfs_adapt_device_show, .show_size = PAGE_SIZE },
 };
 
 /* sysfs never asks a binary attribute for more than a page. */
@@ -108,8 +108,7 @@ static ssize_t revfs_adapt_bin_write(struct revfs_file *file, const void *buf, s
 	return revfs_adapt_bin(file, true, (void *)buf, len, pos);
 }
 
-const struct revfs_file_ops revfs_bin_adapter_ops = {
-	.read		= revfs_adapt_bin_read,
-	.write		= revfs_adapt_bin_write,
-	.max_write	= PAGE_SIZE,
+const struct revfs_file_ops revfs_bin_adapter_ops[2] = {
+	{ .write = revfs_adapt_bin_write, .max_write = PAGE_SIZE },
+	{ .write = revfs_adapt_bin_write, .max_write = PAGE_SIZE, .read = revfs_adapt_bin_read },
 };

@@ -25,6 +25,6 @@ struct revfs_device_adapter {
 };
 
 extern const struct revfs_file_ops revfs_show_adapter_ops, revfs_pair_adapter_ops[2];
-extern const struct revfs_file_ops revfs_device_adapter_ops, revfs_bin_adapter_ops;
+extern const struct revfs_file_ops revfs_device_adapter_ops[2], revfs_bin_adapter_ops[2];
 
 #endif /* _REVFS_ADAPTER_H */

@@ -74,10 +74,12 @@ static struct revfs_modes *revfs_share_modes(struct revfs_layout *layout, struct
 			modes = layout->modes[i];
 	}
 	if (!modes && new) {
+		unsigned int slot = layout->next_modes++ % REVFS_CACHED_MODES;
+
 		modes = new;
-		evicted = new;
 		refcount_inc(&new->ref);
-		swap(evicted, layout->modes[layout->next_modes++ % REVFS_CACHED_MODES]);
+		evicted = layout->modes[slot];
+		layout->modes[slot] = new;
 	}
 	if (modes)
 		refcount_inc(&modes->ref);
@@ -114,6 +116,37 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
 	else
 		kfree(new);
 	return modes;
+}
+
+/*
+ * A set must not read a field that has been left out since it was opened, even if
+ * the field is back, perhaps with a stricter mode. So once a field has come back,
+ * its object has modes of its own, which say when. Returns the modes to follow
+ * @old, held, or NULL if memory is short. Drops @asked.
+ */
+static struct revfs_modes *revfs_date_modes(struct revfs_modes *asked, const struct revfs_modes *old,
+					    unsigned int count)
+{
+	size_t size = round_up(struct_size(asked, mode, count), sizeof(u64));
+	bool dated = old->came_back;
+	struct revfs_modes *new;
+
+	for (unsigned int i = 0; i < count; i++)
+		dated |= !old->mode[i] && asked->mode[i];
+	if (!dated)
+		return asked;
+	new = kvzalloc(size + count * sizeof(u64), GFP_KERNEL_ACCOUNT);
+	if (new) {
+		refcount_set(&new->ref, 1);
+		new->serial = old->serial + 1;
+		new->came_back = (void *)new + size;
+		for (unsigned int i = 0; i < count; i++) {
+			new->mode[i] = asked->mode[i];
+			new->came_back[i] = old->mode[i] ? revfs_came_back(old, i) : new->serial;
+		}
+	}
+	revfs_modes_put(asked);
+	return new;
 }
 
 /* One directory of an object. */
@@ -215,6 +248,10 @@ int revfs_update_object(struct revfs_node *dir)
 		return -ENOENT;
 	object = revfs_as_object(revfs_hold(dir));
 	modes = revfs_ask_modes(revfs_layout_of(object), object->dir.priv);
+	/* Updates do not overlap, so the old modes stay until this one replaces them. */
+	if (modes)
+		modes = revfs_date_modes(modes, rcu_dereference_protected(object->modes, true),
+					 revfs_layout_of(object)->nr_entries);
 	err = modes ? revfs_object_set_modes(object, modes) : -ENOMEM;
 	revfs_modes_put(modes);
 	revfs_put(dir);

@@ -45,6 +45,7 @@ struct revfs_layout {
 	const struct revfs_class *class;	/* the provider's, like an entry's field */
 	struct revfs_lock lock, seqcount;	/* a seqlock is one of each */
 	bool has_refresh;
+	bool reads_lock;		/* readers go straight to @lock, and not by @seqcount */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together in these, and come after its own entry. */
 	struct revfs_class_entry *entries;
@@ -112,6 +113,6 @@ extern const struct revfs_file_ops revfs_blob_field_ops;
 struct revfs_node *revfs_field_alloc(struct revfs_node *dir, unsigned int index,
 				     const struct revfs_desc *desc);
 int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *entry, bool refresh,
-		     struct revfs_version *version);
+		     struct revfs_version *version, struct revfs_node **last);
 
 #endif /* _REVFS_CLASS_H */

@@ -173,35 +173,40 @@ static struct revfs_node *revfs_entry_node(struct revfs_node *top,
 	return node;
 }
 
-/* Callbacks are promised a node, so this one field of a scan gets one for the time being. */
+/*
+ * Callbacks are promised a node, so this field gets one. It is held in *@last until
+ * the next has been made, which spares making the object's array of nodes each time.
+ */
 static int revfs_scan_ops_field(struct revfs_file *dir, const struct revfs_class_entry *entry,
-				struct revfs_version *version)
+				struct revfs_version *version, struct revfs_node **last)
 {
-	struct revfs_node *node = revfs_entry_node(dir->node, entry);
+	struct revfs_node *node;
 	struct revfs_file file;
-	int err;
 
+	revfs_defer_throttle();
+	node = revfs_entry_node(dir->node, entry);
 	if (IS_ERR(node))
 		return node == ERR_PTR(-ENOMEM) ? -ENOMEM : -ENODEV;
+	revfs_put(*last);
+	*last = node;
 	revfs_file_init(&file, node, dir->filp, true);
-	err = revfs_kind_of(node)->read(&file, version);
-	revfs_put(node);
-	return err;
+	return revfs_kind_of(node)->read(&file, version);
 }
 
 /*
  * Take a field's text for a scan, in a call of its directory or of an ancestor
  * within the object, which is what @dir stands for. The field is not no_dump.
+ * *@last starts as NULL, and the caller puts it at the end of the scan.
  */
 int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *entry, bool refresh,
-		     struct revfs_version *version)
+		     struct revfs_version *version, struct revfs_node **last)
 {
 	struct revfs_object *object = revfs_as_object(dir->node);
 	struct revfs_call call;
 	int err = -ENODEV;
 
 	if (entry->has_ops)
-		return revfs_scan_ops_field(dir, entry, version);
+		return revfs_scan_ops_field(dir, entry, version, last);
 	if (!entry->readable)
 		return -EACCES;
 	if (!revfs_enter(&call, dir->node, dir->gen))

@@ -138,7 +138,7 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 
 static const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs_field *field)
 {
-	const struct revfs_layout *layout = entry->level->layout;
+	struct revfs_layout *layout = entry->level->layout;
 	const struct revfs_file_ops *ops = field->ops;
 	const struct revfs_format *format = &entry->format;
 	const char *objection;
@@ -162,6 +162,9 @@ static const char *revfs_fill_entry(struct revfs_class_entry *entry, const struc
 	entry->direct = one_word && !field->get && field->storage == REVFS_IN_OBJECT;
 	entry->plain = entry->direct && format->scalar && !layout->has_refresh &&
 		       !layout->lock.type && !layout->seqcount.type;
+	/* Hooks are promised the lock, and what a pointer leads to may be freed without it. */
+	if (layout->lock.type && (field->get || field->set || field->storage != REVFS_IN_OBJECT))
+		layout->reads_lock = true;
 	return objection;
 }
 

@@ -96,7 +96,7 @@ int revfs_members_read(struct revfs_object *object, const struct revfs_file *fil
 		       int (*read)(struct revfs_object *object, void *arg), void *arg)
 {
 	bool has_lock = revfs_layout_of(object)->lock.type;
-	seqcount_t *seqcount = revfs_seqcount_of(object);
+	seqcount_t *seqcount = revfs_layout_of(object)->reads_lock ? NULL : revfs_seqcount_of(object);
 	unsigned long flags;
 	int err = 0;
 

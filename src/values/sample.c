@@ -102,7 +102,7 @@ static int revfs_sample_remaining(struct revfs_object *object, void *arg)
 
 	for (const struct revfs_column *column = plan->columns;
 	     column < plan->columns + plan->nr_columns; column++) {
-		if (revfs_entry_mode(object, revfs_entry_number(column->entry)))
+		if (revfs_entry_has_stayed(object, revfs_entry_number(column->entry), plan->modes))
 			revfs_sample_column(object, sampling, column);
 		else
 			revfs_fail_column(sampling, column, REVFS_STATUS_GONE);

@@ -44,7 +44,10 @@ static inline u16 revfs_status_of(int err, bool gone)
 {
 	if (gone)
 		return REVFS_STATUS_GONE;
-	return err == -ERESTARTSYS ? EINTR : min_t(unsigned int, -err, MAX_ERRNO);
+	/* A set's read is not restarted for the sake of one value. */
+	if (-err >= ERESTARTSYS && -err <= ERESTART_RESTARTBLOCK)
+		return EINTR;
+	return min_t(unsigned int, -err, MAX_ERRNO);
 }
 
 /* A text takes two words, which say where it is. */
