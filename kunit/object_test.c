@@ -66,6 +66,8 @@ static void objects_share_a_layout_only_while_one_of_them_is_there(struct kunit 
 	first = MUST(test, revfs_create_object(ROOT(test), &class, &thing, "first"));
 	second = MUST(test, revfs_create_object(ROOT(test), &class, &thing, "second"));
 	KUNIT_EXPECT_PTR_EQ(test, revfs_as_object(first)->roster, revfs_as_object(second)->roster);
+	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(revfs_as_object(first)->modes),
+			    rcu_access_pointer(revfs_as_object(second)->modes));
 	EXPECT_ERR(test, revfs_create_object(ROOT(test), &class, &thing, "first"), -EEXIST);
 	must_open(test, "first/old", O_RDONLY);
 	revfs_remove(first);
@@ -115,6 +117,29 @@ static void an_object_is_created_hidden_owned_or_tied_like_any_directory(struct 
 	revfs_put(object);
 }
 
+static int get_whether_locked(void *object, const struct revfs_field *field, void *value)
+{
+	*(bool *)value = mutex_is_locked(&((struct thing *)object)->lock);
+	return 0;
+}
+
+static void a_hook_runs_under_the_lock_even_if_there_is_a_seqcount(struct kunit *test)
+{
+	static const struct revfs_field fields[] = {
+		REVFS_COMPUTED("locked", bool, 0444, .get = get_whether_locked),
+		{ }
+	};
+	static const struct revfs_class class = {
+		"both", fields, .lock = REVFS_LOCK(struct thing, lock),
+		.seqcount = REVFS_LOCK(struct thing, seqcount),
+	};
+
+	mutex_init(&thing.lock);
+	seqcount_init(&thing.seqcount);
+	MUST(test, revfs_create_object(ROOT(test), &class, &thing, "o"));
+	KUNIT_EXPECT_STREQ(test, get(test, "o/locked"), "1\n");
+}
+
 static void bad_arguments_make_no_object(struct kunit *test)
 {
 	static const struct revfs_class rows[] = {
@@ -158,6 +183,7 @@ static struct kunit_case object_cases[] = {
 	KUNIT_CASE(objects_share_a_layout_only_while_one_of_them_is_there),
 	KUNIT_CASE(a_field_has_one_node_for_as_long_as_anyone_holds_it),
 	KUNIT_CASE(an_object_is_created_hidden_owned_or_tied_like_any_directory),
+	KUNIT_CASE(a_hook_runs_under_the_lock_even_if_there_is_a_seqcount),
 	KUNIT_CASE(bad_arguments_make_no_object),
 	KUNIT_CASE(a_module_can_wait_for_its_removals_in_the_common_tree),
 	{ }

@@ -105,6 +105,23 @@ static void a_devices_group_appears_whole_with_its_own_modes(struct kunit *test)
 	root_device_unregister(dev);
 }
 
+static umode_t anyone_writes(struct kobject *kobj, struct attribute *attr, int index)
+{
+	return 0222;
+}
+
+static void an_attribute_gets_no_more_access_than_sysfs_gives(struct kunit *test)
+{
+	static const struct attribute_group group = { .is_visible = anyone_writes, .attrs = attrs };
+	struct device *dev = add_device(test);
+
+	KUNIT_EXPECT_EQ(test, revfs_create_device_group(ROOT(test), dev, &group), 0);
+	KUNIT_EXPECT_EQ(test, stat_of(test, "level").mode, S_IFREG | 0220);
+	KUNIT_EXPECT_STREQ(test, get(test, "level"), "error " __stringify(EACCES));
+	use_tree_ops(test, NULL);
+	root_device_unregister(dev);
+}
+
 /* The attribute's constness differs from kernel to kernel. */
 #ifdef HAVE_BIN_SIZE
 #define BIN_CONST const
@@ -139,6 +156,7 @@ static struct kunit_case port_cases[] = {
 	KUNIT_CASE(a_show_function_has_its_data_and_a_page_at_its_first_call),
 	KUNIT_CASE(a_get_and_set_pair_parses_as_in_debugfs),
 	KUNIT_CASE(a_devices_group_appears_whole_with_its_own_modes),
+	KUNIT_CASE(an_attribute_gets_no_more_access_than_sysfs_gives),
 	KUNIT_CASE(a_devices_binary_attribute_keeps_its_size),
 	{ }
 };

@@ -2,6 +2,7 @@
 /* Sets: who gets what, and what becomes of bad arguments. */
 #include <linux/landlock.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -80,6 +81,24 @@ TEST(a_mount_keeps_what_it_covers_out_of_an_ordinary_users_set)
 	become_nobody();
 	CHECK_STR(paths_for_me("a"), "open");
 	CHECK_STR(paths_for_me("b"), "covered/x field/x file open");
+}
+
+TEST(a_set_says_when_a_lease_kept_a_file_out)
+{
+	struct set set;
+	int leased;
+
+	put("f", "1");
+	leased = OK(open("f", O_RDWR));
+	signal(SIGIO, SIG_IGN);
+	if (fcntl(leased, F_SETLEASE, F_WRLCK))
+		skip("this kernel has no leases here");
+	become_nobody();
+	set = set_open(".");
+	CHECK_STR(set_paths(&set), "");
+	CHECK_EQ(set_read(&set), REVFS_SAMPLE_GAINED);
+	OK(close(leased));
+	CHECK_STR(paths_for_me("."), "f");
 }
 
 TEST(opening_a_set_leaves_no_file_open_behind)

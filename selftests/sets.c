@@ -156,6 +156,49 @@ TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 	}
 }
 
+TEST(a_field_that_comes_back_is_only_in_new_sets)
+{
+	struct set old, new;
+
+	puppet_start();
+	k_object("o", "");
+	for (int round = 0; round < 2; round++) {
+		old = set_open("a");
+		k_set(UPDATE, "o", PUPPET_OMIT_X | PUPPET_OMIT_STATS);
+		k_set(UPDATE, "o", 0);
+		new = set_open("a");
+		k_set(UPDATE, "o", PUPPET_READ_ONLY_X);
+		CHECK_EQ(set_read(&old), REVFS_SAMPLE_GAINED | REVFS_SAMPLE_LOST);
+		CHECK_STR(set_show(&old, "o/x"), "gone");
+		CHECK_STR(set_show(&old, "o/stats/inner"), "gone");
+		CHECK_STR(set_show(&old, "o/gated"), "-5\n");
+		CHECK_EQ(set_read(&new), 0);
+		CHECK_STR(set_show(&new, "o/x"), "0\n");
+	}
+}
+
+static void *read_set(void *set)
+{
+	set_read(set);
+	return NULL;
+}
+
+TEST(an_update_does_not_wait_for_readers_of_the_objects_inside)
+{
+	pthread_t reader;
+	struct set set;
+
+	puppet_start();
+	k_object("o", "x");
+	k_object("o/inside", "");
+	set = set_open("a");
+	reader = gated(read_set, &set);
+	k_set(UPDATE, "o", PUPPET_OMIT_X);
+	k_set(GATE, "", false);
+	join(reader);
+	CHECK_STR(set_show(&set, "o/inside/gated"), "-5\n");
+}
+
 /* Each value is written once, with the number in its name, before it is moved into place. */
 static void churn(int id)
 {
