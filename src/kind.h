@@ -53,7 +53,7 @@ struct revfs_kind {
 	int (*read)(struct revfs_file *file, struct revfs_version *version);
 	/* For a variable: its type. If that is a scalar, ->read_number() is a quicker ->read(). */
 	const struct revfs_format *(*format)(const struct revfs_node *node);
-	int (*read_number)(struct revfs_file *file, u64 *number);
+	int (*read_number)(struct revfs_node *node, u32 gen, u64 *number);
 	/* Accept or refuse an open. Called only if node->checks_open is set. */
 	int (*open)(struct revfs_file *file);
 

@@ -123,51 +123,74 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 	return 0;
 }
 
+/* An object, or a file that holds text. */
 static __always_inline int revfs_read_item(struct revfs_reader *reader, const struct revfs_item *item)
 {
 	const struct revfs_plan *plan = &item->shape->plan;
-	int err;
+	int err = 0;
 
 	reader->file.node = item->node;
 	reader->file.gen = item->gen;
 	if (plan->modes) {
 		revfs_sample_object(&reader->file, plan, &reader->next);
-		return plan->has_text ? revfs_read_text_fields(reader, plan) : 0;
+		if (plan->has_text)
+			err = revfs_read_text_fields(reader, plan);
+	} else {
+		if (unlikely(READ_ONCE(item->node->rev) != item->rev))
+			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		err = revfs_read_text_file(reader);
 	}
-	if (unlikely(READ_ONCE(item->node->rev) != item->rev))
-		reader->sample.flags |= REVFS_SAMPLE_LOST;
-	if (plan->has_text)
-		return revfs_read_text_file(reader);
-	err = revfs_kind_of(item->node)->read_number(&reader->file, reader->next.words);
-	if (unlikely(err)) {
-		*reader->next.words = 0;
-		revfs_fail_value(reader, 0, err, true);
+	reader->next.words += plan->nr_words;
+	reader->next.status += plan->nr_columns;
+	return err;
+}
+
+/*
+ * Files that hold one number each, from @item on, while they are alike and fit the
+ * stage. None of them can block. Returns the first item that was not read.
+ */
+static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader *reader,
+							    const struct revfs_item *item,
+							    const struct revfs_item *end)
+{
+	const struct revfs_shape *shape = item->shape;
+	u64 *word = reader->next.words;
+
+	end = min(end, item + (reader->words_end - word));
+	for (; item < end && item->shape == shape; item++, word++) {
+		struct revfs_node *node = item->node;
+
+		if (unlikely(READ_ONCE(node->rev) != item->rev))
+			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		if (unlikely(revfs_kind_of(node)->read_number(node, item->gen, word))) {
+			*word = 0;
+			revfs_fail_value(reader, word - reader->next.words, -ENODEV, true);
+		}
 	}
-	return 0;
+	reader->next.status += word - reader->next.words;
+	reader->next.words = word;
+	return item;
 }
 
 static int revfs_read_items(struct revfs_reader *reader)
 {
-	const struct revfs_item *item;
-	int err;
+	const struct revfs_item *item = reader->set->items.data;
+	const struct revfs_item *end = reader->set->items.data + reader->set->items.len;
+	int err = 0;
 
-	revfs_for_each_in(item, &reader->set->items) {
+	while (item < end && !err) {
 		const struct revfs_plan *plan = &item->shape->plan;
 
 		if (unlikely(fatal_signal_pending(current)))
-			return -EINTR;
-		if (unlikely(reader->next.words + plan->nr_words > reader->words_end)) {
+			err = -EINTR;
+		else if (unlikely(reader->next.words + plan->nr_words > reader->words_end))
 			err = revfs_flush_stage(reader);
-			if (err)
-				return err;
-		}
-		err = revfs_read_item(reader, item);
-		if (unlikely(err))
-			return err;
-		reader->next.words += plan->nr_words;
-		reader->next.status += plan->nr_columns;
+		else if (plan->modes || plan->has_text)
+			err = revfs_read_item(reader, item++);
+		else
+			item = revfs_read_numbers(reader, item, end);
 	}
-	return revfs_flush_stage(reader);
+	return err ?: revfs_flush_stage(reader);
 }
 
 /* The revisions that keep dentries right also say whether a new set would differ. */

@@ -14,6 +14,7 @@
  * node takes them from the object, whose lock keeps the two in step.
  */
 #include <linux/slab.h>
+#include <linux/stringhash.h>
 
 #include "tree/fields.h"
 
@@ -28,24 +29,36 @@ void revfs_modes_put(struct revfs_modes *modes)
 		revfs_defer(&modes->rcu, revfs_modes_free, sizeof(*modes));
 }
 
+static u16 *revfs_chain_for(const struct revfs_roster *roster, const char *name, size_t len)
+{
+	return &roster->chains[reciprocal_scale(full_name_hash(NULL, name, len), roster->count)].first;
+}
+
 /* The index of the entry with this name, or -ENOENT. @name need not end in a NUL. */
 int revfs_roster_find(const struct revfs_roster *roster, const char *name, size_t len)
 {
-	unsigned int low = 0, high = roster->count;
+	unsigned int link = roster->count ? *revfs_chain_for(roster, name, len) : 0;
 
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-		const char *other = roster->names[roster->sorted[middle]];
-		int order = strncmp(other, name, len) ?: !!other[len];
+	for (; link; link = roster->chains[link - 1].next) {
+		const char *other = roster->names[link - 1];
 
-		if (!order)
-			return roster->sorted[middle];
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
+		if (!strncmp(other, name, len) && !other[len])
+			return link - 1;
 	}
 	return -ENOENT;
+}
+
+/* Let an entry of a new roster be found. False if an earlier one has its name. */
+bool revfs_roster_hash(struct revfs_roster *roster, unsigned int index)
+{
+	const char *name = roster->names[index];
+	u16 *first = revfs_chain_for(roster, name, strlen(name));
+
+	if (revfs_roster_find(roster, name, strlen(name)) >= 0)
+		return false;
+	roster->chains[index].next = *first;
+	*first = index + 1;
+	return true;
 }
 
 /* The index of the field that has this name in @dir, left out or not; or -ENOENT. */

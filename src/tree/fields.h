@@ -5,13 +5,19 @@
 
 #include "tree/tree.h"
 
+/* A hash table with a chain for each entry. These are indexes plus one, and 0 ends a chain. */
+struct revfs_chain {
+	u16 first;			/* of the chain with this number */
+	u16 next;			/* after the entry with this number */
+};
+
 /* The names in one directory of a class. This is revfs's own copy, and constant. */
 struct revfs_roster {
 	unsigned int first;		/* where its entries begin in a struct revfs_modes */
 	unsigned int count;
 	const char **names;		/* in table order, subdirectories included */
 	struct revfs_roster **subdirs;	/* for each entry; NULL for a field */
-	u16 *sorted;			/* the indexes of all entries, by name */
+	struct revfs_chain *chains;	/* of all entries, by name */
 };
 
 /* The mode of each entry of a class; 0 if it is left out. Constant, and mostly shared. */
@@ -120,6 +126,7 @@ static inline struct revfs_node *revfs_field_node(struct revfs_object *object, u
 
 /* fields.c */
 void revfs_modes_put(struct revfs_modes *modes);
+bool revfs_roster_hash(struct revfs_roster *roster, unsigned int index);
 int revfs_roster_find(const struct revfs_roster *roster, const char *name, size_t len);
 int revfs_field_find(const struct revfs_dir *dir, const char *name, size_t len);
 bool revfs_field_is_visible(const struct revfs_object *object, unsigned int index);

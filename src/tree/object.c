@@ -8,6 +8,15 @@
 #include "tree/fields.h"
 
 /*
+ * How many entries a change of the whole directory has to look at: usually none.
+ * The caller keeps lookups from making nodes.
+ */
+static unsigned int revfs_nr_to_change(struct revfs_object *object, bool watched)
+{
+	return watched || rcu_access_pointer(object->nodes) ? object->roster->count : 0;
+}
+
+/*
  * The node to apply a change of the field to; or NULL if it needs none. An event
  * needs a node, so one is made if the directory is @watched. If that fails the
  * event is lost, as one is that cannot be queued.
@@ -40,7 +49,7 @@ static void revfs_fields_show(struct revfs_node *dir, bool show, struct revfs_dr
 	object->fields_state = show ? REVFS_STATE_LIVE : REVFS_STATE_HIDDEN;
 	if (show)
 		revfs_name_appears(&object->dir);
-	for (unsigned int i = 0; i < object->roster->count; i++) {
+	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
 		struct revfs_node *node = revfs_field_peek(object, i);
 
 		if (node && !show)
@@ -93,7 +102,7 @@ void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 	watched = revfs_is_watched(&object->dir);
 
 	down_write(&object->dir.rwsem);
-	for (unsigned int i = 0; i < object->roster->count; i++) {
+	for (unsigned int i = 0; i < revfs_nr_to_change(object, watched); i++) {
 		node = revfs_field_to_change(object, i, watched, &last);
 		if (node && revfs_field_kill(node, drain))
 			revfs_put(node);
@@ -103,7 +112,7 @@ void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 	up_write(&object->dir.rwsem);
 
 	/* Views detach mounts for this event, which they may not do under a directory's lock. */
-	for (unsigned int i = 0; i < object->roster->count; i++) {
+	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
 		node = revfs_field_peek(object, i);
 		if (node)
 			revfs_announce_gone(node, drain);

@@ -51,7 +51,7 @@ struct revfs_layout {
 	struct revfs_class_entry *entries;
 	const char **names;
 	struct revfs_roster **subdirs;
-	u16 *sorted;
+	struct revfs_chain *chains;
 	struct rcu_head rcu;
 	struct revfs_level levels[];
 };

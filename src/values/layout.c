@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Checking a provider's class, and making revfs's own copy of it. */
 #include <linux/slab.h>
-#include <linux/sort.h>
 
 #include "values/class.h"
 
@@ -168,20 +167,13 @@ static const char *revfs_fill_entry(struct revfs_class_entry *entry, const struc
 	return objection;
 }
 
-static int revfs_compare_names(const void *a, const void *b, const void *names)
+static int revfs_hash_names(struct revfs_roster *roster, const struct revfs_field *fields,
+			    struct revfs_class_objection *objection)
 {
-	return strcmp(((const char **)names)[*(const u16 *)a], ((const char **)names)[*(const u16 *)b]);
-}
-
-static int revfs_sort_roster(struct revfs_level *level, struct revfs_class_objection *objection)
-{
-	struct revfs_roster *roster = &level->roster;
-
-	sort_r(roster->sorted, roster->count, sizeof(u16), revfs_compare_names, NULL, roster->names);
-	for (unsigned int i = 1; i < roster->count; i++) {
-		if (revfs_compare_names(&roster->sorted[i - 1], &roster->sorted[i], roster->names))
+	for (unsigned int i = 0; i < roster->count; i++) {
+		if (revfs_roster_hash(roster, i))
 			continue;
-		objection->field = level->layout->entries[roster->first + roster->sorted[i]].field->name;
+		objection->field = fields[i].name;
 		objection->why = "two fields have that name";
 		return -EINVAL;
 	}
@@ -210,16 +202,15 @@ static int revfs_fill_level(struct revfs_layout *layout, const struct revfs_fiel
 		layout->names[first + count] = kstrdup(fields[count].name, GFP_KERNEL);
 		if (!layout->names[first + count])
 			return -ENOMEM;
-		layout->sorted[first + count] = count;
 	}
 	level->roster = (struct revfs_roster){
 		.first = first,
 		.count = count,
 		.names = layout->names + first,
 		.subdirs = layout->subdirs + first,
-		.sorted = layout->sorted + first,
+		.chains = layout->chains + first,
 	};
-	err = revfs_sort_roster(level, objection);
+	err = revfs_hash_names(&level->roster, fields, objection);
 	for (unsigned int i = 0; i < count && !err; i++) {
 		if (!fields[i].fields)
 			continue;
@@ -276,8 +267,8 @@ struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
 	layout->entries = kvcalloc(entries, sizeof(*layout->entries), GFP_KERNEL);
 	layout->names = kvcalloc(entries, sizeof(*layout->names), GFP_KERNEL);
 	layout->subdirs = kvcalloc(entries, sizeof(*layout->subdirs), GFP_KERNEL);
-	layout->sorted = kvcalloc(entries, sizeof(*layout->sorted), GFP_KERNEL);
-	if (layout->entries && layout->names && layout->subdirs && layout->sorted)
+	layout->chains = kvcalloc(entries, sizeof(*layout->chains), GFP_KERNEL);
+	if (layout->entries && layout->names && layout->subdirs && layout->chains)
 		err = revfs_fill_level(layout, class->fields, NULL, objection);
 	if (!err)
 		return layout;
@@ -294,7 +285,7 @@ static void revfs_layout_free(struct rcu_head *rcu)
 	kvfree(layout->entries);
 	kvfree(layout->names);
 	kvfree(layout->subdirs);
-	kvfree(layout->sorted);
+	kvfree(layout->chains);
 	kvfree(layout);
 }
 

@@ -24,12 +24,15 @@ void revfs_plan_add(struct revfs_plan *plan, const struct revfs_class_entry *ent
 {
 	enum revfs_step step = revfs_step_for(entry);
 
+	if (plan->nr_columns && plan->columns[plan->last_run].step != step)
+		plan->last_run = plan->nr_columns;
 	plan->columns[plan->nr_columns++] = (struct revfs_column){
 		.entry = entry,
 		.offset = entry->format.offset,
 		.word = plan->nr_words,
 		.step = step,
 	};
+	plan->columns[plan->last_run].run++;
 	plan->nr_words += revfs_entry_words(entry);
 	plan->has_text |= step == REVFS_STEP_TEXT;
 	if (step == REVFS_STEP_FETCH)
@@ -74,22 +77,28 @@ static noinline void revfs_sample_column(struct revfs_object *object,
 		words[format->elements] = *revfs_value_sum(format, readings->scratch);
 }
 
-/* This loop is all that a plain counter costs. */
+/* The inner loops are all that a plain counter costs. */
 static int revfs_sample_columns(struct revfs_object *object, void *arg)
 {
 	const struct revfs_sampling *sampling = arg;
 	const struct revfs_column *column = sampling->plan->columns;
 	const struct revfs_column *end = column + sampling->plan->nr_columns;
-	u64 *words = sampling->readings->words;
 	const void *data = object->dir.priv;
 
-	for (; column < end; column++) {
-		if (likely(column->step == REVFS_STEP_U64))
-			words[column->word] = READ_ONCE(*(const u64 *)(data + column->offset));
-		else if (column->step == REVFS_STEP_U32)
-			words[column->word] = READ_ONCE(*(const u32 *)(data + column->offset));
-		else
-			revfs_sample_column(object, sampling, column);
+	while (column < end) {
+		const struct revfs_column *run_end = column + column->run;
+		u64 *word = sampling->readings->words + column->word;
+
+		if (column->step == REVFS_STEP_U64) {
+			for (; column < run_end; column++)
+				*word++ = READ_ONCE(*(const u64 *)(data + column->offset));
+		} else if (column->step == REVFS_STEP_U32) {
+			for (; column < run_end; column++)
+				*word++ = READ_ONCE(*(const u32 *)(data + column->offset));
+		} else {
+			for (; column < run_end; column++)
+				revfs_sample_column(object, sampling, column);
+		}
 	}
 	return 0;
 }

@@ -18,8 +18,9 @@ enum revfs_step {
 struct revfs_column {
 	const struct revfs_class_entry *entry;
 	u32 offset;		/* of the member; a copy, to keep the loop on one array */
-	u32 word : 29;		/* its first word in the output */
-	u32 step : 3;		/* enum revfs_step */
+	u32 word;		/* its first word in the output */
+	u16 run;		/* in the first of some columns with one step: how many they are */
+	u8 step;		/* enum revfs_step */
 };
 
 /* The fields to sample of any object that has one layout. Constant. */
@@ -27,6 +28,7 @@ struct revfs_plan {
 	struct revfs_modes *modes;	/* counted: modes in which none of them is left out */
 	size_t scratch_size;		/* what revfs_sample_object() needs */
 	unsigned int nr_columns, nr_words;
+	unsigned int last_run;		/* the column that begins it */
 	bool has_text;
 	struct revfs_column *columns;
 };

@@ -50,13 +50,13 @@ static noinline u64 revfs_load_slowly(struct revfs_typed *typed)
 	return revfs_value_get(format, &value, 0);
 }
 
-static __always_inline int __revfs_typed_number(struct revfs_file *file, u64 *number)
+static __always_inline int __revfs_typed_number(struct revfs_node *node, u32 gen, u64 *number)
 {
-	struct revfs_typed *typed = revfs_as_typed(file->node);
+	struct revfs_typed *typed = revfs_as_typed(node);
 	const struct revfs_format *format = &typed->rules->format;
 	struct revfs_call call compat_uninitialized;
 
-	if (!__revfs_enter(&call, file->node, file->gen))
+	if (!__revfs_enter(&call, node, gen))
 		return -ENODEV;
 	if (unlikely(format->storage == REVFS_PER_CPU || revfs_is_wide(format->type)))
 		*number = revfs_load_slowly(typed);
@@ -66,9 +66,9 @@ static __always_inline int __revfs_typed_number(struct revfs_file *file, u64 *nu
 	return 0;
 }
 
-static int revfs_typed_number(struct revfs_file *file, u64 *number)
+static int revfs_typed_number(struct revfs_node *node, u32 gen, u64 *number)
 {
-	return __revfs_typed_number(file, number);
+	return __revfs_typed_number(node, gen, number);
 }
 
 static noinline int revfs_read_string(struct revfs_file *file, struct revfs_version *version)
@@ -104,7 +104,7 @@ static int revfs_typed_read(struct revfs_file *file, struct revfs_version *versi
 
 	if (unlikely(!format->scalar))
 		return revfs_read_string(file, version);
-	err = __revfs_typed_number(file, &number);
+	err = __revfs_typed_number(file->node, file->gen, &number);
 	if (likely(!err))
 		revfs_print_scalar(format, number, version);
 	return err;
