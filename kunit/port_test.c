@@ -117,7 +117,7 @@ static void an_attribute_gets_no_more_access_than_sysfs_gives(struct kunit *test
 
 	KUNIT_EXPECT_EQ(test, revfs_create_device_group(ROOT(test), dev, &group), 0);
 	KUNIT_EXPECT_EQ(test, stat_of(test, "level").mode, S_IFREG | 0220);
-	KUNIT_EXPECT_STREQ(test, get(test, "level"), "error " __stringify(EACCES));
+	EXPECT_ERR(test, try_open(test, "level", O_RDONLY), -EACCES);
 	use_tree_ops(test, NULL);
 	root_device_unregister(dev);
 }
