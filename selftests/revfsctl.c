@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl: its command line, stats and dump. */
 #include <fnmatch.h>
+#include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
@@ -48,6 +50,31 @@ void put_read_errno(const char *path, int error)
 	OK(setxattr(path, REVFS_XATTR_READ_ERRNO, text, strlen(text), 0));
 }
 
+void common_start(const char *module)
+{
+	/* A test that failed may have left it loaded. */
+	CHECK_EQ(sh("rmmod nic revfs_odd 2>/dev/null; insmod /modules/%s.ko", module), 0);
+	mount_at("c", "common");
+}
+
+static bool stops_in_its_sleep(pid_t pid)
+{
+	int status;
+
+	OK(kill(pid, SIGSTOP));
+	OK(waitpid(pid, &status, WUNTRACED));
+	CHECK(WIFSTOPPED(status));
+	if (atoi(get(fmt("/proc/%d/syscall", pid))) == SYS_clock_nanosleep)
+		return true;
+	OK(kill(pid, SIGCONT));
+	return false;
+}
+
+void ctl_pause(pid_t pid)
+{
+	EVENTUALLY(stops_in_its_sleep(pid));
+}
+
 static void put_bytes(const char *path, const void *bytes, size_t len)
 {
 	int fd = OK(creat(path, 0644));
@@ -56,8 +83,7 @@ static void put_bytes(const char *path, const void *bytes, size_t len)
 	close(fd);
 }
 
-/* The whole output, with a newline in front. */
-static char *output(void)
+char *ctl_output(void)
 {
 	size_t size = stat_of(CTL_OUT).st_size;
 	int fd = OK(open(CTL_OUT, O_RDONLY));
@@ -72,7 +98,7 @@ static char *output(void)
 /* The output is these lines, in any order. */
 static void check_lines(const char *const *lines, size_t count)
 {
-	char *text = output();
+	char *text = ctl_output();
 	size_t len = 1;
 
 	for (size_t i = 0; i < count; i++) {
@@ -94,9 +120,9 @@ static void dump_both_ways(const char *option, const char *dir)
 	char *scanned, *walked;
 
 	CTL_OK("dump", option, dir);
-	scanned = output();
+	scanned = ctl_output();
 	CTL_GIVES(0, "", ctl_as(become_nobody, "dump", option, dir));
-	walked = output();
+	walked = ctl_output();
 	CHECK_STR(walked, scanned);
 	free(scanned);
 	free(walked);
@@ -113,13 +139,20 @@ TEST(help_and_version_go_to_standard_output)
 TEST(wrong_usage_is_named_and_gives_status_2)
 {
 	static const struct { const char *args[5], *message; } rows[] = {
-		{ { }, "expected a command: import, dump or stats" },
+		{ { }, "expected a command: import, dump, stats, metrics, watch or trees" },
 		{ { "du\nmp" }, "du\\nmp: unknown command" },
 		{ { "dump", "--yaml", "." }, "--yaml: unknown option" },
 		{ { "dump", "--json=1", "." }, "--json=1: takes no value" },
 		{ { "dump", ".", "." }, "dump: expects one DIR" },
 		{ { "dump", "--timeout=1", "." }, "--timeout: only for import" },
-		{ { "import", "--json", "a", "b" }, "--json: only for dump and stats" },
+		{ { "import", "--json", "a", "b" }, "--json: only for dump, stats, watch and trees" },
+		{ { "dump", "--interval=1", "." }, "--interval: only for metrics and watch" },
+		{ { "watch", "--output=f", "." }, "--output: only for metrics" },
+		{ { "metrics", "--output=", "." }, "--output: needs a value" },
+		{ { "watch", "--interval=0" }, "0: --interval takes seconds, from 0.001 to 86400" },
+		{ { "watch", "--count=0" }, "0: --count takes a whole number, from 1 up" },
+		{ { "watch", "--count=-1" }, "-1: --count takes a whole number, from 1 up" },
+		{ { "trees", "." }, "trees: takes no operand" },
 		{ { "import", "a", "b", "--exclude" }, "--exclude: needs a value" },
 		{ { "import", "--timeout=nan" },
 		  "nan: --timeout takes seconds, from 0.001 to 86400" },
@@ -236,7 +269,7 @@ TEST(dump_loses_no_byte_of_a_value_larger_than_its_buffer)
 		*byte = random_below(256);
 	put_bytes("f", bytes, sizeof(bytes));
 	dump_both_ways("--", ".");
-	text = output() + strlen("\nf: ");
+	text = ctl_output() + strlen("\nf: ");
 	FOR_EACH(byte, bytes) {
 		CHECK((unsigned char)*text >= ' ');
 		CHECK_EQ(unescape(&text), *byte);
@@ -316,7 +349,7 @@ TEST(dump_goes_below_the_depth_limit)
 	}
 	put("bottom", "2");
 	dump_both_ways("--", "/mnt");
-	text = output();
+	text = ctl_output();
 	CHECK(strstr(text, "\ntop: 1\n") && strstr(text, "066/bottom: 2\n"));
 	CHECK_EQ(strlen(text), strlen("\ntop: 1\nbottom: 2\n") + depth * (name_len + 1));
 }
@@ -384,7 +417,7 @@ TEST(dump_agrees_with_the_files_under_churn)
 		char *text, *line;
 
 		CTL_GIVES(0, "", ctl_as(round % 2 ? become_nobody : NULL, "dump", "."));
-		text = output();
+		text = ctl_output();
 		CHECK(strstr(text, "\nflips: short\n") ||
 		      strstr(text, "\nflips: a good deal longer\n"));
 		for (int i = 0; i < count; i++) {

@@ -23,5 +23,10 @@ int ctl_wait(pid_t pid);	/* the exit status, or minus the signal */
 #define CTL_OK(...) CTL_GIVES(0, "", ctl(__VA_ARGS__))
 
 void put_read_errno(const char *path, int error);
+char *ctl_output(void);		/* all of it, with a newline in front; free() it */
+/* Load a module that publishes into the common tree, and mount that on c. */
+void common_start(const char *module);
+/* Wait until metrics or watch sleeps between two samples, and stop it there. */
+void ctl_pause(pid_t pid);
 
 #endif /* SELFTESTS_REVFSCTL_H */

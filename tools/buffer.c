@@ -19,6 +19,15 @@ void *resize(void *memory, size_t size)
 	return resized;
 }
 
+void *allocate(size_t count, size_t size)
+{
+	void *memory = calloc(count ?: 1, size ?: 1);
+
+	if (!memory)
+		out_of_memory();
+	return memory;
+}
+
 void buffer_grow(struct buffer *buffer, size_t more)
 {
 	size_t needed = buffer->len + more;

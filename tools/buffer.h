@@ -12,6 +12,7 @@ struct buffer {
 };
 
 void *resize(void *memory, size_t size);
+void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
 void buffer_grow(struct buffer *buffer, size_t more);
 void buffer_add_number(struct buffer *buffer, long long number);
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number);

@@ -176,3 +176,47 @@ void escape_json_member(struct buffer *out, const char *key, const char *bytes, 
 	}
 	buffer_add_string(out, "\"");
 }
+
+void escape_json_string(struct buffer *out, const char *text)
+{
+	struct buffer escaped = { };
+	size_t start;
+
+	buffer_add_string(out, "\"");
+	start = out->len;
+	if (!add_json_string(out, text, strlen(text))) {
+		out->len = start;
+		escape_text(&escaped, text, strlen(text));
+		add_json_string(out, escaped.data, escaped.len);
+		free(escaped.data);
+	}
+	buffer_add_string(out, "\"");
+}
+
+/*
+ * Prometheus has escapes only for a backslash, a newline and a label's quote, and takes
+ * only UTF-8. So any other awkward byte reaches it as the four characters \xHH. So does
+ * a backslash that an x follows, or two different paths could get the same label.
+ */
+void escape_metric_text(struct buffer *out, const char *text, bool is_label)
+{
+	const unsigned char *s = (const unsigned char *)text, *end = s + strlen(text);
+
+	while ((s += add_plain(out, s, end - s, is_label ? '"' : '\\')) < end) {
+		uint32_t code;
+		size_t len = decode(s, end - s, &code);
+
+		if (*s == '"') {
+			buffer_add_string(out, "\\\"");
+		} else if (*s == '\n' || (*s == '\\' && s[1] != 'x')) {
+			add_short_escape(out, *s);
+		} else if (len && *s != '\\' && !is_control(code)) {
+			buffer_add(out, s, len);
+		} else {
+			buffer_add_string(out, "\\\\x");
+			add_hex(out, *s);
+			len = 1;
+		}
+		s += len;
+	}
+}

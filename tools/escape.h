@@ -3,6 +3,8 @@
 #ifndef REVFSCTL_ESCAPE_H
 #define REVFSCTL_ESCAPE_H
 
+#include <stdbool.h>
+
 #include "buffer.h"
 
 /* With \\, \n, \r, \t and \xHH. */
@@ -11,5 +13,9 @@ void escape_text(struct buffer *out, const char *bytes, size_t len);
 void escape_path(struct buffer *out, const char *bytes, size_t len);
 /* "key":"string" or, for bytes that are not UTF-8, "key_hex":"digits". */
 void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len);
+/* A quoted JSON string, where there is no key to change. Text that is not UTF-8 gets \xHH. */
+void escape_json_string(struct buffer *out, const char *text);
+/* For Prometheus: a label's value if @is_label, or else a line of help. */
+void escape_metric_text(struct buffer *out, const char *text, bool is_label);
 
 #endif /* REVFSCTL_ESCAPE_H */

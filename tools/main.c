@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The command line. */
+#include <ctype.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -13,7 +15,13 @@
 #define EXIT_USAGE		2
 #define DEFAULT_TIMEOUT_MS	2000
 
-enum { OPT_HELP = 'h', OPT_VERSION = 'V', OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE };
+enum {
+	OPT_HELP = 'h', OPT_VERSION = 'V',
+	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT
+};
+
+/* An option's bit in a set of options. --help and --version have none. */
+#define FLAG(opt) (1U << ((opt) - OPT_JSON))
 
 static const struct option long_options[] = {
 	{ "help", no_argument, NULL, OPT_HELP },
@@ -21,6 +29,9 @@ static const struct option long_options[] = {
 	{ "json", no_argument, NULL, OPT_JSON },
 	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
 	{ "exclude", required_argument, NULL, OPT_EXCLUDE },
+	{ "interval", required_argument, NULL, OPT_INTERVAL },
+	{ "count", required_argument, NULL, OPT_COUNT },
+	{ "output", required_argument, NULL, OPT_OUTPUT },
 	{ }
 };
 
@@ -29,10 +40,30 @@ static const struct command {
 	int (*run)(char **operands, const struct options *options);
 	int nr_operands;
 	const char *expects;
+	unsigned int takes;
 } commands[] = {
-	{ "import", cmd_import, 2, "expects SRC and DST" },
-	{ "dump", cmd_dump, 1, "expects one DIR" },
-	{ "stats", cmd_stats, 1, "expects one DIR" },
+	{ "import", cmd_import, 2, "expects SRC and DST", FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
+	{ "dump", cmd_dump, 1, "expects one DIR", FLAG(OPT_JSON) },
+	{ "stats", cmd_stats, 1, "expects one DIR", FLAG(OPT_JSON) },
+	{ "metrics", cmd_metrics, 1, "expects one DIR",
+	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) },
+	{ "watch", cmd_watch, 1, "expects one DIR",
+	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_JSON) },
+	{ "trees", cmd_trees, 0, "takes no operand", FLAG(OPT_JSON) },
+	{ }
+};
+
+/* What to say when a command does not take an option. */
+static const struct misuse {
+	int opt;
+	const char *word, *problem;
+} misuses[] = {
+	{ OPT_JSON, "--json", "only for dump, stats, watch and trees" },
+	{ OPT_TIMEOUT, "--timeout", "only for import" },
+	{ OPT_EXCLUDE, "--exclude", "only for import" },
+	{ OPT_INTERVAL, "--interval", "only for metrics and watch" },
+	{ OPT_COUNT, "--count", "only for metrics and watch" },
+	{ OPT_OUTPUT, "--output", "only for metrics" },
 	{ }
 };
 
@@ -40,16 +71,26 @@ static const char help[] =
 	"Usage: revfsctl import [--timeout=SECONDS] [--exclude=PATTERN]... SRC DST\n"
 	"       revfsctl dump [--json] DIR\n"
 	"       revfsctl stats [--json] DIR\n"
+	"       revfsctl metrics [--interval=SECONDS] [--count=N] [--output=FILE] DIR\n"
+	"       revfsctl watch [--interval=SECONDS] [--count=N] [--json] DIR\n"
+	"       revfsctl trees [--json]\n"
 	"\n"
 	"Commands:\n"
-	"  import  copy an attribute tree, such as /sys, into a private revfs mount;\n"
-	"          DST is a new name or an empty directory\n"
-	"  dump    print every value below DIR, as \"path: value\" lines\n"
-	"  stats   print the counters and limits of the revfs mount that holds DIR\n"
+	"  import   copy an attribute tree, such as /sys, into a private revfs mount;\n"
+	"           DST is a new name or an empty directory\n"
+	"  dump     print every value below DIR, as \"path: value\" lines\n"
+	"  stats    print the counters and limits of the revfs mount that holds DIR\n"
+	"  metrics  print the numbers below DIR in Prometheus's text format\n"
+	"  watch    print the values below DIR that change, with rates for counters\n"
+	"  trees    list the trees that \"mount -o tree=NAME\" can mount\n"
 	"\n"
 	"Options:\n"
 	"      --timeout=SECONDS  give up on a file that blocks for this long (default 2)\n"
 	"      --exclude=PATTERN  leave out the paths, relative to SRC, that match\n"
+	"      --interval=SECONDS take a sample this often (default 1)\n"
+	"      --count=N          stop after N samples; metrics takes just one unless it\n"
+	"                         has this option or --interval\n"
+	"      --output=FILE      replace FILE with each sample, atomically\n"
 	"      --json             print JSON Lines\n"
 	"  -h, --help             print this text\n"
 	"  -V, --version          print the version\n"
@@ -78,14 +119,29 @@ static _Noreturn void print_and_exit(const char *text)
 	exit(close_stdout(EXIT_SUCCESS));
 }
 
-static int parse_timeout(const char *text)
+#define TAKES_SECONDS " takes seconds, from 0.001 to 86400"
+
+/* Returns milliseconds. */
+static int parse_seconds(const char *text, const char *problem)
 {
 	char *end;
 	double seconds = strtod(text, &end);
 
 	if (*end || !(seconds >= 0.001 && seconds <= 86400))
-		usage_error(text, "--timeout takes seconds, from 0.001 to 86400");
+		usage_error(text, problem);
 	return seconds * 1000 + 0.5;
+}
+
+static unsigned long long parse_count(const char *text)
+{
+	unsigned long long count;
+	char *end;
+
+	errno = 0;
+	count = strtoull(text, &end, 10);
+	if (!isdigit((unsigned char)*text) || *end || errno || !count)
+		usage_error(text, "--count takes a whole number, from 1 up");
+	return count;
 }
 
 static _Noreturn void bad_option(const char *word)
@@ -97,8 +153,10 @@ static _Noreturn void bad_option(const char *word)
 	usage_error(optopt ? letter : word, "unknown option");
 }
 
-static void parse_options(int argc, char **argv, struct options *options)
+/* Returns the FLAG() of each option that was given. */
+static unsigned int parse_options(int argc, char **argv, struct options *options)
 {
+	unsigned int given = 0;
 	int opt;
 
 	options->excludes = resize(NULL, (argc + 1) * sizeof(*options->excludes));
@@ -112,23 +170,36 @@ static void parse_options(int argc, char **argv, struct options *options)
 			options->json = true;
 			break;
 		case OPT_TIMEOUT:
-			options->timeout_ms = parse_timeout(optarg);
+			options->timeout_ms = parse_seconds(optarg, "--timeout" TAKES_SECONDS);
 			break;
 		case OPT_EXCLUDE:
 			options->excludes[options->nr_excludes++] = optarg;
+			break;
+		case OPT_INTERVAL:
+			options->interval_ms = parse_seconds(optarg, "--interval" TAKES_SECONDS);
+			break;
+		case OPT_COUNT:
+			options->count = parse_count(optarg);
+			break;
+		case OPT_OUTPUT:
+			if (!*optarg)
+				usage_error("--output", "needs a value");
+			options->output = optarg;
 			break;
 		case ':':
 			usage_error(argv[optind - 1], "needs a value");
 		default:
 			bad_option(argv[optind - 1]);
 		}
+		given |= FLAG(opt);
 	}
+	return given;
 }
 
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error(NULL, "expected a command: import, dump or stats");
+		usage_error(NULL, "expected a command: import, dump, stats, metrics, watch or trees");
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;
@@ -136,15 +207,12 @@ static const struct command *find_command(const char *name)
 	usage_error(name, "unknown command");
 }
 
-static void check_usage(const struct command *command, int nr_operands,
-			const struct options *options)
+static void check_usage(const struct command *command, int nr_operands, unsigned int given)
 {
-	bool import = command->run == cmd_import;
-
-	if (import && options->json)
-		usage_error("--json", "only for dump and stats");
-	if (!import && (options->timeout_ms || options->nr_excludes))
-		usage_error(options->timeout_ms ? "--timeout" : "--exclude", "only for import");
+	for (const struct misuse *misuse = misuses; misuse->word; misuse++) {
+		if (given & ~command->takes & FLAG(misuse->opt))
+			usage_error(misuse->word, misuse->problem);
+	}
 	if (nr_operands != command->nr_operands)
 		usage_error(command->name, command->expects);
 }
@@ -175,11 +243,12 @@ int main(int argc, char **argv)
 {
 	const struct command *command;
 	struct options options = { };
+	unsigned int given;
 	int status;
 
-	parse_options(argc, argv, &options);
+	given = parse_options(argc, argv, &options);
 	command = find_command(argv[optind]);
-	check_usage(command, argc - optind - 1, &options);
+	check_usage(command, argc - optind - 1, given);
 	options.timeout_ms = options.timeout_ms ?: DEFAULT_TIMEOUT_MS;
 	occupy_standard_descriptors();
 	raise_file_limit();

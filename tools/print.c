@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "escape.h"
+#include "output.h"
 #include "print.h"
-#include "report.h"
 
 #define FLUSH_SIZE (32 << 10)
 
@@ -13,42 +12,40 @@ static struct buffer out;
 
 void print_flush(void)
 {
-	for (size_t done = 0; done < out.len;) {
-		ssize_t len = write(STDOUT_FILENO, out.data + done, out.len - done);
-
-		if (len < 0) {
-			report("standard output", NULL, "%m");
-			exit(EXIT_FAILURE);
-		}
-		done += len;
-	}
-	out.len = 0;
+	if (output_print(&out))
+		exit(EXIT_FAILURE);
 }
 
 /* What stands in place of a value is in angle brackets, so no value may start with one. */
-static void add_text_value(const char *value, size_t len)
+void print_text_value(struct buffer *to, const char *value, size_t len)
 {
 	bool bracket = len && *value == '<';
 
 	if (bracket)
-		buffer_add_string(&out, "\\x3c");
-	escape_text(&out, value + bracket, len - bracket);
+		buffer_add_string(to, "\\x3c");
+	escape_text(to, value + bracket, len - bracket);
+}
+
+void print_error_note(struct buffer *to, unsigned int error)
+{
+	buffer_add_string(to, "<error ");
+	buffer_add_unsigned(to, error);
+	buffer_add_string(to, " ");
+	buffer_add_string(to, strerror(error));
+	buffer_add_string(to, ">");
 }
 
 static void add_text_note(const struct revfs_record *record, const char *value)
 {
 	if (record->error) {
-		buffer_add_string(&out, "<error ");
-		buffer_add_unsigned(&out, record->error);
-		buffer_add_string(&out, " ");
-		buffer_add_string(&out, strerror(record->error));
+		print_error_note(&out, record->error);
 	} else if (record->flags & REVFS_RECORD_VALUE) {
 		buffer_add_string(&out, "<link ");
 		escape_text(&out, value, record->value_len);
+		buffer_add_string(&out, ">");
 	} else {
-		buffer_add_string(&out, "<skipped");
+		buffer_add_string(&out, "<skipped>");
 	}
-	buffer_add_string(&out, ">");
 }
 
 static void add_text(const struct revfs_record *record, const char *path, size_t path_len,
@@ -57,7 +54,7 @@ static void add_text(const struct revfs_record *record, const char *path, size_t
 	escape_path(&out, path, path_len);
 	buffer_add_string(&out, ": ");
 	if (S_ISREG(record->mode) && (record->flags & REVFS_RECORD_VALUE))
-		add_text_value(value, record->value_len);
+		print_text_value(&out, value, record->value_len);
 	else
 		add_text_note(record, value);
 	buffer_add_string(&out, "\n");

@@ -8,9 +8,15 @@
 
 #include <linux/revfs.h>
 
+#include "buffer.h"
+
 /* @record's offsets and path_len are not used: a walk has no buffer for them to point into. */
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
 		 const char *value, bool json);
 void print_flush(void);
+
+/* Two pieces of the text format, which watch has too. */
+void print_text_value(struct buffer *to, const char *value, size_t len);
+void print_error_note(struct buffer *to, unsigned int error);
 
 #endif /* REVFSCTL_PRINT_H */

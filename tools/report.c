@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "escape.h"
 #include "report.h"
 
@@ -46,11 +46,8 @@ int report(const char *top, const char *path, const char *format, ...)
 void progress_show(unsigned long long entries, unsigned long long bytes)
 {
 	static long long next_ms;
-	struct timespec now;
-	long long now_ms;
+	long long now_ms = clock_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_MS;
 
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 	if (now_ms < next_ms)
 		return;
 	next_ms = now_ms + PROGRESS_INTERVAL_MS;

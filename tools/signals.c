@@ -5,6 +5,10 @@
 
 #include "signals.h"
 
+static const int numbers[] = {
+	SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ, 0
+};
+
 static atomic_int caught;
 
 static void note_signal(int number)
@@ -14,10 +18,6 @@ static void note_signal(int number)
 
 void signals_defer(void)
 {
-	static const int numbers[] = {
-		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU,
-		SIGXFSZ, 0
-	};
 	struct sigaction action = { .sa_handler = note_signal }, old;
 
 	for (const int *number = numbers; *number; number++) {
@@ -34,8 +34,12 @@ bool signals_pending(void)
 
 void signals_deliver(void)
 {
-	if (!caught)
-		return;
-	signal(caught, SIG_DFL);
-	raise(caught);
+	struct sigaction old;
+
+	for (const int *number = numbers; *number; number++) {
+		if (!sigaction(*number, NULL, &old) && old.sa_handler == note_signal)
+			signal(*number, SIG_DFL);
+	}
+	if (caught)
+		raise(caught);
 }

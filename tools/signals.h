@@ -7,7 +7,7 @@
 
 void signals_defer(void);
 bool signals_pending(void);
-/* Die of the signal that came, if one did, so that a shell's loop stops too. */
+/* Stop deferring. Die of the signal that came, if one did, so that a shell's loop stops too. */
 void signals_deliver(void);
 
 #endif /* REVFSCTL_SIGNALS_H */

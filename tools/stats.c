@@ -15,6 +15,15 @@ bool get_stats(int dir, struct revfs_stats *stats)
 	return !ioctl(dir, REVFS_IOC_STATS, stats);
 }
 
+int require_stats(const char *path, int dir, struct revfs_stats *stats)
+{
+	if (get_stats(dir, stats))
+		return 0;
+	if (errno == EACCES || errno == EPERM)
+		return report(path, NULL, "%m");
+	return report(path, NULL, "not in a revfs mount");
+}
+
 static void print_stats(const struct revfs_stats *stats, bool json)
 {
 	const struct {
@@ -45,19 +54,16 @@ static void print_stats(const struct revfs_stats *stats, bool json)
 
 int cmd_stats(char **operands, const struct options *options)
 {
-	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), err = 0;
+	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), err;
 	struct revfs_stats stats;
 
 	if (dir < 0) {
 		report(operands[0], NULL, "%m");
 		return EXIT_FAILURE;
 	}
-	if (get_stats(dir, &stats))
+	err = require_stats(operands[0], dir, &stats);
+	if (!err)
 		print_stats(&stats, options->json);
-	else if (errno == EACCES || errno == EPERM)
-		err = report(operands[0], NULL, "%m");
-	else
-		err = report(operands[0], NULL, "not in a revfs mount");
 	close(dir);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The two output formats of watch. */
+#ifndef REVFSCTL_CHANGE_H
+#define REVFSCTL_CHANGE_H
+
+#include "set.h"
+
+struct change_printer {
+	struct buffer out;
+	bool json;
+	char time[64];		/* what each line begins with */
+	struct buffer path;	/* scratch */
+};
+
+/* A value in one sample. */
+struct reading {
+	const struct sample *sample;
+	const struct value *value;
+};
+
+/* Note the time, for the lines that follow. */
+void change_set_time(struct change_printer *printer);
+/* Add a line. @was is NULL for a value that has been added, and @is for one that was removed. */
+void change_print(struct change_printer *printer, const struct reading *was,
+		  const struct reading *is);
+
+#endif /* REVFSCTL_CHANGE_H */
