@@ -16,6 +16,9 @@ release=$(ls /lib/modules)
 modules=/lib/modules/$release
 [ "$(modinfo -k "$release" -F version revfs)" = "$version" ]
 [ "$(revfsctl --version)" = "revfsctl $version" ]
+[ -s /lib/systemd/system/sys-fs-revfs.mount ]
+[ -z "$(find /etc -name sys-fs-revfs.mount)" ]
+[ -s "$modules/revfs/include/linux/revfs_class.h" ]
 
 # One provider by hand and one through DKMS, with no word of where revfs is.
 cp -r checkout/samples/device .
@@ -54,4 +57,4 @@ openssl req -new -x509 -newkey rsa:2048 -nodes -subj /CN=revfs/ -keyout key -out
 "$modules/build/scripts/sign-file" sha256 key pub "$modules/updates/revfs.ko"
 [ "$(modinfo -k "$release" -F signer revfs)" = revfs ]
 make -C checkout KDIR="$modules/build" uninstall
-[ -z "$(find "$modules" /usr/local -iname 'revfs*')" ]
+[ -z "$(find "$modules" /usr/local -iname '*revfs*')" ]

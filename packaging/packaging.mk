@@ -2,6 +2,7 @@
 # Installing and packaging. Documentation/installing.rst describes the options.
 
 PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DEPMOD ?= PATH="$$PATH:/usr/sbin:/sbin" depmod
 
 # What "uname -r" prints on KDIR's kernel. Once its headers are gone, KDIR's name still tells.
@@ -25,12 +26,13 @@ install-tools: tools
 	install -D -m 755 tools/revfsctl "$(DESTDIR)$(PREFIX)/bin/revfsctl"
 	install -D -m 644 tools/revfsctl.8 "$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8"
 	install -D -m 644 include/uapi/linux/revfs.h "$(DESTDIR)$(PREFIX)/include/linux/revfs.h"
+	install -D -m 644 packaging/sys-fs-revfs.mount "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
 
 # A kit that is a link belongs to DKMS.
 uninstall: ## remove them again, given the same options
 	rm -f "$(module-dir)/updates/revfs.ko" "$(DESTDIR)$(PREFIX)/bin/revfsctl" \
 		"$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8" \
-		"$(DESTDIR)$(PREFIX)/include/linux/revfs.h"
+		"$(DESTDIR)$(PREFIX)/include/linux/revfs.h" "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
 	test -L "$(module-dir)/revfs" || rm -rf "$(module-dir)/revfs"
 	test ! -d "$(module-dir)" || $(run-depmod)
 

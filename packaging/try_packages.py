@@ -24,6 +24,8 @@ grep 'revfs.*size=1048576' /proc/mounts
 insmod /srv/device/device.ko
 mount -t revfs -o tree=minimal none /root
 test "$(cat /root/hello/greeting)" = 'the answer is 42'
+revfsctl trees | grep '^minimal '
+revfsctl metrics /root | grep 'path="hello/answer"} 42'
 umount /root /mnt
 rmmod device minimal revfs
 """

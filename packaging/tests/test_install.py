@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """make install and make uninstall, into a scratch DESTDIR."""
 
+import configparser
 import os
 import shutil
 import tempfile
@@ -59,13 +60,29 @@ class Install(unittest.TestCase):
             self.assertEqual(output("make", "-s", "-C", self.kdir, f"M={copy}", f"REVFS={kit}"), "")
             self.assertTrue((copy / f"{sample.name}.ko").exists())
 
+    def test_the_mount_unit_is_valid_and_not_enabled(self):
+        unit = self.root / "opt/lib/systemd/system/sys-fs-revfs.mount"
+        self.assertEqual(list(self.root.rglob("*.mount")), [unit])
+        if not shutil.which("systemd-analyze"):
+            self.skipTest("this machine has no systemd to check the unit with")
+        self.assertEqual(output("systemd-analyze", "verify", "--man=no", unit), "")
+
+    def test_the_mount_unit_mounts_the_common_tree(self):
+        unit = configparser.ConfigParser()
+        unit.read(self.root / "opt/lib/systemd/system/sys-fs-revfs.mount")
+        command = "mount -t {type} -o {options} {what} {where}".format_map(unit["Mount"])
+        with testbed.Testbed("debug", os.environ.get("KERNEL", "6.12")).guest(cpus=1) as vm:
+            run = vm.run(f"insmod /modules/revfs.ko; {command}; insmod /modules/nic.ko\n"
+                         "cat /sys/fs/revfs/nic0/mtu", 300)
+        self.assertEqual((run.status, run.output), (0, "1500\n"), run.console)
+
     def test_an_install_by_dkms_is_left_alone(self):
         self.make("uninstall")
         (self.modules / "revfs").symlink_to(self.checkout)
         with self.assertRaisesRegex(AssertionError, "dkms remove"):
             self.make("install")
         self.make("uninstall")
-        self.assertEqual(list(self.root.rglob("revfs*")), [self.modules / "revfs"])
+        self.assertEqual(list(self.root.rglob("*revfs*")), [self.modules / "revfs"])
 
     def test_uninstall_leaves_no_trace(self):
         self.assertIn("revfs", (self.modules / "modules.dep").read_text())
