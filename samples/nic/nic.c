@@ -130,7 +130,7 @@ static const struct revfs_field nic_fields[] = {
 	REVFS_FIELD(struct nic, vendor, 0444, .hex = true),
 	REVFS_FIELD(struct nic, device, 0444, .hex = true),
 	REVFS_FIELD(struct nic, mtu, 0644, .min = 68, .max = 9000, .unit = "bytes"),
-	REVFS_FIELD(struct nic, speed, 0444, .gauge = true, .help = "Link speed in Mb/s"),
+	REVFS_FIELD(struct nic, speed, 0444, .gauge = true, .unit = "megabits per second"),
 	REVFS_FIELD(struct nic, duplex, 0644, REVFS_ENUM(duplexes)),
 	REVFS_FIELD(struct nic, features, 0644, REVFS_FLAGS(features)),
 	REVFS_FIELD(struct nic, carrier, 0444),
