@@ -5,6 +5,7 @@
 #
 #   debian.sh source|headers|image VERSION DIR
 #   debian.sh busybox ARCH DIR
+#   debian.sh prometheus ARCH DIR       promtool and node_exporter, with no daemon started
 #   debian.sh apt-sources VERSION       only print where they come from
 set -euo pipefail
 shopt -s inherit_errexit
@@ -12,7 +13,7 @@ shopt -s inherit_errexit
 . "$(dirname "$0")/lib.sh"
 
 what=$1 version=$2 dest=${3-} arch=amd64
-[ "$what" != busybox ] || arch=$2
+[[ $what != @(busybox|prometheus) ]] || arch=$2
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
 # The machine's own mirror for the archive with label $1.
@@ -29,7 +30,7 @@ sources() {
 	main=$(mirror Debian) || die "no Debian mirror in this machine's apt sources;" \
 		"pass KERNEL=<source tree or tarball> instead"
 	case $what:$version in
-	busybox:* | *:6.1 | *:6.12)
+	busybox:* | prometheus:* | *:6.1 | *:6.12)
 		echo "deb [signed-by=$KEYRING] $main bookworm main"
 		if ! security=$(mirror Debian-Security); then
 			# Debian 12 has its 6.12 in the security archive alone. A root from
@@ -64,6 +65,7 @@ packages() {
 	[ "$version" != 6.1 ] || meta=amd64
 	case $what in
 	busybox) echo busybox-static ;;
+	prometheus) printf '%s\n' prometheus prometheus-node-exporter ;;
 	source) private apt-cache pkgnames linux-source- | grep -Fx "linux-source-$version" ;;
 	image) depends "linux-image-$meta" '^linux-image-' ;;
 	headers)
