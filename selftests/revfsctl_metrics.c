@@ -34,7 +34,8 @@ TEST(each_type_of_field_has_its_form)
 		"# TYPE nic_temperature_celsius gauge\nnic_temperature_celsius{path=\"nic0\"} 41.5",
 		"nic_speed_bytes_per_second{path=\"nic0\"} 1250000000",
 		"nic_rss_table{path=\"nic0\",index=\"7\"} 0",
-		"nic_duplex{path=\"nic0\",state=\"half\"} 0\nnic_duplex{path=\"nic0\",state=\"full\"} 1",
+		"nic_duplex{path=\"nic0\",state=\"half\"} 0\n"
+		"nic_duplex{path=\"nic0\",state=\"full\"} 1",
 		"nic_features{path=\"nic0\",flag=\"tx-checksum\"} 1\n"
 		"nic_features{path=\"nic0\",flag=\"tso\"} 0",
 		"queue_latency_seconds_bucket{path=\"nic0/queue1\",le=\"0.00001\"} 0\n"
@@ -129,7 +130,8 @@ TEST(a_file_comes_if_it_holds_one_number)
 {
 	static const struct { const char *text, *number; } rows[] = {
 		{ "42\n", "42" }, { " -0.50 ", "-0.5" }, { "0x1F", "31" }, { "+007", "7" },
-		{ "-0", "0" }, { "123456789012345678901234567890", "123456789012345678901234567890" },
+		{ "-0", "0" },
+		{ "123456789012345678901234567890", "123456789012345678901234567890" },
 		{ "", NULL }, { "-", NULL }, { "1 2", NULL }, { "1.2.3", NULL }, { "0x", NULL },
 		{ "nan", NULL }, { "5 kB", NULL }, { "0x10000000000000000", NULL },
 		{ "12345678901234567890123456789012345678901", NULL },
@@ -144,7 +146,8 @@ TEST(a_file_comes_if_it_holds_one_number)
 	CHECK_HAS("revfs_file_value{path=\"long\"} 5");
 	FOR_EACH(row, rows) {
 		if (row->number)
-			CHECK_HAS(fmt("revfs_file_value{path=\"f%td\"} %s", row - rows, row->number));
+			CHECK_HAS(fmt("revfs_file_value{path=\"f%td\"} %s", row - rows,
+				      row->number));
 		numbers += !!row->number;
 	}
 	CHECK_EQ(count_in_output("\nrevfs_file_value{"), numbers + 1);
@@ -224,7 +227,8 @@ TEST(count_limits_the_samples)
 TEST(problems_are_named)
 {
 	CTL_GIVES(1, "revfsctl: /sys: not in a revfs mount\n", ctl("metrics", "/sys"));
-	CTL_GIVES(1, "revfsctl: no: No such file or directory\n", ctl("metrics", "--interval=1", "no"));
+	CTL_GIVES(1, "revfsctl: no: No such file or directory\n",
+		  ctl("metrics", "--interval=1", "no"));
 	CTL_GIVES(1, "revfsctl: no/f: No such file or directory\n",
 		  ctl("metrics", "--output=no/f", "."));
 	OK(symlink("f", "link"));
@@ -233,5 +237,6 @@ TEST(problems_are_named)
 	CTL_OK("metrics", ".");
 	CHECK_EQ(count_in_output("/31/f\"} 1\n"), 1);
 	CHECK_EQ(sh("mkdir $(seq -s / 32)"), 0);
-	CTL_GIVES(0, "revfsctl: .: directories more than 31 deep are left out\n", ctl("metrics", "."));
+	CTL_GIVES(0, "revfsctl: .: directories more than 31 deep are left out\n",
+		  ctl("metrics", "."));
 }

@@ -71,7 +71,8 @@ TEST(json_has_only_what_changed)
 	common_start("revfs_odd");
 	watch_across(NULL, JSON, "c/odd", change_odd);
 	CHECK_CHANGES(CHANGED("events") "\"value\":1100,\"delta\":1000,\"rate\":+([0-9.])}",
-		      CHANGED("lanes") "\"value\":\\[5,9],\"delta\":\\[0,3],\"rate\":\\[0,+([0-9.])]}",
+		      CHANGED("lanes") "\"value\":\\[5,9],\"delta\":\\[0,3],"
+				       "\"rate\":\\[0,+([0-9.])]}",
 		      CHANGED("mode") "\"value\":2,\"names\":\\[\"off\"]}",
 		      CHANGED("broken") "\"value\":1}", CHANGED("fragile") "\"errno\":5}",
 		      CHANGED("version") "\"value\":\"3\\\\n\"}",
@@ -93,9 +94,10 @@ TEST(a_rate_goes_by_the_time_that_really_passed)
 
 TEST(files_are_followed_across_a_new_set)
 {
-	CHECK_EQ(sh("mkdir d && cd d && for f in same goes moves changes; do printf 1 >$f; done"), 0);
+	CHECK_EQ(sh("mkdir d && for f in same goes moves changes; do printf 1 >d/$f; done"), 0);
 	watch_across(NULL, TEXT, "d",
-		     "cd d && rm goes && mv moves moved && printf 2 >changes && printf '<' >'a: b'");
+		     "cd d && rm goes && mv moves moved &&"
+		     "printf 2 >changes && printf '<' >'a: b'");
 	CHECK_CHANGES("removed goes", "removed moves", "added moved: 1", "changed changes: 2",
 		      "added a\\\\x3a b: \\\\x3c");
 }

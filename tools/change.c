@@ -144,7 +144,9 @@ static const uint64_t *counter_words(const struct reading *reading, uint64_t *pa
 	if (field->type != REVFS_VALUE_TEXT)
 		return NULL;
 	text = sample_text(reading->sample, reading->value, &len);
-	return decimal_parse(&number, text, len) && decimal_to_word(&number, parsed) ? parsed : NULL;
+	if (!decimal_parse(&number, text, len) || !decimal_to_word(&number, parsed))
+		return NULL;
+	return parsed;
 }
 
 static bool has_fallen(const struct field *field, uint64_t from, uint64_t to)

@@ -199,7 +199,8 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error(NULL, "expected a command: import, dump, stats, metrics, watch or trees");
+		usage_error(NULL,
+			    "expected a command: import, dump, stats, metrics, watch or trees");
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;

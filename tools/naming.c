@@ -52,7 +52,8 @@ static bool ends_with(struct buffer *name, const char *words)
 {
 	size_t len = strlen(words);
 
-	return name->len > len && find_words(buffer_string(name), name->data + name->len - len, words);
+	return name->len > len &&
+	       find_words(buffer_string(name), name->data + name->len - len, words);
 }
 
 static void drop_ending(struct metric_name *name, const char *words)

@@ -203,7 +203,8 @@ int set_read(const char *top, struct set *set, struct sample *sample)
 			return report(top, NULL, "%m");
 		/* A read can give no more than 2 GiB, however large the buffer is. */
 		if (header_of(sample)->size <= bytes->size)
-			return report(top, NULL, "too much text for one set; choose a subdirectory");
+			return report(top, NULL,
+				      "too much text for one set; choose a subdirectory");
 		/* With some to spare, for text that is growing. */
 		buffer_reserve(bytes, header_of(sample)->size + header_of(sample)->size / 8);
 		sample->monotonic_ns = clock_ns(CLOCK_MONOTONIC);

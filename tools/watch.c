@@ -61,7 +61,8 @@ static bool differs(const struct reading *was, const struct reading *is)
 		return true;
 	if (field->type != REVFS_VALUE_TEXT)
 		return memcmp(sample_words(was->sample, was->value),
-			      sample_words(is->sample, is->value), field->nr_words * sizeof(uint64_t));
+			      sample_words(is->sample, is->value),
+			      field->nr_words * sizeof(uint64_t));
 	old_text = sample_text(was->sample, was->value, &old_len);
 	new_text = sample_text(is->sample, is->value, &new_len);
 	return old_len != new_len || memcmp(old_text, new_text, new_len);
@@ -118,7 +119,7 @@ static int print_changes(const struct sample *now, const struct sample *before, 
 		return 0;
 	matches = now->set == before->set ? NULL : match_values(now->set, before->set);
 	change_set_time(printer);
-	/* Removals come first, so that the last line about a path that was reused is the true one. */
+	/* Removals come first, so that the last line about a reused path is the true one. */
 	print_removed(printer, now, before, matches);
 	print_added_and_changed(printer, now, before, matches);
 	free(matches);
