@@ -101,27 +101,6 @@ static struct revfs_field_nodes *revfs_locked_nodes(struct revfs_object *object)
 	return rcu_dereference_protected(object->nodes, lockdep_is_held(&object->dir.node.lock));
 }
 
-/* Lock the object's array of nodes, making one if there is none. NULL if memory is short. */
-static struct revfs_field_nodes *revfs_lock_nodes(struct revfs_object *object)
-{
-	struct revfs_field_nodes *new;
-
-	spin_lock(&object->dir.node.lock);
-	if (!revfs_locked_nodes(object)) {
-		spin_unlock(&object->dir.node.lock);
-		new = kzalloc(struct_size(new, node, object->roster->count),
-			      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-		if (!new)
-			return NULL;
-		spin_lock(&object->dir.node.lock);
-		if (revfs_locked_nodes(object))
-			kfree(new);
-		else
-			rcu_assign_pointer(object->nodes, new);
-	}
-	return revfs_locked_nodes(object);
-}
-
 /*
  * Make @new the field's node, and return it. If another lookup has been quicker,
  * hold its node and return that instead. A node that is being freed is replaced.
@@ -129,11 +108,23 @@ static struct revfs_field_nodes *revfs_lock_nodes(struct revfs_object *object)
 static struct revfs_node *revfs_field_install(struct revfs_object *object, unsigned int index,
 					      struct revfs_node *new)
 {
-	struct revfs_field_nodes *nodes = revfs_lock_nodes(object);
+	struct revfs_field_nodes *nodes;
 	struct revfs_node *node;
 
-	if (!nodes)
-		return ERR_PTR(-ENOMEM);
+	spin_lock(&object->dir.node.lock);
+	if (!revfs_locked_nodes(object)) {
+		spin_unlock(&object->dir.node.lock);
+		nodes = kzalloc(struct_size(nodes, node, object->roster->count),
+				GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		if (!nodes)
+			return ERR_PTR(-ENOMEM);
+		spin_lock(&object->dir.node.lock);
+		if (revfs_locked_nodes(object))
+			kfree(nodes);
+		else
+			rcu_assign_pointer(object->nodes, nodes);
+	}
+	nodes = revfs_locked_nodes(object);
 	node = rcu_dereference_protected(nodes->node[index], true);
 	if (!node || !refcount_inc_not_zero(&node->ref)) {
 		nodes->count += !node;
