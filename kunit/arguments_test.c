@@ -56,7 +56,8 @@ static void a_missing_node_is_an_error_everywhere(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, revfs_publish(*row), error);
 		KUNIT_EXPECT_EQ(test, revfs_hide(*row), error);
 		KUNIT_EXPECT_EQ(test, revfs_set_mode(*row, 0), error);
-		KUNIT_EXPECT_EQ(test, revfs_set_owner(*row, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID), error);
+		KUNIT_EXPECT_EQ(test, revfs_set_owner(*row, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID),
+				error);
 		KUNIT_EXPECT_EQ(test, revfs_set_priv(*row, test), error);
 		KUNIT_EXPECT_EQ(test, revfs_remove_self(*row), error);
 		KUNIT_EXPECT_EQ(test, revfs_remove_by_name(*row, "x"), error);

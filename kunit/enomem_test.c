@@ -48,7 +48,9 @@ static int make_object(struct revfs_node *dir)
 	struct counted {
 		u32 number;
 	};
-	static const struct revfs_field inner[] = { REVFS_FIELD(struct counted, number, 0444), { } };
+	static const struct revfs_field inner[] = {
+		REVFS_FIELD(struct counted, number, 0444), { }
+	};
 	static const struct revfs_field fields[] = { { LONG_NAME, 0755, .fields = inner }, { } };
 	static const struct revfs_class class = { "counted", fields, table_mode };
 

@@ -71,9 +71,9 @@ static struct all *publish(struct kunit *test, const struct revfs_class *class)
 
 static void each_integer_type_has_its_own_range(struct kunit *test)
 {
-	struct all *all = PUBLISH(test, FIELD(c), FIELD(sc), FIELD(uc), FIELD(s), FIELD(us), FIELD(i),
-				  FIELD(ui), FIELD(l), FIELD(ul), FIELD(ll), FIELD(ull), FIELD(b),
-				  FIELD(atomic), FIELD(atomic64), FIELD(atomic_long));
+	struct all *all = PUBLISH(test, FIELD(c), FIELD(sc), FIELD(uc), FIELD(s), FIELD(us),
+				  FIELD(i), FIELD(ui), FIELD(l), FIELD(ul), FIELD(ll), FIELD(ull),
+				  FIELD(b), FIELD(atomic), FIELD(atomic64), FIELD(atomic_long));
 
 	TRY(test, "c", TAKES("127"), RANGE("256"));
 	TRY(test, "uc", TAKES("255"), RANGE("256"), INVALID("-1"));
@@ -115,7 +115,8 @@ static void enums_and_flags_go_by_name(struct kunit *test)
 	all->colour = 1;
 	KUNIT_EXPECT_STREQ(test, get(test, "o/colour"), "1\n");
 	all->flags = 0x104;
-	TRY(test, "flags", TAKES("a d"), { "d,b | a\r\n", "a b d\n" }, INVALID("a c"), { "\n", "\n" });
+	TRY(test, "flags", TAKES("a d"), { "d,b | a\r\n", "a b d\n" }, INVALID("a c"),
+	    { "\n", "\n" });
 	KUNIT_EXPECT_EQ(test, all->flags, 0x104);
 }
 
@@ -210,7 +211,8 @@ static void per_cpu_numbers_are_summed(struct kunit *test)
 	all->counts = alloc_percpu(struct per_cpu_counts);
 	for (int cpu = 0; cpu < 2; cpu++) {
 		*per_cpu_ptr(all->total, cpu) = 5;
-		*per_cpu_ptr(all->counts, cpu) = (struct per_cpu_counts){ 9, cpu ? -3 : 1, { 1, 2 } };
+		*per_cpu_ptr(all->counts, cpu) =
+			(struct per_cpu_counts){ 9, cpu ? -3 : 1, { 1, 2 } };
 	}
 	KUNIT_EXPECT_STREQ(test, get(test, "o/counter"), "-7\n");
 	KUNIT_EXPECT_STREQ(test, get(test, "o/total"), "10\n");
@@ -243,7 +245,8 @@ static void hooks_get_the_field_and_can_refuse_or_clamp(struct kunit *test)
 {
 	struct all *all = PUBLISH(test, FIELD(i, .set = clamp_or_refuse),
 		REVFS_COMPUTED("first", u32, 0200, .set = set_register),
-		REVFS_COMPUTED("second", u32, 0644, .get = get_register, .set = set_register, .arg = 1));
+		REVFS_COMPUTED("second", u32, 0644, .get = get_register, .set = set_register,
+			       .arg = 1));
 
 	TRY(test, "i", { "500", "100\n" }, { "-1", NULL, -EDOM });
 	TRY(test, "second", TAKES("7"), RANGE("4294967296"));
@@ -284,13 +287,15 @@ static void a_table_that_makes_no_sense_is_refused(struct kunit *test)
 		{ REVFS_FIELD(struct all, counter, 0444, .get = get_register) },
 		{ REVFS_BITMAP(struct all, bits, 200, 0444) },
 		{ REVFS_COMPUTED("hookless", u32, 0444) },
-		{ REVFS_COMPUTED("large", u8[REVFS_FIELD_MAX_SIZE + 1], 0444, .get = get_register) },
+		{ REVFS_COMPUTED("large", u8[REVFS_FIELD_MAX_SIZE + 1], 0444,
+				 .get = get_register) },
 	};
 
 	FOR_EACH(row, rows) {
 		struct revfs_class class = { "bad", *row };
 
-		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(revfs_create_object(ROOT(test), &class, test, "o")),
+		KUNIT_EXPECT_EQ_MSG(test,
+				    PTR_ERR(revfs_create_object(ROOT(test), &class, test, "o")),
 				    -EINVAL, "row %td", row - rows);
 	}
 }

@@ -202,7 +202,8 @@ void try_spellings_on(struct kunit *test, const char *path, const struct spellin
 	for (const struct spelling *row = rows; row < rows + count; row++) {
 		const char *before = get(test, path);
 
-		KUNIT_EXPECT_EQ_MSG(test, put(test, path, row->text), row->error, "'%s'", row->text);
+		KUNIT_EXPECT_EQ_MSG(test, put(test, path, row->text), row->error, "'%s'",
+				    row->text);
 		KUNIT_EXPECT_STREQ_MSG(test, get(test, path), row->shown ?: before, "'%s'",
 				       row->text);
 	}

@@ -102,7 +102,8 @@ static void an_object_is_created_hidden_owned_or_tied_like_any_directory(struct 
 	struct revfs_desc desc = { "o", 0750, KUIDT_INIT(7), KGIDT_INIT(8), REVFS_HIDDEN, &thing,
 				   .class = &thing_class };
 	struct device *dev = add_device(test);
-	struct revfs_node *object = MUST(test, devm_revfs_tie(dev, revfs_create(ROOT(test), &desc)));
+	struct revfs_node *object =
+		MUST(test, devm_revfs_tie(dev, revfs_create(ROOT(test), &desc)));
 
 	KUNIT_EXPECT_EQ(test, lookup(test, "o"), -ENOENT);
 	KUNIT_EXPECT_EQ(test, revfs_set_priv(object, test), -EINVAL);

@@ -20,7 +20,8 @@ static void a_show_function_has_its_data_and_a_page_at_its_first_call(struct kun
 	struct revfs_node *node = revfs_create_show(ROOT(test), "f", 0444, long_show, data);
 
 	calls = 0;
-	KUNIT_EXPECT_STREQ(test, text_at(test, must_open(test, "f", O_RDONLY), PAGE_SIZE - 4), "end");
+	KUNIT_EXPECT_STREQ(test, text_at(test, must_open(test, "f", O_RDONLY), PAGE_SIZE - 4),
+			   "end");
 	KUNIT_EXPECT_EQ(test, calls, 1);
 	KUNIT_EXPECT_PTR_EQ(test, revfs_priv(node), (void *)data);
 	EXPECT_ERR(test, revfs_create_show(ROOT(test), "g", 0444, NULL, data), -EINVAL);
@@ -60,7 +61,8 @@ static void a_get_and_set_pair_parses_as_in_debugfs(struct kunit *test)
 	try_spellings_on(test, "signed", negative, ARRAY_SIZE(negative));
 	KUNIT_EXPECT_EQ(test, put(test, "get", "1"), -EACCES);
 	KUNIT_EXPECT_STREQ(test, get(test, "set"), "error " __stringify(EACCES));
-	EXPECT_ERR(test, revfs_create_get_set(ROOT(test), "x", 0644, NULL, NULL, NULL, NULL), -EINVAL);
+	EXPECT_ERR(test, revfs_create_get_set(ROOT(test), "x", 0644, NULL, NULL, NULL, NULL),
+		   -EINVAL);
 }
 
 static ssize_t level_show(struct device *dev, struct device_attribute *attr, char *buf)

@@ -44,7 +44,8 @@ static void print_item(const struct revfs_schema_item *item, const struct revfs_
 	const __u64 *all_words = AT(sample, sample->words_offset);
 
 	for (__u32 i = 0; i < class->nr_fields; i++, field = AT(field, field->record.size)) {
-		const char *path = AT(item, item->path_offset), *name = AT(field, field->name_offset);
+		const char *path = AT(item, item->path_offset);
+		const char *name = AT(field, field->name_offset);
 		const __u64 *words = all_words + item->first_word + field->word;
 		__u16 status = statuses[item->first_value + i];
 
@@ -55,7 +56,8 @@ static void print_item(const struct revfs_schema_item *item, const struct revfs_
 			printf(" %.*s", (int)words[1], (const char *)AT(sample, words[0]));
 		} else {
 			for (__u32 w = 0; w < field->nr_words; w++)
-				printf(field->flags & REVFS_VALUE_SIGNED ? " %lld" : " %llu", words[w]);
+				printf(field->flags & REVFS_VALUE_SIGNED ? " %lld" : " %llu",
+				       words[w]);
 			putchar('\n');
 		}
 	}

@@ -68,6 +68,15 @@ checkpatch() {
 		PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,SPLIT_STRING,EMBEDDED_FUNCTION_NAME
 }
 
+# With --file, checkpatch passes over these. The frozen programs cannot be mended.
+long_lines() {
+	local file
+
+	files '*.c' '*.h' | grep -v ^selftests/released/ | while read -r file; do
+		expand "$file" | awk -v f="$file" 'length > 100 { print f ":" NR ": too long" }'
+	done
+}
+
 kernel_doc() {
 	files 'include/*.h' 'src/*.[ch]' | xargs "$source/scripts/kernel-doc" -Wall -none
 }
@@ -103,6 +112,7 @@ check "W=1 with clang" modules "$clang" 'samples/*' "${no_link[@]}"
 check "W=1 on a minimal kernel" modules "$minimal" 'samples/*'
 check "-Wall -Wextra" programs
 check checkpatch checkpatch
+check "100 columns" long_lines
 check kernel-doc kernel_doc
 check shellcheck shellcheck "${shell[@]}"
 check ruff "$venv/bin/ruff" check --quiet --no-cache

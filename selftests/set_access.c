@@ -30,8 +30,9 @@ TEST(modes_keep_values_out_of_an_ordinary_users_set)
 	k_object("o", "");
 	k_object("p", "");
 	OK(chmod("a/p/x", 0600) ?: chmod("a/p/stats", 0744) ?: chown("a/p/secret", NOBODY, 0));
-	CHECK_EQ(sh("mkdir no-search no-list open && for f in no-search/f no-list/f open/f open/mine "
-		    "open/roots; do echo 1 >$f; done && chmod 744 no-search && chmod 711 no-list && "
+	CHECK_EQ(sh("mkdir no-search no-list open && "
+		    "echo 1 | tee no-search/f no-list/f open/f open/mine >open/roots && "
+		    "chmod 744 no-search && chmod 711 no-list && "
 		    "chmod 600 open/mine open/roots && chown %d open/mine", NOBODY), 0);
 	roots = set_open("a");
 	become_nobody();
@@ -49,7 +50,9 @@ TEST(modes_keep_values_out_of_an_ordinary_users_set)
 
 TEST(landlock_keeps_values_out_of_an_ordinary_users_set)
 {
-	struct landlock_ruleset_attr handled = { .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE };
+	struct landlock_ruleset_attr handled = {
+		.handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE,
+	};
 	struct landlock_path_beneath_attr rule = { .allowed_access = LANDLOCK_ACCESS_FS_READ_FILE };
 	int ruleset = OK(syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0));
 

@@ -16,7 +16,8 @@ static void add_values(struct set *set, const struct revfs_schema_item *item,
 		CHECK_EQ(item->first_word + field->word, *words);
 		check_zeros(name + strlen(name), (const char *)field + field->record.size);
 		set->values[(*values)++] = (struct set_value){
-			strdup(fmt("%s%s%s", path, *path && *name ? "/" : "", name)), class, field, *words
+			strdup(fmt("%s%s%s", path, *path && *name ? "/" : "", name)), class, field,
+			*words
 		};
 		*words += field->nr_words;
 	}
@@ -140,7 +141,8 @@ char *set_show(const struct set *set, const char *path)
 	if (status)
 		return status == REVFS_STATUS_GONE ? "gone" : fmt("errno %d", status);
 	if (value->field->type == REVFS_VALUE_TEXT) {
-		CHECK(words[0] >= set->schema->sample_size && words[0] + words[1] <= set->sample->size);
+		CHECK(words[0] >= set->schema->sample_size &&
+		      words[0] + words[1] <= set->sample->size);
 		return fmt("%.*s", (int)words[1], (char *)set->sample + words[0]);
 	}
 	for (__u32 i = 0; i < value->field->nr_words; i++) {

@@ -85,7 +85,8 @@ TEST(the_schema_describes_each_class_once)
 	CHECK(field->nr_labels == 3 && ((__u64 *)SET_STRING(field, labels))[2] == 1000);
 	CHECK_STR(SET_STRING(field, unit), "microseconds");
 	field = set_find(&set, "nic0/duplex")->field;
-	CHECK(field->type == REVFS_VALUE_ENUM && !memcmp(SET_STRING(field, labels), "half\0full", 10));
+	CHECK(field->type == REVFS_VALUE_ENUM &&
+	      !memcmp(SET_STRING(field, labels), "half\0full", 10));
 	CHECK_EQ(set_find(&set, "nic0/features")->field->type, REVFS_VALUE_FLAGS);
 	set_read(&set);
 	CHECK_STR(set_show(&set, "nic0/queue1/latency"), "0 3 0 0 150\n");
@@ -129,9 +130,10 @@ TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 		{ PUPPET_HIDE, "d", 0, "", REVFS_SAMPLE_LOST, "o/x" },
 		{ PUPPET_MOVE, "d/n", 0, "moved", REVFS_SAMPLE_LOST, NULL },
 		{ PUPPET_MOVE, "d/o", 0, "moved-too", REVFS_SAMPLE_LOST, NULL },
-		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_X, "", REVFS_SAMPLE_LOST, "o/x" },
-		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_STATS, "", REVFS_SAMPLE_LOST,
-		  "o/stats/inner" },
+		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_X, "", REVFS_SAMPLE_LOST,
+		  "o/x" },
+		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_STATS, "",
+		  REVFS_SAMPLE_LOST, "o/stats/inner" },
 		{ PUPPET_UPDATE, "d/o", 0, "", REVFS_SAMPLE_GAINED, NULL },
 	};
 

@@ -22,7 +22,8 @@ static void revfs_log_failure(struct revfs_node *parent, const char *name, int e
 	name = name ?: "";
 	path = IS_ERR(path) ? "..." : path;
 	pr_err(KBUILD_MODNAME ": cannot create '%*pE' in %s:%*pE: %s (%pe)\n",
-	       (int)strnlen(name, NAME_MAX), name, tree == revfs_common_tree ? "common" : tree->name,
+	       (int)strnlen(name, NAME_MAX), name,
+	       tree == revfs_common_tree ? "common" : tree->name,
 	       (int)strlen(path), path, why, ERR_PTR(err));
 }
 
@@ -98,8 +99,8 @@ static int revfs_check_link(const struct revfs_dir *dir, const struct revfs_desc
 	return READ_ONCE(desc->link_to->state) == REVFS_STATE_DEAD ? -ENOENT : 0;
 }
 
-static struct revfs_node *revfs_alloc_described(struct revfs_dir *dir, const struct revfs_desc *desc,
-						bool adapted)
+static struct revfs_node *revfs_alloc_described(struct revfs_dir *dir,
+						const struct revfs_desc *desc, bool adapted)
 {
 	if (desc->value)
 		return revfs_typed_alloc(dir, desc);
@@ -343,8 +344,10 @@ int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn 
 
 		if (!describe(table, i, &desc))
 			continue;
-		nodes[count] = desc.class ? revfs_refuse(parent, desc.name, "a group has no objects") :
-					    revfs_desc_to_node(parent, &desc, adapted);
+		if (desc.class)
+			nodes[count] = revfs_refuse(parent, desc.name, "a group has no objects");
+		else
+			nodes[count] = revfs_desc_to_node(parent, &desc, adapted);
 		err = PTR_ERR_OR_ZERO(nodes[count++]);
 	}
 	if (!err)

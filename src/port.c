@@ -162,7 +162,8 @@ int revfs_create_device_group(struct revfs_node *parent, struct device *dev,
 	if (table.nr_text + table.nr_binary &&
 	    (revfs_attribute_mode(&table, 0) & SYSFS_GROUP_INVISIBLE))
 		return revfs_check_dir(parent);
-	dir = revfs_create(parent, &(struct revfs_desc){ group->name, 0755, .flags = REVFS_HIDDEN });
+	dir = revfs_create(parent,
+			   &(struct revfs_desc){ group->name, 0755, .flags = REVFS_HIDDEN });
 	err = revfs_add_attributes(dir, &table) ?: revfs_publish(dir);
 	if (err)
 		revfs_remove(dir);

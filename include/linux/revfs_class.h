@@ -261,7 +261,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @...: as for REVFS_FIELD()
  */
 #define REVFS_PERCPU(stype, pointer, _mode, ...) \
-	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode, __VA_ARGS__)
+	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode,	\
+		       __VA_ARGS__)
 
 /**
  * REVFS_PERCPU_MEMBER() - likewise, for one member of a per-CPU struct
@@ -298,7 +299,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_BLOB(stype, member, _mode) {					\
 	.name = #member, .mode = (_mode), .offset = offsetof(stype, member),	\
 	.size = sizeof(typeof(__revfs_member(stype, member))),			\
-	.type = REVFS_TYPE_BLOB + BUILD_BUG_ON_ZERO(__revfs_is_pointer(__revfs_member(stype, member))) }
+	.type = REVFS_TYPE_BLOB +						\
+		BUILD_BUG_ON_ZERO(__revfs_is_pointer(__revfs_member(stype, member))) }
 
 /**
  * REVFS_ENUM() - show an integer by name

@@ -48,8 +48,9 @@ static const struct revfs_class ring_class = { .name = "ring", .fields = ring_fi
 
 static struct revfs_node *ring_add_to_revfs(struct ring *ring, const char *name)
 {
-	struct revfs_node *dir = revfs_create_object(revfs_common_root(), &ring_class, ring, "%s", name);
+	struct revfs_node *dir;
 
+	dir = revfs_create_object(revfs_common_root(), &ring_class, ring, "%s", name);
 	revfs_create_show(dir, "state", 0444, state_show, ring);
 	return dir;
 }

@@ -22,7 +22,7 @@ enum puppet_op {
 	PUPPET_NOTIFY_FIELD,	/* the one in arg, from an interrupt */
 	PUPPET_TICK,		/* number times: count up an object's a, and a while later its b */
 	PUPPET_CHAIN,		/* number directories, one inside the other */
-	PUPPET_CHURN,		/* number times: create, rename and remove the name in arg, checked */
+	PUPPET_CHURN,		/* number times: create, rename and remove arg, checked */
 	PUPPET_GATE,		/* number: whether callbacks block */
 	PUPPET_FAIL,		/* number: the errno that callbacks give, or 0 */
 	PUPPET_COUNT,		/* number: a puppet_counter; returns it */

@@ -16,7 +16,8 @@ static inline struct dentry *compat_lookup_one_positive_unlocked(const struct pa
 #if defined(HAVE_LOOKUP_ONE_QSTR)
 	return lookup_one_positive_unlocked(mnt_idmap(dir->mnt), name, dir->dentry);
 #elif defined(HAVE_LOOKUP_ONE_IDMAP)
-	return lookup_one_positive_unlocked(mnt_idmap(dir->mnt), name->name, dir->dentry, name->len);
+	return lookup_one_positive_unlocked(mnt_idmap(dir->mnt), name->name, dir->dentry,
+					    name->len);
 #else
 	return lookup_one_positive_unlocked(mnt_user_ns(dir->mnt), name->name, dir->dentry,
 					    name->len);

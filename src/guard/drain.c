@@ -123,7 +123,8 @@ static bool revfs_must_await(struct revfs_call *call, void *arg)
 
 	lockdep_assert_held(&call->cpu->lock);
 
-	if (call->task == current || !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
+	if (call->task == current ||
+	    !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
 	    !revfs_drain_covers(drain, call->node))
 		return false;
 	if (drain->late && call->drain) {

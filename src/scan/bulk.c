@@ -229,7 +229,8 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 		err = -EFAULT;
 	if (!err)
 		err = revfs_bulk_scan(bulk, filp);
-	if ((!err || err == -ENOBUFS) && copy_to_user(arg, &bulk->arg, min(size, sizeof(bulk->arg))))
+	if ((!err || err == -ENOBUFS) &&
+	    copy_to_user(arg, &bulk->arg, min(size, sizeof(bulk->arg))))
 		err = -EFAULT;
 	revfs_put(bulk->last_field);
 	kvfree(bulk);

@@ -279,7 +279,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 	return 0;
 }
 
-/* Fill @set, which starts as zero, with what is below @dir. After a failure it is only to be freed. */
+/* Fill @set, which starts as zero, with what is below @dir. After a failure, only free it. */
 int revfs_set_gather(struct revfs_set *set, struct file *dir)
 {
 	static const struct revfs_visitor visitor = { revfs_gather_visit, revfs_gather_leave };

@@ -113,9 +113,10 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version,
 				       &reader->last_field);
 		if (err) {
+			umode_t mode = revfs_entry_mode(object, revfs_entry_number(column->entry));
+
 			memset64(words, 0, 2);
-			revfs_fail_value(reader, i, err, revfs_is_gone(&reader->file) ||
-					 !revfs_entry_mode(object, revfs_entry_number(column->entry)));
+			revfs_fail_value(reader, i, err, !mode || revfs_is_gone(&reader->file));
 		} else if (revfs_add_text(reader, words)) {
 			return -EFAULT;
 		}
@@ -124,7 +125,8 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 }
 
 /* An object, or a file that holds text. */
-static __always_inline int revfs_read_item(struct revfs_reader *reader, const struct revfs_item *item)
+static __always_inline int revfs_read_item(struct revfs_reader *reader,
+					   const struct revfs_item *item)
 {
 	const struct revfs_plan *plan = &item->shape->plan;
 	int err = 0;
@@ -202,7 +204,8 @@ static u32 revfs_compare_revisions(const struct revfs_set *set)
 	revfs_for_each_in(listed, &set->listed) {
 		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev))
 			flags |= REVFS_SAMPLE_GAINED;
-		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) && listed != top)
+		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) &&
+		    listed != top)
 			flags |= REVFS_SAMPLE_LOST;
 		if (unlikely(need_resched()))
 			cond_resched();

@@ -70,7 +70,8 @@ static inline void revfs_scan_descend(struct revfs_scan *scan, const struct revf
 
 static inline void revfs_scan_list(struct revfs_scan *scan)
 {
-	revfs_copy_entries(scan->dirs[scan->depth], scan->cursor[scan->depth], &scan->listing, true);
+	revfs_copy_entries(scan->dirs[scan->depth], scan->cursor[scan->depth], &scan->listing,
+			   true);
 }
 
 static inline void revfs_scan_put_listing(struct revfs_scan *scan)

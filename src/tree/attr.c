@@ -98,7 +98,9 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 
 static int revfs_provider_setattr(struct revfs_node *node, const struct iattr *attr)
 {
-	return READ_ONCE(node->state) == REVFS_STATE_DEAD ? -ENOENT : revfs_setattr(node, attr, NULL);
+	if (READ_ONCE(node->state) == REVFS_STATE_DEAD)
+		return -ENOENT;
+	return revfs_setattr(node, attr, NULL);
 }
 
 /**

@@ -31,7 +31,9 @@ void revfs_modes_put(struct revfs_modes *modes)
 
 static u16 *revfs_chain_for(const struct revfs_roster *roster, const char *name, size_t len)
 {
-	return &roster->chains[reciprocal_scale(full_name_hash(NULL, name, len), roster->count)].first;
+	u32 hash = full_name_hash(NULL, name, len);
+
+	return &roster->chains[reciprocal_scale(hash, roster->count)].first;
 }
 
 /* The index of the entry with this name, or -ENOENT. @name need not end in a NUL. */

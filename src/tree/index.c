@@ -15,7 +15,8 @@
 
 #define REVFS_BUCKET_SIZE	256
 /* The cookies below the first bucket are for ".", ".." and an object's fields. */
-#define REVFS_FIRST_BUCKET	DIV_ROUND_UP(REVFS_FIRST_COOKIE + REVFS_CLASS_MAX_FIELDS, REVFS_BUCKET_SIZE)
+#define REVFS_FIRST_BUCKET \
+	DIV_ROUND_UP(REVFS_FIRST_COOKIE + REVFS_CLASS_MAX_FIELDS, REVFS_BUCKET_SIZE)
 #define REVFS_BUCKETS		(INT_MAX / REVFS_BUCKET_SIZE - REVFS_FIRST_BUCKET)
 
 static hsiphash_key_t revfs_hash_key __ro_after_init;

@@ -39,7 +39,7 @@ void revfs_nodes_exit(void)
 	kmem_cache_destroy(revfs_node_cache);
 }
 
-/* The first of @count new numbers. CPUs take them in batches, so that creating shares no counter. */
+/* The first of @count new numbers. CPUs take them in batches, so creating shares no counter. */
 static u64 revfs_take_inos(unsigned int count)
 {
 	struct revfs_ino_batch *batch = get_cpu_ptr(&revfs_ino_batch);
@@ -171,8 +171,10 @@ static struct revfs_node *revfs_node_zalloc(struct revfs_tree *tree, unsigned in
 	struct revfs_dir *dir;
 
 	if (kind <= REVFS_KIND_OBJECT) {
-		dir = kind == REVFS_KIND_OBJECT ? kmem_cache_zalloc(revfs_object_cache, GFP_KERNEL) :
-						  kzalloc(size, GFP_KERNEL_ACCOUNT);
+		if (kind == REVFS_KIND_OBJECT)
+			dir = kmem_cache_zalloc(revfs_object_cache, GFP_KERNEL);
+		else
+			dir = kzalloc(size, GFP_KERNEL_ACCOUNT);
 		if (!dir)
 			return NULL;
 		revfs_dir_init(dir, tree);

@@ -95,7 +95,7 @@ struct revfs_node {
 	u8 readable : 1;		/* C: it can be opened for reading */
 	u8 writable : 1;		/* C: it can be opened for writing */
 	u8 checks_open : 1;		/* C: its kind has to approve each open */
-	u8 adapted : 1;			/* C: its callbacks wrap code that is not written for revfs */
+	u8 adapted : 1;			/* C: its callbacks wrap code not written for revfs */
 	u8 fixed : 1;			/* C: part of an object, with which it moves and goes */
 	bool called;			/* set by the first call, and never cleared */
 	char short_name[22];		/* C: the first name, if it fits */

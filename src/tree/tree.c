@@ -128,7 +128,8 @@ int revfs_show_trees(struct seq_file *m, void *unused)
 
 	mutex_lock(&revfs_registry_mutex);
 	list_for_each_entry(tree, &revfs_registry, registered)
-		seq_printf(m, "%s %lld\n", tree->name, percpu_counter_sum_positive(&tree->nodes.used));
+		seq_printf(m, "%s %lld\n", tree->name,
+			   percpu_counter_sum_positive(&tree->nodes.used));
 	mutex_unlock(&revfs_registry_mutex);
 	return 0;
 }

@@ -35,7 +35,7 @@ struct revfs_event {
 /* One observer's cached copy of a node, on node->mirrors. To the VFS layer, an inode. */
 struct revfs_mirror {
 	struct rb_node rb;
-	struct revfs_observer *observer;	/* the key; one may have a dying mirror and a new one */
+	struct revfs_observer *observer;	/* the key; a dying mirror may share it */
 };
 
 struct revfs_observer_ops {
@@ -184,7 +184,8 @@ struct revfs_node *revfs_get_child(struct revfs_dir *dir, const char *name, size
 int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
-void revfs_copy_entries(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing, bool hold);
+void revfs_copy_entries(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing,
+			bool hold);
 
 /* place.c */
 

@@ -87,7 +87,8 @@ const struct revfs_file_ops revfs_device_adapter_ops[2] = {
 };
 
 /* sysfs never asks a binary attribute for more than a page. */
-static ssize_t revfs_adapt_bin(struct revfs_file *file, bool write, void *buf, size_t len, loff_t pos)
+static ssize_t revfs_adapt_bin(struct revfs_file *file, bool write, void *buf, size_t len,
+			       loff_t pos)
 {
 	struct revfs_device_adapter *wrapped = revfs_adapter_as(struct revfs_device_adapter, file);
 	struct device *dev = wrapped->adapter.priv;

@@ -58,7 +58,8 @@ static struct revfs_node *revfs_ops_alloc(struct revfs_dir *dir, const struct re
 	*revfs_callbacks_of(node) = (struct revfs_callbacks){ ops, desc->priv };
 	if (adapter) {
 		revfs_callbacks_of(node)->priv = unsafe_memcpy((void *)node + size, adapter,
-							       adapter->size, /* allocated above */);
+							       adapter->size,
+							       /* allocated above */);
 		node->adapted = true;
 	}
 	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;

@@ -124,7 +124,8 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
  * its object has modes of its own, which say when. Returns the modes to follow
  * @old, held, or NULL if memory is short. Drops @asked.
  */
-static struct revfs_modes *revfs_date_modes(struct revfs_modes *asked, const struct revfs_modes *old,
+static struct revfs_modes *revfs_date_modes(struct revfs_modes *asked,
+					    const struct revfs_modes *old,
 					    unsigned int count)
 {
 	size_t size = round_up(struct_size(asked, mode, count), sizeof(u64));

@@ -17,9 +17,9 @@ struct revfs_class_entry {
 	u32 value_size;
 	bool readable, writable, no_dump;
 	bool has_ops;			/* as a blob has, too */
-	bool needs_lock;		/* without the class's lock, a write could be read half done */
+	bool needs_lock;		/* the class has no lock, and a write could tear */
 	bool direct;			/* a load of one member gives the number */
-	bool plain;			/* ... which is shown as it is, with no hook or lock around */
+	bool plain;			/* ... which is shown as it is, with no hook or lock */
 };
 
 /* One directory of a class. */

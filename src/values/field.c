@@ -124,7 +124,9 @@ static struct revfs_node *revfs_ops_field_alloc(struct revfs_object *object,
 						const struct revfs_desc *named)
 {
 	/* A blob's callbacks take the class's lock, so to lockdep they are the class's. */
-	struct revfs_adapter blob = { sizeof(blob), revfs_layout_of(object)->class, object->dir.priv };
+	struct revfs_adapter blob = {
+		sizeof(blob), revfs_layout_of(object)->class, object->dir.priv
+	};
 	struct revfs_desc desc = *named;
 
 	desc.size = field->size;

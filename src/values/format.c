@@ -141,7 +141,8 @@ void revfs_fetch(const struct revfs_format *format, const void *variable, void *
 	}
 	for (unsigned int i = 0; i < format->elements; i++, variable += size) {
 		u64 number = format->storage != REVFS_PER_CPU ? revfs_load(format->type, variable) :
-			     revfs_sum_percpu(format->type, (const void __percpu __force *)variable);
+			     revfs_sum_percpu(format->type,
+					      (const void __percpu __force *)variable);
 
 		revfs_value_set(format, value, i, number);
 	}

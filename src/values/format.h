@@ -58,7 +58,8 @@ size_t revfs_type_size(enum revfs_type type);
 size_t revfs_value_size(const struct revfs_format *format);
 u64 revfs_load_any(enum revfs_type type, const void *variable);
 u64 revfs_value_get(const struct revfs_format *format, const void *value, unsigned int index);
-void revfs_value_set(const struct revfs_format *format, void *value, unsigned int index, u64 number);
+void revfs_value_set(const struct revfs_format *format, void *value, unsigned int index,
+		     u64 number);
 u64 *revfs_value_sum(const struct revfs_format *format, const void *value);
 void revfs_fetch(const struct revfs_format *format, const void *variable, void *value);
 void revfs_assign(const struct revfs_format *format, void *variable, const void *value);

@@ -135,7 +135,8 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 	return revfs_set_range(format, field->min, field->max);
 }
 
-static const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs_field *field)
+static const char *revfs_fill_entry(struct revfs_class_entry *entry,
+				    const struct revfs_field *field)
 {
 	struct revfs_layout *layout = entry->level->layout;
 	const struct revfs_file_ops *ops = field->ops;
@@ -229,7 +230,7 @@ static const char *revfs_class_objection(const struct revfs_class *class)
 		return "a seqcount belongs in its class's .seqcount";
 	if (class->seqcount.type && (class->seqcount.type != REVFS_LOCK_SEQCOUNT ||
 				     class->lock.type == REVFS_LOCK_SEQLOCK))
-		return "a lock or seqlock belongs in its class's .lock, by itself if it is a seqlock";
+		return "a lock belongs in its class's .lock, and a seqlock needs no .seqcount";
 	return NULL;
 }
 
@@ -241,7 +242,8 @@ static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_cla
 	layout->seqcount = class->seqcount;
 	if (class->lock.type != REVFS_LOCK_SEQLOCK)
 		return;
-	layout->lock = (struct revfs_lock){ REVFS_LOCK_SPINLOCK, offset + offsetof(seqlock_t, lock) };
+	layout->lock =
+		(struct revfs_lock){ REVFS_LOCK_SPINLOCK, offset + offsetof(seqlock_t, lock) };
 	layout->seqcount = (struct revfs_lock){ REVFS_LOCK_SEQCOUNT,
 						offset + offsetof(seqlock_t, seqcount) };
 }

@@ -95,8 +95,9 @@ int revfs_members_refresh(struct revfs_object *object)
 int revfs_members_read(struct revfs_object *object, const struct revfs_file *file,
 		       int (*read)(struct revfs_object *object, void *arg), void *arg)
 {
-	bool has_lock = revfs_layout_of(object)->lock.type;
-	seqcount_t *seqcount = revfs_layout_of(object)->reads_lock ? NULL : revfs_seqcount_of(object);
+	const struct revfs_layout *layout = revfs_layout_of(object);
+	seqcount_t *seqcount = layout->reads_lock ? NULL : revfs_seqcount_of(object);
+	bool has_lock = layout->lock.type;
 	unsigned long flags;
 	int err = 0;
 
@@ -152,8 +153,8 @@ int revfs_member_fetch(struct revfs_object *object, const struct revfs_class_ent
 
 	memset(value, 0, entry->value_size);
 	if (format->has_sum)
-		*revfs_value_sum(format, value) = revfs_load(REVFS_TYPE_U64,
-							     object->dir.priv + format->inner_offset);
+		*revfs_value_sum(format, value) =
+			revfs_load(REVFS_TYPE_U64, object->dir.priv + format->inner_offset);
 	if (field->get)
 		return min(field->get(object->dir.priv, field, value), 0);
 	variable = revfs_locate(object, format);

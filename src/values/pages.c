@@ -82,7 +82,7 @@ void revfs_table_free(struct revfs_blob *table)
 	kfree(table);
 }
 
-/* The address of byte @pos. This lowers *@len to the number of bytes that follow it in one piece. */
+/* The address of byte @pos. Lowers *@len to the number of bytes that follow it in one piece. */
 const char *revfs_blob_span(const struct revfs_blob *blob, size_t pos, size_t *len)
 {
 	bool shared;
@@ -187,7 +187,8 @@ static void *revfs_build_slot(const struct revfs_build *build, void *old, unsign
 	if (!written && start >= edit->kept)
 		return NULL;
 	/* Share what is neither written nor cut, if the base has it in the same shape. */
-	if (!written && edit->base->height && (end <= edit->kept || edit->kept == edit->base->len)) {
+	if (!written && edit->base->height &&
+	    (end <= edit->kept || edit->kept == edit->base->len)) {
 		if (!old)
 			return NULL;
 		if (height == 1) {

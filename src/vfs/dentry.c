@@ -98,7 +98,9 @@ static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const struct
 	if (index >= 0) {
 		struct revfs_object *object = revfs_as_object(&dir->node);
 
-		return revfs_field_is_visible(object, index) ? revfs_field_get(object, index) : NULL;
+		if (!revfs_field_is_visible(object, index))
+			return NULL;
+		return revfs_field_get(object, index);
 	}
 	node = revfs_index_find(dir, name->name, name->len);
 	return node && revfs_is_visible(node) ? node : NULL;
@@ -123,7 +125,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 		inode = d_inode(dentry);
 		node = inode ? revfs_node_of(inode) : NULL;
 		ino = revfs_visible_ino(dir, &dentry->d_name);
-		/* Numbers are never reused, and a field keeps its node while an inode holds that. */
+		/* Numbers are never reused, and a field keeps its node while it has an inode. */
 		ret = ino == revfs_ino(node);
 		if (ret) {
 			revfs_stamp(dentry, dir, node);

@@ -117,7 +117,7 @@ static int revfs_call_rename_hook(const struct revfs_tree_ops *ops, struct revfs
 
 	if (!ops->rename)
 		return -EPERM;
-	/* The hook may commit to the new name, so do not ask it about a move that is bound to fail. */
+	/* The hook may commit to the new name, so do not ask it about a move that must fail. */
 	err = revfs_move_refusal(move);
 	if (err)
 		return err;

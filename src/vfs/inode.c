@@ -105,7 +105,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	inode->i_ino = node->ino;
 	inode->i_mode = READ_ONCE(node->mode);
 	inode->i_flags |= S_NOATIME;
-	/* Newer kernels take their fastest permission check only for an inode known to have no ACL. */
+	/* Newer kernels use their fastest permission check only if it is known to have no ACL. */
 	cache_no_acl(inode);
 	revfs_set_ops(inode, super->tree, node);
 	lockdep_annotate_inode_mutex_key(inode);

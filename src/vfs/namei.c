@@ -27,7 +27,7 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 
 	revfs_negative_forget(dentry);
 	revfs_stamp(dentry, dir, revfs_node_of(inode));
-	/* revfs_cache_miss() may have left it unhashed. Under i_rwsem, no other dentry has the name. */
+	/* revfs_cache_miss() may have left it unhashed. Under i_rwsem, no other has the name. */
 	if (revfs_is_unhashed(dentry))
 		d_add(dentry, inode);
 	else

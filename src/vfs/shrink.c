@@ -47,7 +47,7 @@ void revfs_drop_dentry(struct dentry *dentry)
 {
 	if (!revfs_is_dir_dentry(dentry))
 		d_invalidate(dentry);
-	else if (revfs_is_unhashed(dentry))	/* as the root is; d_invalidate() would do nothing */
+	else if (revfs_is_unhashed(dentry))	/* as the root is; d_invalidate() skips those */
 		revfs_shrink_below(dentry);
 	else
 		revfs_shrink_gated(dentry, d_invalidate);

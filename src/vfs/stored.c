@@ -273,7 +273,8 @@ static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 {
 	struct inode *inode = file_inode(filp);
 	/* A writer may seek to the end in order to append. */
-	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) : i_size_read(inode);
+	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) :
+						   i_size_read(inode);
 
 	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE, size);
 }

@@ -85,7 +85,8 @@ static int revfs_store_labels(struct inode *inode, const struct xattr *labels, v
 
 	for (const struct xattr *label = labels; !err && label->name; label++) {
 		snprintf(name, sizeof(name), XATTR_SECURITY_PREFIX "%s", label->name);
-		err = revfs_xattr_set(revfs_node_of(inode), name, label->value, label->value_len, 0);
+		err = revfs_xattr_set(revfs_node_of(inode), name, label->value,
+				      label->value_len, 0);
 	}
 	return err;
 }

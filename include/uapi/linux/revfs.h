@@ -203,7 +203,7 @@ struct revfs_schema_class {
 #define REVFS_VALUE_NUMBERS	1	/* a number in each word */
 #define REVFS_VALUE_ENUM	2	/* one word, which indexes the names */
 #define REVFS_VALUE_FLAGS	3	/* one word, whose bit numbers index the names */
-#define REVFS_VALUE_HISTOGRAM	4	/* a count for each bound, one for the rest, perhaps a sum */
+#define REVFS_VALUE_HISTOGRAM	4	/* a count for each bound and the rest; perhaps a sum */
 #define REVFS_VALUE_TEXT	5	/* two words: an offset from the sample's start, a length */
 
 /* revfs_schema_field.flags */
