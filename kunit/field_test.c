@@ -175,7 +175,7 @@ static void a_long_value_is_shown_whole(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, memchr_inv(wide, 0xff, sizeof(*wide)));
 }
 
-static void a_histogram_has_a_line_for_each_bucket(struct kunit *test)
+static void a_histogram_has_one_line_a_bucket(struct kunit *test)
 {
 	struct all *all;
 
@@ -308,7 +308,7 @@ static struct kunit_case field_cases[] = {
 	KUNIT_CASE(strings_are_in_the_object_or_behind_a_pointer),
 	KUNIT_CASE(bitmaps_and_cpumasks_are_lists_or_masks),
 	KUNIT_CASE(a_long_value_is_shown_whole),
-	KUNIT_CASE(a_histogram_has_a_line_for_each_bucket),
+	KUNIT_CASE(a_histogram_has_one_line_a_bucket),
 	KUNIT_CASE(a_blob_is_a_binary_file),
 	KUNIT_CASE(per_cpu_numbers_are_summed),
 	KUNIT_CASE(hooks_get_the_field_and_can_refuse_or_clamp),

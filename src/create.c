@@ -252,8 +252,10 @@ struct revfs_node *revfs_create_object(struct revfs_node *parent, const struct r
 	struct revfs_desc desc = { .name = name, .mode = 0755, .priv = object, .class = class };
 	va_list args;
 
+	if (!name_format)
+		return revfs_refuse(parent, NULL, "it has no name");
 	va_start(args, name_format);
-	vsnprintf(name, sizeof(name), name_format ?: "", args);
+	vsnprintf(name, sizeof(name), name_format, args);
 	va_end(args);
 	return class ? revfs_create(parent, &desc) : revfs_refuse(parent, name, "it has no class");
 }

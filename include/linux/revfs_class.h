@@ -171,8 +171,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 #ifdef __CHECKER__
 /* sparse has no __builtin_classify_type(), so the types are left to the compiler. */
-#define __revfs_type_of(x)	REVFS_TYPE_U8
-#define __revfs_is_pointer(x)	false
+#define __revfs_type_of(...)	REVFS_TYPE_U8
+#define __revfs_is_pointer(...)	false
 #else
 /* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
 #define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
