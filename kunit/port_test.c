@@ -16,11 +16,12 @@ static int long_show(struct seq_file *m, void *unused)
 
 static void a_show_function_has_its_data_and_a_page_at_its_first_call(struct kunit *test)
 {
-	static char data[] = "end";
+	static char data[4] = "end";
 	struct revfs_node *node = revfs_create_show(ROOT(test), "f", 0444, long_show, data);
 
 	calls = 0;
-	KUNIT_EXPECT_STREQ(test, text_at(test, must_open(test, "f", O_RDONLY), PAGE_SIZE - 4), "end");
+	KUNIT_EXPECT_STREQ(test, text_at(test, must_open(test, "f", O_RDONLY), PAGE_SIZE - 4),
+			   "end");
 	KUNIT_EXPECT_EQ(test, calls, 1);
 	KUNIT_EXPECT_PTR_EQ(test, revfs_priv(node), (void *)data);
 	EXPECT_ERR(test, revfs_create_show(ROOT(test), "g", 0444, NULL, data), -EINVAL);
@@ -60,7 +61,8 @@ static void a_get_and_set_pair_parses_as_in_debugfs(struct kunit *test)
 	try_spellings_on(test, "signed", negative, ARRAY_SIZE(negative));
 	KUNIT_EXPECT_EQ(test, put(test, "get", "1"), -EACCES);
 	KUNIT_EXPECT_STREQ(test, get(test, "set"), "error " __stringify(EACCES));
-	EXPECT_ERR(test, revfs_create_get_set(ROOT(test), "x", 0644, NULL, NULL, NULL, NULL), -EINVAL);
+	EXPECT_ERR(test, revfs_create_get_set(ROOT(test), "x", 0644, NULL, NULL, NULL, NULL),
+		   -EINVAL);
 }
 
 static ssize_t level_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -105,6 +107,23 @@ static void a_devices_group_appears_whole_with_its_own_modes(struct kunit *test)
 	root_device_unregister(dev);
 }
 
+static umode_t anyone_writes(struct kobject *kobj, struct attribute *attr, int index)
+{
+	return 0222;
+}
+
+static void an_attribute_gets_no_more_access_than_sysfs_gives(struct kunit *test)
+{
+	static const struct attribute_group group = { .is_visible = anyone_writes, .attrs = attrs };
+	struct device *dev = add_device(test);
+
+	KUNIT_EXPECT_EQ(test, revfs_create_device_group(ROOT(test), dev, &group), 0);
+	KUNIT_EXPECT_EQ(test, stat_of(test, "level").mode, S_IFREG | 0220);
+	EXPECT_ERR(test, try_open(test, "level", O_RDONLY), -EACCES);
+	use_tree_ops(test, NULL);
+	root_device_unregister(dev);
+}
+
 /* The attribute's constness differs from kernel to kernel. */
 #ifdef HAVE_BIN_SIZE
 #define BIN_CONST const
@@ -139,6 +158,7 @@ static struct kunit_case port_cases[] = {
 	KUNIT_CASE(a_show_function_has_its_data_and_a_page_at_its_first_call),
 	KUNIT_CASE(a_get_and_set_pair_parses_as_in_debugfs),
 	KUNIT_CASE(a_devices_group_appears_whole_with_its_own_modes),
+	KUNIT_CASE(an_attribute_gets_no_more_access_than_sysfs_gives),
 	KUNIT_CASE(a_devices_binary_attribute_keeps_its_size),
 	{ }
 };

@@ -2,6 +2,7 @@
 /* Sets: who gets what, and what becomes of bad arguments. */
 #include <linux/landlock.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -29,8 +30,9 @@ TEST(modes_keep_values_out_of_an_ordinary_users_set)
 	k_object("o", "");
 	k_object("p", "");
 	OK(chmod("a/p/x", 0600) ?: chmod("a/p/stats", 0744) ?: chown("a/p/secret", NOBODY, 0));
-	CHECK_EQ(sh("mkdir no-search no-list open && for f in no-search/f no-list/f open/f open/mine "
-		    "open/roots; do echo 1 >$f; done && chmod 744 no-search && chmod 711 no-list && "
+	CHECK_EQ(sh("mkdir no-search no-list open && "
+		    "echo 1 | tee no-search/f no-list/f open/f open/mine >open/roots && "
+		    "chmod 744 no-search && chmod 711 no-list && "
 		    "chmod 600 open/mine open/roots && chown %d open/mine", NOBODY), 0);
 	roots = set_open("a");
 	become_nobody();
@@ -48,7 +50,9 @@ TEST(modes_keep_values_out_of_an_ordinary_users_set)
 
 TEST(landlock_keeps_values_out_of_an_ordinary_users_set)
 {
-	struct landlock_ruleset_attr handled = { .handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE };
+	struct landlock_ruleset_attr handled = {
+		.handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE,
+	};
 	struct landlock_path_beneath_attr rule = { .allowed_access = LANDLOCK_ACCESS_FS_READ_FILE };
 	int ruleset = OK(syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0));
 
@@ -80,6 +84,24 @@ TEST(a_mount_keeps_what_it_covers_out_of_an_ordinary_users_set)
 	become_nobody();
 	CHECK_STR(paths_for_me("a"), "open");
 	CHECK_STR(paths_for_me("b"), "covered/x field/x file open");
+}
+
+TEST(a_set_says_when_a_lease_kept_a_file_out)
+{
+	struct set set;
+	int leased;
+
+	put("f", "1");
+	leased = OK(open("f", O_RDWR));
+	signal(SIGIO, SIG_IGN);
+	if (fcntl(leased, F_SETLEASE, F_WRLCK))
+		skip("this kernel has no leases here");
+	become_nobody();
+	set = set_open(".");
+	CHECK_STR(set_paths(&set), "");
+	CHECK_EQ(set_read(&set), REVFS_SAMPLE_GAINED);
+	OK(close(leased));
+	CHECK_STR(paths_for_me("."), "f");
 }
 
 TEST(opening_a_set_leaves_no_file_open_behind)

@@ -85,7 +85,8 @@ TEST(the_schema_describes_each_class_once)
 	CHECK(field->nr_labels == 3 && ((__u64 *)SET_STRING(field, labels))[2] == 1000);
 	CHECK_STR(SET_STRING(field, unit), "microseconds");
 	field = set_find(&set, "nic0/duplex")->field;
-	CHECK(field->type == REVFS_VALUE_ENUM && !memcmp(SET_STRING(field, labels), "half\0full", 10));
+	CHECK(field->type == REVFS_VALUE_ENUM &&
+	      !memcmp(SET_STRING(field, labels), "half\0full", 10));
 	CHECK_EQ(set_find(&set, "nic0/features")->field->type, REVFS_VALUE_FLAGS);
 	set_read(&set);
 	CHECK_STR(set_show(&set, "nic0/queue1/latency"), "0 3 0 0 150\n");
@@ -113,8 +114,14 @@ TEST(an_object_is_refreshed_once_and_one_failure_spares_its_other_fields)
 
 TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 {
-	static const struct { enum puppet_op op; const char *path; int number; const char *arg;
-			      __u32 flags; const char *gone; } rows[] = {
+	static const struct {
+		enum puppet_op op;
+		const char *path;
+		int number;
+		const char *arg;
+		__u32 flags;
+		const char *gone;
+	} rows[] = {
 		{ PUPPET_CREATE, "d/o/stats/new", PUPPET_U32, "", REVFS_SAMPLE_GAINED, NULL },
 		{ PUPPET_CREATE, "d/new", PUPPET_DIR | PUPPET_HIDDEN, "", 0, NULL },
 		{ PUPPET_CREATE, "outside", PUPPET_U32, "", 0, NULL },
@@ -123,9 +130,10 @@ TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 		{ PUPPET_HIDE, "d", 0, "", REVFS_SAMPLE_LOST, "o/x" },
 		{ PUPPET_MOVE, "d/n", 0, "moved", REVFS_SAMPLE_LOST, NULL },
 		{ PUPPET_MOVE, "d/o", 0, "moved-too", REVFS_SAMPLE_LOST, NULL },
-		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_X, "", REVFS_SAMPLE_LOST, "o/x" },
-		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_STATS, "", REVFS_SAMPLE_LOST,
-		  "o/stats/inner" },
+		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_X, "", REVFS_SAMPLE_LOST,
+		  "o/x" },
+		{ PUPPET_UPDATE, "d/o", PUPPET_OMIT_GATED | PUPPET_OMIT_STATS, "",
+		  REVFS_SAMPLE_LOST, "o/stats/inner" },
 		{ PUPPET_UPDATE, "d/o", 0, "", REVFS_SAMPLE_GAINED, NULL },
 	};
 
@@ -148,6 +156,49 @@ TEST(a_sample_says_what_has_gone_and_that_something_has_come)
 		k_do(REMOVE, "d");
 		set_close(&set);
 	}
+}
+
+TEST(a_field_that_comes_back_is_only_in_new_sets)
+{
+	struct set old, new;
+
+	puppet_start();
+	k_object("o", "");
+	for (int round = 0; round < 2; round++) {
+		old = set_open("a");
+		k_set(UPDATE, "o", PUPPET_OMIT_X | PUPPET_OMIT_STATS);
+		k_set(UPDATE, "o", 0);
+		new = set_open("a");
+		k_set(UPDATE, "o", PUPPET_READ_ONLY_X);
+		CHECK_EQ(set_read(&old), REVFS_SAMPLE_GAINED | REVFS_SAMPLE_LOST);
+		CHECK_STR(set_show(&old, "o/x"), "gone");
+		CHECK_STR(set_show(&old, "o/stats/inner"), "gone");
+		CHECK_STR(set_show(&old, "o/gated"), "-5\n");
+		CHECK_EQ(set_read(&new), 0);
+		CHECK_STR(set_show(&new, "o/x"), "0\n");
+	}
+}
+
+static void *read_set(void *set)
+{
+	set_read(set);
+	return NULL;
+}
+
+TEST(an_update_does_not_wait_for_readers_of_the_objects_inside)
+{
+	pthread_t reader;
+	struct set set;
+
+	puppet_start();
+	k_object("o", "x");
+	k_object("o/inside", "");
+	set = set_open("a");
+	reader = gated(read_set, &set);
+	k_set(UPDATE, "o", PUPPET_OMIT_X);
+	k_set(GATE, "", false);
+	join(reader);
+	CHECK_STR(set_show(&set, "o/inside/gated"), "-5\n");
 }
 
 /* Each value is written once, with the number in its name, before it is moved into place. */

@@ -139,11 +139,14 @@ struct revfs_lock {
  * @refresh: Optional: bring @object up to date before it is read, for instance from
  *	the hardware. It is called outside the class's lock, may sleep, and runs
  *	once for each read of a file, but only once for the whole object in a scan.
+ *	Like a field's hooks, it must not hide, update or remove its object.
  * @lock: Optional, from REVFS_LOCK(): held while a field is read or written. A
  *	spinlock or seqlock is taken with interrupts off.
  * @seqcount: Optional, from REVFS_LOCK(): reads are repeated until it stands still,
  *	and so are their get hooks. If the class has a @lock too, that must be the
- *	lock of the seqcount's writers, and a write through a file is one of them.
+ *	lock of the seqcount's writers, and revfs's own store is one of their writes.
+ *	Readers then take the lock after a few tries, or at once if any field has a
+ *	get or set hook or is behind a pointer. The same holds for a seqlock.
  *
  * Fields with ops take no part in @refresh, @lock and @seqcount. The class and all
  * that it points to must be static.
@@ -166,23 +169,25 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 #define __revfs_member(stype, member)	(((stype *)0)->member)
 
-/* Associations for _Generic(): the C type, or an array of it. */
-#define __REVFS_IS(ctype, type)		ctype: type, ctype *: type, const ctype *: type
-#define __REVFS_IS_INT(ctype)							\
-	__REVFS_IS(unsigned ctype, REVFS_TYPE_U8 + __builtin_ctz(sizeof(ctype))), \
-	__REVFS_IS(signed ctype, REVFS_TYPE_S8 + __builtin_ctz(sizeof(ctype)))
+#ifdef __CHECKER__
+/* sparse has no __builtin_classify_type(), so the types are left to the compiler. */
+#define __revfs_type_of(...)	REVFS_TYPE_U8
+#define __revfs_is_pointer(...)	false
+#else
+/* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
+#define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
+#define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
+
+#define __REVFS_LONG(type32)	((type32) + (BITS_PER_LONG == 64))
 
 /* There is no default, so any other type does not compile. */
-#define __revfs_type_of(x) _Generic(x,						\
-	__REVFS_IS_INT(char), __REVFS_IS_INT(short), __REVFS_IS_INT(int),	\
-	__REVFS_IS_INT(long), __REVFS_IS_INT(long long),			\
-	__REVFS_IS(bool, REVFS_TYPE_BOOL),					\
-	__REVFS_IS(atomic_t, REVFS_TYPE_ATOMIC),				\
-	__REVFS_IS(atomic64_t, REVFS_TYPE_ATOMIC64),				\
-	__REVFS_IS(struct cpumask, REVFS_TYPE_CPUMASK),				\
-	__REVFS_IS(struct percpu_counter, REVFS_TYPE_PERCPU_COUNTER),		\
-	char: __REVFS_CHAR_TYPE,						\
-	char *: REVFS_TYPE_STRING, const char *: REVFS_TYPE_STRING)
+#define __revfs_type_of(x) _Generic(__revfs_element(x),				\
+	u8 : REVFS_TYPE_U8, u16 : REVFS_TYPE_U16, u32 : REVFS_TYPE_U32, u64 : REVFS_TYPE_U64, \
+	s8 : REVFS_TYPE_S8, s16 : REVFS_TYPE_S16, s32 : REVFS_TYPE_S32, s64 : REVFS_TYPE_S64, \
+	unsigned long : __REVFS_LONG(REVFS_TYPE_U32), long : __REVFS_LONG(REVFS_TYPE_S32), \
+	bool : REVFS_TYPE_BOOL, atomic_t : REVFS_TYPE_ATOMIC, atomic64_t : REVFS_TYPE_ATOMIC64, \
+	struct cpumask : REVFS_TYPE_CPUMASK, struct percpu_counter : REVFS_TYPE_PERCPU_COUNTER, \
+	char : __revfs_has_elements(x) ? REVFS_TYPE_STRING : __REVFS_CHAR_TYPE)
 
 #ifdef __CHAR_UNSIGNED__
 #define __REVFS_CHAR_TYPE REVFS_TYPE_U8
@@ -191,7 +196,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #endif
 
 /* The comma turns an array into a pointer, and leaves any other type as it is. */
-#define __revfs_is_pointer(x) (__builtin_classify_type(x) == 5 && __same_type(x, ((void)0, x)))
+#define __revfs_is_pointer(x) (__revfs_has_elements(x) && __same_type(x, ((void)0, x)))
+#endif /* __CHECKER__ */
 
 /* A pointer to a number does not compile: it could be an array, or be per CPU. */
 #define __revfs_storage_of(x)							\
@@ -255,7 +261,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @...: as for REVFS_FIELD()
  */
 #define REVFS_PERCPU(stype, pointer, _mode, ...) \
-	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode, __VA_ARGS__)
+	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode,	\
+		       __VA_ARGS__)
 
 /**
  * REVFS_PERCPU_MEMBER() - likewise, for one member of a per-CPU struct
@@ -292,7 +299,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_BLOB(stype, member, _mode) {					\
 	.name = #member, .mode = (_mode), .offset = offsetof(stype, member),	\
 	.size = sizeof(typeof(__revfs_member(stype, member))),			\
-	.type = REVFS_TYPE_BLOB + BUILD_BUG_ON_ZERO(__revfs_is_pointer(__revfs_member(stype, member))) }
+	.type = REVFS_TYPE_BLOB +						\
+		BUILD_BUG_ON_ZERO(__revfs_is_pointer(__revfs_member(stype, member))) }
 
 /**
  * REVFS_ENUM() - show an integer by name

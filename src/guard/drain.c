@@ -4,6 +4,7 @@
 #include <linux/wait_bit.h>
 
 #include "guard/call.h"
+#include "tree/fields.h"
 
 struct revfs_async_drain {
 	struct work_struct work;
@@ -96,7 +97,9 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 
 static bool revfs_outdate_scan(struct revfs_call *call, void *arg)
 {
-	if (revfs_is_object(call->node) && revfs_drain_covers(arg, call->node))
+	const struct revfs_drain *drain = arg;
+
+	if (revfs_is_object(call->node) && revfs_top_of(revfs_as_object(call->node)) == drain->top)
 		call->outdated = true;
 	return false;
 }
@@ -120,7 +123,8 @@ static bool revfs_must_await(struct revfs_call *call, void *arg)
 
 	lockdep_assert_held(&call->cpu->lock);
 
-	if (call->task == current || !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
+	if (call->task == current ||
+	    !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
 	    !revfs_drain_covers(drain, call->node))
 		return false;
 	if (drain->late && call->drain) {

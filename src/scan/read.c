@@ -22,6 +22,7 @@ struct revfs_reader {
 	u64 *words, *words_end;
 	u16 *status;
 	struct revfs_readings next;	/* the stage's free part */
+	struct revfs_node *last_field;	/* for revfs_field_scan() */
 	struct revfs_file file;
 	struct revfs_version version;
 };
@@ -109,11 +110,13 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version);
+		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version,
+				       &reader->last_field);
 		if (err) {
+			umode_t mode = revfs_entry_mode(object, revfs_entry_number(column->entry));
+
 			memset64(words, 0, 2);
-			revfs_fail_value(reader, i, err, revfs_is_gone(&reader->file) ||
-					 !revfs_entry_mode(object, revfs_entry_number(column->entry)));
+			revfs_fail_value(reader, i, err, !mode || revfs_is_gone(&reader->file));
 		} else if (revfs_add_text(reader, words)) {
 			return -EFAULT;
 		}
@@ -121,51 +124,75 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 	return 0;
 }
 
-static __always_inline int revfs_read_item(struct revfs_reader *reader, const struct revfs_item *item)
+/* An object, or a file that holds text. */
+static __always_inline int revfs_read_item(struct revfs_reader *reader,
+					   const struct revfs_item *item)
 {
 	const struct revfs_plan *plan = &item->shape->plan;
-	int err;
+	int err = 0;
 
 	reader->file.node = item->node;
 	reader->file.gen = item->gen;
 	if (plan->modes) {
 		revfs_sample_object(&reader->file, plan, &reader->next);
-		return plan->has_text ? revfs_read_text_fields(reader, plan) : 0;
+		if (plan->has_text)
+			err = revfs_read_text_fields(reader, plan);
+	} else {
+		if (unlikely(READ_ONCE(item->node->rev) != item->rev))
+			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		err = revfs_read_text_file(reader);
 	}
-	if (unlikely(READ_ONCE(item->node->rev) != item->rev))
-		reader->sample.flags |= REVFS_SAMPLE_LOST;
-	if (plan->has_text)
-		return revfs_read_text_file(reader);
-	err = revfs_kind_of(item->node)->read_number(&reader->file, reader->next.words);
-	if (unlikely(err)) {
-		*reader->next.words = 0;
-		revfs_fail_value(reader, 0, err, true);
+	reader->next.words += plan->nr_words;
+	reader->next.status += plan->nr_columns;
+	return err;
+}
+
+/*
+ * Files that hold one number each, from @item on, while they are alike and fit the
+ * stage. None of them can block. Returns the first item that was not read.
+ */
+static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader *reader,
+							    const struct revfs_item *item,
+							    const struct revfs_item *end)
+{
+	const struct revfs_shape *shape = item->shape;
+	u64 *word = reader->next.words;
+
+	end = min(end, item + (reader->words_end - word));
+	for (; item < end && item->shape == shape; item++, word++) {
+		struct revfs_node *node = item->node;
+
+		if (unlikely(READ_ONCE(node->rev) != item->rev))
+			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		if (unlikely(revfs_kind_of(node)->read_number(node, item->gen, word))) {
+			*word = 0;
+			revfs_fail_value(reader, word - reader->next.words, -ENODEV, true);
+		}
 	}
-	return 0;
+	reader->next.status += word - reader->next.words;
+	reader->next.words = word;
+	return item;
 }
 
 static int revfs_read_items(struct revfs_reader *reader)
 {
-	const struct revfs_item *item;
-	int err;
+	const struct revfs_item *item = reader->set->items.data;
+	const struct revfs_item *end = reader->set->items.data + reader->set->items.len;
+	int err = 0;
 
-	revfs_for_each_in(item, &reader->set->items) {
+	while (item < end && !err) {
 		const struct revfs_plan *plan = &item->shape->plan;
 
 		if (unlikely(fatal_signal_pending(current)))
-			return -EINTR;
-		if (unlikely(reader->next.words + plan->nr_words > reader->words_end)) {
+			err = -EINTR;
+		else if (unlikely(reader->next.words + plan->nr_words > reader->words_end))
 			err = revfs_flush_stage(reader);
-			if (err)
-				return err;
-		}
-		err = revfs_read_item(reader, item);
-		if (unlikely(err))
-			return err;
-		reader->next.words += plan->nr_words;
-		reader->next.status += plan->nr_columns;
+		else if (plan->modes || plan->has_text)
+			err = revfs_read_item(reader, item++);
+		else
+			item = revfs_read_numbers(reader, item, end);
 	}
-	return revfs_flush_stage(reader);
+	return err ?: revfs_flush_stage(reader);
 }
 
 /* The revisions that keep dentries right also say whether a new set would differ. */
@@ -177,7 +204,8 @@ static u32 revfs_compare_revisions(const struct revfs_set *set)
 	revfs_for_each_in(listed, &set->listed) {
 		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev))
 			flags |= REVFS_SAMPLE_GAINED;
-		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) && listed != top)
+		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) &&
+		    listed != top)
 			flags |= REVFS_SAMPLE_LOST;
 		if (unlikely(need_resched()))
 			cond_resched();
@@ -203,6 +231,7 @@ static int revfs_take_sample(struct revfs_reader *reader)
 	reader->words_to = reader->buf + reader->sample.words_offset;
 	reader->status_to = reader->buf + reader->sample.status_offset;
 	err = revfs_read_items(reader);
+	revfs_put(reader->last_field);
 	kvfree(reader->words);
 	if (!err && clear_user(reader->status_to, text - reader->status_to))
 		err = -EFAULT;
@@ -216,6 +245,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 	struct revfs_reader reader = {
 		.set = set,
 		.sample.size = set->totals.sample_size,
+		.sample.flags = set->missed ? REVFS_SAMPLE_GAINED : 0,
 		.sample.words_offset = REVFS_WORDS_OFFSET,
 		.sample.status_offset = revfs_status_offset(set),
 		.buf = buf,

@@ -14,12 +14,13 @@
  * node takes them from the object, whose lock keeps the two in step.
  */
 #include <linux/slab.h>
+#include <linux/stringhash.h>
 
 #include "tree/fields.h"
 
 static void revfs_modes_free(struct rcu_head *rcu)
 {
-	kfree(container_of(rcu, struct revfs_modes, rcu));
+	kvfree(container_of(rcu, struct revfs_modes, rcu));
 }
 
 void revfs_modes_put(struct revfs_modes *modes)
@@ -28,24 +29,38 @@ void revfs_modes_put(struct revfs_modes *modes)
 		revfs_defer(&modes->rcu, revfs_modes_free, sizeof(*modes));
 }
 
+static u16 *revfs_chain_for(const struct revfs_roster *roster, const char *name, size_t len)
+{
+	u32 hash = full_name_hash(NULL, name, len);
+
+	return &roster->chains[reciprocal_scale(hash, roster->count)].first;
+}
+
 /* The index of the entry with this name, or -ENOENT. @name need not end in a NUL. */
 int revfs_roster_find(const struct revfs_roster *roster, const char *name, size_t len)
 {
-	unsigned int low = 0, high = roster->count;
+	unsigned int link = roster->count ? *revfs_chain_for(roster, name, len) : 0;
 
-	while (low < high) {
-		unsigned int middle = (low + high) / 2;
-		const char *other = roster->names[roster->sorted[middle]];
-		int order = strncmp(other, name, len) ?: !!other[len];
+	for (; link; link = roster->chains[link - 1].next) {
+		const char *other = roster->names[link - 1];
 
-		if (!order)
-			return roster->sorted[middle];
-		if (order < 0)
-			low = middle + 1;
-		else
-			high = middle;
+		if (!strncmp(other, name, len) && !other[len])
+			return link - 1;
 	}
 	return -ENOENT;
+}
+
+/* Let an entry of a new roster be found. False if an earlier one has its name. */
+bool revfs_roster_hash(struct revfs_roster *roster, unsigned int index)
+{
+	const char *name = roster->names[index];
+	u16 *first = revfs_chain_for(roster, name, strlen(name));
+
+	if (revfs_roster_find(roster, name, strlen(name)) >= 0)
+		return false;
+	roster->chains[index].next = *first;
+	*first = index + 1;
+	return true;
 }
 
 /* The index of the field that has this name in @dir, left out or not; or -ENOENT. */
@@ -88,27 +103,6 @@ static struct revfs_field_nodes *revfs_locked_nodes(struct revfs_object *object)
 	return rcu_dereference_protected(object->nodes, lockdep_is_held(&object->dir.node.lock));
 }
 
-/* Lock the object's array of nodes, making one if there is none. NULL if memory is short. */
-static struct revfs_field_nodes *revfs_lock_nodes(struct revfs_object *object)
-{
-	struct revfs_field_nodes *new;
-
-	spin_lock(&object->dir.node.lock);
-	if (!revfs_locked_nodes(object)) {
-		spin_unlock(&object->dir.node.lock);
-		new = kzalloc(struct_size(new, node, object->roster->count),
-			      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-		if (!new)
-			return NULL;
-		spin_lock(&object->dir.node.lock);
-		if (revfs_locked_nodes(object))
-			kfree(new);
-		else
-			rcu_assign_pointer(object->nodes, new);
-	}
-	return revfs_locked_nodes(object);
-}
-
 /*
  * Make @new the field's node, and return it. If another lookup has been quicker,
  * hold its node and return that instead. A node that is being freed is replaced.
@@ -116,11 +110,23 @@ static struct revfs_field_nodes *revfs_lock_nodes(struct revfs_object *object)
 static struct revfs_node *revfs_field_install(struct revfs_object *object, unsigned int index,
 					      struct revfs_node *new)
 {
-	struct revfs_field_nodes *nodes = revfs_lock_nodes(object);
+	struct revfs_field_nodes *nodes;
 	struct revfs_node *node;
 
-	if (!nodes)
-		return ERR_PTR(-ENOMEM);
+	spin_lock(&object->dir.node.lock);
+	if (!revfs_locked_nodes(object)) {
+		spin_unlock(&object->dir.node.lock);
+		nodes = kzalloc(struct_size(nodes, node, object->roster->count),
+				GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		if (!nodes)
+			return ERR_PTR(-ENOMEM);
+		spin_lock(&object->dir.node.lock);
+		if (revfs_locked_nodes(object))
+			kfree(nodes);
+		else
+			rcu_assign_pointer(object->nodes, nodes);
+	}
+	nodes = revfs_locked_nodes(object);
 	node = rcu_dereference_protected(nodes->node[index], true);
 	if (!node || !refcount_inc_not_zero(&node->ref)) {
 		nodes->count += !node;

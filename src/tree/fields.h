@@ -5,21 +5,35 @@
 
 #include "tree/tree.h"
 
+/* A hash table with a chain for each entry. These are indexes plus one, and 0 ends a chain. */
+struct revfs_chain {
+	u16 first;			/* of the chain with this number */
+	u16 next;			/* after the entry with this number */
+};
+
 /* The names in one directory of a class. This is revfs's own copy, and constant. */
 struct revfs_roster {
 	unsigned int first;		/* where its entries begin in a struct revfs_modes */
 	unsigned int count;
 	const char **names;		/* in table order, subdirectories included */
 	struct revfs_roster **subdirs;	/* for each entry; NULL for a field */
-	u16 *sorted;			/* the indexes of all entries, by name */
+	struct revfs_chain *chains;	/* of all entries, by name */
 };
 
-/* The mode of each entry of a class; 0 if it is left out. Constant, and shared between objects. */
+/* The mode of each entry of a class; 0 if it is left out. Constant, and mostly shared. */
 struct revfs_modes {
 	refcount_t ref;
 	struct rcu_head rcu;
+	/* Both zero in modes that are shared; see revfs_date_modes(). */
+	u64 serial;			/* rises with each update of the object */
+	u64 *came_back;			/* for each entry: the serial since which it is there */
 	umode_t mode[];
 };
+
+static inline u64 revfs_came_back(const struct revfs_modes *modes, unsigned int number)
+{
+	return modes->came_back ? modes->came_back[number] : 0;
+}
 
 /* The fields that have a node just now. These pointers hold no references. */
 struct revfs_field_nodes {
@@ -82,7 +96,21 @@ static inline umode_t revfs_entry_mode(const struct revfs_object *object, unsign
 	return mode;
 }
 
-/* Likewise, for an entry of this directory. */
+/* Whether an entry has been there without a break since the object had the modes @then. */
+static inline bool revfs_entry_has_stayed(const struct revfs_object *object, unsigned int number,
+					  const struct revfs_modes *then)
+{
+	const struct revfs_modes *now;
+	bool stayed;
+
+	rcu_read_lock();
+	now = rcu_dereference(object->modes);
+	stayed = now->mode[number] && revfs_came_back(now, number) <= then->serial;
+	rcu_read_unlock();
+	return stayed;
+}
+
+/* The mode of an entry of this directory, or 0. */
 static inline umode_t revfs_field_mode(const struct revfs_object *object, unsigned int index)
 {
 	return revfs_entry_mode(object, object->roster->first + index);
@@ -98,6 +126,7 @@ static inline struct revfs_node *revfs_field_node(struct revfs_object *object, u
 
 /* fields.c */
 void revfs_modes_put(struct revfs_modes *modes);
+bool revfs_roster_hash(struct revfs_roster *roster, unsigned int index);
 int revfs_roster_find(const struct revfs_roster *roster, const char *name, size_t len);
 int revfs_field_find(const struct revfs_dir *dir, const char *name, size_t len);
 bool revfs_field_is_visible(const struct revfs_object *object, unsigned int index);

@@ -17,9 +17,9 @@ struct revfs_class_entry {
 	u32 value_size;
 	bool readable, writable, no_dump;
 	bool has_ops;			/* as a blob has, too */
-	bool needs_lock;		/* without the class's lock, a write could be read half done */
+	bool needs_lock;		/* the class has no lock, and a write could tear */
 	bool direct;			/* a load of one member gives the number */
-	bool plain;			/* ... which is shown as it is, with no hook or lock around */
+	bool plain;			/* ... which is shown as it is, with no hook or lock */
 };
 
 /* One directory of a class. */
@@ -45,12 +45,13 @@ struct revfs_layout {
 	const struct revfs_class *class;	/* the provider's, like an entry's field */
 	struct revfs_lock lock, seqcount;	/* a seqlock is one of each */
 	bool has_refresh;
+	bool reads_lock;		/* readers go straight to @lock, and not by @seqcount */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together in these, and come after its own entry. */
 	struct revfs_class_entry *entries;
 	const char **names;
 	struct revfs_roster **subdirs;
-	u16 *sorted;
+	struct revfs_chain *chains;
 	struct rcu_head rcu;
 	struct revfs_level levels[];
 };
@@ -112,6 +113,6 @@ extern const struct revfs_file_ops revfs_blob_field_ops;
 struct revfs_node *revfs_field_alloc(struct revfs_node *dir, unsigned int index,
 				     const struct revfs_desc *desc);
 int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *entry, bool refresh,
-		     struct revfs_version *version);
+		     struct revfs_version *version, struct revfs_node **last);
 
 #endif /* _REVFS_CLASS_H */

@@ -18,8 +18,9 @@ enum revfs_step {
 struct revfs_column {
 	const struct revfs_class_entry *entry;
 	u32 offset;		/* of the member; a copy, to keep the loop on one array */
-	u32 word : 29;		/* its first word in the output */
-	u32 step : 3;		/* enum revfs_step */
+	u32 word;		/* its first word in the output */
+	u16 run;		/* in the first of some columns with one step: how many they are */
+	u8 step;		/* enum revfs_step */
 };
 
 /* The fields to sample of any object that has one layout. Constant. */
@@ -27,6 +28,7 @@ struct revfs_plan {
 	struct revfs_modes *modes;	/* counted: modes in which none of them is left out */
 	size_t scratch_size;		/* what revfs_sample_object() needs */
 	unsigned int nr_columns, nr_words;
+	unsigned int last_run;		/* the column that begins it */
 	bool has_text;
 	struct revfs_column *columns;
 };
@@ -44,7 +46,10 @@ static inline u16 revfs_status_of(int err, bool gone)
 {
 	if (gone)
 		return REVFS_STATUS_GONE;
-	return err == -ERESTARTSYS ? EINTR : min_t(unsigned int, -err, MAX_ERRNO);
+	/* A set's read is not restarted for the sake of one value. */
+	if (-err >= ERESTARTSYS && -err <= ERESTART_RESTARTBLOCK)
+		err = -EINTR;
+	return min_t(unsigned int, -err, MAX_ERRNO);
 }
 
 /* A text takes two words, which say where it is. */
