@@ -111,6 +111,8 @@ def warm(run: Run) -> Iterator[Goal]:
 def reads(run: Run) -> Iterator[Goal]:
     for target, peer in (("callback", "debugfs"), ("typed", "tmpfs"), ("stored", "tmpfs")):
         yield instructions(run, "own-file", target, peer, 1, "<")
+    if run.in_turn:
+        return  # the model's counts leave the field out
     for workload in ("files", "same-file", "own-file"):
         yield instructions(run, workload, "field", "typed", 1.02)
         yield extra_stores(run, workload, "field", "floor", SAME_STORES, "<")
