@@ -58,7 +58,8 @@ class Install(unittest.TestCase):
         for sample in samples:
             copy = shutil.copytree(sample, self.scratch / sample.name)
             self.assertEqual(output("make", "-s", "-C", self.kdir, f"M={copy}", f"REVFS={kit}"), "")
-            self.assertTrue((copy / f"{sample.name}.ko").exists())
+            self.assertEqual({path.stem for path in copy.glob("*.ko")},
+                             {path.stem for path in sample.glob("*.c")})
 
     def test_the_mount_unit_is_valid_and_not_enabled(self):
         unit = self.root / "opt/lib/systemd/system/sys-fs-revfs.mount"

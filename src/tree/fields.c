@@ -81,7 +81,7 @@ bool revfs_field_is_visible(const struct revfs_object *object, unsigned int inde
 {
 	lockdep_assert_held(&object->dir.rwsem);
 
-	return object->fields_state == REVFS_STATE_LIVE && !object->roster->subdirs[index] &&
+	return object->dir.fields_state == REVFS_STATE_LIVE && !object->roster->subdirs[index] &&
 	       revfs_field_mode(object, index);
 }
 
@@ -146,7 +146,7 @@ struct revfs_node *revfs_field_get(struct revfs_object *object, unsigned int ind
 
 	lockdep_assert_held(&object->dir.rwsem);
 
-	if (object->fields_state == REVFS_STATE_DEAD) {
+	if (object->dir.fields_state == REVFS_STATE_DEAD) {
 		revfs_put(node);
 		return ERR_PTR(-ENOENT);
 	}

@@ -50,7 +50,6 @@ struct revfs_object {
 	atomic_long_t notified;		/* bit n: a field whose index is n modulo the width */
 	kuid_t uid;			/* constant: the fields' first owner */
 	kgid_t gid;
-	u8 fields_state;		/* dir.rwsem: an enum revfs_state; live means visible */
 };
 
 static inline struct revfs_object *revfs_as_object(const struct revfs_node *node)

@@ -248,7 +248,7 @@ struct revfs_node *revfs_object_alloc(struct revfs_dir *parent, unsigned int nr_
 	object->dir.priv = desc->priv;
 	object->uid = desc->uid;
 	object->gid = desc->gid;
-	object->fields_state = REVFS_STATE_HIDDEN;
+	object->dir.fields_state = REVFS_STATE_HIDDEN;
 	return node;
 }
 

@@ -111,6 +111,7 @@ struct revfs_dir {
 	struct rw_semaphore rwsem;	/* see the lock order above */
 	struct rb_root children;	/* rwsem; also stable with the tree exclusive */
 	unsigned int subdirs;		/* rwsem and node.lock: the live ones */
+	u8 fields_state;		/* rwsem: of an object's fields; live means visible */
 	struct revfs_attrs attrs;
 };
 

@@ -46,7 +46,7 @@ static void revfs_fields_show(struct revfs_node *dir, bool show, struct revfs_dr
 	struct revfs_object *object = revfs_as_object(dir);
 
 	down_write(&object->dir.rwsem);
-	object->fields_state = show ? REVFS_STATE_LIVE : REVFS_STATE_HIDDEN;
+	object->dir.fields_state = show ? REVFS_STATE_LIVE : REVFS_STATE_HIDDEN;
 	if (show)
 		revfs_name_appears(&object->dir);
 	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
@@ -108,7 +108,7 @@ void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 			revfs_put(node);
 	}
 	revfs_put(last);
-	object->fields_state = REVFS_STATE_DEAD;
+	object->dir.fields_state = REVFS_STATE_DEAD;
 	up_write(&object->dir.rwsem);
 
 	/* Views detach mounts for this event, which they may not do under a directory's lock. */
@@ -153,7 +153,7 @@ static void revfs_field_set_mode(struct revfs_object *object, struct revfs_node 
 	if (node->state == REVFS_STATE_LIVE)
 		return;
 	revfs_set_state(node, REVFS_STATE_LIVE);
-	if (object->fields_state == REVFS_STATE_LIVE) {
+	if (object->dir.fields_state == REVFS_STATE_LIVE) {
 		revfs_begin_generation(&object->dir, node);
 		revfs_announce(REVFS_EV_CREATE, node, NULL);
 	}

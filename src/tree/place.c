@@ -106,7 +106,7 @@ int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 		if (node->state == REVFS_STATE_LIVE && revfs_is_visible(&dir->node)) {
 			/* Nobody can reach a new object yet, so this needs no lock of its own. */
 			if (revfs_is_object(node))
-				revfs_as_object(node)->fields_state = REVFS_STATE_LIVE;
+				revfs_as_object(node)->dir.fields_state = REVFS_STATE_LIVE;
 			revfs_begin_generation(dir, node);
 			revfs_announce(REVFS_EV_CREATE, node, origin);
 		}

@@ -178,7 +178,7 @@ int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 	if (err)
 		return err;
 	dir = revfs_as_dir(parent);
-	if (revfs_field_find(dir, name, strlen(name)) >= 0)
+	if (revfs_is_object(parent) && revfs_field_find(dir, name, strlen(name)) >= 0)
 		return -EINVAL;
 	revfs_lock_dir(dir);
 	node = revfs_get(revfs_index_find(dir, name, strlen(name)));

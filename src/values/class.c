@@ -275,7 +275,7 @@ static void revfs_object_release(struct revfs_node *dir)
 	if (!object->roster || dir->fixed)
 		return;
 	/* It has never been in its directory, so it was never removed. */
-	if (object->fields_state != REVFS_STATE_DEAD)
+	if (object->dir.fields_state != REVFS_STATE_DEAD)
 		revfs_object_removed(dir);
 	revfs_layout_put(revfs_layout_of(object));
 }

@@ -15,11 +15,11 @@ struct revfs_class_entry {
 	const struct revfs_field *field;	/* the provider's: follow it only inside a call */
 	const struct revfs_level *level;	/* the directory that it is in */
 	u32 value_size;
-	bool readable, writable, no_dump;
-	bool has_ops;			/* as a blob has, too */
-	bool needs_lock;		/* the class has no lock, and a write could tear */
-	bool direct;			/* a load of one member gives the number */
-	bool plain;			/* ... which is shown as it is, with no hook or lock */
+	bool readable : 1, writable : 1, no_dump : 1;
+	bool has_ops : 1;		/* as a blob has, too */
+	bool needs_lock : 1;		/* the class has no lock, and a write could tear */
+	bool direct : 1;		/* a load of one member gives the number */
+	bool plain : 1;			/* ... which is shown as it is, with no hook or lock */
 };
 
 /* One directory of a class. */
@@ -55,6 +55,12 @@ struct revfs_layout {
 	struct rcu_head rcu;
 	struct revfs_level levels[];
 };
+
+/* Nothing has to be done around a load of a member. */
+static inline bool revfs_layout_is_bare(const struct revfs_layout *layout)
+{
+	return !layout->has_refresh && !layout->lock.type && !layout->seqcount.type;
+}
 
 /* Why a class was refused. */
 struct revfs_class_objection {

@@ -160,8 +160,7 @@ static const char *revfs_fill_entry(struct revfs_class_entry *entry,
 	entry->value_size = revfs_value_size(format);
 	entry->needs_lock = entry->writable && !one_word && !layout->lock.type;
 	entry->direct = one_word && !field->get && field->storage == REVFS_IN_OBJECT;
-	entry->plain = entry->direct && format->scalar && !layout->has_refresh &&
-		       !layout->lock.type && !layout->seqcount.type;
+	entry->plain = entry->direct && format->scalar && revfs_layout_is_bare(layout);
 	/* Hooks are promised the lock, and what a pointer leads to may be freed without it. */
 	if (layout->lock.type && (field->get || field->set || field->storage != REVFS_IN_OBJECT))
 		layout->reads_lock = true;

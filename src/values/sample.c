@@ -24,6 +24,7 @@ void revfs_plan_add(struct revfs_plan *plan, const struct revfs_class_entry *ent
 {
 	enum revfs_step step = revfs_step_for(entry);
 
+	plan->bare = revfs_layout_is_bare(entry->level->layout);
 	if (plan->nr_columns && plan->columns[plan->last_run].step != step)
 		plan->last_run = plan->nr_columns;
 	plan->columns[plan->nr_columns++] = (struct revfs_column){
@@ -78,7 +79,7 @@ static noinline void revfs_sample_column(struct revfs_object *object,
 }
 
 /* The inner loops are all that a plain counter costs. */
-static int revfs_sample_columns(struct revfs_object *object, void *arg)
+static __always_inline int revfs_sample_columns(struct revfs_object *object, void *arg)
 {
 	const struct revfs_sampling *sampling = arg;
 	const struct revfs_column *column = sampling->plan->columns;
@@ -135,9 +136,12 @@ void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 		/* Look at the modes inside the call; see revfs_drain_add_scans(). */
 		bool updated = rcu_access_pointer(object->modes) != plan->modes;
 
-		err = revfs_members_refresh(object) ?:
-		      revfs_members_read(object, dir, updated ? revfs_sample_remaining :
-								revfs_sample_columns, &sampling);
+		if (plan->bare && !updated)
+			err = revfs_sample_columns(object, &sampling);
+		else
+			err = revfs_members_refresh(object) ?:
+			      revfs_members_read(object, dir, updated ? revfs_sample_remaining :
+						 revfs_sample_columns, &sampling);
 		__revfs_exit(&call);
 	}
 	for (unsigned int i = 0; unlikely(err) && i < plan->nr_columns; i++)

@@ -30,6 +30,7 @@ struct revfs_plan {
 	unsigned int nr_columns, nr_words;
 	unsigned int last_run;		/* the column that begins it */
 	bool has_text;
+	bool bare;			/* the class has no refresh hook, lock or seqcount */
 	struct revfs_column *columns;
 };
 
