@@ -152,7 +152,7 @@ static void bitmaps_and_cpumasks_are_lists_or_masks(struct kunit *test)
 	KUNIT_ASSERT_TRUE(test, zalloc_cpumask_var(&all->mask_var, GFP_KERNEL));
 	TRY(test, "bits", TAKES("0-3,69"), RANGE("70"), INVALID("1\n2"), { "\n", "\n" });
 	TRY(test, "mask", TAKES("0-1"), RANGE("9999"));
-	TRY(test, "mask_var", { "0x2\r\n", "2\n" }, INVALID("g"));
+	TRY(test, "mask_var", { "0x2\r\n", "2\n" }, INVALID("g"), RANGE("ffffffff"));
 	KUNIT_EXPECT_TRUE(test, cpumask_equal(all->mask_var, cpumask_of(1)));
 	free_cpumask_var(all->mask_var);
 }

@@ -15,6 +15,7 @@ mount -t revfs none /mnt
 for module in {providers}; do insmod "/modules/$module" || :; done
 cd /mnt
 echo "A private tree is on /mnt. Mount a provider's with: mount -t revfs -o tree=NAME none DIR"
+echo "Mount the common tree with: mount -t revfs -o common none /sys/fs/revfs"
 echo "Leave with 'exit', or Ctrl-A then X. The guest ends by itself after {minutes} minutes."
 setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&- || :
 """

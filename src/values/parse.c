@@ -159,6 +159,8 @@ static int revfs_parse_string(const struct revfs_format *format, const char *tex
 
 static int revfs_parse_bitmap(const struct revfs_format *format, const char *text, void *value)
 {
+	int err;
+
 	/* Both parsers would stop at a newline, and lose what follows it. */
 	if (strchr(text, '\n'))
 		return -EINVAL;
@@ -166,7 +168,8 @@ static int revfs_parse_bitmap(const struct revfs_format *format, const char *tex
 		return bitmap_parselist(text, value, format->count);
 	if (!strncasecmp(text, "0x", 2))
 		text += 2;
-	return bitmap_parse(text, UINT_MAX, value, format->count);
+	err = bitmap_parse(text, UINT_MAX, value, format->count);
+	return err == -EOVERFLOW ? -ERANGE : err;
 }
 
 /* Parse a write of @len bytes, with a NUL after them, into @value, which starts as zero. */
