@@ -108,6 +108,7 @@ static void an_object_is_created_hidden_owned_or_tied_like_any_directory(struct 
 	KUNIT_EXPECT_EQ(test, lookup(test, "o"), -ENOENT);
 	KUNIT_EXPECT_EQ(test, revfs_set_priv(object, test), -EINVAL);
 	KUNIT_EXPECT_EQ(test, revfs_publish(object), 0);
+	KUNIT_EXPECT_EQ(test, __kuid_val(stat_of(test, "o/number").uid), 7);
 	KUNIT_EXPECT_EQ(test, __kgid_val(stat_of(test, "o/number").gid), 8);
 	revfs_get(object);
 	root_device_unregister(dev);
