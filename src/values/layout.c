@@ -147,7 +147,7 @@ static const char *revfs_fill_entry(struct revfs_class_entry *entry,
 	entry->field = field;
 	if (field->type == REVFS_TYPE_BLOB)
 		ops = &revfs_blob_field_ops;
-	entry->has_ops = ops;
+	entry->has_ops = !!ops;
 	entry->no_dump = field->no_dump || (ops && revfs_ops_no_dump(ops));
 	entry->readable = ops ? !!ops->show : field->storage != REVFS_NOT_STORED || field->get;
 	entry->writable = field->mode & 0222;
