@@ -62,6 +62,11 @@ static void a_missing_node_is_an_error_everywhere(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, revfs_remove_self(*row), error);
 		KUNIT_EXPECT_EQ(test, revfs_remove_by_name(*row, "x"), error);
 		KUNIT_EXPECT_EQ(test, revfs_remove_async(*row, NULL, NULL), error);
+		KUNIT_EXPECT_EQ(test, revfs_set_tag(*row, test, NULL), error);
+		KUNIT_EXPECT_EQ(test, revfs_delegate(*row), error);
+		KUNIT_EXPECT_EQ(test, revfs_pin_target(*row), error);
+		EXPECT_ERR(test, revfs_find_by_ino((struct revfs_tree *)*row, 1), error);
+		KUNIT_EXPECT_NULL(test, revfs_tag(*row));
 		KUNIT_EXPECT_EQ(test, revfs_ino(*row), 0);
 		KUNIT_EXPECT_NULL(test, revfs_priv(*row));
 		KUNIT_EXPECT_NULL(test, revfs_tree_priv(*row));
@@ -186,7 +191,6 @@ static void hiding_and_publishing_do_not_nest(struct kunit *test)
 
 static void tree_names_are_unique_and_plain(struct kunit *test)
 {
-	static const struct revfs_tree_ops bad_ops = { .flags = BIT(9) };
 	struct revfs_tree *tree = revfs_tree_create("A-1_b.c:d", NULL, NULL);
 
 	EXPECT_ERR(test, tree, 0);
@@ -195,7 +199,6 @@ static void tree_names_are_unique_and_plain(struct kunit *test)
 	EXPECT_ERR(test, revfs_tree_create("a,b", NULL, NULL), -EINVAL);
 	EXPECT_ERR(test, revfs_tree_create("caf\xe9", NULL, NULL), -EINVAL);
 	EXPECT_ERR(test, revfs_tree_create("", NULL, NULL), -EINVAL);
-	EXPECT_ERR(test, revfs_tree_create("a", &bad_ops, NULL), -EINVAL);
 }
 
 static void a_mode_may_have_its_own_type_bits(struct kunit *test)
@@ -209,6 +212,23 @@ static void a_mode_may_have_its_own_type_bits(struct kunit *test)
 	EXPECT_ERR(test, revfs_create_u32(ROOT(test), "g", S_IFDIR | 0444, &number), -EINVAL);
 }
 
+static void senseless_tree_ops_are_refused(struct kunit *test)
+{
+	static const struct fs_parameter_spec parameters[] = { { } };
+	static const struct revfs_mount_ops mount_ops[] = {
+		{ }, { .size = REVFS_OPTIONS_MAX + 1 }, { .parameters = parameters },
+	};
+	static const struct revfs_tree_ops rows[] = {
+		{ .flags = BIT(9) }, { .flags = REVFS_TREE_USERNS_MOUNT },
+		{ .flags = REVFS_TREE_TAGGED_ROOT, .mount_ops = mount_ops },
+		{ .mount_ops = mount_ops + 1 }, { .mount_ops = mount_ops + 2 },
+	};
+
+	FOR_EACH(row, rows)
+		KUNIT_EXPECT_EQ_MSG(test, PTR_ERR(revfs_tree_create("a", row, NULL)), -EINVAL,
+				    "row %td", row - rows);
+}
+
 static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(a_missing_node_is_an_error_everywhere),
 	KUNIT_CASE(the_root_stays_where_it_is),
@@ -220,6 +240,7 @@ static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(hiding_and_publishing_do_not_nest),
 	KUNIT_CASE(tree_names_are_unique_and_plain),
 	KUNIT_CASE(a_mode_may_have_its_own_type_bits),
+	KUNIT_CASE(senseless_tree_ops_are_refused),
 	{ }
 };
 

@@ -71,7 +71,7 @@ static const char *revfs_desc_objection(const struct revfs_desc *desc)
 		return "it has more than one of ops, value, symlink, link_to and class";
 	if (desc->class && !desc->priv)
 		return "its object is NULL";
-	if (desc->flags & ~REVFS_HIDDEN)
+	if (desc->flags & ~(REVFS_HIDDEN | REVFS_TAGGED))
 		return "it has an unknown flag";
 	if (!revfs_mode_fits(desc->mode, revfs_desc_type(desc)))
 		return "its mode has the type bits of another type of file";
@@ -86,6 +86,21 @@ static const char *revfs_desc_objection(const struct revfs_desc *desc)
 	if (desc->ops)
 		return revfs_ops_objection(desc->ops);
 	return desc->value ? revfs_value_objection(desc->value) : NULL;
+}
+
+static const char *revfs_tag_objection(const struct revfs_node *parent,
+				       const struct revfs_desc *desc)
+{
+	if (parent->tagged != !!desc->tag)
+		return parent->tagged ? "it needs a tag, since its directory is tagged" :
+					"it has a tag, but its directory is not tagged";
+	if (likely(!(desc->flags & REVFS_TAGGED)))
+		return NULL;
+	if (revfs_desc_type(desc) != S_IFDIR || desc->class)
+		return "only a plain directory can be tagged";
+	if (parent->tagged || parent->has_tag)
+		return "it is below a tagged directory, and has that one's tag throughout";
+	return revfs_tree_of(parent)->has_mounts ? NULL : "the mounts of its tree have no tags";
 }
 
 static int revfs_check_link(const struct revfs_dir *dir, const struct revfs_desc *desc)
@@ -142,7 +157,7 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
 	if (!err)
 		err = revfs_check_link(revfs_as_dir(parent), desc);
 	if (!err) {
-		objection = revfs_desc_objection(desc);
+		objection = revfs_desc_objection(desc) ?: revfs_tag_objection(parent, desc);
 		err = objection ? -EINVAL : 0;
 	}
 	revfs_defer_throttle();

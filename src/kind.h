@@ -25,6 +25,7 @@ enum revfs_access {
 	REVFS_AS_SEQ,		/* records, streamed by a seq_file */
 	REVFS_AS_BINARY,	/* bytes at offsets, from a provider */
 	REVFS_AS_STORED,	/* an ordinary file */
+	REVFS_AS_FAKE,		/* an ordinary file on a control mount; an attribute in a view */
 };
 
 /* A member may be NULL where the kind has nothing to do or to tell. */
@@ -36,7 +37,12 @@ struct revfs_kind {
 	loff_t (*size)(const struct revfs_node *node);
 	/* The answer of revfs_priv(). */
 	void *(*priv)(const struct revfs_node *node);
-	/* The last reference has gone. Must not sleep. */
+	/* The node has just been removed. Called under its directory's lock. */
+	void (*erased)(struct revfs_node *node);
+	/*
+	 * The last reference has gone. Must not sleep. If revfs_node_alloc() has failed,
+	 * this and ->free() find all the kind's own members zero.
+	 */
 	void (*release)(struct revfs_node *node);
 	/* A grace period later: free the ->size() bytes that an RCU walk could still read. */
 	void (*free)(struct revfs_node *node);

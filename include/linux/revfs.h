@@ -29,15 +29,62 @@
 struct attribute_group;
 struct device;
 struct fs_context;
+struct fs_parameter;
+struct fs_parameter_spec;
+struct fs_parse_result;
 struct mutex;
 struct percpu_counter;
 
 struct revfs_file;
+struct revfs_mount;
 struct revfs_node;
 struct revfs_tree;
 
+/* The largest struct of mount options. */
+#define REVFS_OPTIONS_MAX	256
+
+/**
+ * struct revfs_mount_ops - a provider's own mount options, and its say in each mount
+ * @parameters: The options, as a table for fs_parse().
+ * @defaults: The provider's struct of options, as a new mount starts with it. revfs
+ *	keeps a copy for each mount, so the struct must own no memory.
+ * @size: The size of that struct, at most REVFS_OPTIONS_MAX.
+ * @parse: Put one option in @options. @token is from @parameters, and @result is
+ *	what fs_parse() has made of the value. Refuse it with invalfc().
+ * @show: Print the options for /proc/mounts, each after a comma. It runs under the
+ *	lock of the mount table, so it should do nothing else.
+ * @mount: Accept or refuse a new mount, and choose its tag by setting ``*tag``.
+ * @remount: Accept or refuse a change of options. Without this hook all are accepted.
+ * @release: Called once for each accepted mount: when the mount and the sets opened
+ *	through it have gone or, if that comes first, in revfs_tree_destroy().
+ *
+ * All are optional, but @parameters needs @parse. @priv is the tree's. The hooks may
+ * sleep, and may run at once for different mounts. @mount, @remount and @release may
+ * call this API, but must not walk paths. The struct must be static.
+ */
+struct revfs_mount_ops {
+	const struct fs_parameter_spec *parameters;
+	const void *defaults;
+	size_t size;
+	int (*parse)(struct fs_context *fc, void *options, int token, struct fs_parameter *param,
+		     const struct fs_parse_result *result);
+	void (*show)(struct seq_file *m, const void *options);
+	int (*mount)(struct fs_context *fc, void *priv, const void *options, const void **tag);
+	int (*remount)(struct fs_context *fc, void *priv, const void *old, const void *options);
+	void (*release)(void *priv, const void *options, const void *tag);
+};
+
+struct revfs_mount *revfs_file_mount(const struct revfs_file *file);
+struct revfs_mount *revfs_hook_mount(void);
+void revfs_mount_options(struct revfs_mount *mount, void *options);
+const void *revfs_mount_tag(const struct revfs_mount *mount);
+
 /* revfs_tree_ops.flags */
 #define REVFS_TREE_USER_XATTRS	BIT(0)
+#define REVFS_TREE_HANDLES	BIT(1)
+#define REVFS_TREE_NET_TAGS	BIT(2)
+#define REVFS_TREE_TAGGED_ROOT	BIT(3)
+#define REVFS_TREE_USERNS_MOUNT	BIT(4)
 
 /**
  * struct revfs_tree_ops - what user space may do in a provider's tree
@@ -50,9 +97,20 @@ struct revfs_tree;
  *	revfs_move() or revfs_rename(). Files cannot be renamed.
  * @magic: What statfs reports, if not REVFS_SUPER_MAGIC.
  * @flags: REVFS_TREE_USER_XATTRS allows "user." extended attributes.
+ *	REVFS_TREE_HANDLES gives the tree file handles and revfs_find_by_ino().
+ *	REVFS_TREE_NET_TAGS tags each mount with its mounter's ``struct net``.
+ *	REVFS_TREE_TAGGED_ROOT makes the root a tagged directory.
+ *	REVFS_TREE_USERNS_MOUNT lets a user namespace mount the tree, if it owns
+ *	the network namespace of the tag, or if a mount hook accepts it.
+ * @link: User space has made @link, which it cannot see yet, with ``ln -s``. On 0
+ *	revfs publishes it; on an error revfs removes it. See revfs_pin_target().
+ * @unlink: Return 0 to have such a link removed. @target may have been removed.
+ *	A link that goes with its directory, or that the provider removes, gets no call.
+ * @mount_ops: Mount options and tags of the provider's own.
  *
  * A missing hook means EPERM. Removal waits for hooks as for callbacks: @mkdir
- * is one of its parent, @rmdir of its directory and @rename of both its nodes.
+ * is one of its parent, @rmdir of its directory, @rename of both its nodes, @link
+ * of its parent and its target, and @unlink of its link.
  * They may sleep and call this API. They run under the VFS's directory locks,
  * so they must not walk paths. The struct must be static.
  */
@@ -63,6 +121,9 @@ struct revfs_tree_ops {
 		      const char *new_name);
 	unsigned long magic;
 	unsigned int flags;
+	int (*link)(struct revfs_node *parent, struct revfs_node *link, struct revfs_node *target);
+	int (*unlink)(struct revfs_node *link, struct revfs_node *target);
+	const struct revfs_mount_ops *mount_ops;
 };
 
 struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_ops *ops,
@@ -71,9 +132,11 @@ void revfs_tree_destroy(struct revfs_tree *tree);
 struct revfs_node *revfs_tree_root(struct revfs_tree *tree);
 void *revfs_tree_priv(const struct revfs_node *node);
 struct revfs_node *revfs_common_root(void);
+int revfs_delegate(struct revfs_node *dir);
+int revfs_pin_target(struct revfs_node *link);
 
 /* The .fs_flags of a filesystem type that shows a revfs tree. */
-#define REVFS_FS_FLAGS		FS_RENAME_DOES_D_MOVE
+#define REVFS_FS_FLAGS		(FS_RENAME_DOES_D_MOVE | FS_ALLOW_IDMAP)
 
 int revfs_init_fs_context(struct fs_context *fc, struct revfs_tree *tree);
 void revfs_kill_sb(struct super_block *sb);
@@ -218,6 +281,7 @@ struct revfs_value {
 
 /* revfs_desc.flags */
 #define REVFS_HIDDEN		BIT(0)
+#define REVFS_TAGGED		BIT(1)
 
 /**
  * struct revfs_desc - a node to create
@@ -225,7 +289,8 @@ struct revfs_value {
  * @mode: Permission bits, with or without the node's type bits.
  * @uid: The owner; root by default.
  * @gid: The group; root by default.
- * @flags: REVFS_HIDDEN leaves the node unseen until revfs_publish().
+ * @flags: REVFS_HIDDEN leaves the node unseen until revfs_publish(). REVFS_TAGGED
+ *	makes a tagged directory, in which a mount sees only the children with its tag.
  * @priv: For revfs_priv() and revfs_file_priv().
  * @ops: Makes a file. Set at most one of this, @value, @symlink, @link_to and
  *	@class; with none, the node is a directory.
@@ -236,6 +301,8 @@ struct revfs_value {
  * @link_to: Makes a relative symlink to a file or directory of the same tree,
  *	which stays right when either end moves.
  * @class: Makes an object, with @priv as its struct. Its fields have its owner.
+ * @tag: For a child of a tagged directory, and only there: any pointer but NULL.
+ *	All that is created below the child has the same tag.
  *
  * All but @ops and @class is copied.
  */
@@ -252,6 +319,7 @@ struct revfs_desc {
 	const char *symlink;
 	struct revfs_node *link_to;
 	const struct revfs_class *class;
+	const void *tag;
 };
 
 struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc);
@@ -308,6 +376,7 @@ int revfs_publish(struct revfs_node *node);
 int revfs_hide(struct revfs_node *node);
 int revfs_rename(struct revfs_node *node, const char *new_name);
 int revfs_move(struct revfs_node *node, struct revfs_node *new_parent, const char *new_name);
+int revfs_set_tag(struct revfs_node *node, const void *tag, const char *new_name);
 int revfs_set_mode(struct revfs_node *node, umode_t mode);
 int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid);
 void revfs_notify(struct revfs_node *node);
@@ -322,8 +391,11 @@ struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node);
 struct revfs_node *revfs_get(struct revfs_node *node);
 void revfs_put(struct revfs_node *node);
 struct revfs_node *revfs_find(struct revfs_node *dir, const char *path);
+struct revfs_node *revfs_find_tagged(struct revfs_node *dir, const char *path, const void *tag);
+struct revfs_node *revfs_find_by_ino(struct revfs_tree *tree, u64 ino);
 struct revfs_node *revfs_get_parent(struct revfs_node *node);
 char *revfs_path(struct revfs_node *node, char *buf, size_t size);
+const void *revfs_tag(const struct revfs_node *node);
 u64 revfs_ino(const struct revfs_node *node);
 void *revfs_priv(const struct revfs_node *node);
 int revfs_set_priv(struct revfs_node *dir, void *priv);

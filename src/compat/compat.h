@@ -24,6 +24,12 @@
 #define compat_mnt_idmap struct user_namespace
 #endif
 
+#if defined(HAVE_CONST_MNT_IDMAP) || defined(HAVE_MNT_IDMAP)
+#define compat_file_mnt_idmap file_mnt_idmap
+#else
+#define compat_file_mnt_idmap file_mnt_user_ns
+#endif
+
 #ifdef HAVE_COPY_SPLICE_READ
 #define compat_copy_splice_read copy_splice_read
 #else
@@ -63,24 +69,24 @@ static int fn##_op(struct dentry *dentry, unsigned int flags)			\
 #define COMPAT_MKDIR(fn)							\
 static struct dentry *fn##_op(compat_mnt_idmap *idmap, struct inode *dir,	\
 			      struct dentry *dentry, umode_t mode)		\
-{ return ERR_PTR(fn(dir, dentry, mode)); }
+{ return ERR_PTR(fn(idmap, dir, dentry, mode)); }
 #else
 #define COMPAT_MKDIR(fn)							\
 static int fn##_op(compat_mnt_idmap *idmap, struct inode *dir,			\
 		   struct dentry *dentry, umode_t mode)				\
-{ return fn(dir, dentry, mode); }
+{ return fn(idmap, dir, dentry, mode); }
 #endif
 
 #ifdef HAVE_CREATE_WITHOUT_EXCL
 #define COMPAT_CREATE(fn)							\
 static int fn##_op(compat_mnt_idmap *idmap, struct inode *dir,			\
 		   struct dentry *dentry, umode_t mode)				\
-{ return fn(dir, dentry, mode); }
+{ return fn(idmap, dir, dentry, mode); }
 #else
 #define COMPAT_CREATE(fn)							\
 static int fn##_op(compat_mnt_idmap *idmap, struct inode *dir,			\
 		   struct dentry *dentry, umode_t mode, bool excl)		\
-{ return fn(dir, dentry, mode); }
+{ return fn(idmap, dir, dentry, mode); }
 #endif
 
 static inline void compat_generic_fillattr(compat_mnt_idmap *idmap, u32 mask,

@@ -79,6 +79,9 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #ifdef PROBE_LOOKUP_ONE_IDMAP
 	lookup_one_positive_unlocked((struct mnt_idmap *)NULL, NULL, NULL, 0);
 #endif
+#ifdef PROBE_LOOKUP_NOPERM
+	lookup_noperm_positive_unlocked(NULL, NULL);
+#endif
 #ifdef PROBE_FILE_POST_OPEN
 	security_file_post_open(NULL, 0);
 #endif

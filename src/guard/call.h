@@ -38,6 +38,7 @@ static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs
 	call->node = node;
 	call->task = current;
 	call->request = NULL;
+	call->file = NULL;
 	call->gen = gen;
 	call->awaited = false;
 	call->outdated = false;

@@ -183,15 +183,11 @@ static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struc
 static void revfs_revoke_once(struct revfs_drain *drain, const struct revfs_file *file)
 {
 	struct revfs_node *node = file->node;
-	struct revfs_event event = { .type = REVFS_EV_REVOKE, .node = node, .name = "" };
-	struct revfs_tree *tree = revfs_tree_of(node);
 
 	if (!revfs_as_tracked(node)->mappable ||
 	    (drain->revoked_ino == node->ino && drain->revoked_gen == file->gen))
 		return;
-	down_read(&tree->rwsem);
-	revfs_emit(&event, NULL);
-	up_read(&tree->rwsem);
+	revfs_revoke(node);
 	drain->revoked_ino = node->ino;
 	drain->revoked_gen = file->gen;
 }

@@ -7,14 +7,16 @@
 
 #include "tree/tree.h"
 
-/*
- * The rmdir or rename for which a hook is called. If the hook makes that change
- * itself, the change counts as the user's, and the VFS sends the events for it.
- */
+/* What user space has asked for, that a hook is called. */
 struct revfs_hook_request {
+	struct revfs_mount *mount;	/* through which it was asked */
+	/*
+	 * For a removal or a rename. If the hook makes that change itself, the change
+	 * counts as the user's, and the VFS sends the events for it.
+	 */
 	struct revfs_node *node;
 	struct revfs_observer *origin;
-	struct revfs_move *move;	/* NULL for an rmdir */
+	struct revfs_move *move;	/* NULL for a removal */
 };
 
 /* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
@@ -24,6 +26,7 @@ struct revfs_call {
 	struct revfs_node *node;
 	struct task_struct *task;
 	const struct revfs_hook_request *request;	/* only its own task uses this */
+	const struct revfs_file *file;	/* likewise: set if a value's hook may be called */
 	struct revfs_drain *drain;	/* set while its task is removing itself */
 	u32 gen;
 	bool awaited;
@@ -42,6 +45,7 @@ struct revfs_file {
 	u32 gen;			/* the node's generation when it was opened */
 	unsigned int changes;		/* revfs_changes() when the value was last read */
 	bool in_scan;			/* nobody has opened it, so nobody may be kept waiting */
+	bool in_view;			/* set only by a scan: it came through a view */
 	bool tracked;			/* it needs a release that has not finished */
 };
 
@@ -77,6 +81,20 @@ struct revfs_drain {
 #endif
 };
 
+/* What one mount of a provider's tree has chosen; see mounts.c. */
+struct revfs_mount {
+	refcount_t users;		/* the superblock and its sets */
+	refcount_t ref;			/* one for all its users, and one while on tree->mounts */
+	struct revfs_tree *tree;	/* counted */
+	const void *tag;		/* constant once mounted */
+	void *net;			/* from kobj_ns_grab_current(), or NULL */
+	struct list_head entry;		/* tree->opens_lock */
+	spinlock_t lock;		/* @serial and @options, once mounted */
+	unsigned int serial;		/* counts remounts */
+	unsigned int size;		/* constant */
+	u64 options[];
+};
+
 /* call.c */
 void revfs_calls_init(void);
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
@@ -92,6 +110,16 @@ void revfs_drain_end(struct revfs_drain *drain);
 bool revfs_drain_wait(struct revfs_drain *drain);
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
 void revfs_drain_flush(struct revfs_tree *tree);
+
+/* mounts.c */
+struct revfs_mount *revfs_mount_draft(struct revfs_tree *tree, struct revfs_mount *old);
+int revfs_mount_parse(struct revfs_mount *draft, struct fs_context *fc, struct fs_parameter *param);
+int revfs_mount_accept(struct revfs_mount *draft, struct fs_context *fc);
+int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, struct fs_context *fc);
+void revfs_mount_show(struct revfs_mount *mount, struct seq_file *m);
+struct revfs_mount *revfs_mount_get(struct revfs_mount *mount);
+void revfs_mount_put(struct revfs_mount *mount);
+void revfs_release_mounts(struct revfs_tree *tree);
 
 /* opens.c */
 void revfs_track_node(struct revfs_tracked_node *tracked, bool mappable);

@@ -63,10 +63,15 @@ static noinline int revfs_output_long(struct revfs_bulk_read *bulk, size_t len, 
 /* Most nodes have their neighbour's owner, so the last translation is kept. */
 static void revfs_set_bulk_owner(struct revfs_bulk_read *bulk, kuid_t uid, kgid_t gid)
 {
+	compat_mnt_idmap *idmap = compat_file_mnt_idmap(bulk->file.filp);
+	struct user_namespace *fs_ns = i_user_ns(file_inode(bulk->file.filp));
+
 	bulk->kuid = uid;
 	bulk->kgid = gid;
-	bulk->uid = from_kuid_munged(current_user_ns(), uid);
-	bulk->gid = from_kgid_munged(current_user_ns(), gid);
+	bulk->uid = from_kuid_munged(current_user_ns(),
+				     vfsuid_into_kuid(make_vfsuid(idmap, fs_ns, uid)));
+	bulk->gid = from_kgid_munged(current_user_ns(),
+				     vfsgid_into_kgid(make_vfsgid(idmap, fs_ns, gid)));
 }
 
 static __always_inline void revfs_describe(struct revfs_bulk_read *bulk,
@@ -190,11 +195,14 @@ static __always_inline int revfs_bulk_visit(struct revfs_scan *scan,
 static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 {
 	static const struct revfs_visitor visitor = { .visit = revfs_bulk_visit };
+	struct revfs_super *super = revfs_super_of(file_inode(filp)->i_sb);
 	struct revfs_scan *scan = &bulk->scan;
 	struct revfs_bulk *arg = &bulk->arg;
 	int err;
 
 	bulk->file.filp = filp;
+	bulk->file.in_view = super->type == REVFS_MOUNT_VIEW;
+	scan->tag = super->observer.tag;
 	revfs_set_bulk_owner(bulk, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID);
 	arg->count = 0;
 	arg->used = 0;

@@ -47,13 +47,15 @@ static struct revfs_item revfs_item_for(struct revfs_node *node)
 }
 
 /* Fill @item for a node that was listed. False if it has left that place since. */
-static bool revfs_item_at(struct revfs_item *item, struct revfs_dir *dir,
+static bool revfs_item_at(struct revfs_item *item, const struct revfs_scan *scan,
 			  const struct revfs_entry *entry)
 {
+	struct revfs_dir *dir = scan->dirs[scan->depth];
 	bool in_place;
 
 	down_read(&dir->rwsem);
-	in_place = revfs_index_from(dir, entry->cookie) == entry->node;
+	in_place = revfs_index_from(dir, scan->tag, entry->cookie) == entry->node &&
+		   !revfs_has_left(dir, scan->tag);
 	*item = revfs_item_for(entry->node);
 	up_read(&dir->rwsem);
 	return in_place;
@@ -262,8 +264,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 	struct revfs_item item = { };
 	int allowed = 1;
 
-	if (!revfs_is_wanted(gather, entry) ||
-	    (!is_field && !revfs_item_at(&item, scan->dirs[scan->depth], entry)))
+	if (!revfs_is_wanted(gather, entry) || (!is_field && !revfs_item_at(&item, scan, entry)))
 		return REVFS_SCAN_SKIP;
 	if (!gather->privileged)
 		allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
@@ -279,7 +280,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 	return 0;
 }
 
-/* Fill @set, which starts as zero, with what is below @dir. After a failure, only free it. */
+/* Fill @set, which has only its mount, with what is below @dir. After a failure, only free it. */
 int revfs_set_gather(struct revfs_set *set, struct file *dir)
 {
 	static const struct revfs_visitor visitor = { revfs_gather_visit, revfs_gather_leave };
@@ -291,6 +292,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 	if (!gather)
 		return -ENOMEM;
 	gather->set = set;
+	gather->scan.tag = revfs_mount_tag(set->mount);
 	/* Such a caller could have all of it from the bulk read. Asking is no offence: no audit. */
 	gather->privileged = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) &&
 			     ns_capable_noaudit(&init_user_ns, CAP_DAC_READ_SEARCH);

@@ -124,6 +124,14 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 	return 0;
 }
 
+/* For a file. An object is a directory that was listed; see revfs_compare_revisions(). */
+static __always_inline void revfs_note_if_moved(struct revfs_reader *reader,
+						const struct revfs_item *item)
+{
+	if (unlikely(READ_ONCE(item->node->rev) != item->rev))
+		reader->sample.flags |= REVFS_SAMPLE_LOST;
+}
+
 /* An object, or a file that holds text. */
 static __always_inline int revfs_read_item(struct revfs_reader *reader,
 					   const struct revfs_item *item)
@@ -138,8 +146,7 @@ static __always_inline int revfs_read_item(struct revfs_reader *reader,
 		if (plan->has_text)
 			err = revfs_read_text_fields(reader, plan);
 	} else {
-		if (unlikely(READ_ONCE(item->node->rev) != item->rev))
-			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		revfs_note_if_moved(reader, item);
 		err = revfs_read_text_file(reader);
 	}
 	reader->next.words += plan->nr_words;
@@ -162,8 +169,7 @@ static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader 
 	for (; item < end && item->shape == shape; item++, word++) {
 		struct revfs_node *node = item->node;
 
-		if (unlikely(READ_ONCE(node->rev) != item->rev))
-			reader->sample.flags |= REVFS_SAMPLE_LOST;
+		revfs_note_if_moved(reader, item);
 		if (unlikely(revfs_kind_of(node)->read_number(node, item->gen, word))) {
 			*word = 0;
 			revfs_fail_value(reader, word - reader->next.words, -ENODEV, true);
@@ -195,6 +201,16 @@ static int revfs_read_items(struct revfs_reader *reader)
 	return err ?: revfs_flush_stage(reader);
 }
 
+/* A name has appeared in the directory. Whether the set's mount could see it. */
+static bool revfs_has_gained(const struct revfs_set *set, const struct revfs_listed *listed)
+{
+	const void *tag = revfs_mount_tag(set->mount);
+
+	if (listed->dir->node.tagged)
+		return revfs_tag_has_gained(listed->dir, tag, listed->names_rev);
+	return !revfs_has_left(listed->dir, tag);
+}
+
 /* The revisions that keep dentries right also say whether a new set would differ. */
 static u32 revfs_compare_revisions(const struct revfs_set *set)
 {
@@ -202,7 +218,8 @@ static u32 revfs_compare_revisions(const struct revfs_set *set)
 	u32 flags = 0;
 
 	revfs_for_each_in(listed, &set->listed) {
-		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev))
+		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev) &&
+		    revfs_has_gained(set, listed))
 			flags |= REVFS_SAMPLE_GAINED;
 		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) &&
 		    listed != top)
@@ -250,7 +267,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 		.sample.status_offset = revfs_status_offset(set),
 		.buf = buf,
 		.size = size,
-		.file = { .filp = filp, .in_scan = true },
+		.file = { .filp = filp, .in_scan = true, .in_view = set->in_view },
 	};
 	int err;
 

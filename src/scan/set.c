@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A set's descriptor. */
 #include <linux/anon_inodes.h>
-#include <linux/file.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -56,6 +55,7 @@ static void revfs_set_free(struct revfs_set *set)
 	kvfree(set->items.data);
 	kvfree(set->listed.data);
 	kvfree(set->schema.data);
+	revfs_mount_put(set->mount);
 	kfree(set);
 }
 
@@ -98,13 +98,25 @@ static const struct file_operations revfs_set_fops = {
 	.release	= revfs_set_release,
 };
 
-static struct file *revfs_set_file(struct file *dir)
+/* The mount that @filp was opened through, or NULL. It is a set, or any file of revfs. */
+struct revfs_mount *revfs_mount_of(const struct file *filp)
 {
+	if (filp->f_op == &revfs_set_fops)
+		return ((struct revfs_set *)filp->private_data)->mount;
+	return revfs_super_of(file_inode(filp)->i_sb)->mount;
+}
+
+/* The file for REVFS_IOC_OPEN_SET on @dir, or an ERR_PTR. */
+struct file *revfs_set_file(struct file *dir)
+{
+	struct revfs_super *super = revfs_super_of(file_inode(dir)->i_sb);
 	struct revfs_set *set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	struct file *file;
 
 	if (!set)
 		return ERR_PTR(-ENOMEM);
+	set->mount = revfs_mount_get(super->mount);
+	set->in_view = super->type == REVFS_MOUNT_VIEW;
 	file = ERR_PTR(revfs_set_gather(set, dir)) ?:
 	       anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
 	if (IS_ERR(file))
@@ -112,28 +124,4 @@ static struct file *revfs_set_file(struct file *dir)
 	else
 		file->f_mode |= FMODE_PREAD;
 	return file;
-}
-
-/* REVFS_IOC_OPEN_SET on @dir. Returns a descriptor, which is close-on-exec. */
-int revfs_open_set(struct file *dir, void __user *user, size_t size)
-{
-	struct revfs_open_set arg;
-	struct file *file;
-	int fd, err;
-
-	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
-	if (err)
-		return err;
-	if (arg.flags || arg.reserved)
-		return -EINVAL;
-	fd = get_unused_fd_flags(O_CLOEXEC);
-	if (fd < 0)
-		return fd;
-	file = revfs_set_file(dir);
-	if (IS_ERR(file)) {
-		put_unused_fd(fd);
-		return PTR_ERR(file);
-	}
-	fd_install(fd, file);
-	return fd;
 }

@@ -50,6 +50,8 @@ struct revfs_set {
 	struct revfs_schema totals;	/* the schema's header */
 	unsigned int max_item_words;
 	size_t scratch_size;
+	struct revfs_mount *mount;	/* counted; may be NULL */
+	bool in_view;
 	bool missed;			/* a file could not be opened just then */
 };
 

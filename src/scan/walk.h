@@ -22,6 +22,7 @@
 #define REVFS_SCAN_SKIP		1
 
 struct revfs_scan {
+	const void *tag;		/* of the mount that it came through */
 	u32 depth;
 	u32 cursor[REVFS_BULK_DEPTH];
 	/* For each level down to @depth: its directory, held unless it is the top, ... */
@@ -70,8 +71,8 @@ static inline void revfs_scan_descend(struct revfs_scan *scan, const struct revf
 
 static inline void revfs_scan_list(struct revfs_scan *scan)
 {
-	revfs_copy_entries(scan->dirs[scan->depth], scan->cursor[scan->depth], &scan->listing,
-			   true);
+	revfs_copy_entries(scan->dirs[scan->depth], scan->tag, scan->cursor[scan->depth],
+			   &scan->listing, true);
 }
 
 static inline void revfs_scan_put_listing(struct revfs_scan *scan)

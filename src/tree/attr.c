@@ -9,7 +9,8 @@ static unsigned int revfs_nlink(const struct revfs_node *node)
 {
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD && !revfs_is_root(node))
 		return 0;
-	return revfs_is_dir(node) ? 2 + revfs_as_dir(node)->subdirs : 1;
+	/* A tagged directory's count would tell of other tags. To programs, 1 means unknown. */
+	return revfs_is_dir(node) && !node->tagged ? 2 + revfs_as_dir(node)->subdirs : 1;
 }
 
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
@@ -80,6 +81,11 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 	if (err)
 		return err;
 	spin_lock(&node->lock);
+	/* Under the lock, or the old tag could undo a chown that has followed a change of tag. */
+	if (origin && !revfs_tag_shows(origin->tag, node)) {
+		spin_unlock(&node->lock);
+		return -ENOENT;
+	}
 	if (valid & ATTR_MODE)
 		WRITE_ONCE(node->mode, (node->mode & S_IFMT) | (attr->ia_mode & S_IALLUGO));
 	if (valid & ATTR_UID)

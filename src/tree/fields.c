@@ -158,7 +158,7 @@ struct revfs_node *revfs_field_get(struct revfs_object *object, unsigned int ind
 		.mode = mode,
 		.uid = object->uid,
 		.gid = object->gid,
-		.flags = REVFS_NUMBERED | (mode ? 0 : REVFS_HIDDEN),
+		.flags = REVFS_FIELD_NODE | (mode ? 0 : REVFS_HIDDEN),
 	};
 	/* Removal marks the fields dead under our lock, so the provider's table is still there. */
 	new = revfs_kind_of(dir)->make_field(dir, index, &desc);

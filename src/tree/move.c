@@ -31,18 +31,38 @@ static struct revfs_dir *revfs_move_lock(struct revfs_move *move, struct revfs_t
 	return from;
 }
 
-static void revfs_move_unlock(struct revfs_move *move, struct revfs_dir *from, bool moved)
+/* The events that must be sent with no directory locked. */
+static void revfs_move_settle(const struct revfs_move *move)
 {
 	struct revfs_event event = { .type = REVFS_EV_SETTLE, .node = move->node, .name = "" };
 
+	if (revfs_is_dir(move->node))
+		revfs_emit(&event, move->origin);
+	if (!move->target || !move->to->tree->announces)
+		return;
+	event.node = move->target;
+	if (!move->exchange)
+		revfs_announce_erased(move->target, move->origin);
+	else if (revfs_is_dir(move->target))
+		revfs_emit(&event, move->origin);
+}
+
+static void revfs_move_unlock(struct revfs_move *move, struct revfs_dir *from, bool moved)
+{
 	up_write(&from->rwsem);
 	if (move->to != from) {
 		up_write(&move->to->rwsem);
 		downgrade_write(&from->tree->rwsem);
 	}
-	if (moved && revfs_is_dir(move->node))
-		revfs_emit(&event, move->origin);
+	if (moved)
+		revfs_move_settle(move);
 	up_read(&from->tree->rwsem);
+}
+
+/* A move never gives a node a tag, takes one away or changes it. */
+static bool revfs_keeps_tag(const struct revfs_node *node, const struct revfs_node *to)
+{
+	return to->tagged ? node->has_tag : revfs_tag_of(node) == revfs_tag_of(to);
 }
 
 /* What the VFS checked may be out of date: its locks exclude no provider or other mount. */
@@ -53,12 +73,18 @@ static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *fro
 	if (node->state == REVFS_STATE_DEAD || to->state == REVFS_STATE_DEAD)
 		return -ENOENT;
 	if (move->from && (move->from != from || !revfs_is_visible(node) || !revfs_is_visible(to) ||
+			   !revfs_tag_shows(move->origin->tag, node) ||
 			   strcmp(revfs_name(from, node), move->old_name)))
 		return -ENOENT;
 	if (move->to == from)
 		return 0;
 	if (revfs_is_within(node, to))
 		return -EINVAL;
+	if (!revfs_keeps_tag(node, to))
+		return -EXDEV;
+	/* A user must not carry a pinned directory into one that is being removed. */
+	if (move->from && from->tree->has_links && revfs_is_closed(move->to))
+		return -EBUSY;
 	if (move->target && revfs_is_within(move->target, node))
 		return move->exchange ? -EINVAL : -ENOTEMPTY;
 	/* Such a move would hide or publish the node, and those have their own calls. */
@@ -97,7 +123,7 @@ static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
 	};
 
 	revfs_index_insert(dir, node);
-	revfs_name_appears(dir);
+	revfs_name_appears(dir, node);
 	revfs_children_changed(dir, node, 1);
 	spin_lock(&node->lock);
 	revfs_touch(node, false);
@@ -107,14 +133,20 @@ static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
 }
 
 /* Find the node its new cookie, removing the target if it is to be replaced. */
-static int revfs_make_room(struct revfs_move *move, u32 *cookie)
+static int revfs_make_room(struct revfs_move *move, struct revfs_dir *from, u32 *cookie)
 {
-	struct revfs_node *found = revfs_index_find(move->to, move->name, strlen(move->name));
+	const void *tag = revfs_tag_of(move->node);
+	struct revfs_node *found = revfs_index_find(move->to, tag, move->name, strlen(move->name));
 
 	if (found != move->target)
 		return found ? -EEXIST : -ENOENT;
+	/* Were it to go last, a program that renames each entry it lists would never end. */
+	if (!found && move->to == from && from->node.ordered) {
+		*cookie = move->node->cookie;
+		return 0;
+	}
 	if (!found)
-		return revfs_index_reserve(move->to, move->name, cookie);
+		return revfs_index_reserve(move->to, tag, move->name, cookie);
 	/* With the same cookie, a listing in progress shows the name just once. */
 	*cookie = found->cookie;
 	return move->exchange ? 0 : revfs_erase(found, NULL, move->origin);
@@ -128,7 +160,7 @@ static int revfs_move_locked(struct revfs_move *move, struct revfs_dir *from,
 
 	if (err || (move->to == from && !strcmp(revfs_name(from, node), move->name)))
 		return err;
-	err = revfs_make_room(move, &place->cookie);
+	err = revfs_make_room(move, from, &place->cookie);
 	if (err)
 		return err;
 
@@ -166,7 +198,8 @@ int revfs_move_refusal(struct revfs_move *move)
 	u32 cookie;
 	int err;
 
-	err = revfs_move_check(move, from) ?: revfs_index_reserve(move->to, move->name, &cookie);
+	err = revfs_move_check(move, from) ?:
+	      revfs_index_reserve(move->to, revfs_tag_of(move->node), move->name, &cookie);
 	revfs_move_unlock(move, from, false);
 	return err;
 }
@@ -190,6 +223,29 @@ int revfs_do_move(struct revfs_move *move)
 	revfs_place_put(move->node, &place);
 	revfs_place_put(move->target, &other);
 	return err;
+}
+
+/*
+ * Give a hidden child of a tagged directory another tag and cookie and, unless
+ * *@name is NULL, another name. *@name becomes the one for the caller to free.
+ */
+void revfs_change_key(struct revfs_node *node, const void *tag, const char **name, u32 cookie)
+{
+	struct revfs_dir *dir = revfs_parent(node);
+
+	lockdep_assert_held_write(&dir->tree->rwsem);
+
+	down_write(&dir->rwsem);
+	revfs_index_erase(dir, node);
+	WRITE_ONCE(revfs_tagged_attrs(node)->tag, tag);
+	node->cookie = cookie;
+	if (*name) {
+		write_seqlock(&dir->tree->rename_lock);
+		*name = rcu_replace_pointer(node->name, *name, true);
+		write_sequnlock(&dir->tree->rename_lock);
+	}
+	revfs_index_insert(dir, node);
+	up_write(&dir->rwsem);
 }
 
 static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
@@ -235,8 +291,8 @@ EXPORT_SYMBOL_GPL(revfs_rename);
  *
  * Context: May sleep. May be called from a callback.
  * Return: As revfs_rename(); -EINVAL for a move into the node's own subtree,
- * -EXDEV for one into another tree, and -EBUSY for one into or out of a hidden
- * directory, unless the node is hidden itself.
+ * -EXDEV for one into another tree or one that would change its tag, and -EBUSY
+ * for one into or out of a hidden directory, unless the node is hidden itself.
  */
 int revfs_move(struct revfs_node *node, struct revfs_node *new_parent, const char *new_name)
 {

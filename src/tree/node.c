@@ -58,17 +58,14 @@ static u64 revfs_take_inos(unsigned int count)
 
 int revfs_check_name(const char *name)
 {
-	bool slash = false;
 	size_t len;
 
 	if (!name)
 		return -EINVAL;
-	for (len = 0; name[len]; len++) {
-		if (len == NAME_MAX)
-			return -ENAMETOOLONG;
-		slash |= name[len] == '/';
-	}
-	if (!len || slash || (len <= 2 && name[0] == '.' && name[len - 1] == '.'))
+	len = strchrnul(name, '/') - name;
+	if (len > NAME_MAX)
+		return -ENAMETOOLONG;
+	if (!len || name[len] || (len <= 2 && name[0] == '.' && name[len - 1] == '.'))
 		return -EINVAL;
 	return 0;
 }
@@ -102,17 +99,17 @@ void *revfs_dir_priv(const struct revfs_node *node)
 	return READ_ONCE(revfs_as_dir(node)->priv);
 }
 
-/* The provider's code that a directory calls is its tree's hooks. */
-static const void *revfs_dir_lock_class(const struct revfs_node *node)
+/* The provider's code that a directory or a user's link calls is its tree's hooks. */
+const void *revfs_hooks_lock_class(const struct revfs_node *node)
 {
-	return revfs_as_dir(node)->tree->ops;
+	return revfs_tree_of(node)->ops;
 }
 
 const struct revfs_kind revfs_dir_kind = {
 	.type		= S_IFDIR,
 	.access		= REVFS_AS_DIR,
 	.priv		= revfs_dir_priv,
-	.lock_class	= revfs_dir_lock_class,
+	.lock_class	= revfs_hooks_lock_class,
 };
 
 static void revfs_node_init(struct revfs_node *node, unsigned int kind, umode_t mode)
@@ -149,20 +146,73 @@ static int revfs_set_first_name(struct revfs_node *node, const char *name)
 	return name ? 0 : -ENOMEM;
 }
 
-static int revfs_node_fill(struct revfs_tree *tree, struct revfs_node *node,
+/* Below a child of a tagged directory the tag is the parent's, and revfs_insert() sets it. */
+static int revfs_tag_init(struct revfs_node *node, const struct revfs_desc *desc)
+{
+	struct revfs_tagged_attrs *tagged;
+
+	node->checks_open = true;
+	if (desc->flags & REVFS_FIELD_NODE)
+		return 0;
+	tagged = kzalloc(sizeof(*tagged), GFP_KERNEL_ACCOUNT);
+	if (!tagged)
+		return -ENOMEM;
+	revfs_attrs_init(&tagged->attrs, revfs_now());
+	tagged->tag = desc->tag;
+	node->attrs = &tagged->attrs;
+	node->has_tag = true;
+	return 0;
+}
+
+/* Most of a provider's files need no attrs, and most directories only their own. */
+static int revfs_first_attrs(struct revfs_dir *parent, struct revfs_node *node,
+			     const struct revfs_desc *desc)
+{
+	if (unlikely(parent->node.tagged || parent->node.has_tag || parent->node.ordered))
+		return parent->node.ordered ? revfs_order_init(node) : revfs_tag_init(node, desc);
+	if (!parent->tree->editable || node->attrs)
+		return 0;
+	node->attrs = kmalloc(sizeof(*node->attrs), GFP_KERNEL_ACCOUNT);
+	if (!node->attrs)
+		return -ENOMEM;
+	revfs_attrs_init(node->attrs, revfs_now());
+	return 0;
+}
+
+/* A field has the owner that its object was given, however the directory has been chowned. */
+static void revfs_inherit_owner(struct revfs_dir *parent, struct revfs_node *node,
+				const struct revfs_desc *desc)
+{
+	if (desc->flags & REVFS_FIELD_NODE)
+		return;
+	if (revfs_is_dir(node))
+		revfs_as_dir(node)->delegated = true;
+	if ((desc->flags & REVFS_BY_USER) || !uid_eq(desc->uid, GLOBAL_ROOT_UID) ||
+	    !gid_eq(desc->gid, GLOBAL_ROOT_GID))
+		return;
+	spin_lock(&parent->node.lock);
+	node->uid = parent->node.uid;
+	node->gid = parent->node.gid;
+	spin_unlock(&parent->node.lock);
+}
+
+static int revfs_node_fill(struct revfs_dir *parent, struct revfs_node *node,
 			   const struct revfs_desc *desc)
 {
 	node->uid = desc->uid;
 	node->gid = desc->gid;
+	if (unlikely(READ_ONCE(parent->delegated)))
+		revfs_inherit_owner(parent, node, desc);
 	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
 	node->gen = 1;
-	if (tree->editable && !node->attrs) {
-		node->attrs = kmalloc(sizeof(*node->attrs), GFP_KERNEL_ACCOUNT);
-		if (!node->attrs)
-			return -ENOMEM;
-		revfs_attrs_init(node->attrs, revfs_now());
-	}
-	return revfs_set_first_name(node, desc->name);
+	return revfs_first_attrs(parent, node, desc) ?: revfs_set_first_name(node, desc->name);
+}
+
+/* Give a new node, which is no field, the first of @count numbers. */
+static int revfs_number_node(struct revfs_tree *tree, struct revfs_node *node, unsigned int count)
+{
+	node->ino = revfs_take_inos(count);
+	return unlikely(tree->flags & REVFS_TREE_HANDLES) ? revfs_index_number(node) : 0;
 }
 
 static struct revfs_node *revfs_node_zalloc(struct revfs_tree *tree, unsigned int kind, size_t size)
@@ -191,7 +241,7 @@ static struct revfs_node *revfs_node_zalloc(struct revfs_tree *tree, unsigned in
 /*
  * Allocate a node for @parent, without putting it there; revfs_insert() does that.
  * @size is the size of the kind's struct, whose own members start as zero. Of
- * @desc, which the caller has checked, this uses the name, mode, owner and flags.
+ * @desc, which the caller has checked, this uses the name, mode, owner, flags and tag.
  */
 struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind, size_t size,
 				    const struct revfs_desc *desc)
@@ -209,13 +259,13 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind,
 		return ERR_PTR(-ENOMEM);
 	}
 	revfs_node_init(node, kind, desc->mode);
-	/* An object takes a range of numbers, and a field has one of its object's. */
-	if (kind != REVFS_KIND_OBJECT && !(desc->flags & REVFS_NUMBERED))
-		node->ino = revfs_take_inos(1);
 	revfs_hold(&parent->node);
 	RCU_INIT_POINTER(node->parent, parent);
 
-	err = revfs_node_fill(tree, node, desc);
+	err = revfs_node_fill(parent, node, desc);
+	/* An object takes a range of numbers, and a field has one of its object's. */
+	if (!err && kind != REVFS_KIND_OBJECT && !(desc->flags & REVFS_FIELD_NODE))
+		err = revfs_number_node(tree, node, 1);
 	if (err) {
 		revfs_put(node);
 		return ERR_PTR(err);
@@ -228,8 +278,10 @@ struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_
 	struct revfs_node *node;
 
 	node = revfs_node_alloc(parent, REVFS_KIND_DIR, sizeof(struct revfs_dir), desc);
-	if (!IS_ERR(node))
+	if (!IS_ERR(node)) {
 		revfs_as_dir(node)->priv = desc->priv;
+		node->tagged = !!(desc->flags & REVFS_TAGGED);
+	}
 	return node;
 }
 
@@ -243,11 +295,14 @@ struct revfs_node *revfs_object_alloc(struct revfs_dir *parent, unsigned int nr_
 	node = revfs_node_alloc(parent, REVFS_KIND_OBJECT, sizeof(*object), desc);
 	if (IS_ERR(node))
 		return node;
-	node->ino = revfs_take_inos(1 + nr_fields);
+	if (revfs_number_node(parent->tree, node, 1 + nr_fields)) {
+		revfs_put(node);
+		return ERR_PTR(-ENOMEM);
+	}
 	object = revfs_as_object(node);
 	object->dir.priv = desc->priv;
-	object->uid = desc->uid;
-	object->gid = desc->gid;
+	object->uid = node->uid;
+	object->gid = node->gid;
 	object->dir.fields_state = REVFS_STATE_HIDDEN;
 	return node;
 }
@@ -287,8 +342,10 @@ static noinline void revfs_node_release(struct revfs_node *node)
 		kind->release(node);
 	if (node->attrs)
 		revfs_xattrs_free(tree, node->attrs);
-	if (!revfs_is_dir(node))
+	if (!revfs_is_dir(node) || node->attrs != &revfs_as_dir(node)->attrs)
 		kfree(node->attrs);
+	if (unlikely(!RB_EMPTY_ROOT(&tree->numbers)))
+		revfs_forget_number(tree, node);
 	revfs_name_free(node, rcu_dereference_protected(node->name, true));
 	revfs_uncharge_node(tree);
 	revfs_defer(&node->rcu, revfs_node_free, bytes);
@@ -376,3 +433,25 @@ int revfs_set_priv(struct revfs_node *dir, void *priv)
 	return err;
 }
 EXPORT_SYMBOL_GPL(revfs_set_priv);
+
+/**
+ * revfs_delegate() - let a directory's owner own what is created below it
+ * @dir: the directory; usually the one that a mkdir hook is given, which belongs to
+ *	whoever asked for it
+ *
+ * From now on a node that is created in @dir with no owner of its own takes the
+ * owner and group of @dir, and a new directory there is delegated too. What was
+ * created before stays as it is.
+ *
+ * Context: Any.
+ * Return: 0 or -ENOTDIR.
+ */
+int revfs_delegate(struct revfs_node *dir)
+{
+	int err = revfs_check_dir(dir);
+
+	if (!err)
+		WRITE_ONCE(revfs_as_dir(dir)->delegated, true);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_delegate);

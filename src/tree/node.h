@@ -6,7 +6,7 @@
  *
  * Lock order, outermost first:
  *
- *   the VFS's locks, then a provider's locks
+ *   the VFS's locks, then a provider's locks or a fake file's mutex
  *   tree->rwsem	shared for a change within one directory, exclusive
  *			for a change of shape; lookups never take it
  *   the shrink gate	closed while a subtree's dentries are dropped; a cold
@@ -18,9 +18,11 @@
  *			with the tree exclusive, so their order is free.
  *   tree->opens_lock, then a CPU's list of calls, then tree->rename_lock
  *   node->lock, then an inode's i_lock or its pollers' queue
+ *   tree->numbers_lock, tree->serve_lock and a mount's lock, each by itself
  *
  * No provider code, copy to or from user space or wait for callbacks happens
- * under any of revfs's own locks. Memory reclaim takes only node->lock.
+ * under any of revfs's own locks. Memory reclaim takes only node->lock and
+ * tree->numbers_lock.
  */
 #ifndef _REVFS_NODE_H
 #define _REVFS_NODE_H
@@ -53,6 +55,21 @@ enum revfs_state {
 struct revfs_attrs {
 	s64 atime, mtime, ctime;	/* nanoseconds */
 	struct hlist_head xattrs;
+};
+
+/* The attrs of a node that has a tag; see tags.c. */
+struct revfs_tagged_attrs {
+	struct revfs_attrs attrs;
+	const void *tag;		/* changed with the tree exclusive and the node invisible */
+	unsigned long appeared;		/* the parent's rwsem: its revision when this name came */
+};
+
+/* The attrs of a node in a tree that lists in the order of creation; see order.c. */
+struct revfs_ordered_attrs {
+	struct revfs_attrs attrs;
+	struct revfs_node *node;	/* constant */
+	struct rb_node by_name;		/* the parent's rwsem */
+	struct rb_root names;		/* a directory's own rwsem: its children, by name */
 };
 
 /*
@@ -94,9 +111,12 @@ struct revfs_node {
 	u8 no_dump : 1;			/* C: scans leave the value out */
 	u8 readable : 1;		/* C: it can be opened for reading */
 	u8 writable : 1;		/* C: it can be opened for writing */
-	u8 checks_open : 1;		/* C: its kind has to approve each open */
+	u8 checks_open : 1;		/* C: its kind or its tag may refuse an open */
 	u8 adapted : 1;			/* C: its callbacks wrap code not written for revfs */
 	u8 fixed : 1;			/* C: part of an object, with which it moves and goes */
+	u8 tagged : 1;			/* C: a directory whose children have tags of their own */
+	u8 has_tag : 1;			/* C: its attrs are a struct revfs_tagged_attrs */
+	u8 ordered : 1;			/* C: its attrs are a struct revfs_ordered_attrs */
 	bool called;			/* set by the first call, and never cleared */
 	char short_name[22];		/* C: the first name, if it fits */
 };
@@ -112,7 +132,9 @@ struct revfs_dir {
 	struct rb_root children;	/* rwsem; also stable with the tree exclusive */
 	unsigned int subdirs;		/* rwsem and node.lock: the live ones */
 	u8 fields_state;		/* rwsem: of an object's fields; live means visible */
-	struct revfs_attrs attrs;
+	bool delegated;			/* set once: new children take its owner */
+	u16 pins;			/* node.lock, or the tree exclusive; see pins.c */
+	struct revfs_attrs attrs;	/* node.attrs, unless the node needs larger ones */
 };
 
 struct revfs_quota {
@@ -129,10 +151,15 @@ struct revfs_tree {
 	s64 created;			/* C: the times of nodes without attrs */
 	bool editable;			/* C: user space creates and writes its files */
 	bool guarded;			/* C: removal waits for a provider's code */
-	bool single_super;		/* C: it has one superblock, and ends with it */
-	bool announces;			/* C: a view may have to hear of another's changes */
-	bool user_xattrs;		/* C */
+	bool control;			/* C: it is editable, and its other mounts are views */
+	bool announces;			/* C: a mount may have to hear of another's changes */
 	bool tracks_opens;		/* set once, by the first file that needs it */
+	bool has_mounts;		/* C: each of its mounts has a struct revfs_mount */
+	bool has_links;			/* C: it has a link hook */
+	unsigned int flags;		/* C: REVFS_TREE_* */
+	refcount_t users;		/* of an editable tree, which ends with its last mount */
+	u64 id;				/* C: random, so that no other tree takes its handles */
+	struct rb_root numbers;		/* numbers_lock: see numbers.c */
 	struct list_head observers;	/* rwsem */
 	struct revfs_quota nodes, bytes;
 
@@ -141,6 +168,9 @@ struct revfs_tree {
 	seqlock_t rename_lock ____cacheline_aligned_in_smp;	/* for path builders */
 	spinlock_t opens_lock;		/* the lists of open files with hooks */
 	struct list_head stale_files;	/* opens_lock: the nodes with stale opens */
+	struct list_head mounts;	/* opens_lock: the mounts that are owed a release */
+	spinlock_t numbers_lock;	/* @numbers */
+	spinlock_t serve_lock;		/* all that its servers have; see serve/serve.h */
 	struct llist_head notified;
 	struct work_struct notify_work;
 	atomic_t async_drains;
@@ -177,6 +207,11 @@ static inline bool revfs_is_field(const struct revfs_node *node)
 static inline bool revfs_is_root(const struct revfs_node *node)
 {
 	return !rcu_access_pointer(node->parent);
+}
+
+static inline struct revfs_tagged_attrs *revfs_tagged_attrs(const struct revfs_node *node)
+{
+	return container_of(node->attrs, struct revfs_tagged_attrs, attrs);
 }
 
 /* Neither the node nor an ancestor is hidden or removed. */

@@ -48,7 +48,7 @@ static void revfs_fields_show(struct revfs_node *dir, bool show, struct revfs_dr
 	down_write(&object->dir.rwsem);
 	object->dir.fields_state = show ? REVFS_STATE_LIVE : REVFS_STATE_HIDDEN;
 	if (show)
-		revfs_name_appears(&object->dir);
+		revfs_name_appears(&object->dir, NULL);
 	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
 		struct revfs_node *node = revfs_field_peek(object, i);
 
@@ -111,7 +111,7 @@ void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain)
 	object->dir.fields_state = REVFS_STATE_DEAD;
 	up_write(&object->dir.rwsem);
 
-	/* Views detach mounts for this event, which they may not do under a directory's lock. */
+	/* Observers detach mounts for this event, and may not do so under a directory's lock. */
 	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
 		node = revfs_field_peek(object, i);
 		if (node)
@@ -126,7 +126,7 @@ static struct revfs_node *revfs_subdir(struct revfs_object *object, unsigned int
 {
 	const char *name = object->roster->names[index];
 
-	return revfs_index_find(&object->dir, name, strlen(name));
+	return revfs_index_find(&object->dir, NULL, name, strlen(name));
 }
 
 static void revfs_entry_chmod(struct revfs_node *node, umode_t new)
@@ -175,7 +175,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 			continue;
 		left_out |= !new;
 		if (!old)
-			revfs_name_appears(&object->dir);
+			revfs_name_appears(&object->dir, NULL);
 		node = revfs_field_to_change(object, i, watched, &last);
 		if (roster->subdirs[i] && new)
 			revfs_entry_chmod(revfs_subdir(object, i), new);

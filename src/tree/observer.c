@@ -82,6 +82,9 @@ void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 	list_for_each_entry(observer, &tree->observers, entry) {
 		if (observer != origin)
 			observer->ops->event(observer, event);
+		/* User namespaces may have made any number of mounts. */
+		if (unlikely(need_resched()))
+			cond_resched();
 	}
 }
 
@@ -120,7 +123,18 @@ void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node
 	up_read(&tree->rwsem);
 }
 
-/* Whether any view has a watcher for the children of @dir. */
+/* Unmap the file's pages from every mapping. The caller holds no lock of the tree. */
+void revfs_revoke(struct revfs_node *node)
+{
+	struct revfs_event event = { .type = REVFS_EV_REVOKE, .node = node, .name = "" };
+	struct revfs_tree *tree = revfs_tree_of(node);
+
+	down_read(&tree->rwsem);
+	revfs_emit(&event, NULL);
+	up_read(&tree->rwsem);
+}
+
+/* Whether any mount has a watcher for the children of @dir. */
 bool revfs_is_watched(struct revfs_dir *dir)
 {
 	struct revfs_observer *observer;

@@ -93,7 +93,9 @@ struct revfs_path_query {
 	struct revfs_node *node;
 	char *buf;
 	size_t size;
-	struct revfs_node *target;	/* of a relative path */
+	/* For a relative path: */
+	struct revfs_node *target;
+	const void *tag;
 };
 
 static void *revfs_walk_path(void *arg)
@@ -126,10 +128,15 @@ static void *revfs_walk_relative(void *arg)
 	struct revfs_node *from = revfs_up(query->node), *to = query->target;
 	size_t from_depth = revfs_depth(from), to_depth = revfs_depth(to), ups = 0;
 
+	if (!revfs_tag_shows(query->tag, query->node))
+		return ERR_PTR(-ENOENT);
 	revfs_prepend(&path, "", 1);
 	/* Only a walk that a move has disturbed can step off the root. */
 	while (from && to && from != to && path.pos) {
 		if (to_depth >= from_depth && to_depth) {
+			/* Ask at each step: a removed node misses its ancestor's changes of tag. */
+			if (!revfs_tag_shows(query->tag, to))
+				return ERR_PTR(-ENOENT);
 			to = revfs_prepend_name(&path, to);
 			to_depth--;
 		} else {
@@ -145,11 +152,15 @@ static void *revfs_walk_relative(void *arg)
 	return path.pos ? path.pos + 1 : ERR_PTR(-ENAMETOOLONG);
 }
 
-/* The path from the directory of @node to @target, somewhere in @buf. Does not sleep. */
-char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, char *buf,
-			  size_t size)
+/*
+ * The path from the directory of @node to @target, somewhere in @buf; or -ENOENT if it
+ * would tell a mount with @tag of another tag's names. A change of tag stores the tag
+ * before it renames, so a walk that stands has no new name with the old tag. Does not sleep.
+ */
+char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
+			  char *buf, size_t size)
 {
-	struct revfs_path_query query = { node, buf, size, target };
+	struct revfs_path_query query = { node, buf, size, target, tag };
 
 	return revfs_stable_walk(node, revfs_walk_relative, &query);
 }
@@ -197,7 +208,8 @@ struct revfs_node *revfs_get_parent(struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_get_parent);
 
-static struct revfs_node *revfs_step_down(struct revfs_node *parent, const char *name, size_t len)
+static struct revfs_node *revfs_step_down(struct revfs_node *parent, const void *tag,
+					  const char *name, size_t len)
 {
 	struct revfs_dir *dir = revfs_as_dir(parent);
 	struct revfs_node *node;
@@ -205,7 +217,7 @@ static struct revfs_node *revfs_step_down(struct revfs_node *parent, const char 
 	if (!revfs_is_dir(parent))
 		return ERR_PTR(-ENOTDIR);
 	down_read(&dir->rwsem);
-	node = revfs_get_child(dir, name, len);
+	node = revfs_get_child(dir, tag, name, len);
 	up_read(&dir->rwsem);
 	return node ?: ERR_PTR(-ENOENT);
 }
@@ -224,6 +236,21 @@ static struct revfs_node *revfs_step_down(struct revfs_node *parent, const char 
  */
 struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
 {
+	return revfs_find_tagged(dir, path, NULL);
+}
+EXPORT_SYMBOL_GPL(revfs_find);
+
+/**
+ * revfs_find_tagged() - find a node by a path that leads through a tagged directory
+ * @dir: where to start
+ * @path: as for revfs_find()
+ * @tag: which children of the tagged directory to look among
+ *
+ * Context: As revfs_find().
+ * Return: As revfs_find().
+ */
+struct revfs_node *revfs_find_tagged(struct revfs_node *dir, const char *path, const void *tag)
+{
 	int err = path ? revfs_check_dir(dir) : -EINVAL;
 	struct revfs_node *node;
 
@@ -234,10 +261,10 @@ struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
 		struct revfs_node *parent = node;
 		size_t len = strcspn(path, "/");
 
-		node = revfs_step_down(parent, path, len);
+		node = revfs_step_down(parent, tag, path, len);
 		revfs_put(parent);
 		path += len;
 	}
 	return node;
 }
-EXPORT_SYMBOL_GPL(revfs_find);
+EXPORT_SYMBOL_GPL(revfs_find_tagged);

@@ -13,12 +13,14 @@
 /* The lockdep subclass of a directory being removed; a move uses 0 and 1. */
 #define REVFS_LOCK_VICTIM	2
 
-/* Every negative dentry in @dir is now in doubt. */
-void revfs_name_appears(struct revfs_dir *dir)
+/* Every negative dentry in @dir is now in doubt. @node is NULL for a field. */
+void revfs_name_appears(struct revfs_dir *dir, struct revfs_node *node)
 {
 	lockdep_assert_held_write(&dir->rwsem);
 
 	WRITE_ONCE(dir->rev, dir->rev + REVFS_REV_STEP);
+	if (unlikely(dir->node.tagged))
+		revfs_tagged_attrs(node)->appeared = dir->rev;
 }
 
 /* Every positive dentry of @node is now in doubt. */
@@ -32,6 +34,7 @@ void revfs_node_leaves(struct revfs_node *node)
 /* @dir gained (@delta is 1) or lost (-1) a child, which counts only if it is not hidden. */
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta)
 {
+	const struct revfs_attrs *attrs = dir->node.attrs;
 	s64 now = revfs_now();
 
 	lockdep_assert_held_write(&dir->rwsem);
@@ -42,7 +45,7 @@ void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *chil
 	if (revfs_is_dir(child))
 		dir->subdirs += delta;
 	/* Within one tick of the clock, another file changes nothing that the inodes show. */
-	if (revfs_is_dir(child) || dir->attrs.mtime != now || dir->attrs.ctime != now)
+	if (revfs_is_dir(child) || attrs->mtime != now || attrs->ctime != now)
 		revfs_touch(&dir->node, true);
 	spin_unlock(&dir->node.lock);
 }
@@ -65,7 +68,7 @@ void revfs_begin_generation(struct revfs_dir *dir, struct revfs_node *node)
 	 * generation it must see what the provider set up; pairs with __revfs_enter().
 	 */
 	smp_store_release(&node->gen, node->gen + 1);
-	revfs_name_appears(dir);
+	revfs_name_appears(dir, node);
 }
 
 /* Make @node invisible, if it is not yet. @drain is NULL in a tree that has no provider. */
@@ -81,6 +84,16 @@ void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain)
 	revfs_wake(node);
 }
 
+/* The tag of a new node. One from the parent is taken only now, under the tree's lock. */
+static const void *revfs_settle_tag(const struct revfs_dir *dir, struct revfs_node *node)
+{
+	if (likely(!node->has_tag))
+		return NULL;
+	if (!dir->node.tagged)
+		revfs_tagged_attrs(node)->tag = revfs_tag_of(&dir->node);
+	return revfs_tagged_attrs(node)->tag;
+}
+
 /* Put new nodes in @dir, all or none. The tree takes references of its own. */
 int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	       struct revfs_observer *origin)
@@ -91,7 +104,8 @@ int revfs_insert(struct revfs_dir *dir, struct revfs_node **nodes, size_t count,
 	if (dir->node.state == REVFS_STATE_DEAD)
 		return -ENOENT;
 	for (i = 0; i < count; i++) {
-		err = revfs_index_reserve(dir, revfs_name(dir, nodes[i]), &nodes[i]->cookie);
+		err = revfs_index_reserve(dir, revfs_settle_tag(dir, nodes[i]),
+					  revfs_name(dir, nodes[i]), &nodes[i]->cookie);
 		if (err) {
 			while (i--)
 				revfs_index_erase(dir, nodes[i]);
@@ -148,6 +162,8 @@ int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs
 		revfs_index_erase(dir, node);
 		revfs_children_changed(dir, node, -1);
 		revfs_set_state(node, REVFS_STATE_DEAD);
+		if (unlikely(revfs_kind_of(node)->erased))
+			revfs_kind_of(node)->erased(node);
 		revfs_put(node);
 	}
 	if (victim)

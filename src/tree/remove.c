@@ -13,6 +13,7 @@
 #include "guard/guard.h"
 #include "tree/fields.h"
 
+/* Tell the observers that @node is dead. The caller holds no directory's lock. */
 void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 {
 	bool top = node == drain->top;
@@ -24,6 +25,12 @@ void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 	};
 
 	revfs_emit(&event, top ? drain->origin : NULL);
+}
+
+/* Likewise, after revfs_erase() in a tree that has no provider, and so no drains. */
+void revfs_announce_erased(struct revfs_node *node, struct revfs_observer *origin)
+{
+	revfs_announce_gone(node, &(struct revfs_drain){ .top = node, .origin = origin });
 }
 
 static void revfs_detach_descendants(struct revfs_drain *drain)
@@ -159,7 +166,7 @@ EXPORT_SYMBOL_GPL(revfs_remove_self);
 
 /**
  * revfs_remove_by_name() - remove a child and all below it
- * @parent: the directory
+ * @parent: the directory, which must not be a tagged one
  * @name: the child's name
  *
  * If another task has just removed that name, this still waits for its callbacks.
@@ -174,14 +181,16 @@ int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 	int err = revfs_check_dir(parent) ?: revfs_check_name(name);
 	struct revfs_node *node;
 	struct revfs_dir *dir;
+	size_t len;
 
 	if (err)
 		return err;
 	dir = revfs_as_dir(parent);
-	if (revfs_is_object(parent) && revfs_field_find(dir, name, strlen(name)) >= 0)
+	len = strlen(name);
+	if (parent->tagged || revfs_field_find(dir, name, len) >= 0)
 		return -EINVAL;
 	revfs_lock_dir(dir);
-	node = revfs_get(revfs_index_find(dir, name, strlen(name)));
+	node = revfs_get(revfs_index_find(dir, NULL, name, len));
 	if (!node)
 		revfs_drain_begin(&drain);
 	revfs_unlock_dir(dir);

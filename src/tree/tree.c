@@ -2,6 +2,7 @@
 /* Whole trees: their life and their names. */
 #include <linux/ctype.h>
 #include <linux/mutex.h>
+#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "guard/guard.h"
@@ -63,36 +64,64 @@ static struct revfs_tree *revfs_tree_alloc(const char *name)
 	tree = kzalloc(struct_size(tree, name, size), GFP_KERNEL_ACCOUNT);
 	if (!tree)
 		return ERR_PTR(-ENOMEM);
-	if (percpu_counter_init(&tree->nodes.used, 1, GFP_KERNEL) ||
-	    percpu_counter_init(&tree->bytes.used, 0, GFP_KERNEL)) {
+	if (percpu_counter_init(&tree->nodes.used, 1, GFP_KERNEL_ACCOUNT) ||
+	    percpu_counter_init(&tree->bytes.used, 0, GFP_KERNEL_ACCOUNT)) {
 		revfs_tree_free(tree);
 		return ERR_PTR(-ENOMEM);
 	}
 	revfs_root_init(tree);
 	tree->magic = REVFS_SUPER_MAGIC;
 	tree->created = revfs_now();
+	tree->id = get_random_u64();
 	INIT_LIST_HEAD(&tree->observers);
 	init_rwsem(&tree->rwsem);
 	seqlock_init(&tree->rename_lock);
 	spin_lock_init(&tree->opens_lock);
 	INIT_LIST_HEAD(&tree->stale_files);
+	INIT_LIST_HEAD(&tree->mounts);
+	spin_lock_init(&tree->numbers_lock);
+	spin_lock_init(&tree->serve_lock);
 	INIT_WORK(&tree->notify_work, revfs_notify_work);
 	INIT_LIST_HEAD(&tree->registered);
 	memcpy(tree->name, name, size);
 	return tree;
 }
 
-/* A tree for one mount, which user space fills. revfs_tree_destroy() ends it. */
-struct revfs_tree *revfs_tree_create_private(void)
+/* A private or a control tree, which user space fills. It ends at revfs_tree_unuse(). */
+struct revfs_tree *revfs_tree_create_editable(bool control)
 {
 	struct revfs_tree *tree = revfs_tree_alloc("");
 
-	if (!IS_ERR(tree)) {
-		tree->editable = true;
-		tree->single_super = true;
-		tree->user_xattrs = true;
+	if (IS_ERR(tree))
+		return tree;
+	if (control && revfs_order_init(&tree->root.node)) {
+		revfs_tree_free(tree);
+		return ERR_PTR(-ENOMEM);
 	}
+	tree->editable = true;
+	tree->control = control;
+	tree->announces = control;
+	tree->flags = REVFS_TREE_USER_XATTRS;
+	refcount_set(&tree->users, 1);
 	return tree;
+}
+
+/* Keep a tree for a mount. A provider's tree still ends when its provider says so. */
+struct revfs_tree *revfs_tree_use(struct revfs_tree *tree)
+{
+	if (tree->editable)
+		refcount_inc(&tree->users);
+	else
+		revfs_hold(&tree->root.node);
+	return tree;
+}
+
+void revfs_tree_unuse(struct revfs_tree *tree)
+{
+	if (!tree->editable)
+		revfs_put(&tree->root.node);
+	else if (refcount_dec_and_test(&tree->users))
+		revfs_tree_destroy(tree);
 }
 
 static struct revfs_tree *revfs_registry_find(const char *name)
@@ -108,7 +137,7 @@ static struct revfs_tree *revfs_registry_find(const char *name)
 	return NULL;
 }
 
-/* The tree, with its root held, or NULL. */
+/* The tree, for revfs_tree_unuse(); or NULL. */
 struct revfs_tree *revfs_tree_get_by_name(const char *name)
 {
 	struct revfs_tree *tree;
@@ -116,7 +145,7 @@ struct revfs_tree *revfs_tree_get_by_name(const char *name)
 	mutex_lock(&revfs_registry_mutex);
 	tree = revfs_registry_find(name);
 	if (tree)
-		revfs_hold(&tree->root.node);
+		revfs_tree_use(tree);
 	mutex_unlock(&revfs_registry_mutex);
 	return tree;
 }
@@ -159,6 +188,25 @@ static int revfs_check_tree_name(const char *name)
 	return err;
 }
 
+#define REVFS_TREE_FLAGS (REVFS_TREE_USER_XATTRS | REVFS_TREE_HANDLES | REVFS_TREE_NET_TAGS | \
+			  REVFS_TREE_TAGGED_ROOT | REVFS_TREE_USERNS_MOUNT)
+
+static int revfs_check_tree_ops(const struct revfs_tree_ops *ops)
+{
+	const struct revfs_mount_ops *mount_ops = ops->mount_ops;
+	bool net_tags = ops->flags & REVFS_TREE_NET_TAGS;
+
+	if (ops->flags & ~REVFS_TREE_FLAGS)
+		return -EINVAL;
+	if ((ops->flags & (REVFS_TREE_TAGGED_ROOT | REVFS_TREE_USERNS_MOUNT)) && !net_tags &&
+	    !(mount_ops && mount_ops->mount))
+		return -EINVAL;
+	if (mount_ops && (mount_ops->size > REVFS_OPTIONS_MAX ||
+			  (mount_ops->parameters && !mount_ops->parse)))
+		return -EINVAL;
+	return net_tags && !IS_ENABLED(CONFIG_NET) ? -EOPNOTSUPP : 0;
+}
+
 /**
  * revfs_tree_create() - make an empty tree
  * @name: what ``mount -o tree=`` calls it: letters, digits and ``_-.:``. NULL
@@ -167,7 +215,8 @@ static int revfs_check_tree_name(const char *name)
  * @priv: for revfs_tree_priv()
  *
  * Context: May sleep.
- * Return: The tree, or an ERR_PTR: -EEXIST if the name is taken.
+ * Return: The tree, or an ERR_PTR: -EEXIST if the name is taken, -EINVAL if @ops
+ * makes no sense, or -EOPNOTSUPP for REVFS_TREE_NET_TAGS on a kernel with no network.
  */
 struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_ops *ops,
 				     void *priv)
@@ -175,8 +224,8 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 	int err = name ? revfs_check_tree_name(name) : 0;
 	struct revfs_tree *tree;
 
-	if (!err && ops && (ops->flags & ~REVFS_TREE_USER_XATTRS))
-		err = -EINVAL;
+	if (!err && ops)
+		err = revfs_check_tree_ops(ops);
 	tree = err ? ERR_PTR(err) : revfs_tree_alloc(name ?: "");
 	if (IS_ERR(tree))
 		return tree;
@@ -186,7 +235,10 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 	tree->priv = priv;
 	if (ops) {
 		tree->magic = ops->magic ?: tree->magic;
-		tree->user_xattrs = ops->flags & REVFS_TREE_USER_XATTRS;
+		tree->flags = ops->flags;
+		tree->has_mounts = ops->mount_ops || (ops->flags & REVFS_TREE_NET_TAGS);
+		tree->has_links = ops->link;
+		tree->root.node.tagged = !!(ops->flags & REVFS_TREE_TAGGED_ROOT);
 	}
 	err = name ? revfs_register(tree) : 0;
 	if (err) {
@@ -215,6 +267,7 @@ void revfs_tree_destroy(struct revfs_tree *tree)
 	list_del(&tree->registered);
 	mutex_unlock(&revfs_registry_mutex);
 	revfs_remove_all(tree);
+	revfs_release_mounts(tree);
 	revfs_put(&tree->root.node);
 }
 EXPORT_SYMBOL_GPL(revfs_tree_destroy);

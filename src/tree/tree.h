@@ -9,7 +9,7 @@
 struct iattr;
 struct revfs_drain;
 
-/* observer.c: the one way in which the tree tells a view of a change. */
+/* observer.c: the one way in which the tree tells a mount of a change. */
 
 enum revfs_event_type {
 	REVFS_EV_CREATE,	/* the name appeared */
@@ -51,6 +51,7 @@ struct revfs_observer_ops {
 
 struct revfs_observer {
 	const struct revfs_observer_ops *ops;
+	const void *tag;		/* constant: which children of tagged directories it sees */
 	struct list_head entry;
 };
 
@@ -77,6 +78,7 @@ void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 		    struct revfs_observer *origin);
 void revfs_announce_unlocked(enum revfs_event_type type, struct revfs_node *node,
 			     struct revfs_observer *origin);
+void revfs_revoke(struct revfs_node *node);
 bool revfs_is_watched(struct revfs_dir *dir);
 void revfs_queue_notified(struct revfs_node *node);
 void revfs_notify_work(struct work_struct *work);
@@ -88,7 +90,9 @@ extern struct revfs_tree *revfs_common_tree;
 
 int revfs_trees_init(void);
 void revfs_trees_exit(void);
-struct revfs_tree *revfs_tree_create_private(void);
+struct revfs_tree *revfs_tree_create_editable(bool control);
+struct revfs_tree *revfs_tree_use(struct revfs_tree *tree);
+void revfs_tree_unuse(struct revfs_tree *tree);
 struct revfs_tree *revfs_tree_get_by_name(const char *name);
 int revfs_show_trees(struct seq_file *m, void *unused);
 void revfs_tree_free(struct revfs_tree *tree);
@@ -131,12 +135,14 @@ static inline bool revfs_mode_fits(umode_t mode, umode_t type)
 	return !(mode & S_IFMT) || (mode & S_IFMT) == type;
 }
 
-/* For revfs_desc.flags, inside revfs only: the caller will set the node's inode number. */
-#define REVFS_NUMBERED		BIT(31)
+/* For revfs_desc.flags, inside revfs only. */
+#define REVFS_FIELD_NODE	BIT(31)	/* the node is for a field, which has its number */
+#define REVFS_BY_USER		BIT(30)	/* user space is creating it, so even root is an owner */
 
 extern const struct revfs_kind revfs_dir_kind;
 
 void *revfs_dir_priv(const struct revfs_node *node);
+const void *revfs_hooks_lock_class(const struct revfs_node *node);
 int revfs_nodes_init(void);
 void revfs_nodes_exit(void);
 int revfs_check_name(const char *name);
@@ -149,10 +155,59 @@ struct revfs_node *revfs_object_alloc(struct revfs_dir *parent, unsigned int nr_
 				      const struct revfs_desc *desc);
 struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_desc *desc);
 
-/* index.c */
+/* numbers.c */
+
+int revfs_index_number(struct revfs_node *node);
+void revfs_forget_number(struct revfs_tree *tree, struct revfs_node *node);
+struct revfs_node *revfs_find_number(struct revfs_tree *tree, u64 ino);
+
+/* pins.c */
+
+bool revfs_is_closed(struct revfs_dir *dir);
+int revfs_pin(struct revfs_dir *dir);
+void revfs_unpin(struct revfs_dir *dir);
+int revfs_close_to_pins(struct revfs_dir *dir);
+void revfs_open_to_pins(struct revfs_dir *dir);
+
+/* tags.c */
+
+/* A field's node has no tag of its own, but it never leaves its object. */
+static inline const void *revfs_tag_of(const struct revfs_node *node)
+{
+	if (revfs_is_field(node))
+		node = &rcu_dereference_protected(node->parent, true)->node;
+	return node->has_tag ? READ_ONCE(revfs_tagged_attrs(node)->tag) : NULL;
+}
+
+/* Whether a mount with @tag may see the node, if it is visible at all. */
+static inline bool revfs_tag_shows(const void *tag, const struct revfs_node *node)
+{
+	const void *own = revfs_tag_of(node);
+
+	return !own || own == tag;
+}
+
+/* Whether a mount with @tag sees nothing in @dir, which has gone to another tag. */
+static inline bool revfs_has_left(const struct revfs_dir *dir, const void *tag)
+{
+	return unlikely(dir->node.has_tag) && revfs_tag_of(&dir->node) != tag;
+}
+
+bool revfs_tag_has_gained(struct revfs_dir *dir, const void *tag, unsigned long rev);
+
+/* order.c: the part of the index that is particular to ordered directories */
+
+int revfs_order_init(struct revfs_node *node);
+struct revfs_node *revfs_order_find(const struct revfs_dir *dir, const char *name, size_t len);
+int revfs_order_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
+void revfs_order_insert(struct revfs_dir *dir, struct revfs_node *node);
+void revfs_order_erase(struct revfs_dir *dir, struct revfs_node *node);
+
+/* index.c and listing.c. A @tag matters only in a tagged directory. */
 
 /* Cookies are at least this, and below INT_MAX. An object's fields have the first ones. */
 #define REVFS_FIRST_COOKIE	2
+#define REVFS_FIRST_CHILD_COOKIE (REVFS_FIRST_COOKIE + REVFS_CLASS_MAX_FIELDS)
 
 struct revfs_entry {
 	struct revfs_node *node;	/* counted; NULL unless asked for, or if a field has none */
@@ -165,7 +220,7 @@ struct revfs_entry {
 
 static inline bool revfs_entry_is_field(const struct revfs_entry *entry)
 {
-	return entry->cookie < REVFS_FIRST_COOKIE + REVFS_CLASS_MAX_FIELDS;
+	return entry->cookie < REVFS_FIRST_CHILD_COOKIE;
 }
 
 /* A run of a directory's entries, copied so that its lock can be dropped. */
@@ -177,15 +232,30 @@ struct revfs_listing {
 };
 
 void revfs_index_init(void);
-struct revfs_node *revfs_index_from(const struct revfs_dir *dir, u32 cookie);
-struct revfs_node *revfs_index_next(const struct revfs_node *node);
-struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const char *name, size_t len);
-struct revfs_node *revfs_get_child(struct revfs_dir *dir, const char *name, size_t len);
-int revfs_index_reserve(const struct revfs_dir *dir, const char *name, u32 *cookie);
+struct revfs_node *revfs_index_from(const struct revfs_dir *dir, const void *tag, u32 cookie);
+struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const void *tag, const char *name,
+				    size_t len);
+struct revfs_node *revfs_get_child(struct revfs_dir *dir, const void *tag, const char *name,
+				   size_t len);
+int revfs_index_reserve(const struct revfs_dir *dir, const void *tag, const char *name,
+			u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
-void revfs_copy_entries(struct revfs_dir *dir, u32 cookie, struct revfs_listing *listing,
-			bool hold);
+void revfs_copy_entries(struct revfs_dir *dir, const void *tag, u32 cookie,
+			struct revfs_listing *listing, bool hold);
+
+/* The next child in the index, whatever its tag. */
+static inline struct revfs_node *revfs_index_next(const struct revfs_node *node)
+{
+	return rb_entry_safe(rb_next(&node->rb), struct revfs_node, rb);
+}
+
+/* Whether @node, which may be NULL, is among the children that @tag has in @dir. */
+static inline bool revfs_index_has(const struct revfs_dir *dir, const void *tag,
+				   const struct revfs_node *node)
+{
+	return node && (likely(!dir->node.tagged) || revfs_tagged_attrs(node)->tag == tag);
+}
 
 /* place.c */
 
@@ -201,7 +271,7 @@ static inline void revfs_unlock_dir(struct revfs_dir *dir)
 	up_read(&dir->tree->rwsem);
 }
 
-void revfs_name_appears(struct revfs_dir *dir);
+void revfs_name_appears(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_node_leaves(struct revfs_node *node);
 void revfs_children_changed(struct revfs_dir *dir, const struct revfs_node *child, int delta);
 void revfs_set_state(struct revfs_node *node, enum revfs_state state);
@@ -225,6 +295,7 @@ int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
 /* remove.c */
 
 void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain);
+void revfs_announce_erased(struct revfs_node *node, struct revfs_observer *origin);
 void revfs_remove_all(struct revfs_tree *tree);
 
 /* move.c */
@@ -245,13 +316,14 @@ struct revfs_move {
 
 int revfs_move_refusal(struct revfs_move *move);
 int revfs_do_move(struct revfs_move *move);
+void revfs_change_key(struct revfs_node *node, const void *tag, const char **name, u32 cookie);
 
 /* path.c */
 
 struct revfs_node *revfs_child_towards(const struct revfs_node *top, struct revfs_node *node);
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);
-char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, char *buf,
-			  size_t size);
+char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
+			  char *buf, size_t size);
 
 /* attr.c */
 
@@ -303,8 +375,9 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 
 int revfs_xattr_get(struct revfs_node *node, const char *name, void *buf, size_t size);
 int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value, size_t size,
-		    int flags);
-ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool trusted);
+		    int flags, const struct revfs_observer *origin);
+ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool trusted,
+			 bool user);
 void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs);
 
 #endif /* _REVFS_TREE_H */

@@ -29,7 +29,8 @@ struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, b
 			return &revfs_parent(prev)->node;
 	}
 	while (revfs_is_dir(node)) {
-		child = revfs_walk_skip(revfs_index_from(revfs_as_dir(node), 0), hidden_too);
+		child = rb_entry_safe(rb_first(&revfs_as_dir(node)->children), typeof(*child), rb);
+		child = revfs_walk_skip(child, hidden_too);
 		if (!child)
 			break;
 		node = child;

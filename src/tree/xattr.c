@@ -102,9 +102,9 @@ static int revfs_xattr_charge(struct revfs_node *node, const struct revfs_xattr 
 	return revfs_charge_bytes(revfs_tree_of(node), revfs_xattr_excess(new, old));
 }
 
-/* A NULL @value removes the attribute. */
+/* A NULL @value removes the attribute. @origin, if any, must still see the node. */
 int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value, size_t size,
-		    int flags)
+		    int flags, const struct revfs_observer *origin)
 {
 	struct revfs_xattr *new = NULL, *old;
 	int err = revfs_need_attrs(node);
@@ -118,7 +118,9 @@ int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value
 
 	spin_lock(&node->lock);
 	old = revfs_xattr_find(node, name);
-	if (old && (flags & XATTR_CREATE))
+	if (origin && !revfs_tag_shows(origin->tag, node))
+		err = -ENOENT;
+	else if (old && (flags & XATTR_CREATE))
 		err = -EEXIST;
 	else if (!old && (!new || (flags & XATTR_REPLACE)))
 		err = -ENODATA;
@@ -138,7 +140,7 @@ int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value
 	return err;
 }
 
-ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool trusted)
+ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool trusted, bool user)
 {
 	const struct revfs_xattr *xattr;
 	size_t used = 0;
@@ -146,6 +148,8 @@ ssize_t revfs_xattr_list(struct revfs_node *node, char *buf, size_t size, bool t
 	spin_lock(&node->lock);
 	revfs_for_each_xattr(xattr, node) {
 		if (!trusted && str_has_prefix(xattr->data, XATTR_TRUSTED_PREFIX))
+			continue;
+		if (!user && str_has_prefix(xattr->data, XATTR_USER_PREFIX))
 			continue;
 		if (used + xattr->name_size <= size)
 			memcpy(buf + used, xattr->data, xattr->name_size);

@@ -64,8 +64,8 @@ static struct revfs_node *revfs_ops_alloc(struct revfs_dir *dir, const struct re
 	}
 	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
 	node->writable = ops->store || ops->write || ops->map;
-	node->checks_open = ops->open || ops->release || ops->map ||
-			    (ops->flags & REVFS_FILE_LOCKDOWN);
+	node->checks_open |= ops->open || ops->release || ops->map ||
+			     (ops->flags & REVFS_FILE_LOCKDOWN);
 	node->no_dump = revfs_ops_no_dump(ops);
 	return node;
 }

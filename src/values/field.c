@@ -28,16 +28,18 @@ static int revfs_fetch_one(struct revfs_object *object, void *arg)
 	return revfs_member_fetch(object, read->entry, read->value);
 }
 
-/* Take a field's text, inside a call of @file. */
-static int revfs_field_show(struct revfs_file *file, struct revfs_object *object,
-			    const struct revfs_class_entry *entry, bool refresh,
-			    struct revfs_version *version)
+/* Take a field's text, inside @call, which is one of @file. */
+static int revfs_field_show(struct revfs_call *call, struct revfs_file *file,
+			    struct revfs_object *object, const struct revfs_class_entry *entry,
+			    bool refresh, struct revfs_version *version)
 {
 	const struct revfs_format *format = &entry->format;
 	u64 small[4] compat_uninitialized;
 	struct revfs_field_read read = { entry, small };
-	int err = refresh ? revfs_members_refresh(object) : 0;
+	int err;
 
+	call->file = file;
+	err = refresh ? revfs_members_refresh(object) : 0;
 	if (err)
 		return err;
 	if (entry->value_size > sizeof(small)) {
@@ -68,7 +70,7 @@ static int revfs_field_read(struct revfs_file *file, struct revfs_version *versi
 		revfs_print_scalar(&entry->format, revfs_load(entry->format.type,
 				   object->dir.priv + entry->format.offset), version);
 	else
-		err = revfs_field_show(file, object, entry, true, version);
+		err = revfs_field_show(&call, file, object, entry, true, version);
 	__revfs_exit(&call);
 	return err;
 }
@@ -215,7 +217,7 @@ int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *ent
 		return -ENODEV;
 	/* Look at the mode inside the call; see revfs_drain_add_scans(). */
 	if (revfs_entry_mode(object, revfs_entry_number(entry)))
-		err = revfs_field_show(dir, object, entry, refresh, version);
+		err = revfs_field_show(&call, dir, object, entry, refresh, version);
 	revfs_exit(&call);
 	return err;
 }

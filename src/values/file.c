@@ -31,6 +31,7 @@ int revfs_file_store(struct revfs_file *file, char *buf, size_t len)
 
 	if (!revfs_enter(&call, file->node, file->gen))
 		return -ENODEV;
+	call.file = file;
 	ret = revfs_kind_of(file->node)->store(file, buf, len);
 	revfs_exit(&call);
 	return min(ret, 0);

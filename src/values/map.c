@@ -30,19 +30,22 @@ vm_fault_t revfs_map_fault(struct revfs_file *file, struct vm_fault *vmf)
 	return ret;
 }
 
-static int revfs_check_mapping(const struct revfs_node *node, struct vm_area_struct *vma)
+/* Check a new mapping of @size bytes of bare frames, and set its flags. A size of 0 is no limit. */
+int revfs_map_frames(struct vm_area_struct *vma, loff_t size)
 {
-	u64 pages = DIV_ROUND_UP_ULL(revfs_as_rich(node)->size, PAGE_SIZE);
+	u64 pages = DIV_ROUND_UP_ULL(size, PAGE_SIZE);
 
 	/* A bare frame cannot be copied on write. */
 	if (!(vma->vm_flags & VM_MAYSHARE) && (vma->vm_flags & VM_WRITE))
 		return -EINVAL;
 	if (pages && (vma->vm_pgoff >= pages || vma_pages(vma) > pages - vma->vm_pgoff))
 		return -ENXIO;
+	compat_vm_flags_mod(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP,
+			    vma->vm_flags & VM_MAYSHARE ? 0 : VM_MAYWRITE);
 	return 0;
 }
 
-/* Check a new mapping, and set its flags and protection. */
+/* Likewise for a provider's file, and set the mapping's protection. */
 int revfs_map_prepare(struct revfs_file *file, struct vm_area_struct *vma)
 {
 	const struct revfs_file_ops *ops;
@@ -54,14 +57,10 @@ int revfs_map_prepare(struct revfs_file *file, struct vm_area_struct *vma)
 	ops = revfs_enter_ops(&call, file);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
-	err = revfs_check_mapping(file->node, vma);
-	if (!err) {
-		compat_vm_flags_mod(vma, VM_PFNMAP | VM_IO | VM_DONTEXPAND | VM_DONTDUMP,
-				    vma->vm_flags & VM_MAYSHARE ? 0 : VM_MAYWRITE);
-		/* A confidential guest shares device memory with its host, unencrypted. */
-		if (ops->flags & REVFS_FILE_MAP_UNCACHED)
-			vma->vm_page_prot = pgprot_decrypted(pgprot_noncached(vma->vm_page_prot));
-	}
+	err = revfs_map_frames(vma, revfs_as_rich(file->node)->size);
+	/* A confidential guest shares device memory with its host, unencrypted. */
+	if (!err && (ops->flags & REVFS_FILE_MAP_UNCACHED))
+		vma->vm_page_prot = pgprot_decrypted(pgprot_noncached(vma->vm_page_prot));
 	revfs_exit(&call);
 	return err;
 }

@@ -136,6 +136,7 @@ void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 		/* Look at the modes inside the call; see revfs_drain_add_scans(). */
 		bool updated = rcu_access_pointer(object->modes) != plan->modes;
 
+		call.file = dir;
 		if (plan->bare && !updated)
 			err = revfs_sample_columns(object, &sampling);
 		else

@@ -11,7 +11,7 @@
  */
 #include <linux/slab.h>
 
-#include "values/stored.h"
+#include "values/fake.h"
 
 static bool revfs_is_small(size_t len)
 {
@@ -24,7 +24,7 @@ static struct revfs_blob *revfs_stored_blob(const struct revfs_node *node)
 	return rcu_dereference_protected(revfs_as_stored(node)->blob, true);
 }
 
-static loff_t revfs_stored_size(const struct revfs_node *node)
+loff_t revfs_stored_size(const struct revfs_node *node)
 {
 	const struct revfs_blob *blob = revfs_stored_blob(node);
 
@@ -201,24 +201,35 @@ int revfs_stored_resize(struct revfs_node *node, size_t len, bool replace)
 	return revfs_stored_edit(node, &edit, replace || len < old_len);
 }
 
-/* Make reads or writes fail with @code, or with 0 work again. */
-void revfs_stored_set_errno(struct revfs_node *node, bool read, u8 code)
+/* Tell stat and pollers of a change to bytes that are kept elsewhere, in a region. */
+void revfs_stored_changed(struct revfs_node *node, bool new_epoch)
 {
-	if (!read) {
-		WRITE_ONCE(revfs_as_stored(node)->write_errno, code);
+	spin_lock(&node->lock);
+	revfs_stored_publish(revfs_as_stored(node), revfs_stored_blob(node), new_epoch);
+	spin_unlock(&node->lock);
+	revfs_wake(node);
+}
+
+/* Make reads or writes fail with @code, or with 0 work again. */
+void revfs_stored_set_errno(struct revfs_node *node, int direction, u8 code)
+{
+	WRITE_ONCE(revfs_as_stored(node)->errnos[direction], code);
+	if (direction != REVFS_READS)
 		return;
-	}
-	WRITE_ONCE(revfs_as_stored(node)->read_errno, code);
 	/* What a read gives has changed, just as if the value had. */
 	revfs_count_change(node);
 	revfs_wake(node);
 }
 
+/* A regular file of an editable tree. In a control tree that is a fake file. */
 struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
 	struct revfs_node *node;
 
-	node = revfs_node_alloc(dir, REVFS_KIND_STORED, sizeof(struct revfs_stored), desc);
+	if (dir->tree->control)
+		node = revfs_fake_alloc(dir, desc);
+	else
+		node = revfs_node_alloc(dir, REVFS_KIND_STORED, sizeof(struct revfs_stored), desc);
 	if (IS_ERR(node))
 		return node;
 	seqcount_spinlock_init(&revfs_as_stored(node)->epoch, &node->lock);
@@ -227,7 +238,7 @@ struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_
 	return node;
 }
 
-static void revfs_stored_drop(struct revfs_node *node)
+void revfs_stored_drop(struct revfs_node *node)
 {
 	revfs_uncharge_bytes(revfs_tree_of(node), revfs_stored_size(node));
 	revfs_stored_retire(revfs_stored_blob(node));
@@ -235,7 +246,7 @@ static void revfs_stored_drop(struct revfs_node *node)
 
 static int revfs_stored_read_file(struct revfs_file *file, struct revfs_version *version)
 {
-	int err = -READ_ONCE(revfs_as_stored(file->node)->read_errno);
+	int err = revfs_chosen_error(file->node, REVFS_READS);
 
 	if (!err)
 		revfs_stored_read(file->node, version);

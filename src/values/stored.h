@@ -4,6 +4,11 @@
 
 #include "values/values.h"
 
+/* The highest errno that user space may choose. The kernel's own would restart the call. */
+#define REVFS_ERRNO_MAX		EHWPOISON
+
+enum { REVFS_READS, REVFS_WRITES, REVFS_DIRECTIONS };
+
 struct revfs_stored {
 	struct revfs_node node;
 	/* Written under node.lock, and read under RCU: */
@@ -11,7 +16,7 @@ struct revfs_stored {
 	seqcount_spinlock_t epoch;	/* moves when the value is cut or replaced */
 	bool large;			/* @blob is not small, and RCU does not keep it */
 	/* Written under i_rwsem; read without a lock. */
-	u8 read_errno, write_errno;
+	u8 errnos[REVFS_DIRECTIONS];
 };
 
 static inline struct revfs_stored *revfs_as_stored(const struct revfs_node *node)
@@ -25,12 +30,23 @@ static inline unsigned int revfs_stored_epoch(const struct revfs_node *node)
 	return raw_read_seqcount(&revfs_as_stored(node)->epoch);
 }
 
+/* The error that user space has chosen for the file's reads or writes, or 0. */
+static inline int revfs_chosen_error(const struct revfs_node *node, int direction)
+{
+	return -READ_ONCE(revfs_as_stored(node)->errnos[direction]);
+}
+
 struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
+void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);
+void revfs_stored_set_errno(struct revfs_node *node, int direction, u8 code);
+
+/* For the kind that is built on this one; see fake.h. */
+loff_t revfs_stored_size(const struct revfs_node *node);
+void revfs_stored_drop(struct revfs_node *node);
 
 /* Writers exclude each other by a lock of the caller's. Readers do not take it. */
-void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);
 int revfs_stored_write(struct revfs_node *node, struct revfs_blob *data, size_t pos, bool replace);
 int revfs_stored_resize(struct revfs_node *node, size_t len, bool replace);
-void revfs_stored_set_errno(struct revfs_node *node, bool read, u8 code);
+void revfs_stored_changed(struct revfs_node *node, bool new_epoch);
 
 #endif /* _REVFS_STORED_H */

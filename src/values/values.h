@@ -14,7 +14,9 @@ struct delayed_call;
 enum {
 	REVFS_KIND_SYMLINK = REVFS_KIND_OBJECT + 1,
 	REVFS_KIND_LINK,
+	REVFS_KIND_USER_LINK,
 	REVFS_KIND_STORED,
+	REVFS_KIND_FAKE,
 	REVFS_KIND_TYPED,
 	REVFS_KIND_FIELD,
 	REVFS_KIND_TEXT,
@@ -22,9 +24,10 @@ enum {
 	REVFS_KIND_BINARY,
 };
 
-extern const struct revfs_kind revfs_symlink_kind, revfs_link_kind, revfs_stored_kind;
+extern const struct revfs_kind revfs_symlink_kind, revfs_link_kind, revfs_user_link_kind;
 extern const struct revfs_kind revfs_typed_kind, revfs_text_kind, revfs_seq_kind, revfs_binary_kind;
-extern const struct revfs_kind revfs_object_kind, revfs_field_kind;
+extern const struct revfs_kind revfs_object_kind, revfs_field_kind, revfs_stored_kind;
+extern const struct revfs_kind revfs_fake_kind;
 
 /* The size that stat reports for text of unknown length. Programs take 0 to mean empty. */
 #define REVFS_TEXT_SIZE		4096
@@ -76,20 +79,19 @@ static __always_inline void revfs_file_catch_up(struct revfs_file *file)
 	WRITE_ONCE(file->changes, revfs_changes(file->node));
 }
 
-/* Accept or refuse the open of a provider's file. Success calls for a revfs_file_close(). */
-static __always_inline int revfs_file_open(struct revfs_file *file)
-{
-	if (unlikely(revfs_is_gone(file)))
-		return -ENODEV;
-	if (unlikely(file->node->checks_open))
-		return revfs_kind_of(file->node)->open(file);
-	return revfs_file_check_mode(file);
-}
-
 /* symlink.c */
 
+static inline bool revfs_is_user_link(const struct revfs_node *node)
+{
+	return node->kind == REVFS_KIND_USER_LINK;
+}
+
 char *revfs_symlink_fixed_body(const struct revfs_node *node);
-const char *revfs_symlink_body(struct revfs_node *node, bool may_sleep, struct delayed_call *done);
+const char *revfs_symlink_body(struct revfs_node *node, const void *tag, bool may_sleep,
+			       struct delayed_call *done);
+struct revfs_node *revfs_user_link_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
+struct revfs_node *revfs_user_link_claim(struct revfs_node *node);
+void revfs_user_link_unclaim(struct revfs_node *node);
 
 /* typed.c */
 
@@ -128,6 +130,7 @@ ssize_t revfs_binary_write(struct revfs_file *file, const void *buf, size_t len,
 
 /* map.c */
 
+int revfs_map_frames(struct vm_area_struct *vma, loff_t size);
 int revfs_map_prepare(struct revfs_file *file, struct vm_area_struct *vma);
 vm_fault_t revfs_map_fault(struct revfs_file *file, struct vm_fault *vmf);
 

@@ -18,6 +18,21 @@ int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct k
 	return 0;
 }
 
+/*
+ * The VFS trusts the owner of a superblock's user namespace with any inode's labels,
+ * and with chown of an inode whose owner an idmap has made invalid. In a provider's
+ * tree the nodes are shared with everyone, so that trust stops at its own users' nodes.
+ */
+int revfs_check_alter(struct inode *inode, int capability)
+{
+	struct user_namespace *ns = inode->i_sb->s_user_ns;
+
+	if (revfs_super_of(inode->i_sb)->type != REVFS_MOUNT_PROVIDER ||
+	    kuid_has_mapping(ns, READ_ONCE(inode->i_uid)) || capable(capability))
+		return 0;
+	return -EPERM;
+}
+
 int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr)
 {
 	struct inode *inode = d_inode(dentry);
@@ -25,9 +40,16 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 	int err = setattr_prepare(idmap, dentry, attr);
 	struct iattr rest = *attr;
 
-	if (!err && revfs_kind_of(node)->access == REVFS_AS_STORED)
+	if (!err && (attr->ia_valid & (ATTR_UID | ATTR_GID)))
+		err = revfs_check_alter(inode, CAP_CHOWN);
+	if (attr->ia_valid & ATTR_UID)
+		rest.ia_uid = from_vfsuid(idmap, i_user_ns(inode), attr->ia_vfsuid);
+	if (attr->ia_valid & ATTR_GID)
+		rest.ia_gid = from_vfsgid(idmap, i_user_ns(inode), attr->ia_vfsgid);
+	if (!err && S_ISREG(revfs_kind_of(node)->type) &&
+	    revfs_may_edit(revfs_super_of(inode->i_sb)))
 		err = revfs_stored_setattr(dentry, attr);
-	/* A provider's file has nothing to truncate, but shells open it with O_TRUNC. */
+	/* Any other file has nothing to truncate, but shells open it with O_TRUNC. */
 	if (attr->ia_valid & ATTR_SIZE)
 		rest.ia_valid &= ATTR_MODE | ATTR_UID | ATTR_GID;
 	if (err || !rest.ia_valid)
@@ -39,5 +61,5 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 			       struct delayed_call *done)
 {
-	return revfs_symlink_body(revfs_node_of(inode), dentry, done);
+	return revfs_symlink_body(revfs_node_of(inode), revfs_origin(inode)->tag, dentry, done);
 }

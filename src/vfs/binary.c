@@ -8,14 +8,6 @@
 /* The most that one read() asks a provider for. */
 #define REVFS_BINARY_CHUNK	SZ_128K
 
-/* How many of @count bytes at @pos lie inside the file. */
-static size_t revfs_clip(const struct revfs_node *node, loff_t pos, size_t count)
-{
-	loff_t size = revfs_binary_size(node);
-
-	return size ? clamp_t(loff_t, size - pos, 0, count) : count;
-}
-
 static ssize_t revfs_binary_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
@@ -24,7 +16,7 @@ static ssize_t revfs_binary_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	ssize_t ret;
 	void *buf;
 
-	len = revfs_clip(node, iocb->ki_pos, len);
+	len = revfs_clip(iocb, revfs_binary_size(node), len);
 	if (!len)
 		return revfs_is_gone(&open->file) ? -ENODEV : 0;
 	buf = kvzalloc(len, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
@@ -48,7 +40,7 @@ static ssize_t revfs_binary_write_iter(struct kiocb *iocb, struct iov_iter *from
 
 	if (ret < 0 || !len)
 		return min_t(ssize_t, ret, 0);
-	len = revfs_clip(node, iocb->ki_pos, min_t(size_t, len, ret));
+	len = revfs_clip(iocb, revfs_binary_size(node), min_t(size_t, len, ret));
 	if (!len)
 		return -EFBIG;
 	buf = revfs_copy_in(from, len);

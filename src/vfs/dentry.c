@@ -75,26 +75,31 @@ static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
 }
 
 /* The inode number that @name has in @dir, or 0 if nothing is visible there. Does not sleep. */
-static u64 revfs_visible_ino(struct revfs_dir *dir, const struct qstr *name)
+static u64 revfs_visible_ino(struct revfs_dir *dir, const void *tag, const struct qstr *name)
 {
 	int index = revfs_field_find(dir, name->name, name->len);
 	const struct revfs_node *node;
 
+	if (revfs_has_left(dir, tag))
+		return 0;
 	if (index >= 0) {
 		const struct revfs_object *object = revfs_as_object(&dir->node);
 
 		return revfs_field_is_visible(object, index) ? revfs_field_ino(object, index) : 0;
 	}
-	node = revfs_index_find(dir, name->name, name->len);
+	node = revfs_index_find(dir, tag, name->name, name->len);
 	return node && revfs_is_visible(node) ? node->ino : 0;
 }
 
 /* The visible node with this name, or NULL, or an ERR_PTR. Only a field's node is held. */
-static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const struct qstr *name)
+static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const void *tag,
+					     const struct qstr *name)
 {
 	int index = revfs_is_object(&dir->node) ? revfs_field_find(dir, name->name, name->len) : -1;
 	struct revfs_node *node;
 
+	if (revfs_has_left(dir, tag))
+		return NULL;
 	if (index >= 0) {
 		struct revfs_object *object = revfs_as_object(&dir->node);
 
@@ -102,7 +107,7 @@ static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const struct
 			return NULL;
 		return revfs_field_get(object, index);
 	}
-	node = revfs_index_find(dir, name->name, name->len);
+	node = revfs_index_find(dir, tag, name->name, name->len);
 	return node && revfs_is_visible(node) ? node : NULL;
 }
 
@@ -124,7 +129,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 	if (dentry->d_parent == parent) {
 		inode = d_inode(dentry);
 		node = inode ? revfs_node_of(inode) : NULL;
-		ino = revfs_visible_ino(dir, &dentry->d_name);
+		ino = revfs_visible_ino(dir, revfs_origin(d_inode(parent))->tag, &dentry->d_name);
 		/* Numbers are never reused, and a field keeps its node while it has an inode. */
 		ret = ino == revfs_ino(node);
 		if (ret) {
@@ -201,7 +206,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	this_cpu_inc(super->counters->lookups);
 
 	down_read(&dir->rwsem);
-	node = revfs_find_visible(dir, &dentry->d_name);
+	node = revfs_find_visible(dir, super->observer.tag, &dentry->d_name);
 	if (IS_ERR(node)) {
 		ret = ERR_CAST(node);
 	} else if (node) {

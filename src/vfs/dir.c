@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An open directory: readdir and the ioctls. */
+#include <linux/file.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
@@ -8,7 +9,7 @@
 /* The sizes of the first versions of the ioctls' arguments. */
 #define REVFS_STATS_SIZE_V0	offsetofend(struct revfs_stats, max_negatives)
 #define REVFS_BULK_SIZE_V0	offsetofend(struct revfs_bulk, cursor)
-#define REVFS_OPEN_SET_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
+#define REVFS_OPEN_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
 
 /* Like dir_emit_dots(), except that the inode numbers always have 64 bits. */
 static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
@@ -37,12 +38,13 @@ static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
 static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 {
 	struct revfs_dir *dir = revfs_dir_of(file_inode(filp));
+	const void *tag = revfs_origin(file_inode(filp))->tag;
 	struct revfs_listing listing;
 
 	if (!revfs_emit_dots(dir, ctx) || ctx->pos >= INT_MAX)
 		return 0;
 	do {
-		revfs_copy_entries(dir, ctx->pos, &listing, false);
+		revfs_copy_entries(dir, tag, ctx->pos, &listing, false);
 		for (unsigned int i = 0; i < listing.count; i++) {
 			const struct revfs_entry *entry = &listing.entries[i];
 
@@ -81,6 +83,33 @@ static int revfs_get_stats(struct revfs_super *super, void __user *arg, size_t s
 	       -EFAULT : 0;
 }
 
+/* An ioctl that gives a descriptor, close-on-exec, for the file that @make makes of @dir. */
+static int revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
+				 struct file *(*make)(struct file *dir))
+{
+	int fd, err = size < REVFS_OPEN_SIZE_V0 ? -EINVAL : 0;
+	struct revfs_open_set arg;
+	struct file *file;
+
+	BUILD_BUG_ON(sizeof(struct revfs_open_server) != sizeof(arg));
+	if (!err)
+		err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	if (err)
+		return err;
+	if (arg.flags || arg.reserved)
+		return -EINVAL;
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0)
+		return fd;
+	file = make(dir);
+	if (IS_ERR(file)) {
+		put_unused_fd(fd);
+		return PTR_ERR(file);
+	}
+	fd_install(fd, file);
+	return fd;
+}
+
 static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
 {
 	void __user *arg = (void __user *)address;
@@ -94,7 +123,11 @@ static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	case REVFS_IOC_BULK & ~IOCSIZE_MASK:
 		return size < REVFS_BULK_SIZE_V0 ? -EINVAL : revfs_bulk_read(filp, arg, size);
 	case REVFS_IOC_OPEN_SET & ~IOCSIZE_MASK:
-		return size < REVFS_OPEN_SET_SIZE_V0 ? -EINVAL : revfs_open_set(filp, arg, size);
+		return revfs_open_descriptor(filp, arg, size, revfs_set_file);
+	case REVFS_IOC_OPEN_SERVER & ~IOCSIZE_MASK:
+		return revfs_open_descriptor(filp, arg, size, revfs_server_file);
+	case REVFS_IOC_MOUNT_TYPE:
+		return revfs_super_of(file_inode(filp)->i_sb)->type;
 	default:
 		return -ENOTTY;
 	}

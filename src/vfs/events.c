@@ -127,8 +127,15 @@ static void revfs_forget(struct revfs_super *super, const struct revfs_event *ev
 {
 	struct inode *inode = revfs_ifind(super, event->node);
 
+	/* A mark on the whole mount is owed IN_DELETE_SELF for what nobody has looked up, too. */
+	if (!inode && unlikely(revfs_has_mark(super, NULL, FS_DELETE_SELF)) &&
+	    revfs_tag_shows(super->observer.tag, event->node))
+		inode = revfs_iget_or_null(super, event->node);
 	if (!inode)
 		return;
+	/* As on sysfs. A provider's file is unmapped by its drain. */
+	if (super->type == REVFS_MOUNT_VIEW)
+		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
 	/* As after unlink(). IN_DELETE_SELF has to wait for as long as the file is open. */
 	if (!revfs_is_dir(event->node))
 		fsnotify_link_count(inode);
@@ -204,7 +211,8 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 		revfs_unmap(super, event->node);
 		break;
 	default:
-		if (compat_fsnotify_sb_has_watchers(super->sb))
+		if (compat_fsnotify_sb_has_watchers(super->sb) &&
+		    revfs_tag_shows(observer->tag, event->node))
 			revfs_tell_watchers(super, event);
 	}
 }

@@ -14,6 +14,38 @@ void revfs_files_exit(void)
 		kfree(per_cpu(revfs_spare_open, cpu));
 }
 
+/*
+ * A spare passes from one opener to the next, so it cannot be charged to a cgroup.
+ * It is small, and its struct file is charged. In a user namespace's mount, whose
+ * owner is to pay for everything, the state is charged and never becomes a spare.
+ */
+struct revfs_open *revfs_open_alloc(struct inode *inode)
+{
+	bool charged = inode->i_sb->s_user_ns != &init_user_ns;
+	struct revfs_open *open = kmalloc(sizeof(*open), charged ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+
+	if (open) {
+		open->charged = charged;
+		spin_lock_init(&open->snapshot.lock);
+	}
+	return open;
+}
+
+/* The rest of revfs_file_open(), for a node that has more to check than its mode. */
+int revfs_file_open_checked(struct revfs_file *file)
+{
+	const struct revfs_kind *kind = revfs_kind_of(file->node);
+
+	/*
+	 * An open through /proc/self/fd makes no lookup. If it has the generation that
+	 * began under a new tag, it must see that tag; pairs with revfs_begin_generation().
+	 */
+	smp_rmb();
+	if (!revfs_is_shown(file_inode(file->filp)))
+		return -ENODEV;
+	return kind->open ? kind->open(file) : revfs_file_check_mode(file);
+}
+
 int revfs_fop_open(struct inode *inode, struct file *filp)
 {
 	struct revfs_open *open = revfs_open_get(inode, filp);

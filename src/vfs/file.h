@@ -34,10 +34,16 @@ struct revfs_stored_open {
 struct revfs_open {
 	struct revfs_file file;
 	struct revfs_snapshot snapshot;
-	struct revfs_stored_open stored;
+	union {
+		struct revfs_stored_open stored;
+		unsigned long next_pos;	/* in a view: where the last read of text ended */
+	};
+	bool charged;			/* constant: to its opener's cgroup, so it is no spare */
 };
 
 DECLARE_PER_CPU(struct revfs_open *, revfs_spare_open);
+
+struct revfs_open *revfs_open_alloc(struct inode *inode);
 
 /*
  * Each CPU keeps the state of the last file that it closed for the next one that
@@ -50,11 +56,9 @@ static __always_inline struct revfs_open *revfs_open_get(struct inode *inode, st
 	struct revfs_open *open = this_cpu_xchg(revfs_spare_open, NULL);
 
 	if (unlikely(!open)) {
-		/* Not charged to a cgroup: it is small, and its struct file is charged. */
-		open = kmalloc(sizeof(*open), GFP_KERNEL);
+		open = revfs_open_alloc(inode);
 		if (!open)
 			return NULL;
-		spin_lock_init(&open->snapshot.lock);
 	}
 	revfs_file_init(&open->file, revfs_node_of(inode), filp, false);
 	revfs_file_catch_up(&open->file);
@@ -66,9 +70,22 @@ static __always_inline struct revfs_open *revfs_open_get(struct inode *inode, st
 static __always_inline void revfs_open_put(struct revfs_open *open)
 {
 	revfs_version_put(&open->snapshot.version);
-	open = this_cpu_xchg(revfs_spare_open, open);
+	if (likely(!open->charged))
+		open = this_cpu_xchg(revfs_spare_open, open);
 	if (unlikely(open))
 		kfree(open);
+}
+
+int revfs_file_open_checked(struct revfs_file *file);
+
+/* Accept or refuse the open of a provider's file. Success calls for a revfs_file_close(). */
+static __always_inline int revfs_file_open(struct revfs_file *file)
+{
+	if (unlikely(revfs_is_gone(file)))
+		return -ENODEV;
+	if (unlikely(file->node->checks_open))
+		return revfs_file_open_checked(file);
+	return revfs_file_check_mode(file);
 }
 
 static inline struct revfs_file *revfs_file_of(const struct file *filp)
@@ -109,6 +126,12 @@ static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 	return taken;
 }
 
+/* How many of @len bytes at the position lie inside a binary file. One of size 0 has no end. */
+static inline size_t revfs_clip(const struct kiocb *iocb, loff_t size, size_t len)
+{
+	return size ? clamp_t(loff_t, size - iocb->ki_pos, 0, len) : len;
+}
+
 /* The result of a read that had @len bytes to give, and could copy @copied of them. */
 static inline ssize_t revfs_read_result(struct kiocb *iocb, size_t len, size_t copied)
 {
@@ -142,6 +165,12 @@ __poll_t revfs_fop_poll(struct file *filp, poll_table *wait);
 int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma);
 ssize_t revfs_no_copy_range(struct file *in, loff_t in_pos, struct file *out, loff_t out_pos,
 			    size_t len, unsigned int flags);
+
+/* stored.c */
+__poll_t revfs_stored_poll(struct file *filp, poll_table *wait);
+
+/* view.c */
+int revfs_fake_mmap(struct file *filp, struct vm_area_struct *vma);
 
 /* The operations that all of a provider's files have. */
 #define REVFS_PROVIDER_FOPS				\

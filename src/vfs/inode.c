@@ -8,7 +8,7 @@
 #include <linux/posix_acl.h>
 #include <linux/slab.h>
 
-#include "values/values.h"
+#include "values/fake.h"
 #include "vfs/vfs.h"
 
 static struct kmem_cache *revfs_inode_cache;
@@ -41,8 +41,17 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	struct inode *inode = &container_of(mirror, struct revfs_inode, mirror)->inode;
 	struct timespec64 atime, mtime, ctime;
 	struct revfs_stat stat;
+	blkcnt_t blocks;
 
 	revfs_stat(node, &stat);
+	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
+	blocks = DIV_ROUND_UP_ULL(stat.size, 512);
+	/* A view says what sysfs would. */
+	if (unlikely(revfs_super_of(inode->i_sb)->type == REVFS_MOUNT_VIEW)) {
+		if (!revfs_is_binary(node))
+			stat.size = S_ISREG(stat.mode) ? PAGE_SIZE : 0;
+		blocks = 0;
+	}
 	/* Walkers on every CPU read this cache line, and most changes leave it as it is. */
 	if (inode->i_mode != stat.mode || !uid_eq(inode->i_uid, stat.uid) ||
 	    !gid_eq(inode->i_gid, stat.gid)) {
@@ -53,8 +62,7 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	if (inode->i_nlink != stat.nlink)
 		set_nlink(inode, stat.nlink);
 	i_size_write(inode, stat.size);
-	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
-	inode->i_blocks = DIV_ROUND_UP_ULL(stat.size, 512);
+	inode->i_blocks = blocks;
 	/* The three are mostly equal, and each conversion is a division. */
 	ctime = ns_to_timespec64(stat.ctime);
 	mtime = stat.mtime == stat.ctime ? ctime : ns_to_timespec64(stat.mtime);
@@ -62,7 +70,7 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	compat_inode_set_times(inode, atime, mtime, ctime);
 }
 
-static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
+static void revfs_set_ops(struct inode *inode, const struct revfs_super *super,
 			  const struct revfs_node *node)
 {
 	static const struct file_operations *const fops[] = {
@@ -75,12 +83,17 @@ static void revfs_set_ops(struct inode *inode, const struct revfs_tree *tree,
 
 	switch (access) {
 	case REVFS_AS_DIR:
-		inode->i_op = tree->editable ? &revfs_private_dir_iops : &revfs_provider_dir_iops;
+		inode->i_op = revfs_may_edit(super) ? &revfs_private_dir_iops :
+						      &revfs_provider_dir_iops;
 		inode->i_fop = &revfs_dir_fops;
 		break;
 	case REVFS_AS_SYMLINK:
 		inode->i_op = &revfs_symlink_iops;
 		inode->i_link = revfs_symlink_fixed_body(node);
+		break;
+	case REVFS_AS_FAKE:
+		inode->i_op = &revfs_file_iops;
+		inode->i_fop = revfs_may_edit(super) ? &revfs_control_fops : &revfs_view_fops;
 		break;
 	default:
 		inode->i_op = &revfs_file_iops;
@@ -107,7 +120,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	inode->i_flags |= S_NOATIME;
 	/* Newer kernels use their fastest permission check only if it is known to have no ACL. */
 	cache_no_acl(inode);
-	revfs_set_ops(inode, super->tree, node);
+	revfs_set_ops(inode, super, node);
 	lockdep_annotate_inode_mutex_key(inode);
 	ri->truncators = 0;
 	RB_CLEAR_NODE(&ri->mirror.rb);

@@ -5,15 +5,18 @@
 #include "values/stored.h"
 #include "vfs/vfs.h"
 
-/* Give a new node its name, and its owner as POSIX has it. The VFS has applied the umask. */
-void revfs_describe_new(struct inode *dir, struct dentry *dentry, struct revfs_desc *desc)
+/* Give a new node its name, tag and owner, as POSIX has it. The VFS has applied the umask. */
+void revfs_describe_new(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+			struct revfs_desc *desc)
 {
 	lockdep_assert_held_write(&dir->i_rwsem);
 
 	revfs_defer_throttle();
 	desc->name = dentry->d_name.name;
-	desc->uid = current_fsuid();
-	desc->gid = current_fsgid();
+	desc->flags |= REVFS_BY_USER;
+	desc->tag = revfs_origin(dir)->tag;
+	desc->uid = mapped_fsuid(idmap, i_user_ns(dir));
+	desc->gid = mapped_fsgid(idmap, i_user_ns(dir));
 	if (READ_ONCE(dir->i_mode) & S_ISGID) {
 		desc->gid = READ_ONCE(dir->i_gid);
 		if (S_ISDIR(desc->mode))
@@ -34,7 +37,8 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 		d_instantiate(dentry, inode);
 }
 
-static int revfs_make(struct inode *parent, struct dentry *dentry, struct revfs_desc *desc,
+static int revfs_make(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
+		      struct revfs_desc *desc,
 		      struct revfs_node *(*alloc)(struct revfs_dir *dir,
 						  const struct revfs_desc *desc))
 {
@@ -43,7 +47,7 @@ static int revfs_make(struct inode *parent, struct dentry *dentry, struct revfs_
 	struct inode *inode;
 	int err;
 
-	revfs_describe_new(parent, dentry, desc);
+	revfs_describe_new(idmap, parent, dentry, desc);
 	node = alloc(dir, desc);
 	if (IS_ERR(node))
 		return PTR_ERR(node);
@@ -65,37 +69,44 @@ static int revfs_make(struct inode *parent, struct dentry *dentry, struct revfs_
 	return err;
 }
 
-int revfs_iop_create(struct inode *dir, struct dentry *dentry, umode_t mode)
+int revfs_iop_create(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+		     umode_t mode)
 {
-	return revfs_make(dir, dentry, &(struct revfs_desc){ .mode = mode }, revfs_stored_alloc);
+	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .mode = mode },
+			  revfs_stored_alloc);
 }
 
-int revfs_iop_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode)
+int revfs_iop_mkdir(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+		    umode_t mode)
 {
-	return revfs_make(dir, dentry, &(struct revfs_desc){ .mode = S_IFDIR | mode },
+	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .mode = S_IFDIR | mode },
 			  revfs_dir_alloc);
 }
 
 int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
 		      const char *body)
 {
-	return revfs_make(dir, dentry, &(struct revfs_desc){ .symlink = body },
+	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .symlink = body },
 			  revfs_symlink_alloc);
 }
 
 /*
- * unlink and rmdir in a private tree. Such a tree has one superblock and no
- * provider, so nothing can have changed the name since the VFS looked it up.
+ * unlink and rmdir in an editable tree. Only one superblock changes such a tree's
+ * names, so nothing can have changed this one since the VFS looked it up.
  */
 int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 {
+	struct revfs_node *node = revfs_node_of(d_inode(dentry));
 	struct revfs_dir *dir = revfs_dir_of(parent);
 	int err;
 
 	revfs_defer_throttle();
 	revfs_lock_dir(dir);
-	err = revfs_erase(revfs_node_of(d_inode(dentry)), NULL, revfs_origin(parent));
-	revfs_unlock_dir(dir);
+	err = revfs_erase(node, NULL, revfs_origin(parent));
+	up_write(&dir->rwsem);
+	if (!err && dir->tree->announces)
+		revfs_announce_erased(node, revfs_origin(parent));
+	up_read(&dir->tree->rwsem);
 	/* A hashed dentry would turn negative without being counted against the limit. */
 	if (!err)
 		d_drop(dentry);
@@ -165,7 +176,7 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 
 	if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
 		return -EINVAL;
-	if (!rename.move.to->tree->editable)
-		return revfs_hooked_rename(&rename.move);
+	if (!revfs_may_edit(revfs_super_of(old_dir->i_sb)))
+		return revfs_hooked_rename(&rename.move, old_dentry, new_dir);
 	return rename.move.exchange ? revfs_exchange(&rename) : revfs_do_move(&rename.move);
 }

@@ -30,9 +30,12 @@ const struct inode_operations revfs_private_dir_iops = {
 	.listxattr	= revfs_iop_listxattr,
 };
 
+/* A view has these too. Its tree has no hooks, so it refuses every change, as sysfs does. */
 const struct inode_operations revfs_provider_dir_iops = {
 	.lookup		= revfs_iop_lookup,
 	.mkdir		= revfs_hooked_mkdir_op,
+	.symlink	= revfs_hooked_symlink,
+	.unlink		= revfs_hooked_unlink,
 	.rmdir		= revfs_hooked_rmdir,
 	.rename		= revfs_iop_rename,
 	.getattr	= revfs_iop_getattr,

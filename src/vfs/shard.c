@@ -5,9 +5,10 @@
 
 struct revfs_shard __percpu *revfs_shards_alloc(void)
 {
-	struct revfs_shard __percpu *shards = alloc_percpu(struct revfs_shard);
+	struct revfs_shard __percpu *shards;
 	int cpu;
 
+	shards = alloc_percpu_gfp(struct revfs_shard, GFP_KERNEL_ACCOUNT);
 	if (!shards)
 		return NULL;
 	for_each_possible_cpu(cpu) {

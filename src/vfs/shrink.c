@@ -65,6 +65,12 @@ static bool revfs_is_gated(struct revfs_super *super, struct dentry *dentry)
 	return gated;
 }
 
+/* Out of line, so that a lookup with no gate to pass does not set up a wait. */
+static noinline int revfs_wait_at_gates(struct revfs_super *super, struct dentry *dentry)
+{
+	return wait_event_killable(super->gate_queue, !revfs_is_gated(super, dentry));
+}
+
 /* Wait while an ancestor of @dentry is being shrunk. Returns 0, or an error on a fatal signal. */
 int revfs_pass_gates(struct dentry *dentry)
 {
@@ -72,7 +78,5 @@ int revfs_pass_gates(struct dentry *dentry)
 
 	lock_map_acquire(&revfs_gate_map);
 	lock_map_release(&revfs_gate_map);
-	if (likely(list_empty(&super->gates)))
-		return 0;
-	return wait_event_killable(super->gate_queue, !revfs_is_gated(super, dentry));
+	return likely(list_empty(&super->gates)) ? 0 : revfs_wait_at_gates(super, dentry);
 }

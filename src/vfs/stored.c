@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An open stored value. A private tree has one superblock, so the inode's
- * i_rwsem is what orders the writers. They copy their data before taking it.
+ * An open stored value, on a private or a control mount. Writers are ordered by the
+ * inode's i_rwsem and, where views write too, by the file's own mutex inside that.
+ * They copy their data before taking either.
  *
  * A shell opens with O_TRUNC and writes later. To show no reader an empty file in
  * between, the truncation is deferred. From the open on, the value is empty to
@@ -16,32 +17,54 @@
 #include <linux/fsnotify.h>
 #include <linux/sched/signal.h>
 
-#include "values/stored.h"
+#include "values/fake.h"
 #include "vfs/file.h"
+
+/* How many openers have a deferred O_TRUNC. A write through a view completes it, too. */
+static unsigned int revfs_truncators(struct inode *inode)
+{
+	const struct revfs_inode *ri = REVFS_I(inode);
+	unsigned int count = READ_ONCE(ri->truncators);
+
+	return count && READ_ONCE(ri->trunc_epoch) == revfs_stored_epoch(revfs_node_of(inode)) ?
+	       count : 0;
+}
 
 /* Whether this file's O_TRUNC is still deferred. */
 static bool revfs_is_truncating(const struct revfs_open *open)
 {
 	return READ_ONCE(open->stored.truncating) &&
-	       READ_ONCE(REVFS_I(file_inode(open->file.filp))->truncators) &&
+	       revfs_truncators(file_inode(open->file.filp)) &&
 	       revfs_stored_epoch(open->file.node) == open->stored.trunc_epoch;
 }
 
 /* The size that a change to the file starts from. */
 static loff_t revfs_size_to_writers(struct inode *inode)
 {
-	return READ_ONCE(REVFS_I(inode)->truncators) ? 0 : i_size_read(inode);
+	return revfs_truncators(inode) ? 0 : i_size_read(inode);
 }
 
-static int revfs_resize(struct inode *inode, size_t size)
+static int revfs_resize(struct inode *inode, loff_t size)
 {
-	int err = revfs_stored_resize(revfs_node_of(inode), size, REVFS_I(inode)->truncators);
+	struct revfs_node *node = revfs_node_of(inode);
+	int err = 0;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
+	if (revfs_is_binary(node))
+		revfs_region_resize(node, size, revfs_truncators(inode));
+	else
+		err = revfs_stored_resize(node, size, revfs_truncators(inode));
 	if (!err)
 		WRITE_ONCE(REVFS_I(inode)->truncators, 0);
 	return err;
+}
+
+/* The VFS tells this mount's watchers of a write. Tell those of the views. */
+static void revfs_announce_write(struct inode *inode)
+{
+	if (unlikely(revfs_is_fake(revfs_node_of(inode))))
+		revfs_announce_unlocked(REVFS_EV_MODIFY, revfs_node_of(inode), revfs_origin(inode));
 }
 
 static int revfs_stored_open(struct inode *inode, struct file *filp)
@@ -63,6 +86,7 @@ static noinline void revfs_end_truncation(struct inode *inode, struct file *filp
 	bool emptied = false;
 
 	inode_lock(inode);
+	revfs_lock_value(open->file.node);
 	if (revfs_is_truncating(open)) {
 		if (READ_ONCE(open->stored.refused))
 			WRITE_ONCE(ri->truncators, ri->truncators - 1);
@@ -70,9 +94,12 @@ static noinline void revfs_end_truncation(struct inode *inode, struct file *filp
 			emptied = !revfs_resize(inode, 0);
 	}
 	WRITE_ONCE(open->stored.truncating, false);
+	revfs_unlock_value(open->file.node);
 	inode_unlock(inode);
-	if (emptied)
+	if (emptied) {
 		fsnotify_modify(filp);
+		revfs_announce_write(inode);
+	}
 }
 
 /*
@@ -117,18 +144,26 @@ static noinline ssize_t revfs_read_appended(struct kiocb *iocb, struct iov_iter 
 	return revfs_serve(iocb, to, &present);
 }
 
+/* A fake file fails only in views. */
+static __always_inline int revfs_own_error(const struct revfs_node *node, int direction)
+{
+	int err = revfs_chosen_error(node, direction);
+
+	return unlikely(err) && !revfs_is_fake(node) ? err : 0;
+}
+
 static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct revfs_version version compat_uninitialized;
 	struct revfs_node *node = open->file.node;
 	unsigned int changes = revfs_changes(node);
-	int fault = READ_ONCE(revfs_as_stored(node)->read_errno);
+	int err = revfs_own_error(node, REVFS_READS);
 	ssize_t ret, more;
 
-	if (unlikely(fault)) {
+	if (unlikely(err)) {
 		WRITE_ONCE(open->file.changes, changes);
-		return -fault;
+		return err;
 	}
 	if (unlikely(revfs_is_truncating(open)) || !iov_iter_count(to))
 		return 0;
@@ -146,8 +181,29 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	return ret ? ret + max_t(ssize_t, more, 0) : more;
 }
 
+/* On a control mount, a file's bytes may be in a region. */
+static ssize_t revfs_control_read_iter(struct kiocb *iocb, struct iov_iter *to)
+{
+	struct revfs_open *open = iocb->ki_filp->private_data;
+	struct revfs_node *node = open->file.node;
+	unsigned int form;
+	ssize_t ret;
+
+	do {
+		form = revfs_fake_form(node);
+		if (!revfs_form_is_binary(form)) {
+			ret = revfs_stored_read_iter(iocb, to);
+			continue;
+		}
+		revfs_file_catch_up(&open->file);
+		ret = revfs_is_truncating(open) ? 0 :
+		      revfs_region_read(node, &iocb->ki_pos, iov_iter_count(to), to);
+	} while (!ret && revfs_form_is_over(node, form));
+	return ret;
+}
+
 /* Whether the caller may write up to @end, or grow a file to that size. */
-static int revfs_check_limits(struct inode *inode, u64 end)
+static int revfs_check_limits(struct inode *inode, u64 end, bool sparse)
 {
 	unsigned long limit = rlimit(RLIMIT_FSIZE);
 
@@ -156,6 +212,8 @@ static int revfs_check_limits(struct inode *inode, u64 end)
 		send_sig(SIGXFSZ, current, 0);
 		return -EFBIG;
 	}
+	if (sparse)
+		return end > REVFS_REGION_MAX ? -EFBIG : 0;
 	return end > READ_ONCE(revfs_super_of(inode->i_sb)->max_value) ? -EFBIG : 0;
 }
 
@@ -173,15 +231,17 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 	struct revfs_open *open = filp->private_data;
 	struct inode *inode = file_inode(filp);
 	loff_t pos = iocb->ki_flags & IOCB_APPEND ? revfs_size_to_writers(inode) : iocb->ki_pos;
-	bool replace = REVFS_I(inode)->truncators;
+	bool replace = revfs_truncators(inode), binary = revfs_is_binary(open->file.node);
 	int err;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
 	/* Of two shells that race to "echo >f", the later one's value is whole. */
 	replace |= !pos && (open->stored.fresh || revfs_super_of(inode->i_sb)->emulate_sysfs);
-	err = revfs_check_limits(inode, (u64)pos + data->len) ?: file_remove_privs(filp);
-	if (!err)
+	err = revfs_check_limits(inode, (u64)pos + data->len, binary) ?: file_remove_privs(filp);
+	if (!err && binary)
+		err = revfs_region_write(open->file.node, data, pos, replace);
+	else if (!err)
 		err = revfs_stored_write(open->file.node, data, pos, replace);
 	if (err)
 		return err;
@@ -194,11 +254,11 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
 {
 	struct inode *inode = file_inode(iocb->ki_filp);
-	int err = -READ_ONCE(revfs_as_stored(revfs_node_of(inode))->write_errno);
+	int err = revfs_own_error(revfs_node_of(inode), REVFS_WRITES);
 	struct revfs_blob *data;
 
 	if (!err)
-		err = revfs_check_limits(inode, len);
+		err = revfs_check_limits(inode, len, false);
 	if (err)
 		return err;
 	revfs_defer_throttle();
@@ -206,10 +266,14 @@ static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len
 	if (IS_ERR(data))
 		return PTR_ERR(data);
 	inode_lock(inode);
+	revfs_lock_value(revfs_node_of(inode));
 	err = revfs_write_locked(iocb, data);
 	/* If @data has become a small value, the next writer may hand it to RCU. */
 	revfs_blob_put(data);
+	revfs_unlock_value(revfs_node_of(inode));
 	inode_unlock(inode);
+	if (!err)
+		revfs_announce_write(inode);
 	return err;
 }
 
@@ -233,53 +297,84 @@ static int revfs_set_size(struct inode *inode, const struct iattr *attr)
 	int err = 0;
 
 	/* A stacked filesystem may pass a file of its own. */
-	if (filp && filp->f_op == &revfs_stored_fops && (filp->f_mode & FMODE_WRITE))
+	if (filp && filp->f_op == inode->i_fop && (filp->f_mode & FMODE_WRITE))
 		open = filp->private_data;
 	if (open && (attr->ia_valid & ATTR_OPEN)) {
 		open->stored.trunc_epoch = revfs_stored_epoch(open->file.node);
 		open->stored.truncating = true;
-		WRITE_ONCE(ri->truncators, ri->truncators + 1);
+		WRITE_ONCE(ri->truncators, revfs_truncators(inode) + 1);
+		WRITE_ONCE(ri->trunc_epoch, open->stored.trunc_epoch);
 		return 0;
 	}
 	revfs_defer_throttle();
 	/* A value may shrink even if a remount has put the limit below it. */
 	if (attr->ia_size > revfs_size_to_writers(inode))
-		err = revfs_check_limits(inode, attr->ia_size);
+		err = revfs_check_limits(inode, attr->ia_size,
+					 revfs_is_binary(revfs_node_of(inode)));
 	if (!err)
 		err = revfs_resize(inode, attr->ia_size);
-	if (!err && open)
+	if (err)
+		return err;
+	if (open)
 		revfs_note_own_change(open);
-	return err;
+	revfs_announce_write(inode);
+	return 0;
+}
+
+/* Complete a deferred truncation now, if there is one. The caller has the value locked. */
+void revfs_complete_truncation(struct dentry *dentry)
+{
+	if (!revfs_truncators(d_inode(dentry)))
+		return;
+	revfs_resize(d_inode(dentry), 0);
+	fsnotify_change(dentry, ATTR_SIZE);
+	revfs_announce_write(d_inode(dentry));
 }
 
 /* The part of ->setattr() that concerns the value. */
 int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr)
 {
 	struct inode *inode = d_inode(dentry);
+	int err = 0;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
+	/* A write that drops the setuid bit comes here with the value locked. */
+	if (!(attr->ia_valid & (ATTR_SIZE | ATTR_MTIME)))
+		return 0;
+	revfs_lock_value(revfs_node_of(inode));
 	if (attr->ia_valid & ATTR_SIZE)
-		return revfs_set_size(inode, attr);
-	/* A truncation that was completed later would overwrite the new mtime. */
-	if ((attr->ia_valid & ATTR_MTIME) && REVFS_I(inode)->truncators) {
-		revfs_resize(inode, 0);
-		fsnotify_change(dentry, ATTR_SIZE);
-	}
-	return 0;
+		err = revfs_set_size(inode, attr);
+	else	/* A truncation that was completed later would overwrite the new mtime. */
+		revfs_complete_truncation(dentry);
+	revfs_unlock_value(revfs_node_of(inode));
+	return err;
 }
 
 static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 {
 	struct inode *inode = file_inode(filp);
+	struct revfs_node *node = revfs_node_of(inode);
 	/* A writer may seek to the end in order to append. */
 	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) :
 						   i_size_read(inode);
 
+	/* Only a binary file has holes. The region of any other fake file is empty. */
+	if ((whence == SEEK_DATA || whence == SEEK_HOLE) && revfs_is_fake(node) &&
+	    offset >= 0 && offset < size) {
+		revfs_lock_value(node);
+		if (offset < revfs_as_fake(node)->region.size) {
+			offset = revfs_region_seek(node, offset, whence);
+			whence = SEEK_SET;
+		}
+		revfs_unlock_value(node);
+		if (offset < 0)
+			return offset;
+	}
 	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE, size);
 }
 
-static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
+__poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
 {
 	struct revfs_open *open = filp->private_data;
 	__poll_t mask = DEFAULT_POLLMASK | revfs_poll_changed(filp, wait, &open->file.changes);
@@ -287,16 +382,25 @@ static __poll_t revfs_stored_poll(struct file *filp, poll_table *wait)
 	return revfs_is_visible(open->file.node) ? mask : REVFS_POLL_DEAD;
 }
 
+#define REVFS_STORED_FOPS				\
+	.open		= revfs_stored_open,		\
+	.flush		= revfs_stored_flush,		\
+	.release	= revfs_stored_release,		\
+	.write_iter	= revfs_stored_write_iter,	\
+	.llseek		= revfs_stored_llseek,		\
+	.poll		= revfs_stored_poll,		\
+	.fsync		= noop_fsync,			\
+	.splice_read	= compat_copy_splice_read,	\
+	.splice_write	= iter_file_splice_write,	\
+	.setlease	= generic_setlease
+
 const struct file_operations revfs_stored_fops = {
-	.open		= revfs_stored_open,
-	.flush		= revfs_stored_flush,
-	.release	= revfs_stored_release,
+	REVFS_STORED_FOPS,
 	.read_iter	= revfs_stored_read_iter,
-	.write_iter	= revfs_stored_write_iter,
-	.llseek		= revfs_stored_llseek,
-	.poll		= revfs_stored_poll,
-	.fsync		= noop_fsync,
-	.splice_read	= compat_copy_splice_read,
-	.splice_write	= iter_file_splice_write,
-	.setlease	= generic_setlease,
+};
+
+const struct file_operations revfs_control_fops = {
+	REVFS_STORED_FOPS,
+	.read_iter	= revfs_control_read_iter,
+	.mmap		= revfs_fake_mmap,
 };

@@ -1,56 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Extended attributes as the VFS asks for them, and the two that make a value fail. */
+/* Extended attributes as the VFS asks for them. */
 #include <linux/security.h>
 #include <linux/xattr.h>
 
-#include "values/stored.h"
 #include "vfs/vfs.h"
 
-static bool revfs_handler_allowed(const struct xattr_handler *handler, const struct inode *inode)
+/* A view hides them, as sysfs has none, and with them the marks. */
+static bool revfs_has_user_xattrs(const struct inode *inode)
 {
-	return !handler->flags || revfs_super_of(inode->i_sb)->tree->user_xattrs;
+	const struct revfs_super *super = revfs_super_of(inode->i_sb);
+
+	return (super->tree->flags & REVFS_TREE_USER_XATTRS) && super->type != REVFS_MOUNT_VIEW;
+}
+
+static int revfs_check_handler(const struct xattr_handler *handler, const struct inode *inode)
+{
+	if (handler->flags && !revfs_has_user_xattrs(inode))
+		return -EOPNOTSUPP;
+	return revfs_is_shown(inode) ? 0 : -ENOENT;
 }
 
 static int revfs_handler_get(const struct xattr_handler *handler, struct dentry *dentry,
 			     struct inode *inode, const char *name, void *buf, size_t size)
 {
-	if (!revfs_handler_allowed(handler, inode))
-		return -EOPNOTSUPP;
-	return revfs_xattr_get(revfs_node_of(inode), xattr_full_name(handler, name), buf, size);
-}
-
-/* Past EHWPOISON lie the kernel's own codes, which would restart the call or confuse it. */
-static int revfs_parse_errno(const char *value, size_t size)
-{
-	char text[16];
-	u8 code;
-
-	if (size >= sizeof(text))
-		return -EINVAL;
-	memcpy(text, value, size);
-	text[size] = '\0';
-	if (strlen(text) + 1 < size || kstrtou8(strim(text), 10, &code))
-		return -EINVAL;
-	return code && code <= EHWPOISON ? code : -EINVAL;
-}
-
-static int revfs_set_errno(struct inode *inode, const char *name, const void *value, size_t size,
-			   int flags)
-{
-	struct revfs_node *node = revfs_node_of(inode);
-	bool read = !strcmp(name, REVFS_XATTR_READ_ERRNO);
-	int code = value ? revfs_parse_errno(value, size) : 0;
-	int err;
-
-	/* The lock keeps the attribute and the node's copy of its value in step. */
-	lockdep_assert_held_write(&inode->i_rwsem);
-
-	if (revfs_kind_of(node)->access != REVFS_AS_STORED)
-		return -EOPNOTSUPP;
-	err = code < 0 ? code : revfs_xattr_set(node, name, value, size, flags);
-	if (!err)
-		revfs_stored_set_errno(node, read, code);
-	return err;
+	return revfs_check_handler(handler, inode) ?:
+	       revfs_xattr_get(revfs_node_of(inode), xattr_full_name(handler, name), buf, size);
 }
 
 static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idmap *idmap,
@@ -58,15 +32,17 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 			     const void *value, size_t size, int flags)
 {
 	struct revfs_node *node = revfs_node_of(inode);
-	int err;
+	int err = revfs_check_handler(handler, inode);
 
-	if (!revfs_handler_allowed(handler, inode))
-		return -EOPNOTSUPP;
 	name = xattr_full_name(handler, name);
-	if (!strcmp(name, REVFS_XATTR_READ_ERRNO) || !strcmp(name, REVFS_XATTR_WRITE_ERRNO))
-		err = revfs_set_errno(inode, name, value, size, flags);
+	if (!err && str_has_prefix(name, XATTR_SECURITY_PREFIX))
+		err = revfs_check_alter(inode, CAP_SYS_ADMIN);
+	if (err)
+		return err;
+	if (revfs_is_mark(inode, name))
+		err = revfs_set_mark(dentry, name, value, size, flags);
 	else
-		err = revfs_xattr_set(node, name, value, size, flags);
+		err = revfs_xattr_set(node, name, value, size, flags, revfs_origin(inode));
 	if (!err)
 		revfs_announce_unlocked(REVFS_EV_ATTRIB, node, revfs_origin(inode));
 	return err;
@@ -74,8 +50,13 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 
 ssize_t revfs_iop_listxattr(struct dentry *dentry, char *buf, size_t size)
 {
-	return revfs_xattr_list(revfs_node_of(d_inode(dentry)), buf, size,
-				ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN));
+	struct inode *inode = d_inode(dentry);
+
+	if (!revfs_is_shown(inode))
+		return -ENOENT;
+	return revfs_xattr_list(revfs_node_of(inode), buf, size,
+				ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN),
+				revfs_has_user_xattrs(inode));
 }
 
 static int revfs_store_labels(struct inode *inode, const struct xattr *labels, void *unused)
@@ -86,7 +67,7 @@ static int revfs_store_labels(struct inode *inode, const struct xattr *labels, v
 	for (const struct xattr *label = labels; !err && label->name; label++) {
 		snprintf(name, sizeof(name), XATTR_SECURITY_PREFIX "%s", label->name);
 		err = revfs_xattr_set(revfs_node_of(inode), name, label->value,
-				      label->value_len, 0);
+				      label->value_len, 0, NULL);
 	}
 	return err;
 }

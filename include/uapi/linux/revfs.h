@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The ioctls of a revfs directory and of a set. Every struct has one layout for 32-bit and
- * 64-bit callers. An argument may grow at its end: its size is part of the
- * ioctl number, and the kernel takes any size from the first one up.
+ * The ioctls of a revfs directory, of a set and of a server. Every struct has one
+ * layout for 32-bit and 64-bit callers. An argument may grow at its end: its size is
+ * part of the ioctl number, and the kernel takes any size from the first one up.
  */
 #ifndef _UAPI_LINUX_REVFS_H
 #define _UAPI_LINUX_REVFS_H
@@ -12,9 +12,16 @@
 
 #define REVFS_SUPER_MAGIC	0x72657666	/* "revf" */
 
-/* A decimal errno in one of these makes a stored value fail with it. */
+/* In a private tree, a decimal errno in one of these makes a stored value fail with it. */
 #define REVFS_XATTR_READ_ERRNO	"trusted.revfs.read_errno"
 #define REVFS_XATTR_WRITE_ERRNO	"trusted.revfs.write_errno"
+
+/* Marks: extended attributes of a control tree's files, which take effect in its views. */
+#define REVFS_MARK_PREFIX	"user.revfs."
+#define REVFS_MARK_READ_ERRNO	"user.revfs.read_errno"		/* a decimal errno */
+#define REVFS_MARK_WRITE_ERRNO	"user.revfs.write_errno"	/* a decimal errno */
+#define REVFS_MARK_BINARY	"user.revfs.binary"		/* "1" */
+#define REVFS_MARK_KEEP		"user.revfs.keep"		/* "1" */
 
 /**
  * struct revfs_stats - a mount's counters and limits
@@ -281,10 +288,112 @@ struct revfs_sample {
 	__aligned_u64 status_offset;
 };
 
+/*
+ * Servers. A server is a descriptor through which a process answers the reads or
+ * writes that programs make, in any view, of chosen files of a control tree.
+ *
+ * REVFS_IOC_OPEN_SERVER, on a directory of the control mount, gives the descriptor.
+ * REVFS_IOC_SERVE on it chooses a file. Each read() of it gives one request, and
+ * each write() is one reply. Requests may be answered in any order, by any thread.
+ *
+ * read() sleeps until there is a request, unless the descriptor has O_NONBLOCK. It
+ * gives 0, and poll() gives POLLHUP, while the server has no file. A buffer of less
+ * than REVFS_REQUEST_MAX bytes gets EINVAL.
+ *
+ * write() gets ENOENT if the request's caller has been killed. After any other
+ * error the request still waits for a reply.
+ *
+ * Closing the descriptor makes its files plain again, and fails its requests with EIO.
+ */
+
+/**
+ * struct revfs_open_server - the argument of REVFS_IOC_OPEN_SERVER
+ * @flags: must be 0
+ * @reserved: must be 0
+ */
+struct revfs_open_server {
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* revfs_serve.calls and revfs_request.type */
+#define REVFS_CALL_READ		0x1
+#define REVFS_CALL_WRITE	0x2
+
+/**
+ * struct revfs_serve - the argument of REVFS_IOC_SERVE
+ * @fd: a regular file of the control mount, which the caller owns. O_PATH will do,
+ *	and the descriptor may be closed afterwards.
+ * @calls: which calls to take over; 0 gives the file back. Reads and writes may
+ *	have different servers. Calls that another server has get EBUSY.
+ * @cookie: any number, by which requests will name the file
+ */
+struct revfs_serve {
+	__s32 fd;
+	__u32 calls;
+	__aligned_u64 cookie;
+};
+
+/* revfs_request.flags */
+#define REVFS_REQUEST_BINARY	0x1	/* the file has the binary mark */
+
+/* A buffer of this size holds any request, with its bytes. */
+#define REVFS_REQUEST_MAX	8192
+
+/**
+ * struct revfs_request - one call that a program is waiting in
+ * @id: for the reply
+ * @cookie: the file's, from REVFS_IOC_SERVE
+ * @offset: where in a binary file; 0 for text
+ * @type: REVFS_CALL_READ or REVFS_CALL_WRITE
+ * @flags: REVFS_REQUEST_BINARY
+ * @len: for a write, the number of bytes written: at most 4096. For a read, the most
+ *	bytes that the reply may have: what the program asked of a binary file, or
+ *	REVFS_REPLY_MAX for the whole value of a text file.
+ * @data_offset: for a write, from here to the bytes
+ */
+struct revfs_request {
+	__aligned_u64 id;
+	__aligned_u64 cookie;
+	__aligned_u64 offset;
+	__u32 type;
+	__u32 flags;
+	__u32 len;
+	__u32 data_offset;
+};
+
+/* revfs_reply.flags */
+#define REVFS_REPLY_KEEP	0x1	/* accept a write, but do not store it */
+
+/* The most bytes that can follow a reply. */
+#define REVFS_REPLY_MAX		65536
+
+/**
+ * struct revfs_reply - the answer to a request. The bytes of a successful read follow it.
+ * @id: the request's
+ * @error: 0, or the positive errno for the program. With 0, a write's bytes are
+ *	stored before write() returns to either the server or the program.
+ * @flags: REVFS_REPLY_KEEP
+ */
+struct revfs_reply {
+	__aligned_u64 id;
+	__u32 error;
+	__u32 flags;
+};
+
 #define REVFS_IOC_TYPE		0xBF
 #define REVFS_IOC_STATS		_IOR(REVFS_IOC_TYPE, 0x70, struct revfs_stats)
 #define REVFS_IOC_BULK		_IOWR(REVFS_IOC_TYPE, 0x71, struct revfs_bulk)
 #define REVFS_IOC_OPEN_SET	_IOW(REVFS_IOC_TYPE, 0x72, struct revfs_open_set)
 #define REVFS_IOC_SET_SCHEMA	_IOWR(REVFS_IOC_TYPE, 0x73, struct revfs_get_schema)
+#define REVFS_IOC_OPEN_SERVER	_IOW(REVFS_IOC_TYPE, 0x74, struct revfs_open_server)
+#define REVFS_IOC_SERVE		_IOW(REVFS_IOC_TYPE, 0x75, struct revfs_serve)
+#define REVFS_IOC_MOUNT_TYPE	_IO(REVFS_IOC_TYPE, 0x76)
+
+/* What REVFS_IOC_MOUNT_TYPE returns for a directory. */
+#define REVFS_MOUNT_PROVIDER	0
+#define REVFS_MOUNT_PRIVATE	1
+#define REVFS_MOUNT_CONTROL	2
+#define REVFS_MOUNT_VIEW	3
 
 #endif /* _UAPI_LINUX_REVFS_H */
