@@ -33,8 +33,8 @@ mkdir guest
 cp /boot/vmlinuz-* vmlinuz
 cp -L --parents "$modules"/modules.* "$modules"/updates/dkms/* /srv/device/device.ko \
 	/sbin/modprobe /usr/bin/{mount,revfsctl} guest
-for program in /sbin/modprobe /usr/bin/mount; do
-	ldd $program | grep -o '/[^ ]*' | xargs cp -L --parents -t guest
+for program in /sbin/modprobe /usr/bin/{mount,revfsctl}; do
+	ldd "$program" | grep -o '/[^ ]*' | xargs cp -L --parents -t guest
 done
 
 dkms remove revfs-minimal/1 --all
@@ -50,7 +50,7 @@ dkms remove "revfs/$version" --all
 [ -z "$(find "$modules" -iname 'revfs*')" ]
 
 # And without DKMS, signed by hand.
-apt_install gcc libc6-dev openssl
+apt_install gcc libc6-dev libyajl-dev openssl
 make -C checkout -j"$(nproc)" KDIR="$modules/build" all tools
 make -C checkout KDIR="$modules/build" install
 openssl req -new -x509 -newkey rsa:2048 -nodes -subj /CN=revfs/ -keyout key -outform DER -out pub

@@ -11,6 +11,7 @@ release = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 	$(patsubst /lib/modules/%/build,%,$(filter /lib/modules/%/build,$(KDIR))), \
 	$(error no kernel headers in $(KDIR)))
 module-dir = $(DESTDIR)/lib/modules/$(release)
+doc-dir = $(DESTDIR)$(PREFIX)/share/doc/revfs-tools
 run-depmod = $(DEPMOD) -b "$(or $(DESTDIR),/)" "$(release)"
 
 .PHONY: install install-module install-tools uninstall deb test-install
@@ -25,6 +26,8 @@ install-module: all
 install-tools: tools
 	install -D -m 755 tools/revfsctl "$(DESTDIR)$(PREFIX)/bin/revfsctl"
 	install -D -m 644 tools/revfsctl.8 "$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8"
+	install -D -m 644 -t "$(doc-dir)" Documentation/revfsctl.rst Documentation/faking.rst \
+		samples/fake-device.sh samples/server.c
 	install -D -m 644 include/uapi/linux/revfs.h "$(DESTDIR)$(PREFIX)/include/linux/revfs.h"
 	install -D -m 644 packaging/sys-fs-revfs.mount "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
 
@@ -33,6 +36,7 @@ uninstall: ## remove them again, given the same options
 	rm -f "$(module-dir)/updates/revfs.ko" "$(DESTDIR)$(PREFIX)/bin/revfsctl" \
 		"$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8" \
 		"$(DESTDIR)$(PREFIX)/include/linux/revfs.h" "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
+	rm -rf "$(doc-dir)"
 	test -L "$(module-dir)/revfs" || rm -rf "$(module-dir)/revfs"
 	test ! -d "$(module-dir)" || $(run-depmod)
 

@@ -17,6 +17,7 @@ table() {
 	vm,kernel,lint  <stdio.h>               libc6-dev               glibc-devel
 	vm,kernel,lint  xz                      xz-utils                xz
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
+	vm,lint,tools,deb <yajl/yajl_parse.h>   libyajl-dev             yajl-devel
 	vm,lint,python  python3                 python3                 python3
 	stock           x86_64-linux-gnu-gcc-12 gcc-12                  gcc
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
@@ -27,6 +28,9 @@ table() {
 	test            lscpu                   util-linux              util-linux
 	test            lstopo-no-graphics      hwloc-nox               hwloc
 	test            udevadm                 udev                    systemd-udev
+	test,shell      lspci                   pciutils                pciutils
+	test,shell      setfattr                attr                    attr
+	test            umockdev-run            umockdev                umockdev
 	test,spin       spin                    spin                    spin
 	torture         stress-ng               stress-ng               stress-ng
 	coverage        gcovr                   gcovr                   gcovr

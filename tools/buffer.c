@@ -4,7 +4,7 @@
 
 #include "buffer.h"
 
-static _Noreturn void out_of_memory(void)
+_Noreturn void out_of_memory(void)
 {
 	fputs("revfsctl: out of memory\n", stderr);
 	exit(EXIT_FAILURE);

@@ -11,6 +11,7 @@ struct buffer {
 	size_t len, size;
 };
 
+_Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);
 void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
 void buffer_grow(struct buffer *buffer, size_t more);

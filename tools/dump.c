@@ -8,9 +8,8 @@
 #include "effects.h"
 #include "print.h"
 #include "report.h"
-#include "revfsctl.h"
+#include "source.h"
 #include "value.h"
-#include "walk.h"
 
 /* Small enough to stay in the CPU's cache between the kernel's pass and ours. */
 #define SCAN_SIZE		(64 << 10)
@@ -19,17 +18,15 @@
 #define OTHER_VALUE_LIMIT	(64 << 20)
 
 struct dump {
-	const char *top;
+	struct source source;
 	bool json, failed;
 	struct buffer path;	/* of the directory being scanned: empty, or with a final slash */
-	struct buffer value;
-	size_t value_limit;
 };
 
 static void dump_failed(struct dump *dump, const char *path, const char *cause)
 {
 	print_flush();
-	report(dump->top, path, "%s", cause);
+	report(dump->source.name, path, "%s", cause);
 	dump->failed = true;
 }
 
@@ -78,11 +75,11 @@ static void dump_record(struct dump *dump, int dir, struct revfs_record *record)
 	size_t prefix = dump->path.len;
 
 	if (!prefix && !(record->flags & REVFS_RECORD_DEEP)) {
-		print_entry(record, path, record->path_len, value, dump->json);
+		print_entry(record, path, record->path_len, value, NULL, dump->json);
 		return;
 	}
 	buffer_add(&dump->path, path, record->path_len);
-	print_entry(record, dump->path.data, dump->path.len, value, dump->json);
+	print_entry(record, dump->path.data, dump->path.len, value, NULL, dump->json);
 	if (record->flags & REVFS_RECORD_DEEP)
 		dump_deep(dump, dir, record);
 	dump->path.len = prefix;
@@ -143,24 +140,35 @@ static bool may_read(const struct walk *walk)
 	return !(walk->stat.stx_attributes & STATX_ATTR_NODUMP) && !read_has_effect(walk);
 }
 
-static void fetch_value(struct dump *dump, const struct walk *walk, struct revfs_record *record)
+/* Gives -1 if it has reported that the entry cannot be dumped. */
+static int fetch_value(struct source *source, struct revfs_record *record, struct tree_entry *entry)
 {
+	const struct walk *walk = &source->walk;
+	bool has_value = true;
+
 	if (walk_left_filesystem(walk))
-		return;
-	if (S_ISLNK(record->mode))
-		record->error = read_link(walk->dir, walk->name, &dump->value);
-	else if (S_ISREG(record->mode) && may_read(walk))
-		record->error = read_value(walk->dir, walk->name, dump->value_limit, &dump->value);
-	else
-		return;
-	if (dump->value.len > dump->value_limit)
-		record->error = EFBIG;
-	record->flags = record->error ? 0 : REVFS_RECORD_VALUE;
-	record->value_len = dump->value.len;
+		return 0;
+	if (S_ISLNK(record->mode)) {
+		entry->error = read_link(walk->dir, walk->name, &source->value);
+	} else if (S_ISREG(record->mode)) {
+		has_value = may_read(walk);
+		if (source_fetch(source, has_value, entry))
+			return -1;
+		marks_forget_obvious(&entry->marks, walk->name, entry->value, entry->len);
+	} else {
+		return 0;
+	}
+	record->error = source->value.len > source->reader.limit ? EFBIG : entry->error;
+	if (record->error == EFBIG && entry->marks.size)
+		report(source->name, walk->path.data, "warning: too large; its bytes are left out");
+	record->flags = has_value && !record->error ? REVFS_RECORD_VALUE : 0;
+	record->value_len = source->value.len;
+	return 0;
 }
 
-static void dump_entry(struct dump *dump, struct walk *walk)
+static void dump_entry(struct dump *dump)
 {
+	struct walk *walk = &dump->source.walk;
 	struct revfs_record record = {
 		.mode = walk->stat.stx_mode,
 		.ino = walk->stat.stx_ino,
@@ -170,54 +178,73 @@ static void dump_entry(struct dump *dump, struct walk *walk)
 		.mtime = nanoseconds(walk->stat.stx_mtime),
 		.ctime = nanoseconds(walk->stat.stx_ctime),
 	};
+	struct tree_entry entry = { };
 
-	fetch_value(dump, walk, &record);
+	if (fetch_value(&dump->source, &record, &entry)) {
+		dump->failed = true;
+		return;
+	}
 	if (record.error == ENOENT && walk_entry_is_gone(walk))
 		return;
-	print_entry(&record, walk->path.data, walk->path.len, dump->value.data, dump->json);
+	/* Text has no way to say that a value goes on with gigabytes of zeros. */
+	if (!dump->json && entry.marks.size)
+		record.flags = 0;
+	print_entry(&record, walk->path.data, walk->path.len, dump->source.value.data, &entry.marks,
+		    dump->json);
 	if (S_ISDIR(record.mode) && !walk_left_filesystem(walk) && walk_enter(walk) &&
 	    errno != ENOENT)
 		dump_failed(dump, walk->path.data, strerror(errno));
 }
 
-static void dump_by_walk(struct dump *dump, int dir)
+static void dump_by_walk(struct dump *dump, int dir, int type)
 {
+	struct source *source = &dump->source;
 	enum walk_step step;
-	struct walk walk;
 
-	if (walk_start(&walk, dir)) {
+	source->reader.timeout_ms = source->options->timeout_ms;
+	source->reader.limit = type == NOT_REVFS ? OTHER_VALUE_LIMIT : REVFS_VALUE_LIMIT;
+	/* A private tree's dump is the same from the ioctl, which gives no marks. */
+	if (dump->json ? type != REVFS_MOUNT_PRIVATE :
+			 type == REVFS_MOUNT_CONTROL || type == REVFS_MOUNT_VIEW)
+		source->kind = source_kind_of(dir);
+	if (walk_start(&source->walk, dir)) {
 		dump_failed(dump, NULL, strerror(errno));
 		return;
 	}
-	while ((step = walk_next(&walk)) != WALK_END) {
-		if (step == WALK_ENTRY)
-			dump_entry(dump, &walk);
-		else if (step == WALK_ERROR)
-			dump_failed(dump, walk.path.data, strerror(errno));
+	while ((step = walk_next(&source->walk)) != WALK_END) {
+		if (step == WALK_ERROR)
+			dump_failed(dump, source->walk.path.data, strerror(errno));
+		else if (step == WALK_ENTRY && !source_excludes(source))
+			dump_entry(dump);
 	}
-	walk_end(&walk);
+	source_end(source);
+}
+
+/* The ioctl reads every file, with no time limit. It gives no marks, and asks no server. */
+static bool ioctl_will_do(int type, const struct options *options)
+{
+	return (type == REVFS_MOUNT_PROVIDER || type == REVFS_MOUNT_PRIVATE) &&
+	       !options->nr_excludes && !options->timeout_ms;
 }
 
 int cmd_dump(char **operands, const struct options *options)
 {
-	struct dump dump = { .top = operands[0], .json = options->json };
-	int dir = open(dump.top, O_RDONLY | O_DIRECTORY);
-	struct revfs_stats stats;
-	bool revfs;
+	struct dump dump = {
+		.source = { .name = operands[0], .options = options }, .json = options->json
+	};
+	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), type;
 
 	if (dir < 0) {
-		report(dump.top, NULL, "%m");
+		report(operands[0], NULL, "%m");
 		return EXIT_FAILURE;
 	}
-	revfs = get_stats(dir, &stats);
-	dump.value_limit = revfs ? REVFS_VALUE_LIMIT : OTHER_VALUE_LIMIT;
-	if (revfs && may_scan(dir))
+	type = mount_type(dir);
+	if (ioctl_will_do(type, options) && may_scan(dir))
 		dump_by_ioctl(&dump, dir);
 	else
-		dump_by_walk(&dump, dir);
+		dump_by_walk(&dump, dir, type);
 	print_flush();
 	close(dir);
 	free(dump.path.data);
-	free(dump.value.data);
 	return dump.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

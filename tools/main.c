@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -12,12 +13,12 @@
 #include "report.h"
 #include "revfsctl.h"
 
-#define EXIT_USAGE		2
-#define DEFAULT_TIMEOUT_MS	2000
+#define EXIT_USAGE 2
 
 enum {
 	OPT_HELP = 'h', OPT_VERSION = 'V',
-	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT
+	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT,
+	OPT_READ, OPT_WRITE, OPT_AT
 };
 
 /* An option's bit in a set of options. --help and --version have none. */
@@ -32,24 +33,33 @@ static const struct option long_options[] = {
 	{ "interval", required_argument, NULL, OPT_INTERVAL },
 	{ "count", required_argument, NULL, OPT_COUNT },
 	{ "output", required_argument, NULL, OPT_OUTPUT },
+	{ "read", required_argument, NULL, OPT_READ },
+	{ "write", required_argument, NULL, OPT_WRITE },
+	{ "at", required_argument, NULL, OPT_AT },
 	{ }
 };
 
 static const struct command {
 	const char *name;
 	int (*run)(char **operands, const struct options *options);
-	int nr_operands;
+	int min_operands, max_operands;
 	const char *expects;
 	unsigned int takes;
 } commands[] = {
-	{ "import", cmd_import, 2, "expects SRC and DST", FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
-	{ "dump", cmd_dump, 1, "expects one DIR", FLAG(OPT_JSON) },
-	{ "stats", cmd_stats, 1, "expects one DIR", FLAG(OPT_JSON) },
-	{ "metrics", cmd_metrics, 1, "expects one DIR",
+	{ "import", cmd_import, 2, 2, "expects SRC and DST",
+	  FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
+	{ "dump", cmd_dump, 1, 1, "expects one DIR",
+	  FLAG(OPT_JSON) | FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
+	{ "load", cmd_load, 2, 2, "expects FILE and DIR", 0 },
+	{ "run", cmd_run, 2, INT_MAX, "expects FIXTURE -- COMMAND...", FLAG(OPT_AT) },
+	{ "serve", cmd_serve, 1, INT_MAX, "expects a FILE, or several",
+	  FLAG(OPT_READ) | FLAG(OPT_WRITE) },
+	{ "stats", cmd_stats, 1, 1, "expects one DIR", FLAG(OPT_JSON) },
+	{ "metrics", cmd_metrics, 1, 1, "expects one DIR",
 	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) },
-	{ "watch", cmd_watch, 1, "expects one DIR",
+	{ "watch", cmd_watch, 1, 1, "expects one DIR",
 	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_JSON) },
-	{ "trees", cmd_trees, 0, "takes no operand", FLAG(OPT_JSON) },
+	{ "trees", cmd_trees, 0, 0, "takes no operand", FLAG(OPT_JSON) },
 	{ }
 };
 
@@ -59,17 +69,23 @@ static const struct misuse {
 	const char *word, *problem;
 } misuses[] = {
 	{ OPT_JSON, "--json", "only for dump, stats, watch and trees" },
-	{ OPT_TIMEOUT, "--timeout", "only for import" },
-	{ OPT_EXCLUDE, "--exclude", "only for import" },
+	{ OPT_TIMEOUT, "--timeout", "only for import and dump" },
+	{ OPT_EXCLUDE, "--exclude", "only for import and dump" },
 	{ OPT_INTERVAL, "--interval", "only for metrics and watch" },
 	{ OPT_COUNT, "--count", "only for metrics and watch" },
 	{ OPT_OUTPUT, "--output", "only for metrics" },
+	{ OPT_READ, "--read", "only for serve" },
+	{ OPT_WRITE, "--write", "only for serve" },
+	{ OPT_AT, "--at", "only for run" },
 	{ }
 };
 
 static const char help[] =
 	"Usage: revfsctl import [--timeout=SECONDS] [--exclude=PATTERN]... SRC DST\n"
-	"       revfsctl dump [--json] DIR\n"
+	"       revfsctl dump [--json] [--timeout=SECONDS] [--exclude=PATTERN]... DIR\n"
+	"       revfsctl load FILE DIR\n"
+	"       revfsctl run [--at=PATH] FIXTURE -- COMMAND...\n"
+	"       revfsctl serve [--read=COMMAND] [--write=COMMAND] FILE...\n"
 	"       revfsctl stats [--json] DIR\n"
 	"       revfsctl metrics [--interval=SECONDS] [--count=N] [--output=FILE] DIR\n"
 	"       revfsctl watch [--interval=SECONDS] [--count=N] [--json] DIR\n"
@@ -78,15 +94,25 @@ static const char help[] =
 	"Commands:\n"
 	"  import   copy an attribute tree, such as /sys, into a private revfs mount;\n"
 	"           DST is a new name or an empty directory\n"
-	"  dump     print every value below DIR, as \"path: value\" lines\n"
+	"  dump     print every value below DIR, as \"path: value\" lines; with --json\n"
+	"           it makes a recording\n"
+	"  load     make DIR from a recording by \"dump --json\" or umockdev-record\n"
+	"  run      run COMMAND with a recording or a directory as its /sys, which it can\n"
+	"           edit in $REVFS_CONTROL\n"
+	"  serve    answer the reads or writes that views get for files of a control mount\n"
 	"  stats    print the counters and limits of the revfs mount that holds DIR\n"
 	"  metrics  print the numbers below DIR in Prometheus's text format\n"
 	"  watch    print the values below DIR that change, with rates for counters\n"
 	"  trees    list the trees that \"mount -o tree=NAME\" can mount\n"
 	"\n"
 	"Options:\n"
-	"      --timeout=SECONDS  give up on a file that blocks for this long (default 2)\n"
-	"      --exclude=PATTERN  leave out the paths, relative to SRC, that match\n"
+	"      --timeout=SECONDS  give up on a file that blocks for this long (import's\n"
+	"                         default is 2; dump's is to wait)\n"
+	"      --exclude=PATTERN  leave out the paths, below SRC or DIR, that match\n"
+	"      --at=PATH          put the fixture on PATH instead of /sys\n"
+	"      --read=COMMAND     a shell command that prints the value of the file $1\n"
+	"      --write=COMMAND    one that gets a write to $1 as its input; the status of\n"
+	"                         either is 0, or the errno for the caller\n"
 	"      --interval=SECONDS take a sample this often (default 1)\n"
 	"      --count=N          stop after N samples; metrics takes just one unless it\n"
 	"                         has this option or --interval\n"
@@ -95,8 +121,8 @@ static const char help[] =
 	"  -h, --help             print this text\n"
 	"  -V, --version          print the version\n"
 	"\n"
-	"The exit status is 0 for success, 1 for failure and 2 for wrong usage.\n"
-	"See revfsctl(8) for the output formats.\n";
+	"The exit status is 0 for success, 1 for failure and 2 for wrong usage; run gives\n"
+	"its command's. revfsctl(8) says where the manual is.\n";
 
 static _Noreturn void usage_error(const char *word, const char *problem)
 {
@@ -144,6 +170,13 @@ static unsigned long long parse_count(const char *text)
 	return count;
 }
 
+static const char *require_value(const char *option)
+{
+	if (!*optarg)
+		usage_error(option, "needs a value");
+	return optarg;
+}
+
 static _Noreturn void bad_option(const char *word)
 {
 	char letter[] = { '-', optopt, '\0' };
@@ -174,6 +207,9 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 			break;
 		case OPT_EXCLUDE:
 			options->excludes[options->nr_excludes++] = optarg;
+			if (*optarg == '/' || (*optarg && optarg[strlen(optarg) - 1] == '/'))
+				report(optarg, NULL, "warning: --exclude matches relative paths,"
+				       " which have no slash at either end");
 			break;
 		case OPT_INTERVAL:
 			options->interval_ms = parse_seconds(optarg, "--interval" TAKES_SECONDS);
@@ -182,9 +218,16 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 			options->count = parse_count(optarg);
 			break;
 		case OPT_OUTPUT:
-			if (!*optarg)
-				usage_error("--output", "needs a value");
-			options->output = optarg;
+			options->output = require_value("--output");
+			break;
+		case OPT_READ:
+			options->read = require_value("--read");
+			break;
+		case OPT_WRITE:
+			options->write = require_value("--write");
+			break;
+		case OPT_AT:
+			options->at = require_value("--at");
 			break;
 		case ':':
 			usage_error(argv[optind - 1], "needs a value");
@@ -199,8 +242,8 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error(NULL,
-			    "expected a command: import, dump, stats, metrics, watch or trees");
+		usage_error(NULL, "expected a command: import, dump, load, run, serve, stats,"
+			    " metrics, watch or trees");
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;
@@ -214,19 +257,26 @@ static void check_usage(const struct command *command, int nr_operands, unsigned
 		if (given & ~command->takes & FLAG(misuse->opt))
 			usage_error(misuse->word, misuse->problem);
 	}
-	if (nr_operands != command->nr_operands)
+	if (nr_operands < command->min_operands || nr_operands > command->max_operands)
 		usage_error(command->name, command->expects);
+	if (command->run == cmd_serve && !given)
+		usage_error(command->name, "expects --read, --write or both");
 }
+
+static struct rlimit file_limit;
 
 /* A walk keeps a directory open for each level. */
 static void raise_file_limit(void)
 {
-	struct rlimit limit;
+	if (!getrlimit(RLIMIT_NOFILE, &file_limit))
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ file_limit.rlim_max, file_limit.rlim_max });
+}
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+void restore_file_limit(void)
+{
+	if (file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &file_limit);
 }
 
 /* Or a file that is opened later would take a closed one's number, and get its messages. */
@@ -235,7 +285,7 @@ static void occupy_standard_descriptors(void)
 	int fd;
 
 	do
-		fd = open("/", O_PATH);
+		fd = open("/", O_PATH | O_CLOEXEC);
 	while (fd >= 0 && fd <= STDERR_FILENO);
 	close(fd);
 }
@@ -250,7 +300,6 @@ int main(int argc, char **argv)
 	given = parse_options(argc, argv, &options);
 	command = find_command(argv[optind]);
 	check_usage(command, argc - optind - 1, given);
-	options.timeout_ms = options.timeout_ms ?: DEFAULT_TIMEOUT_MS;
 	occupy_standard_descriptors();
 	raise_file_limit();
 	status = command->run(argv + optind + 1, &options);

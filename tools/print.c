@@ -87,8 +87,28 @@ static void add_json_attributes(const struct revfs_record *record)
 	add_json_number(",\"ctime_ns\":", record->ctime);
 }
 
+static void add_json_answer(const char *lead, enum answer answer)
+{
+	if (answer == ANSWER_UNKNOWN)
+		return;
+	buffer_add_string(&out, lead);
+	buffer_add_string(&out, answer == ANSWER_YES ? "true" : "false");
+}
+
+static void add_json_marks(const struct marks *marks)
+{
+	if (marks->read_errno)
+		add_json_number(",\"read_errno\":", marks->read_errno);
+	if (marks->write_errno)
+		add_json_number(",\"write_errno\":", marks->write_errno);
+	add_json_answer(",\"binary\":", marks->binary);
+	add_json_answer(",\"keep\":", marks->keep);
+	if (marks->size)
+		add_json_number(",\"size\":", marks->size);
+}
+
 static void add_json(const struct revfs_record *record, const char *path, size_t path_len,
-		     const char *value)
+		     const char *value, const struct marks *marks)
 {
 	buffer_add_string(&out, "{");
 	escape_json_member(&out, "path", path, path_len);
@@ -102,14 +122,16 @@ static void add_json(const struct revfs_record *record, const char *path, size_t
 	} else if (!S_ISDIR(record->mode)) {
 		buffer_add_string(&out, ",\"skipped\":true");
 	}
+	if (marks)
+		add_json_marks(marks);
 	buffer_add_string(&out, "}\n");
 }
 
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
-		 const char *value, bool json)
+		 const char *value, const struct marks *marks, bool json)
 {
 	if (json)
-		add_json(record, path, path_len, value);
+		add_json(record, path, path_len, value, marks);
 	else if (!S_ISDIR(record->mode))
 		add_text(record, path, path_len, value);
 	if (out.len >= FLUSH_SIZE)

@@ -9,10 +9,14 @@
 #include <linux/revfs.h>
 
 #include "buffer.h"
+#include "marks.h"
 
-/* @record's offsets and path_len are not used: a walk has no buffer for them to point into. */
+/*
+ * @record's offsets and path_len are not used: a walk has no buffer for them to point into.
+ * @marks may be NULL.
+ */
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
-		 const char *value, bool json);
+		 const char *value, const struct marks *marks, bool json);
 void print_flush(void);
 
 /* Two pieces of the text format, which watch has too. */

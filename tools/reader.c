@@ -21,7 +21,10 @@
 /* A request is a name, with its directory passed beside it. The value follows the reply. */
 struct request {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	char name[NAME_MAX + 1];
+	struct {
+		bool sparse;
+		char name[NAME_MAX + 1];
+	} file;
 	struct iovec iov;
 	struct msghdr header;
 };
@@ -34,7 +37,7 @@ struct reply {
 static void request_init(struct request *request)
 {
 	*request = (struct request){
-		.iov = { request->name, sizeof(request->name) },
+		.iov = { &request->file, sizeof(request->file) },
 		.header = {
 			.msg_iov = &request->iov,
 			.msg_iovlen = 1,
@@ -44,13 +47,14 @@ static void request_init(struct request *request)
 	};
 }
 
-static int send_request(int socket, int dir, const char *name)
+static int send_request(int socket, int dir, const char *name, bool sparse)
 {
 	struct request request;
 	struct cmsghdr *rights;
 
 	request_init(&request);
-	if (snprintf(request.name, sizeof(request.name), "%s", name) > NAME_MAX) {
+	request.file.sparse = sparse;
+	if (snprintf(request.file.name, sizeof(request.file.name), "%s", name) > NAME_MAX) {
 		errno = ENAMETOOLONG;
 		return -1;
 	}
@@ -68,7 +72,7 @@ static int receive_request(int socket, struct request *request)
 	int dir = -1;
 
 	request_init(request);
-	if (recvmsg(socket, &request->header, MSG_WAITALL) == sizeof(request->name) &&
+	if (recvmsg(socket, &request->header, MSG_WAITALL) == sizeof(request->file) &&
 	    CMSG_FIRSTHDR(&request->header))
 		memcpy(&dir, CMSG_DATA(CMSG_FIRSTHDR(&request->header)), sizeof(dir));
 	return dir;
@@ -94,7 +98,8 @@ static void serve(int socket, size_t limit)
 	int dir;
 
 	while ((dir = receive_request(socket, &request)) >= 0) {
-		reply.error = read_value(dir, request.name, limit, &value);
+		reply.error = read_value(dir, request.file.name, request.file.sparse, limit,
+					 &value);
 		reply.len = reply.error ? 0 : value.len;
 		close(dir);
 		if (send_all(socket, &reply, sizeof(reply)) ||
@@ -188,14 +193,19 @@ static int receive_all(int socket, void *bytes, size_t len)
 	return 0;
 }
 
-enum reader_result reader_read(struct reader *reader, int dir, const char *name,
+enum reader_result reader_read(struct reader *reader, int dir, const char *name, bool sparse,
 			       struct buffer *value, int *error)
 {
 	enum reader_result result;
 	struct reply reply;
 
+	if (!reader->timeout_ms) {
+		*error = read_value(dir, name, sparse, reader->limit, value);
+		return READER_DONE;
+	}
 	value->len = 0;
-	if ((!reader->pid && reader_start(reader)) || send_request(reader->socket, dir, name))
+	if ((!reader->pid && reader_start(reader)) ||
+	    send_request(reader->socket, dir, name, sparse))
 		return READER_FAILED;
 	result = await_reply(reader);
 	if (result == READER_LATE)

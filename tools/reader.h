@@ -7,12 +7,13 @@
 #ifndef REVFSCTL_READER_H
 #define REVFSCTL_READER_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "buffer.h"
 
 struct reader {
-	int timeout_ms;
+	int timeout_ms;		/* with 0 there is no limit, and no child */
 	size_t limit;		/* as for read_value() */
 	pid_t pid;		/* 0 while there is no child */
 	int socket;
@@ -24,7 +25,7 @@ enum reader_result {
 	READER_FAILED,		/* not the file's doing; see errno */
 };
 
-enum reader_result reader_read(struct reader *reader, int dir, const char *name,
+enum reader_result reader_read(struct reader *reader, int dir, const char *name, bool sparse,
 			       struct buffer *value, int *error);
 void reader_stop(struct reader *reader);
 

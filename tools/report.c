@@ -29,17 +29,19 @@ static void add_place(struct buffer *line, const char *top, const char *path)
 int report(const char *top, const char *path, const char *format, ...)
 {
 	struct buffer place = { };
-	char cause[256];
 	va_list args;
+	char *cause;
 
 	va_start(args, format);
-	vsnprintf(cause, sizeof(cause), format, args);
+	if (vasprintf(&cause, format, args) < 0)
+		out_of_memory();
 	va_end(args);
 	if (top)
 		add_place(&place, top, path);
 	progress_clear();
 	fprintf(stderr, "revfsctl: %s%s\n", buffer_string(&place), cause);
 	free(place.data);
+	free(cause);
 	return -1;
 }
 

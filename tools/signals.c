@@ -2,6 +2,8 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "signals.h"
 
@@ -16,13 +18,20 @@ static void note_signal(int number)
 	caught = number;
 }
 
+/* What nohup ignores stays ignored. */
+static bool is_ignored(int number)
+{
+	struct sigaction old;
+
+	return sigaction(number, NULL, &old) || old.sa_handler == SIG_IGN;
+}
+
 void signals_defer(void)
 {
-	struct sigaction action = { .sa_handler = note_signal }, old;
+	struct sigaction action = { .sa_handler = note_signal };
 
 	for (const int *number = numbers; *number; number++) {
-		/* What nohup ignores stays ignored. */
-		if (!sigaction(*number, NULL, &old) && old.sa_handler != SIG_IGN)
+		if (!is_ignored(*number))
 			sigaction(*number, &action, NULL);
 	}
 }
@@ -42,4 +51,31 @@ void signals_deliver(void)
 	}
 	if (caught)
 		raise(caught);
+}
+
+void signals_block(sigset_t *set, sigset_t *old_mask)
+{
+	sigemptyset(set);
+	for (const int *number = numbers; *number; number++) {
+		if (!is_ignored(*number))
+			sigaddset(set, *number);
+	}
+	/* Were it ignored, children would leave no status. */
+	signal(SIGCHLD, SIG_DFL);
+	sigaddset(set, SIGCHLD);
+	sigprocmask(SIG_BLOCK, set, old_mask);
+}
+
+_Noreturn void signals_die_of(int number)
+{
+	sigset_t set;
+
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	/* The first process of a container cannot kill itself. */
+	_exit(128 + number);
 }

@@ -14,10 +14,15 @@ static int stage_failed(const struct stage *stage)
 
 static int check_mount(struct stage *stage, int dir)
 {
+	stage->type = mount_type(dir);
+	if (stage->type == NOT_REVFS && stage->place == STAGE_ANYWHERE)
+		return 0;
 	if (!get_stats(dir, &stage->limits))
 		return report(stage->destination, NULL,
 			      "not in a revfs mount (make one with: mount -t revfs none DIR)");
-	if (!stage->limits.max_nodes)
+	if (stage->type == REVFS_MOUNT_VIEW)
+		return report(stage->destination, NULL, "in a view; use its control mount");
+	if (stage->type == REVFS_MOUNT_PROVIDER)
 		return report(stage->destination, NULL, "in a module's tree, not in a private one");
 	return 0;
 }
@@ -147,14 +152,16 @@ static int make_directory(struct stage *stage)
 	if (is_ours(stage))
 		return 0;
 	*stage->name = '\0';
-	return report(stage->destination, NULL, "changed by another user during the import");
+	return report(stage->destination, NULL, "changed by another user meanwhile");
 }
 
-int stage_begin(struct stage *stage, const char *destination)
+int stage_begin(struct stage *stage, const char *destination, enum stage_place place)
 {
 	int dir = open(destination, O_RDONLY | O_DIRECTORY), err;
 
-	*stage = (struct stage){ .destination = destination, .parent = -1, .fd = -1 };
+	*stage = (struct stage){
+		.destination = destination, .place = place, .parent = -1, .fd = -1
+	};
 	if (dir >= 0) {
 		err = place_existing(stage, dir);
 		close(dir);

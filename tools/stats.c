@@ -15,6 +15,20 @@ bool get_stats(int dir, struct revfs_stats *stats)
 	return !ioctl(dir, REVFS_IOC_STATS, stats);
 }
 
+int mount_type(int dir)
+{
+	struct revfs_stats stats;
+	int type;
+
+	if (!get_stats(dir, &stats))
+		return NOT_REVFS;
+	type = ioctl(dir, REVFS_IOC_MOUNT_TYPE, 0);
+	if (type >= 0)
+		return type;
+	/* An older module, which may still be loaded after an upgrade, has just these two. */
+	return stats.max_nodes ? REVFS_MOUNT_PRIVATE : REVFS_MOUNT_PROVIDER;
+}
+
 int require_stats(const char *path, int dir, struct revfs_stats *stats)
 {
 	if (get_stats(dir, stats))

@@ -12,6 +12,9 @@ struct walk_level {
 	size_t path_len;
 	struct statx stat;
 	bool failed;
+	/* For a sorted walk, once the first name has been asked for. */
+	struct dirent **entries;
+	int nr_entries, next_entry;
 };
 
 int stat_at(int dir, const char *name, struct statx *stat)
@@ -60,7 +63,10 @@ int walk_enter(struct walk *walk)
 		return -1;
 	}
 	level = resize(NULL, sizeof(*level));
-	*level = (struct walk_level){ walk->level, stream, walk->path.len, walk->stat, false };
+	*level = (struct walk_level){
+		.parent = walk->level, .stream = stream, .path_len = walk->path.len,
+		.stat = walk->stat,
+	};
 	walk->level = level;
 	return 0;
 }
@@ -77,6 +83,9 @@ static void pop_level(struct walk *walk)
 
 	walk->level = level->parent;
 	closedir(level->stream);
+	for (int i = 0; i < level->nr_entries; i++)
+		free(level->entries[i]);
+	free(level->entries);
 	free(level);
 }
 
@@ -106,14 +115,27 @@ static enum walk_step leave(struct walk *walk)
 	return WALK_LEAVE;
 }
 
+/* Like readdir(). revfsctl sets no locale, so the order is that of the bytes. */
+static struct dirent *read_sorted(struct walk_level *level)
+{
+	if (!level->entries) {
+		level->nr_entries = scandirat(dirfd(level->stream), ".", &level->entries, NULL,
+					      alphasort);
+		if (level->nr_entries < 0)
+			return NULL;
+		errno = 0;
+	}
+	return level->next_entry < level->nr_entries ? level->entries[level->next_entry++] : NULL;
+}
+
 /* The next name. At the end it is NULL, with errno 0 if all went well. */
-static const char *next_name(struct walk_level *level)
+static const char *next_name(struct walk_level *level, bool sorted)
 {
 	struct dirent *entry;
 
 	do {
 		errno = 0;
-		entry = level->failed ? NULL : readdir(level->stream);
+		entry = level->failed ? NULL : sorted ? read_sorted(level) : readdir(level->stream);
 	} while (entry && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")));
 	level->failed = errno;
 	return entry ? entry->d_name : NULL;
@@ -126,7 +148,7 @@ enum walk_step walk_next(struct walk *walk)
 
 		walk->path.len = walk->level->path_len;
 		buffer_string(&walk->path);
-		name = next_name(walk->level);
+		name = next_name(walk->level, walk->sorted);
 		if (!name)
 			return errno ? WALK_ERROR : leave(walk);
 		if (walk->path.len)

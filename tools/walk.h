@@ -23,6 +23,7 @@ struct walk {
 	const char *name;
 	struct statx stat;
 
+	bool sorted;		/* set it after walk_start() to get each directory by name */
 	struct statx top;
 	struct walk_level *level;
 };

@@ -31,7 +31,7 @@ class Install(unittest.TestCase):
         built = guest.build_modules(kernel)[0]
         tool = guest.BUILD / "bin/revfsctl"
         output("make", "-C", TOP, f"BUILD={guest.BUILD}", tool)
-        for folder in ("include", "packaging", "tools"):
+        for folder in ("Documentation", "include", "packaging", "samples", "tools"):
             shutil.copytree(TOP / folder, self.checkout / folder)
         for file in (TOP / "Makefile", built, built.with_name("Module.symvers")):
             shutil.copy(file, self.checkout)

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Making a tree in a stage, depth first, for import and load. Every call names one entry of
+ * an open directory and follows no symlink, so nothing can be made outside the stage.
+ */
+#ifndef REVFSCTL_BUILDER_H
+#define REVFSCTL_BUILDER_H
+
+#include "entry.h"
+#include "stage.h"
+
+struct builder {
+	struct stage stage;
+	int dir;		/* the directory that is being filled */
+	mode_t old_umask;
+};
+
+/* Gives 0, or -1 after reporting why. Signals are put off until builder_end(). */
+int builder_begin(struct builder *builder, const char *destination, enum stage_place place);
+/*
+ * After builder_begin(), whatever it gave. Publishes the tree unless @err is set, and
+ * otherwise removes it. A new destination gets @top's attributes. Gives the exit status.
+ */
+int builder_end(struct builder *builder, const struct tree_entry *top, int err);
+
+/* builder_add_file() has made the file, but without CAP_SYS_ADMIN it could not be made to fail. */
+#define BUILDER_UNMARKED 1
+
+/* These give 0, or -1 and errno. */
+int builder_add_file(struct builder *builder, const char *name, const struct tree_entry *entry);
+int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry);
+int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry);
+int builder_leave(struct builder *builder, const struct tree_entry *entry);
+/* Report that errno for @path, below the destination. Gives -1. */
+int builder_failed(const struct builder *builder, const char *path);
+
+#endif /* REVFSCTL_BUILDER_H */

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fnmatch.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+
+#include <linux/revfs.h>
+
+#include "marks.h"
+
+/* A text attribute of sysfs is shorter than this. */
+#define TEXT_LIMIT 4096
+
+/* Binary attributes that often cannot be read, so that only the name tells. */
+static bool has_binary_name(const char *name)
+{
+	return !strcmp(name, "rom") || !strcmp(name, "vpd") || !strcmp(name, "eeprom") ||
+	       !strcmp(name, "nvmem") || !fnmatch("resource[0-9]*", name, 0);
+}
+
+static bool looks_binary(const char *name, const char *value, size_t len)
+{
+	if (!len)
+		return has_binary_name(name);
+	return len >= TEXT_LIMIT || memchr(value, 0, len) || memchr(value, 0xff, len);
+}
+
+/* A write to uevent sends an event, and leaves what the file reads as it was. */
+static bool looks_kept(const char *name)
+{
+	return !strcmp(name, "uevent");
+}
+
+void marks_guess(struct marks *marks, const char *name, const char *value, size_t len)
+{
+	if (marks->binary == ANSWER_UNKNOWN)
+		marks->binary = looks_binary(name, value, len) ? ANSWER_YES : ANSWER_NO;
+	if (marks->keep == ANSWER_UNKNOWN)
+		marks->keep = looks_kept(name) ? ANSWER_YES : ANSWER_NO;
+}
+
+void marks_forget_obvious(struct marks *marks, const char *name, const char *value, size_t len)
+{
+	if (marks->binary == ANSWER_NO && !looks_binary(name, value, len))
+		marks->binary = ANSWER_UNKNOWN;
+	if (marks->keep == ANSWER_NO && !looks_kept(name))
+		marks->keep = ANSWER_UNKNOWN;
+}
+
+/* The number from 1 to @max that an attribute holds, or -1 and errno. */
+static int read_number(int fd, const char *name, int max)
+{
+	char text[16] = "", *end;
+	long number;
+
+	if (fgetxattr(fd, name, text, sizeof(text) - 1) < 0 && errno != ERANGE)
+		return -1;
+	number = strtol(text, &end, 10);
+	if (number >= 1 && number <= max && !end[strspn(end, " \t\r\n")])
+		return number;
+	errno = EINVAL;
+	return -1;
+}
+
+static int read_flag(int fd, const char *name, enum answer *flag)
+{
+	*flag = ANSWER_YES;
+	return read_number(fd, name, 1);
+}
+
+static int read_mark(int fd, const char *name, struct marks *marks)
+{
+	if (!strcmp(name, REVFS_MARK_READ_ERRNO) || !strcmp(name, REVFS_XATTR_READ_ERRNO))
+		return marks->read_errno = read_number(fd, name, EHWPOISON);
+	if (!strcmp(name, REVFS_MARK_WRITE_ERRNO) || !strcmp(name, REVFS_XATTR_WRITE_ERRNO))
+		return marks->write_errno = read_number(fd, name, EHWPOISON);
+	if (!strcmp(name, REVFS_MARK_BINARY))
+		return read_flag(fd, name, &marks->binary);
+	if (!strcmp(name, REVFS_MARK_KEEP))
+		return read_flag(fd, name, &marks->keep);
+	if (strncmp(name, REVFS_MARK_PREFIX, strlen(REVFS_MARK_PREFIX)))
+		return 0;
+	errno = EINVAL;
+	return -1;
+}
+
+int marks_read(int fd, struct marks *marks)
+{
+	static char names[XATTR_LIST_MAX];
+	ssize_t len = flistxattr(fd, names, sizeof(names));
+
+	if (len < 0)
+		return errno == EOPNOTSUPP ? 0 : -1;
+	for (const char *name = names; name < names + len; name += strlen(name) + 1) {
+		if (read_mark(fd, name, marks) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int write_number(int fd, const char *name, int number)
+{
+	char text[16];
+
+	return number ? fsetxattr(fd, name, text, sprintf(text, "%d", number), 0) : 0;
+}
+
+int marks_write(int fd, const struct marks *marks)
+{
+	return write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno) ?:
+	       write_number(fd, REVFS_MARK_WRITE_ERRNO, marks->write_errno) ?:
+	       write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES) ?:
+	       write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES);
+}
+
+int marks_write_trusted(int fd, const struct marks *marks)
+{
+	return write_number(fd, REVFS_XATTR_READ_ERRNO, marks->read_errno) ?:
+	       write_number(fd, REVFS_XATTR_WRITE_ERRNO, marks->write_errno);
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* revfsctl run. Functions that give -1 have reported why. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "buffer.h"
+#include "report.h"
+#include "revfsctl.h"
+#include "signals.h"
+#include "supervise.h"
+
+/* run has no options for the limits, so they are set where no fixture should meet them. */
+#define CONTROL_OPTIONS		"control,size=4g,nr_inodes=16m,max_value=1g"
+#define MOUNT_FLAGS		(MS_NOSUID | MS_NODEV | MS_NOEXEC)
+/* As in the shell. */
+#define EXIT_CANNOT_RUN		126
+#define EXIT_NOT_FOUND		127
+
+struct run {
+	const struct options *options;
+	char *fixture;
+	char **command;
+	char *view, *control;	/* absolute paths, without symlinks */
+};
+
+static int write_setting(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY), err = 0;
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		err = report(path, NULL, "%m");
+	if (fd >= 0)
+		close(fd);
+	return err;
+}
+
+/* The user is root there, so that the test can edit and mark the files that are read-only. */
+static int enter_user_namespace(void)
+{
+	char uid_map[32], gid_map[32];
+
+	sprintf(uid_map, "0 %u 1", geteuid());
+	sprintf(gid_map, "0 %u 1", getegid());
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNS))
+		return report(NULL, NULL, "cannot make a user namespace: %m (run as root, or see"
+			      " user.max_user_namespaces and the like in sysctl)");
+	return write_setting("/proc/self/setgroups", "deny") ?:
+	       write_setting("/proc/self/uid_map", uid_map) ?:
+	       write_setting("/proc/self/gid_map", gid_map);
+}
+
+static int enter_namespaces(void)
+{
+	if (unshare(CLONE_NEWNS)) {
+		if (errno != EPERM)
+			return report(NULL, NULL, "cannot make a mount namespace: %m");
+		if (enter_user_namespace())
+			return -1;
+	}
+	/* Or the view would cover /sys for the whole machine. */
+	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
+		return report("/", NULL, "cannot keep new mounts to this namespace: %m");
+	return 0;
+}
+
+static int mount_control(const struct run *run)
+{
+	const char *hint;
+
+	if (!mount("none", run->control, "revfs", MOUNT_FLAGS, CONTROL_OPTIONS))
+		return 0;
+	switch (errno) {
+	case ENODEV:
+		hint = " (the module is not loaded: modprobe revfs)";
+		break;
+	case EPERM:
+		hint = " (run as root, or have root write 1 to"
+		       " /sys/module/revfs/parameters/unprivileged)";
+		break;
+	case EINVAL:
+		hint = " (the loaded module is too old for control mounts)";
+		break;
+	default:
+		hint = "";
+	}
+	return report(NULL, NULL, "cannot mount revfs: %m%s", hint);
+}
+
+static int fill_control(const struct run *run)
+{
+	struct stat fixture;
+	bool is_dir = !stat(run->fixture, &fixture) && S_ISDIR(fixture.st_mode);
+	int status = (is_dir ? cmd_import : cmd_load)((char *[]){ run->fixture, run->control },
+						      run->options);
+
+	signals_deliver();
+	return status == EXIT_SUCCESS ? 0 : -1;
+}
+
+/* By descriptor, because the path may have a comma in it, which would end the option. */
+static int mount_view(const struct run *run)
+{
+	int control = open(run->control, O_PATH | O_DIRECTORY), err = 0;
+	char options[64];
+
+	if (control < 0)
+		return report(run->control, NULL, "%m");
+	sprintf(options, "view=/proc/self/fd/%d,emulate=sysfs", control);
+	if (mount("none", run->view, "revfs", MOUNT_FLAGS, options))
+		err = report(run->view, NULL, "cannot mount the view: %m");
+	close(control);
+	return err;
+}
+
+static bool is_within(const char *path, const char *dir)
+{
+	size_t len = strlen(dir);
+
+	return !strncmp(path, dir, len) && (!path[len] || path[len] == '/' || len == 1);
+}
+
+/* A working directory that the view has covered would still lead to the real files. */
+static int follow_working_directory(const struct run *run)
+{
+	char *path = getcwd(NULL, 0);
+	int err = 0;
+
+	if (path && is_within(path, run->view) && chdir(path))
+		err = report(path, NULL, "the working directory is not in the fixture: %m");
+	free(path);
+	return err;
+}
+
+static int set_up_and_execute(void *argument)
+{
+	const struct run *run = argument;
+	int status;
+
+	if (enter_namespaces() || mount_control(run) || fill_control(run) || mount_view(run) ||
+	    follow_working_directory(run))
+		return EXIT_FAILURE;
+	if (setenv("REVFS_CONTROL", run->control, 1))
+		out_of_memory();
+	restore_file_limit();
+	execvp(run->command[0], run->command);
+	status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	report(run->command[0], NULL, "%m");
+	return status;
+}
+
+/* It is a mount point only in the command's namespace, so here it is an empty directory. */
+static void remove_mount_point(void *argument)
+{
+	const struct run *run = argument;
+
+	if (rmdir(run->control) && errno != ENOENT)
+		report(run->control, NULL, "warning: cannot remove it: %m");
+}
+
+static int make_mount_point(struct run *run)
+{
+	const char *tmpdir = getenv("TMPDIR"), *parent = tmpdir && *tmpdir ? tmpdir : "/tmp";
+	char *real = realpath(parent, NULL);
+	int err = 0;
+
+	if (real && asprintf(&run->control, "%s/revfsctl-XXXXXX", real) < 0)
+		out_of_memory();
+	if (real && is_within(real, run->view))
+		err = report(run->view, NULL, "the view would hide the control mount; set TMPDIR"
+			     " to a directory outside it");
+	else if (!real || !mkdtemp(run->control))
+		err = report(parent, NULL, "cannot make the control mount's directory: %m");
+	free(real);
+	return err;
+}
+
+int cmd_run(char **operands, const struct options *options)
+{
+	struct run run = { .options = options, .fixture = operands[0], .command = operands + 1 };
+	const char *view = options->at ?: "/sys";
+	int status = EXIT_FAILURE;
+
+	run.view = realpath(view, NULL);
+	if (!run.view)
+		report(view, NULL, "%m");
+	else if (!make_mount_point(&run))
+		status = supervise(set_up_and_execute, remove_mount_point, &run);
+	free(run.view);
+	free(run.control);
+	return status;
+}

@@ -1,0 +1,255 @@
+# SPDX-License-Identifier: GPL-2.0
+"""revfsctl load, into a plain directory: what it makes of a recording needs no module."""
+
+import json
+import os
+import random
+import re
+import resource
+import shutil
+import stat
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import guest
+import testbed
+
+TOOL = guest.BUILD / "bin/revfsctl"
+DUMP = (guest.TOP / "selftests/released/revfsctl/dump.json").read_bytes()
+UMOCKDEV = rb"""P: /devices/pci0000:00/0000:00:02.0/block/vda
+N: vda
+S: disk/by-id/one
+E: DEVNAME=/dev/vda
+E: SUBSYSTEM=block
+A: dev=254:0\n
+A: queue/escapes=a\\b\"\t\303\251=\b\f\v\r\1
+L: device=../../../0000:00:02.0
+
+P: /devices/pci0000:00/0000:00:02.0
+E: SUBSYSTEM=pci
+H: config=F41A0000
+A: empty=
+"""
+DEVICE = b"P: /devices/d\nE: SUBSYSTEM=s\n"
+
+
+def setUpModule():
+    testbed.make(TOOL)
+
+
+def marks(path):
+    return {name.removeprefix("user.revfs."): os.getxattr(path, name).decode()
+            for name in os.listxattr(path) if name.startswith("user.revfs.")}
+
+
+def contents(top):
+    """A link's target, a file's bytes, or None for a directory, by path."""
+    return {str(path.relative_to(top)): os.readlink(path) if path.is_symlink()
+            else path.read_bytes() if path.is_file() else None for path in top.rglob("*")}
+
+
+def lines(*objects):
+    return b"".join(json.dumps(each).encode() + b"\n" for each in objects)
+
+
+def remove(top):
+    subprocess.run(["chmod", "-R", "u+rwx", top], check=True)
+    shutil.rmtree(top)
+
+
+class Load(unittest.TestCase):
+    def setUp(self):
+        # Not in /tmp, which may be a tmpfs without user.* attributes.
+        self.scratch = Path(tempfile.mkdtemp(dir=guest.BUILD))
+        self.addCleanup(remove, self.scratch)
+        self.out = self.scratch / "out"
+
+    def load(self, recording, **options):
+        if self.out.exists():
+            remove(self.out)
+        done = subprocess.run([TOOL, "load", "-", self.out], input=recording, timeout=60,
+                              capture_output=True, check=False, **options)
+        self.assertEqual(done.stdout, b"")
+        return done.returncode, done.stderr.decode().replace("revfsctl: standard input: ", "")
+
+    def loaded(self, recording):
+        status, messages = self.load(recording)
+        self.assertEqual(status, 0, messages)
+        return contents(self.out)
+
+    def dump(self):
+        return subprocess.run([TOOL, "dump", "--json", self.out], capture_output=True,
+                              check=True).stdout
+
+    def test_the_first_releases_dump_is_loaded_exactly(self):
+        tree = self.loaded(DUMP)
+        self.assertEqual(tree["binary"], b"\xff\0")
+        self.assertEqual(tree["escapes"], '<a\\b"\r\t\x01é\u2028\n'.encode())
+        self.assertEqual(tree[os.fsdecode(b"name\xff")], b"2\n")
+        self.assertEqual(tree["odd_link"], os.fsdecode(b"target\xff"))
+        self.assertNotIn("fifo", tree)
+        self.assertEqual(marks(self.out / "failing"), {"read_errno": "22"})
+        for name in ("dir", "dir/mtu", "link"):
+            self.assertEqual((self.out / name).lstat().st_mtime_ns, 10**18)
+        self.assertEqual(stat.S_IMODE((self.out / "dir").stat().st_mode) & 0o777, 0o750)
+
+    def test_marks_are_taken_or_guessed_and_dumped_again(self):
+        rows = [
+            ({"path": "uevent", "value": "A=1\n"}, {"keep": "1"}),
+            ({"path": "d/uevent", "value": "", "keep": False}, {}),
+            ({"path": "config", "value": "\0"}, {"binary": "1"}),
+            ({"path": "text", "value": "\0", "binary": False}, {}),
+            ({"path": "resource0", "skipped": True, "binary": True, "size": 1 << 33},
+             {"binary": "1", "read_errno": "5"}),
+            ({"path": "write_only", "errno": 13, "mode": "0200"}, {}),
+            ({"path": "roots", "errno": 13, "mode": "0400"}, {"read_errno": "13"}),
+            ({"path": "private_code", "errno": 524}, {"read_errno": "95"}),
+            ({"path": "both", "value": "1", "read_errno": 61, "write_errno": 16},
+             {"read_errno": "61", "write_errno": "16"}),
+        ]
+        self.assertEqual(self.load(lines(*(row for row, _ in rows))), (0, ""))
+        for row, expected in rows:
+            self.assertEqual(marks(self.out / row["path"]), expected, row)
+        dumped = {each["path"]: each for each in map(json.loads, self.dump().splitlines())}
+        for row in rows[-1][0], {"path": "resource0", "value": "", "size": 1 << 33}:
+            self.assertEqual(dumped[row["path"]], dumped[row["path"]] | row)
+
+    def test_line_endings_blank_lines_and_a_bom_make_no_difference(self):
+        for recording in (DUMP, UMOCKDEV):
+            expected = self.loaded(recording)
+            for variant in (recording.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + recording,
+                            b"\n" + recording.replace(b"\n", b"\n \t\r\n\n"), recording.rstrip(),
+                            recording.replace(b"\n\n", b"\n")):
+                self.assertEqual(self.loaded(variant), expected)
+
+    def test_a_dump_may_be_reordered_or_rewritten_by_other_tools(self):
+        expected = self.loaded(DUMP)
+        objects = [json.loads(line) for line in reversed(DUMP.splitlines())]
+        text = "".join(json.dumps(each | {"mtime_ns": 1e18}, indent=2, sort_keys=True)
+                       for each in objects)
+        self.assertEqual(self.loaded(text.encode()), expected)
+        self.assertEqual((self.out / "dir").stat().st_mtime_ns, 10**18)
+
+    def test_each_unknown_key_gets_one_warning(self):
+        recording = lines({"path": "a", "read_erno": 5, "value": "1"},
+                          {"path": "b", "later": [{"path": "c"}], "read_erno": 5, "value": "2"})
+        self.assertEqual(self.load(recording), (
+            0, 'line 1: warning: ignoring the unknown key "read_erno"\n'
+               'line 2: warning: ignoring the unknown key "later"\n'))
+        self.assertEqual(contents(self.out), {"a": b"1", "b": b"2"})
+
+    def test_an_exclude_that_cannot_match_gets_a_warning(self):
+        self.load(lines({"path": "a", "value": "1"}))
+        for pattern, warned in (("/a", True), ("a/", True), ("a/b", False)):
+            done = subprocess.run([TOOL, "dump", f"--exclude={pattern}", self.out],
+                                  capture_output=True, text=True, check=True)
+            self.assertEqual((done.stdout, "no slash" in done.stderr), ("a: 1\n", warned))
+
+    def test_an_empty_recording_gets_a_warning(self):
+        self.assertEqual(self.load(b"\n"), (0, "warning: the recording is empty\n"))
+        self.assertEqual(contents(self.out), {})
+
+    def test_a_bad_line_is_named_and_nothing_is_left(self):
+        good = lines({"path": "link", "target": str(self.scratch)}) + b"\n"
+        rows = [(good + bad, cause) for bad, cause in [
+            (lines({"path": "link/f", "value": ""}), "through a file or a link, from line 1"),
+            (lines({"path": "link", "type": "dir"}), "is there already, from line 1"),
+            (lines({"path": "a/../../f", "value": ""}), 'has "." or ".." in it'),
+            (lines({"path": f"{self.scratch}/f", "value": ""}), "is not a relative path"),
+            (lines({"path": "a\0b", "value": ""}), "has a NUL in it"),
+            (lines({"path": "a//b", "value": ""}), "has an empty name"),
+            (lines({"path": "n" * 256, "value": ""}), "more than 255 bytes"),
+            (lines({"path": "d/" * 2048 + "f", "value": ""}), "more than 2048 levels"),
+            (lines({"path": "f", "target": ""}), "target is empty"),
+            (lines({"value": ""}), 'needs one "path"'),
+            (lines({"path": "f"}), 'needs a "type"'),
+            (lines({"path": "f", "type": "link"}), 'has a "target"'),
+            (lines({"path": "f", "type": "dir", "keep": True}), "only a file can"),
+            (lines({"path": "f", "value": "", "errno": 5}), "only one of"),
+            (lines({"path": "f", "value": "12", "binary": True, "size": 1}), '"size" needs'),
+            (lines({"path": "f", "value": 5}), '"value" must be a string'),
+            (lines({"path": "f", "value_hex": "abc"}), '"value_hex" must be'),
+            (lines({"path": "f", "mode": 644}), '"mode" must be'),
+            (lines({"path": "f", "mode": "0648"}), '"mode" must be'),
+            (lines({"path": "f", "read_errno": 134}), '"read_errno" must be'),
+            (lines({"path": "f", "errno": 1.5}), '"errno" must be'),
+            (b'{"path":"f","path":"g"}', '"path" is given twice'),
+            (b'{"path":"f","value":"cut\n' + good, "bad JSON"),
+            (b'{"path":"f"\n' + good, "bad JSON"),
+            (b'{"path":"f"', "bad JSON"),
+            (b"[]", "expected a JSON object"),
+        ]] + [(DEVICE + bad, cause) for bad, cause in [
+            (b"P: /sys/devices/e", "must start with /devices/"),
+            (b"P: /devices/e\nA: f=1", 'no "E: SUBSYSTEM="'),
+            (b"P: /devices/../../e", 'has "." or ".." in it'),
+            (b"A: ../../../f=1", 'has "." or ".." in it'),
+            (b"A: f=\\", "lone backslash"),
+            (b"A: f", "expected NAME=VALUE"),
+            (b"H: f=0G", "hexadecimal"),
+            (b"E: SUBSYSTEM=t", "one SUBSYSTEM"),
+            (b"A: f=1\rA: g=2", "carriage return"),
+            (b"USBDEVFS_REAPURB 0", "at the start of the line"),
+        ]] + [(b"\n\nmtu: 1500\\n\n", "not a recording"),
+              (b"\nP: /devices/d \nE: SUBSYSTEM=pci \n", "no slash or space"),
+              (b"\n\n" + "{}".encode("utf-16"), "not UTF-16")]
+        for recording, cause in rows:
+            with self.subTest(recording[-80:]):
+                status, message = self.load(recording)
+                self.assertEqual(status, 1)
+                self.assertRegex(message, rf"\Aline 3: .*{re.escape(cause)}.*\n\Z")
+                self.assertEqual(os.listdir(self.scratch), [])
+
+    def test_a_load_that_is_stopped_midway_leaves_nothing(self):
+        recording = lines({"path": "d", "type": "dir", "mode": "0500"},
+                          {"path": "d/small", "value": ""}, {"path": "large", "value": "x" * 99})
+        status, message = self.load(
+            recording, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)))
+        self.assertNotEqual(status, 0)
+        self.assertIn("out/large: File too large", message)
+        self.assertEqual(os.listdir(self.scratch), [])
+
+    def test_umockdevs_recordings_give_the_tree_that_umockdev_run_makes(self):
+        recorded = subprocess.run(["umockdev-record", "/dev/null", "/dev/zero"], check=True,
+                                  capture_output=True).stdout
+        for number, recording in enumerate([recorded, UMOCKDEV]):
+            file, theirs = self.scratch / "recording", self.scratch / f"theirs{number}"
+            file.write_bytes(recording)
+            subprocess.run(["umockdev-run", "-d", file, "--", "env", "-u", "LD_PRELOAD", "sh", "-c",
+                            'cp -a "$UMOCKDEV_DIR/sys" "$0"', theirs], check=True)
+            # umockdev makes these two even when they are empty.
+            self.assertEqual(self.loaded(recording) | {"bus": None, "class": None},
+                             contents(theirs) | {"bus": None, "class": None})
+        self.assertEqual(marks(self.out / "devices/pci0000:00/0000:00:02.0/config"),
+                         {"binary": "1"})
+
+    def test_damaged_recordings_are_loaded_or_refused_and_never_lead_outside(self):
+        seed = int(os.environ.get("REVFS_SEED") or random.randrange(2**31))
+        chance = random.Random(seed)
+        outside = self.scratch / "outside"
+        outside.mkdir()
+        seeds = [DUMP + lines({"path": "out", "target": str(outside)}),
+                 UMOCKDEV + f"L: out={outside}\n".encode()]
+        pieces = [b"/", b"../", b"out/", b"link/", b"\\", b'"', b"\n", b"\0", b"\\u0000", b"=",
+                  b"\\ud800", b"{", b"}", b"[", b"-", b"9" * 20, b"e99", b"\xff", b"x" * 300,
+                  b'"binary":true,"size":9999,', b'{"path":"out/f","value":""}\n', b"A: out/f=1\n"]
+        statuses = set()
+        for _ in range(600):
+            data = bytearray(chance.choice(seeds))
+            for _ in range(chance.randint(1, 3)):
+                # Half of the changes go where a name, a value or a line starts.
+                starts = [found.end() for found in re.finditer(rb':"|: |\n|\{', data)]
+                at = chance.choice([chance.randrange(len(data)), chance.choice(starts)])
+                other = chance.randrange(len(data))
+                data[at:at + chance.choice([0, 0, 1, 8])] = chance.choice(
+                    [b"", chance.choice(pieces), chance.randbytes(1), data[other:other + 99]])
+            status, messages = self.load(bytes(data))
+            context = f"SEED={seed}: {bytes(data)!r}: {messages}"
+            statuses.add(status)
+            self.assertIn(status, (0, 1), context)
+            if status:
+                self.assertRegex(messages.splitlines()[-1], r"\Aline \d+: (?!warning)", context)
+            self.assertEqual(sorted(os.listdir(self.scratch)), ["out", "outside"][status:], context)
+            self.assertEqual(os.listdir(outside), [], context)
+        self.assertEqual(statuses, {0, 1})
