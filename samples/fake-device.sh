@@ -1,24 +1,33 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Fake a sensor under /sys. Run it as root, in a mount namespace of its own.
+# Fake a sensor and a fan under /sys. It leaves the recording, machine.json, where it is run.
+# Arguments, such as --exclude=module, go to "revfsctl dump".
 set -e
-# Copy what the program needs of the real tree (or all of it), and add the device.
-mkdir -p /tmp/fake
-mount -t revfs -o emulate=sysfs none /tmp/fake
-mkdir -p /tmp/fake/sys/devices/system
-revfsctl import /sys/devices/system/cpu /tmp/fake/sys/devices/system/cpu
-sensor=/tmp/fake/sys/devices/virtual/hwmon/hwmon9
-mkdir -p $sensor /tmp/fake/sys/class/hwmon
-echo fake >$sensor/name
-echo 40000 >$sensor/temp1_input
-ln -s ../../devices/virtual/hwmon/hwmon9 /tmp/fake/sys/class/hwmon/hwmon9
+# 1. Record this machine, and add a sensor that it does not have.
+revfsctl dump --json "$@" /sys >machine.json
+cat >>machine.json <<'END'
+{"path": "class/hwmon/hwmon99/temp1_input", "value": "40000\n", "mode": "0444"}
+{"path": "class/hwmon/hwmon99/fan1_input", "value": "0\n", "mode": "0444"}
+{"path": "class/hwmon/hwmon99/pwm1", "value": "0\n"}
+END
 
-# From here on, programs see the copy.
-mount --bind /tmp/fake/sys /sys
+# 2. Run a test, here a shell, with the recording as its /sys.
+revfsctl run machine.json -- sh -e <<'END'
+cd /sys/class/hwmon/hwmon99                     # what programs see
+export ctl="$REVFS_CONTROL/class/hwmon/hwmon99" # the same files, for the test to edit
+cat temp1_input                                 # 40000
+echo 95000 >"$ctl/temp1_input"
+cat temp1_input                                 # 95000
 
-# A poller prints the temperature, sleeps until it changes, and prints it again.
-poll-value /sys/class/hwmon/hwmon9/temp1_input 2 >/tmp/fake/seen &
-until [ -s /tmp/fake/seen ]; do sleep 0.1; done
-echo 95000 >$sensor/temp1_input
-wait
-cat /tmp/fake/seen	# 40000, then 95000
+# 3. Make the sensor fail with ENODATA.
+setfattr -n user.revfs.read_errno -v 61 "$ctl/temp1_input"
+cat temp1_input || true                         # No data available
+
+# 4. React to a write: the fan follows pwm1, which refuses more than 255 with EINVAL.
+(revfsctl serve "$ctl/pwm1" --write='read -r pwm; [ "$pwm" -le 255 ] || exit 22
+	echo $((pwm * 10)) >"$ctl/fan1_input"' &) | grep -m1 ready
+echo 120 >pwm1
+cat fan1_input                                  # 1200
+env echo 999 >pwm1 || true                      # Invalid argument
+cat pwm1                                        # 120
+END
