@@ -26,10 +26,10 @@ test: ## run all tests in a guest; SUITE= picks some, SEED= repeats a run, ARCH=
 	@$(PYTHON) scripts/runtests.py --kernel "$(KERNEL)" $(SEED:%=--seed %) \
 		$(if $(filter command line,$(origin ARCH)),--arch $(ARCH)) $(SUITE)
 
-torture: ## run them for MINUTES=30 under stress; PART= is debug, kcsan or million
+torture: ## run them for MINUTES=30 under stress; PART= is debug, kcsan, stock or million
 	@scripts/need.sh vm
 	@$(PYTHON) scripts/torture.py --kernel "$(KERNEL)" $(SEED:%=--seed %) \
-		$(MINUTES:%=--minutes %) $(PART)
+		$(MINUTES:%=--minutes %) $(CHANGES:%=--changes %) $(PART)
 
 coverage: ## show what the tests reach in src/, as a table and HTML
 	@scripts/need.sh vm
@@ -50,10 +50,10 @@ docs: ## build the manual, with the API reference, in build/docs
 	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
 
 # Everything in $(BUILD)/bin is copied into the tests' guest.
-guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value set-client fake-device.sh \
+guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value set-client server fake-device.sh \
 	released released-rebuilt)
 
-$(BUILD)/bin/poll-value $(BUILD)/bin/set-client: $(BUILD)/bin/%: samples/%.c \
+$(BUILD)/bin/poll-value $(BUILD)/bin/set-client $(BUILD)/bin/server: $(BUILD)/bin/%: samples/%.c \
 		include/uapi/linux/revfs.h
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) -o $@ $<

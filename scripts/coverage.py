@@ -35,9 +35,9 @@ def main() -> int:
     for stale in objects.rglob("*.gcda"):
         stale.unlink()
 
-    selftests = [name for name in testbed.selftest_suites() if name not in ("lockdown", "stock")]
+    selftests = testbed.ordinary_suites()
     run, verdict = bed.test("coverage", testbed.kunit_suites(), selftests, "REVFS_KEEP_LOADED=1",
-                            3600, after=COLLECT)
+                            3600, after=COLLECT, memory_mb=2048)
     for name, data in re.findall(r"^gcda (\S+) (\S+)$", run.output, re.MULTILINE):
         if Path(name).is_relative_to(objects):
             Path(name).write_bytes(gzip.decompress(base64.b64decode(data)))

@@ -112,6 +112,10 @@ class Guest:
         self.memory_mb = memory_mb
         self.emulated = emulate or arch != "x86_64" or not kvm_works(self.image)
         self.kernel_args = [*self.board.kernel_args, "panic=-1"]
+        if self.emulated:
+            # The emulator translates a program again at each new address, and which code collides
+            # in its caches depends on where the kernel lies.
+            self.kernel_args += ["norandmaps", "nokaslr"]
         self.qemu_args: list[str] = []
         self.work = Path(tempfile.mkdtemp(prefix="revfs-guest-"))
         self.root = self.work / "root"

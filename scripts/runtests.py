@@ -1,42 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0
-"""make test: KUnit and the selftests on the debug kernel, then the tests of the host's tools."""
+"""make test: KUnit and the selftests in guests, and the tests of the host's tools, side by side."""
 
 import argparse
-import os
 import random
 import sys
-import unittest
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import guest
+import hosttests
 import testbed
 from testbed import Testbed
 from verdict import Verdict
 
+Job = Callable[[], Verdict]
+
 HOST_SUITE = "host"
-STOCK_SUITE = "stock"
 STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
-SHORT = ["events", "mount", "objects", "posix", "readdir", "released", "removal", "samples",
-         "set_access", "staleness", "stored", "unmount", "values"]
-TIME_LIMIT = 1500
+SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects", "options",
+         "posix", "readdir", "released", "removal", "samples", "serving", "set_access",
+         "staleness", "stored", "tags", "unmount", "unprivileged", "values", "views"]
+# Seconds for one guest: about three times what it takes when a slow host emulates it.
+TIME_LIMIT = 3000
+# A boot and its leak scans cost about as much as a few suites, so a few get no second guest.
+SUITES_PER_GUEST = 6
+# The most jobs at a time. A guest takes 1 GiB.
+MAX_LANES = 4
 
 
-def run_guests(bed: Testbed, chosen: list[str], seed: int) -> Verdict:
-    locked = [name for name in chosen if name.startswith("lockdown")]
-    kunit = [name for name in chosen if name.split(".")[0] in testbed.kunit_suites()]
-    selftests = [name for name in chosen if name not in kunit + locked]
-    verdict = Verdict()
-    if kunit or selftests:
-        verdict.add(bed.test("test", kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT)[1])
-    if locked:
-        locked.append("released.a_flagged_file_follows_lockdown")
-        verdict.add(bed.test("lockdown", ["revfs_file.the_lockdown*"], locked, "", TIME_LIMIT,
-                             kernel_args=["lockdown=integrity"], after="")[1])
-    # Count a case once, though both boots may run it: 6.1 filters no module's KUnit suites.
-    verdict.passed = sorted(set(verdict.passed))
-    verdict.skipped = sorted(set(verdict.skipped) - set(verdict.passed))
-    return verdict
+def run_suites(bed: Testbed, label: str, kunit: list[str], selftests: list[str],
+               seed: int) -> Verdict:
+    return bed.test(label, kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT)[1]
+
+
+def run_lockdown(bed: Testbed, chosen: list[str]) -> Verdict:
+    return bed.test("lockdown", ["revfs_file.the_lockdown*"],
+                    [*chosen, "released.a_flagged_file_follows_lockdown"], "", TIME_LIMIT,
+                    kernel_args=["lockdown=integrity"], after="")[1]
 
 
 def run_stock(kernel: str, chosen: list[str]) -> Verdict:
@@ -46,16 +49,42 @@ def run_stock(kernel: str, chosen: list[str]) -> Verdict:
                                          kernel_args=["ima_policy=tcb|appraise_tcb"])[1]
 
 
-def run_host(kernel: str) -> Verdict:
-    os.environ["KERNEL"] = kernel
+def deal(selftests: list[str], lanes: int) -> list[list[str]]:
+    """Share the suites out among at most this many guests."""
+    guests = max(1, min(lanes, len(selftests) // SUITES_PER_GUEST))
+    return [selftests[first::guests] for first in range(guests)]
+
+
+def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[Job]:
+    locked = [name for name in chosen if name.startswith("lockdown")]
+    kunit = [name for name in chosen if name.split(".")[0] in testbed.kunit_suites()]
+    shares = deal([name for name in chosen if name not in kunit + locked], lanes)
+    jobs: list[Job] = []
+    for number, share in enumerate(shares, 1):
+        # KUnit goes with the last share, which is never the larger.
+        units = kunit if number == len(shares) else []
+        if units or share:
+            label = f"test{number}" if len(shares) > 1 else "test"
+            jobs.append(partial(run_suites, bed, label, units, share, seed))
+    return [*jobs, partial(run_lockdown, bed, locked)] if locked else jobs
+
+
+def run_all(in_guests: list[Job], on_host: list[Job], lanes: int) -> Verdict:
+    """The jobs start in the order given, so the short ones of the host fill the gaps at the end."""
     verdict = Verdict()
-    for folder in sorted(guest.TOP.glob("*/tests")):
-        sys.path.insert(0, str(folder.parent))
-        result = unittest.TextTestRunner().run(unittest.TestLoader().discover(str(folder)))
-        bad = {test.id().split()[0] for test, _ in result.failures + result.errors}
-        verdict.failures += [f"failed case: {name}" for name in sorted(bad)]
-        verdict.skipped += [test.id() for test, _ in result.skipped]
-        verdict.passed += [str(folder)] * (result.testsRun - len(bad) - len(result.skipped))
+    pool = ThreadPoolExecutor(lanes)
+    try:
+        guests = [pool.submit(job) for job in in_guests]
+        hosts = [pool.submit(job) for job in on_host]
+        for future in guests:
+            verdict.add(future.result())
+        # Count a case once, though two boots may run it: 6.1 filters no module's KUnit suites.
+        verdict.passed = sorted(set(verdict.passed))
+        verdict.skipped = sorted(set(verdict.skipped) - set(verdict.passed))
+        for future in hosts:
+            verdict.add(future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
     return verdict
 
 
@@ -75,18 +104,22 @@ def main() -> int:
         if name.split(".")[0] not in known:
             parser.error(f"{args.arch} has no suite named {name}; there are: {' '.join(known)}")
 
-    verdict = Verdict()
-    stock = [name for name in chosen if name.split(".")[0] == STOCK_SUITE]
-    if in_guest := [name for name in chosen if name not in [HOST_SUITE, *stock]]:
+    stock = [name for name in chosen if testbed.needs_stock(name)]
+    in_guest = [name for name in chosen if name not in [HOST_SUITE, *stock]]
+    lanes = min(guest.host_cpus(), MAX_LANES)
+    in_guests: list[Job] = []
+    on_host: list[Job] = []
+    if in_guest or HOST_SUITE in chosen:
         print(f"revfs: SEED={args.seed}", flush=True)
         flavour = "lockdep" if args.suite == ["short"] else "debug"
         bed = Testbed(flavour if args.arch == "x86_64" else args.arch, args.kernel)
-        verdict.add(run_guests(bed, in_guest, args.seed))
+        in_guests = guest_jobs(bed, in_guest, args.seed, lanes)
+        if HOST_SUITE in chosen:
+            environment = bed.environment() | {"KERNEL": args.kernel, "REVFS_SEED": str(args.seed)}
+            on_host = [partial(hosttests.run, path, environment) for path in hosttests.files()]
     if stock:
-        verdict.add(run_stock(args.kernel, stock))
-    if HOST_SUITE in chosen:
-        verdict.add(run_host(args.kernel))
-    return testbed.finish(verdict)
+        in_guests.append(partial(run_stock, args.kernel, stock))
+    return testbed.finish(run_all(in_guests, on_host, lanes))
 
 
 if __name__ == "__main__":

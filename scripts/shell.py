@@ -29,13 +29,17 @@ def main() -> int:
     parser.add_argument("module", nargs="*", type=Path, help="a folder with a Kbuild or Makefile")
     args = parser.parse_args()
 
-    guest.helper("need.sh", "vm")
+    guest.helper("need.sh", "vm", "shell")
     kernel = guest.kernel("debug" if args.debug else "stock", args.kernel)
+    print(f"revfs: building the modules for {kernel.name}", file=sys.stderr)
     modules = guest.build_modules(kernel, args.module)
     testbed.make("tools")
     with guest.Guest(kernel, guest.host_cpus()) as vm:
         vm.add_modules(modules)
-        vm.add_program(guest.TOP / "tools/revfsctl")
+        for program in ["tools/revfsctl", "samples/fake-device.sh"]:
+            vm.add_program(guest.TOP / program)
+        for program in ["lspci", "setfattr"]:
+            vm.add_program(program)
         vm.kernel_args.append("loglevel=5")
         job = JOB.format(providers=" ".join(m.name for m in modules[1:]), minutes=args.minutes)
         return vm.interact(job, 60 * args.minutes)

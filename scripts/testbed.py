@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """A guest with revfs, its test modules, the selftests and the programs that they run."""
 
+import json
 import os
 import re
 import subprocess
@@ -12,7 +13,12 @@ import guest
 from guest import BUILD, TOP, Guest, Run
 from verdict import Verdict, judge
 
-PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm"]
+PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm", "lspci",
+            "setpci", "setfattr", "umockdev-record", "umockdev-run"]
+# Debian's kernel has no KUnit, and the suites that run there need only these.
+STOCK_MODULES = [TOP / "selftests/puppet", TOP / "selftests/churner"]
+# No more than the tests need: each kmemleak scan reads KASAN's shadow of all of it.
+MEMORY_MB = 1024
 WORTH_SHOWING = re.compile(r" *not ok |ok | {4}# (\S+:\d+: |ended|step)|.*(FAILED|Expected)")
 
 # failslab passes over GFP_KERNEL by default, and dumps the stack at each fault.
@@ -32,6 +38,11 @@ fi
 """
 
 
+def say(line: str) -> None:
+    """In one write, so that the lines of guests that run side by side stay whole."""
+    print(line + "\n", end="", flush=True)
+
+
 def kunit_suites() -> list[str]:
     return sorted(f"revfs_{path.stem.removesuffix('_test')}"
                   for path in (TOP / "kunit").glob("*_test.c"))
@@ -40,6 +51,16 @@ def kunit_suites() -> list[str]:
 def selftest_suites() -> list[str]:
     return sorted(path.stem for path in (TOP / "selftests").glob("*.c")
                   if re.search(r"^TEST\(", path.read_text(), re.MULTILINE))
+
+
+def needs_stock(name: str) -> bool:
+    """Whether a suite or case is for Debian's own kernel."""
+    return name.startswith("stock")
+
+
+def ordinary_suites() -> list[str]:
+    """The selftests that need no boot of their own."""
+    return [name for name in selftest_suites() if name != "lockdown" and not needs_stock(name)]
 
 
 def outside_make() -> dict[str, str]:
@@ -70,23 +91,34 @@ class Testbed:
         guest.helper("need.sh", "vm", "test", flavour)
         self.kernel = guest.kernel(flavour, kernel)
         self.name = self.kernel.name + variant
-        print("revfs: building the modules and the tests", file=sys.stderr)
-        samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
-        helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
-        # Debian's kernel has no KUnit, and its suite needs only the puppet.
-        folders = ([TOP / "selftests/puppet"] if flavour == "stock"
-                   else [TOP / "kunit", *helpers, *samples])
-        self.modules = guest.build_modules(self.kernel, folders, args, variant)
+        built = json.loads(os.environ.get("REVFS_BUILT", "{}")).get(str(BUILD / self.name))
+        self.modules = list(map(Path, built)) if built else self.build(flavour, args, variant)
         self.programs = []
         if self.arch == "x86_64":
-            make("guest-programs")
             self.programs = [*PROGRAMS, *map(str, sorted((BUILD / "bin").iterdir()))]
+
+    def build(self, flavour: str, args: Sequence[str], variant: str) -> list[Path]:
+        print(f"revfs: building the modules and the tests for {self.name}", file=sys.stderr)
+        samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
+        helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
+        folders = STOCK_MODULES if flavour == "stock" else [TOP / "kunit", *helpers, *samples]
+        modules = guest.build_modules(self.kernel, folders, args, variant)
+        if self.arch == "x86_64":
+            make("guest-programs")
+        return modules
+
+    def environment(self) -> dict[str, str]:
+        """Tells a child process that this is built: Kbuild is slow even with nothing to do."""
+        return {"REVFS_BUILT": json.dumps({str(BUILD / self.name): list(map(str, self.modules))})}
 
     def guest(self, cpus: int, memory_mb: int = 2048) -> Guest:
         vm = Guest(self.kernel, cpus, memory_mb, arch=self.arch)
         vm.add_modules(self.modules)
         for program in self.programs:
             vm.add_program(program)
+        if self.programs:
+            preload = capture("gcc", "-print-file-name=libumockdev-preload.so.0").stdout.strip()
+            vm.add_file(Path(preload), os.path.normpath(preload))
         for path in (TOP / "selftests/released/revfsctl").iterdir():
             vm.add_file(path, f"/released/{path.name}")
         return vm
@@ -101,12 +133,12 @@ class Testbed:
 
     def test(self, label: str, kunit: Sequence[str], selftests: Sequence[str], environment: str,
              seconds: float, kernel_args: Sequence[str] = (), before: str = "",
-             after: str = UNLOAD, cpus: int = 0, memory_mb: int = 2048,
+             after: str = UNLOAD, cpus: int = 0, memory_mb: int = MEMORY_MB,
              programs: Sequence[str] = (), expected: Sequence[str] = ()) -> tuple[Run, Verdict]:
         """Run suites in one boot, showing each as it ends; keep the log, and judge."""
         def show(line: str) -> None:
             if WORTH_SHOWING.match(line):
-                print(line.rstrip(), flush=True)
+                say(f"{label}: {line.rstrip()}")
 
         job = f"export REVFS_GUEST=1 {environment}\n{LOAD}{before}\n"
         if kunit:
@@ -121,14 +153,13 @@ class Testbed:
                 self.sign_modules(vm)
             if len(kunit) == 1:
                 vm.kernel_args.append(f"kunit.filter_glob={kunit[0]}")
-            print(f"revfs: {label} on {self.name}, {'emulated' if vm.emulated else 'with KVM'}",
-                  flush=True)
+            say(f"revfs: {label} on {self.name}, {'emulated' if vm.emulated else 'with KVM'}")
             run = vm.run(job + after, seconds, show)
         log = BUILD / f"{label}-{self.name}.log"
         log.write_text(run.console + run.output)
         verdict = judge(run, [name.split(".")[0] for name in [*kunit, *selftests, *expected]])
         if verdict.failures:
-            print(f"revfs: the guest's whole log is in {log}")
+            say(f"revfs: the guest's whole log is in {log}")
         return run, verdict
 
 

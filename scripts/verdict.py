@@ -19,6 +19,8 @@ KERNEL_TROUBLE = {
     "leak": r"kmemleak: \d+ new suspected|Objects remaining|Busy inodes after unmount",
     "kernel warning": r"WARNING:|BUG[: ]|cut here|Call [Tt]race:|UBSAN:",
 }
+# How a selftest or KUnit says why a case fails.
+REASON = re.compile(r" {4}# (\S+:\d+: |ended by: |.* FAILED at )")
 
 
 @dataclass
@@ -42,19 +44,23 @@ def read_ktap(text: str, verdict: Verdict) -> set[str]:
     """Add the cases of two-level KTAP to the verdict; return the suites that ran to their end."""
     finished = set()
     suite, planned, seen, failed = "", 0, 0, False
+    reason = ""
     for line in text.splitlines():
         if match := re.match(r" {4}# Subtest: (\S+)", line):
             suite, planned, seen, failed = match[1], 0, 0, False
         elif match := re.match(r" {4}1\.\.(\d+)", line):
             planned = int(match[1])
+        elif REASON.match(line):
+            reason = reason or f"\n{line}"
         elif match := re.match(r" {4}(ok|not ok) \d+ (?:- )?(\S+)( # SKIP)?", line):
             seen += 1
             name = f"{suite}.{match[2]}"
             if match[1] == "not ok":
                 failed = True
-                verdict.failures.append(f"failed case: {name}")
+                verdict.failures.append(f"failed case: {name}{reason}")
             else:
                 (verdict.skipped if match[3] else verdict.passed).append(name)
+            reason = ""
         elif ((match := re.match(r"(ok|not ok) \d+ (?:- )?(\S+)", line)) and match[2] == suite
               and seen == planned > 0 and (failed or match[1] == "ok")):
             finished.add(suite)

@@ -96,9 +96,11 @@ TEST(kernel_changes_reach_inotify_with_caches_dropped)
 	k_do(HIDE, "d/g");
 	k_do(PUBLISH, "d/g");
 	CHECK_STR(watched(dir), "create:g attrib:f from:f to:h delete:g create:g");
+	CHECK_STR(watched(file), "attrib: move_self:");
+	/* A worker tells the mounts one after the other, so wait for each. */
 	k_do(NOTIFY, "d/h");
 	EVENTUALLY(!strcmp(watched(dir), "modify:h"));
-	CHECK_STR(watched(file), "attrib: move_self: modify:");
+	EVENTUALLY(!strcmp(watched(file), "modify:"));
 
 	fd = OK(open("a/d/g", O_PATH));
 	watch(dir, "a/d/g");

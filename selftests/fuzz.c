@@ -1,38 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Seeded nonsense for what revfs parses. The bulk ioctl's is with its other tests. */
 #include <ctype.h>
-#include <sys/xattr.h>
 
+#include "mounts.h"
 #include "provider.h"
-
-/* Up to @most pieces, each from the list or, now and then, any byte but NUL. */
-static char *soup(const char *const *pieces, size_t count, int most)
-{
-	char *text = fmt("%s", "");
-
-	for (int left = 1 + random_below(most); left--;) {
-		if (random_below(16))
-			strcat(text, pieces[random_below(count)]);
-		else
-			sprintf(text + strlen(text), "%c", 1 + random_below(255));
-	}
-	return text;
-}
-
-#define SOUP(pieces, most) soup(pieces, ARRAY_SIZE(pieces), most)
-
-static const char *const numbers[] = {
-	"0", "1", "7", "9", "42", "133", "4000000000", "4294967296", "18446744073709551616", "0x",
-	"f", "k", "M", "-", "+", " ", "\n", "\r\n", ".", "%s",
-};
-
-static char *shown_options(void)
-{
-	char *line = strstr(get("/proc/self/mounts"), " /mnt/m revfs ");
-
-	CHECK(line);
-	return strdup(strtok(strstr(line, "max_negative"), " "));
-}
+#include "soup.h"
 
 TEST(mount_options_are_refused_or_round_trip)
 {
@@ -45,7 +17,7 @@ TEST(mount_options_are_refused_or_round_trip)
 
 	OK(mkdir("m", 0755));
 	while (time_left() || accepted < 5 || refused < 50) {
-		char *options = fmt("%s%s", SOUP(keys, 1), SOUP(numbers, 3)), *first, *second;
+		char *options = fmt("%s%s", SOUP(keys, 1), SOUP(soup_numbers, 3)), *first, *second;
 		int error = ERRNO(mount("none", "m", "revfs", 0, options));
 
 		context("%s", options);
@@ -54,10 +26,10 @@ TEST(mount_options_are_refused_or_round_trip)
 			refused++;
 			continue;
 		}
-		first = shown_options();
+		first = strdup(shown_options("/mnt/m"));
 		OK(umount("m"));
 		mount_at("m", first);
-		second = shown_options();
+		second = strdup(shown_options("/mnt/m"));
 		CHECK_STR(second, first);
 		OK(umount("m"));
 		free(first);
@@ -98,7 +70,7 @@ TEST(a_typed_value_agrees_with_a_reference_parser)
 	puppet_start();
 	k_create("n", PUPPET_U32, "");
 	for (int i = 0; i < 300 || time_left(); i++) {
-		const char *text = SOUP(numbers, 4);
+		const char *text = SOUP(soup_numbers, 4);
 		long long want = reference_parse(text);
 		int error = ERRNO(try_put("a/n", text));
 
@@ -118,7 +90,7 @@ TEST(xattrs_read_back_or_are_refused)
 
 	put("f", "1");
 	for (int i = 0; i < 300 || time_left(); i++) {
-		const char *name = SOUP(names, 2), *value = SOUP(numbers, 2);
+		const char *name = SOUP(names, 2), *value = SOUP(soup_numbers, 2);
 		int error = ERRNO(setxattr("f", name, value, strlen(value), 0));
 
 		context("%s = %s", name, value);

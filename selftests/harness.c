@@ -126,9 +126,9 @@ static const char *suite_of(const struct test *test)
 
 static bool is_chosen(const struct test *test, char **names)
 {
-	/* Two suites need a boot of their own, so they run only when named. */
+	/* Some suites need a boot of their own, so they run only when named. */
 	if (!*names)
-		return strcmp(suite_of(test), "lockdown") && strcmp(suite_of(test), "stock");
+		return strcmp(suite_of(test), "lockdown") && strncmp(suite_of(test), "stock", 5);
 	for (; *names; names++) {
 		if (!strcmp(*names, suite_of(test)) ||
 		    !strcmp(*names, fmt("%s.%s", suite_of(test), test->name)))

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Random file operations give the same results in a private tree as on tmpfs. */
+/* Random file operations give the same results in an editable tree as on tmpfs. */
 #include <sys/fsuid.h>
-#include <sys/xattr.h>
 
-#include "harness.h"
+#include "mounts.h"
 
 struct operation {
 	int kind, number, uid;
@@ -105,12 +104,37 @@ static void any_path(char *path)
 		path += sprintf(path, "%c%s", 'a' + random_below(3), depth ? "/" : "");
 }
 
-static long run_episode(void)
+/* A view has the same names and owners. Its sizes are its own, and its modes bind root. */
+static void check_view(const char *path)
+{
+	char *in_control = strdup(fmt("/mnt/revfs/%s", path));
+	struct stat got, want;
+	int error = ERRNO(lstat(in_control, &want));
+
+	path = fmt("/mnt/view/%s", path);
+	FAILS(lstat(path, &got), error);
+	if (!error) {
+		CHECK(got.st_ino == want.st_ino && got.st_mode == want.st_mode &&
+		      got.st_uid == want.st_uid && got.st_nlink == want.st_nlink);
+		if (S_ISDIR(want.st_mode))
+			CHECK_STR(listing(path), listing(in_control));
+		if (S_ISREG(want.st_mode))
+			CHECK_STR(get(path), get(in_control));
+		/* A binary file is as plain as any on the control mount. */
+		if (S_ISREG(want.st_mode) && !random_below(3))
+			try_mark(in_control, "binary", random_below(3) ? "1" : NULL);
+	}
+	free(in_control);
+}
+
+static long run_episode(bool control)
 {
 	long changes = 0;
 
 	forget_steps();
-	mount_at("/mnt/revfs", "mode=777");
+	mount_at("/mnt/revfs", control ? "control,mode=777" : "mode=777");
+	if (control)
+		mount_at("/mnt/view", "view=/mnt/revfs");
 	OK(mount("none", "/mnt/tmpfs", "tmpfs", 0, "mode=777"));
 	for (int i = 0; i < 200; i++) {
 		struct operation op = {
@@ -129,24 +153,40 @@ static long run_episode(void)
 		want = outcome("/mnt/tmpfs", &op, &error);
 		got = outcome("/mnt/revfs", &op, &error);
 		CHECK_STR(got, want);
+		if (control) {
+			check_view(op.path);
+			check_view(op.other);
+		}
 		changes += !error;
 		free(got);
 		free(want);
 	}
 	OK(chdir("/"));
 	OK(umount("/mnt/revfs"));
+	if (control)
+		OK(umount("/mnt/view"));
 	OK(umount("/mnt/tmpfs"));
 	return changes;
 }
 
-TEST(file_operations_agree_with_tmpfs)
+static void run_episodes(bool control)
 {
 	long changes = 0;
 
 	umask(0);
 	OK(mkdir("tmpfs", 0755));
 	do
-		changes += run_episode();
+		changes += run_episode(control);
 	while (time_left() || changes < 200);
 	count_changes(changes);
+}
+
+TEST(file_operations_agree_with_tmpfs)
+{
+	run_episodes(false);
+}
+
+TEST(a_control_mount_agrees_with_tmpfs_and_its_view_follows)
+{
+	run_episodes(true);
 }

@@ -2,6 +2,7 @@
 /* Random provider calls and system calls, checked after each against a naive model. */
 #include <dirent.h>
 
+#include "mounts.h"
 #include "provider.h"
 
 #define NODES	64
@@ -13,8 +14,11 @@ static struct node {
 	char name;
 	bool alive, dir, hidden;
 	bool field;	/* the "x" of an object */
+	bool tagged;
+	int tag;	/* of a child of a tagged directory: 1 for the mount a, 2 for b */
 	mode_t mode;
-	ino_t ino;	/* once it has been seen */
+	ino_t ino;	/* once it has been seen, ... */
+	struct handle handle;	/* ... and with it this */
 	int value;
 } nodes[NODES + 1], *const root = nodes;
 
@@ -27,10 +31,21 @@ static struct start {
 	int fd;
 } starts[4];
 
-static struct node *child(const struct node *dir, char name)
+static int tag_of(const struct node *node)
+{
+	return !node->parent ? 0 : node->parent->tagged ? node->tag : tag_of(node->parent);
+}
+
+static int mount_tag(const char *mount)
+{
+	return mount[strlen(mount) - 1] - 'a' + 1;
+}
+
+static struct node *child(const struct node *dir, char name, int tag)
 {
 	for (struct node *node = nodes + 1; node < nodes + node_count; node++) {
-		if (node->alive && node->parent == dir && node->name == name)
+		if (node->alive && node->parent == dir && node->name == name &&
+		    (!dir->tagged || node->tag == tag))
 			return node;
 	}
 	return NULL;
@@ -41,6 +56,11 @@ static bool is_seen(const struct node *node)
 	return node && node->alive && !node->hidden && (node == root || is_seen(node->parent));
 }
 
+static bool is_shown(const struct node *node, const char *mount)
+{
+	return is_seen(node) && (!tag_of(node) || tag_of(node) == mount_tag(mount));
+}
+
 static bool is_within(const struct node *node, const struct node *top)
 {
 	return node && (node == top || is_within(node->parent, top));
@@ -49,7 +69,11 @@ static bool is_within(const struct node *node, const struct node *top)
 /* The path from the root, which starts with a slash unless it is empty. */
 static char *path_of(const struct node *node)
 {
-	return node == root ? "" : fmt("%s/%c", path_of(node->parent), node->name);
+	char *path = node == root ? fmt("%s", "") : path_of(node->parent);
+
+	if (node != root)
+		sprintf(path + strlen(path), "/%c", node->name);
+	return path;
 }
 
 static struct node *any_node(bool dir)
@@ -76,6 +100,7 @@ static const char *any_mount(void)
 struct change {
 	struct node *node, *dir;
 	char name;
+	int tag;	/* that a new node in @dir has */
 	bool by_user;
 	char from[256], to[256];
 };
@@ -84,16 +109,19 @@ static int do_create(const struct change *c)
 {
 	bool dir = c->by_user || random_below(3), hidden = !c->by_user && !random_below(4);
 	bool object = dir && !c->by_user && random_below(2);
+	bool tagged = dir && !c->by_user && !object && !c->tag && random_below(2);
 	int kind = (object ? PUPPET_OBJECT : dir ? PUPPET_DIR : PUPPET_U32) |
-		   (hidden ? PUPPET_HIDDEN : 0);
+		   (hidden ? PUPPET_HIDDEN : 0) | (tagged ? PUPPET_TAGGED : 0);
 
-	step("create %s dir=%d object=%d hidden=%d", c->to, dir, object, hidden);
+	step("create %s kind=%#x tag=%d", c->to, kind, c->tag);
+	k_tag = c->tag;
 	CHECK_EQ(ERRNO(c->by_user ? mkdir(c->to, 0755) : puppet(PUPPET_CREATE, c->to, kind, "x")),
-		 child(c->dir, c->name) ? EEXIST : 0);
-	if (child(c->dir, c->name))
+		 child(c->dir, c->name, c->tag) ? EEXIST : 0);
+	if (child(c->dir, c->name, c->tag))
 		return 0;
 	nodes[node_count++] = (struct node){
-		c->dir, c->name, true, dir, hidden, .mode = dir ? 0755 : 0644,
+		c->dir, c->name, true, dir, hidden, .tagged = tagged, .tag = c->tag,
+		.mode = dir ? 0755 : 0644,
 	};
 	if (object) {
 		nodes[node_count] = (struct node){
@@ -125,19 +153,43 @@ static int user_rename(const char *from, const char *to)
 
 static int do_move(const struct change *c)
 {
-	struct node *target = child(c->dir, c->name);
+	int tag = tag_of(c->node);
+	struct node *target = child(c->dir, c->name, tag);
 	bool refused = is_within(c->dir, c->node) || (target && target != c->node) ||
+		       (c->dir->tagged ? !tag : tag != tag_of(c->dir)) ||
 		       (!c->node->hidden && is_seen(c->dir) != is_seen(c->node)) ||
 		       (c->by_user && !c->node->dir && !target) || (!c->by_user && c->node->field);
 
 	step("move %s %s", c->from, c->to);
 	CHECK_EQ(0 > (c->by_user ? user_rename(c->from, c->to) :
-				   puppet(PUPPET_MOVE, c->from, 0, c->to)), refused);
+				   puppet(PUPPET_MOVE, c->from, c->tag, c->to)), refused);
 	if (!refused) {
 		c->node->parent = c->dir;
 		c->node->name = c->name;
+		c->node->tag = tag;
 	}
 	return !refused;
+}
+
+/* Give the other tag the child of a tagged directory that the node is, or is below. */
+static int do_retag(const struct change *c)
+{
+	struct node *node = c->node;
+	bool taken;
+
+	if (!tag_of(node))
+		return do_create(c);
+	while (!node->parent->tagged)
+		node = node->parent;
+	taken = child(node->parent, c->name, 3 - node->tag);
+	step("retag %s from %d as %c", path_of(node), node->tag, c->name);
+	FAILS(puppet(PUPPET_RETAG, path_of(node), 3 - node->tag, fmt("%c", c->name)),
+	      taken ? EEXIST : 0);
+	if (!taken) {
+		node->tag = 3 - node->tag;
+		node->name = c->name;
+	}
+	return !taken;
 }
 
 static int do_toggle(const struct change *c)
@@ -165,32 +217,37 @@ static int do_modify(const struct change *c)
 	return 1;
 }
 
-static void set_start(struct start *start, struct node *node)
+static void set_start(struct start *start, struct node *node, const char *mount)
 {
+	bool by_handle = node->ino && random_below(2);
+
 	if (start->node)
 		close(start->fd);
 	start->node = node;
-	start->mount = any_mount();
-	step("start %td at %s%s", start - starts, start->mount, path_of(node));
-	start->fd = OK(open(fmt("%s%s", start->mount, path_of(node)), O_RDONLY));
+	start->mount = mount;
+	step("start %td at %s%s by_handle=%d", start - starts, mount, path_of(node), by_handle);
+	start->fd = OK(by_handle ? open_handle(mount, &node->handle, O_RDONLY) :
+				   open(fmt("%s%s", mount, path_of(node)), O_RDONLY));
 }
 
 static int change_something(void)
 {
 	static int (*const changes[])(const struct change *) = {
 		do_create, do_create, do_create, do_create, do_remove, do_move, do_move, do_move,
-		do_toggle, do_modify,
+		do_toggle, do_modify, do_retag, do_retag,
 	};
 	struct change c = { .node = any_node(false), .dir = any_node(true), .name = any_name() };
 	int which = c.node == root ? 0 : random_below(ARRAY_SIZE(changes));
-	const char *mount;
+	const char *mount = any_mount(), *prefix;
 
-	c.by_user = is_seen(c.node) && is_seen(c.dir) && random_below(2);
-	mount = c.by_user ? any_mount() : "";
-	snprintf(c.from, sizeof(c.from), "%s%s", mount, path_of(c.node));
-	snprintf(c.to, sizeof(c.to), "%s%s/%c", mount, path_of(c.dir), c.name);
-	if (!random_below(8) && is_seen(c.dir))
-		set_start(&starts[2 + random_below(2)], c.dir);
+	c.by_user = is_shown(c.node, mount) && is_shown(c.dir, mount) && random_below(2);
+	c.tag = c.dir->tagged ? mount_tag(mount) : tag_of(c.dir);
+	k_tag = tag_of(c.node);
+	prefix = c.by_user ? mount : "";
+	snprintf(c.from, sizeof(c.from), "%s%s", prefix, path_of(c.node));
+	snprintf(c.to, sizeof(c.to), "%s%s/%c", prefix, path_of(c.dir), c.name);
+	if (!random_below(8) && is_shown(c.dir, mount))
+		set_start(&starts[2 + random_below(2)], c.dir, mount);
 	if (!random_below(20)) {
 		step("drop caches");
 		remount(any_mount(), "");
@@ -198,30 +255,32 @@ static int change_something(void)
 	return changes[which](&c);
 }
 
-static char *model_listing(const struct node *dir, nlink_t *links)
+static char *model_listing(const struct node *dir, int tag, nlink_t *links)
 {
 	char *text = fmt("%s", "");
 
-	*links = 2;
+	*links = dir->tagged ? 1 : 2;
 	for (const char *name = NAMES; *name; name++) {
-		if (is_seen(child(dir, *name))) {
+		if (is_seen(child(dir, *name, tag))) {
 			sprintf(text + strlen(text), "%s%c", *text ? " " : "", *name);
-			*links += child(dir, *name)->dir;
+			*links += !dir->tagged && child(dir, *name, tag)->dir;
 		}
 	}
 	return text;
 }
 
-static void check_node(struct node *node, const char *path, const struct stat *st)
+static void check_node(struct node *node, const char *path, int tag, const struct stat *st)
 {
 	nlink_t links = 1;
 
 	CHECK_EQ(st->st_mode, node->mode | (node->dir ? S_IFDIR : S_IFREG));
-	if (!node->ino)
+	if (!node->ino) {
 		node->ino = st->st_ino;
+		node->handle = handle_of(path);
+	}
 	CHECK_EQ(st->st_ino, node->ino);
 	if (node->dir)
-		CHECK_STR(listing(path), model_listing(node, &links));
+		CHECK_STR(listing(path), model_listing(node, tag, &links));
 	else
 		CHECK_EQ(atoi(get(path)), node->value);
 	CHECK_EQ(st->st_nlink, links);
@@ -238,19 +297,39 @@ static void check_a_walk(const struct start *start)
 		char name = any_name();
 
 		sprintf(path + strlen(path), "/%c", name);
-		node = child(node, name);
-	} while (is_seen(node) && node->dir && random_below(3) && strlen(path) < 60);
+		node = child(node, name, mount_tag(start->mount));
+	} while (is_shown(node, start->mount) && node->dir && random_below(3) &&
+		 strlen(path) < 60);
 	context("from start %td: %s", start - starts, path);
 	OK(fchdir(start->fd));
 	error = ERRNO(stat(path, &st));
 	/* Moves made elsewhere have put the start's old ancestor under it: see the manual. */
-	if (error == ELOOP && is_seen(start->node)) {
+	if (error == ELOOP && is_shown(start->node, start->mount)) {
 		stat_of(fmt("%s%s", start->mount, path_of(start->node)));
 		error = ERRNO(stat(path, &st));
 	}
-	CHECK_EQ(error, is_seen(node) ? 0 : ENOENT);
+	CHECK_EQ(error, is_shown(node, start->mount) ? 0 : ENOENT);
 	if (!error)
-		check_node(node, path, &st);
+		check_node(node, path, mount_tag(start->mount), &st);
+}
+
+/* Dead nodes have their turn too. */
+static void check_a_handle(void)
+{
+	const struct node *node = &nodes[random_below(node_count)];
+	const char *mount = any_mount();
+	struct stat st;
+	int fd;
+
+	if (!node->ino)
+		return;
+	context("the handle of %s in %s", path_of(node), mount);
+	FAILS(fd = open_handle(mount, &node->handle, O_PATH), is_shown(node, mount) ? 0 : ESTALE);
+	if (fd < 0)
+		return;
+	CHECK(!fstat(fd, &st) && st.st_ino == node->ino);
+	CHECK_STR(get_link(fmt("/proc/self/fd/%d", fd)), fmt("%s%s", mount, path_of(node)));
+	close(fd);
 }
 
 static long run_episode(void)
@@ -261,12 +340,14 @@ static long run_episode(void)
 	node_count = 1;
 	*root = (struct node){ .alive = true, .dir = true };
 	FOR_EACH(start, starts)
-		set_start(start, root);
+		set_start(start, root, any_mount());
 	for (int i = 0; i < STEPS && node_count < NODES; i++) {
 		changes += change_something();
 		FOR_EACH(start, starts)
 			check_a_walk(start);
+		check_a_handle();
 	}
+	k_tag = 0;
 	for (const char *name = NAMES; *name; name++)
 		puppet(PUPPET_REMOVE, fmt("%c", *name), 0, "");
 	return changes;
@@ -276,7 +357,7 @@ TEST(a_providers_tree_agrees_with_the_model)
 {
 	long changes = 0;
 
-	puppet_start();
+	rich_puppet_start();
 	do
 		changes += run_episode();
 	while (time_left() || changes < 200);

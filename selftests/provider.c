@@ -4,12 +4,20 @@
 #include "provider.h"
 
 static int puppet_fd;
+__thread int k_tag;
 
 void puppet_start(void)
 {
 	puppet_fd = OK(open("/dev/puppet", O_RDWR | O_CLOEXEC));
 	mount_at("/mnt/a", "tree=puppet");
 	mount_at("/mnt/b", "tree=puppet");
+}
+
+void rich_puppet_start(void)
+{
+	puppet_fd = OK(open("/dev/puppet-rich", O_RDWR | O_CLOEXEC));
+	mount_at("/mnt/a", "tree=puppet,tag=1");
+	mount_at("/mnt/b", "tree=puppet,tag=2");
 }
 
 void puppet_stop(void)
@@ -19,7 +27,7 @@ void puppet_stop(void)
 
 int puppet(enum puppet_op op, const char *path, int number, const char *arg)
 {
-	struct puppet_command command = { .op = op, .number = number };
+	struct puppet_command command = { .op = op, .number = number, .tag = k_tag };
 
 	snprintf(command.path, sizeof(command.path), "%s", path);
 	snprintf(command.arg, sizeof(command.arg), "%s", arg);

@@ -8,7 +8,12 @@
 
 /* Make the tree, and mount it twice: on a and on b. */
 void puppet_start(void);
+/* Likewise for the rich puppet. The mount a has tag=1, and b has tag=2. */
+void rich_puppet_start(void);
 void puppet_stop(void);
+/* The tag with which this thread's commands find their paths, or 0. */
+extern __thread int k_tag;
+#define WITH_TAG(tag, call) ({ k_tag = (tag); long _result = (call); k_tag = 0; _result; })
 /* As a system call: -1 and errno on failure. */
 int puppet(enum puppet_op op, const char *path, int number, const char *arg);
 

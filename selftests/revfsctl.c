@@ -50,6 +50,23 @@ void put_read_errno(const char *path, int error)
 	OK(setxattr(path, REVFS_XATTR_READ_ERRNO, text, strlen(text), 0));
 }
 
+char *marks_of(const char *path)
+{
+	static const char *const marks[] = { "read_errno", "write_errno", "binary", "keep" };
+	char text[128] = "";
+
+	FOR_EACH(mark, marks) {
+		char name[64], value[16] = "";
+
+		sprintf(name, REVFS_MARK_PREFIX "%s", *mark);
+		if (getxattr(path, name, value, sizeof(value) - 1) >= 0)
+			sprintf(text + strlen(text), "%s%s=%s", *text ? " " : "", *mark, value);
+		else
+			CHECK_EQ(errno, ENODATA);
+	}
+	return fmt("%s", text);
+}
+
 void common_start(const char *module)
 {
 	/* A test that failed may have left it loaded. */
@@ -75,7 +92,7 @@ void ctl_pause(pid_t pid)
 	EVENTUALLY(stops_in_its_sleep(pid));
 }
 
-static void put_bytes(const char *path, const void *bytes, size_t len)
+void put_bytes(const char *path, const void *bytes, size_t len)
 {
 	int fd = OK(creat(path, 0644));
 
@@ -139,12 +156,17 @@ TEST(help_and_version_go_to_standard_output)
 TEST(wrong_usage_is_named_and_gives_status_2)
 {
 	static const struct { const char *args[5], *message; } rows[] = {
-		{ { }, "expected a command: import, dump, stats, metrics, watch or trees" },
+		{ { }, "expected a command: import, dump, load, run, serve, stats, metrics,"
+		       " watch or trees" },
 		{ { "du\nmp" }, "du\\nmp: unknown command" },
 		{ { "dump", "--yaml", "." }, "--yaml: unknown option" },
 		{ { "dump", "--json=1", "." }, "--json=1: takes no value" },
 		{ { "dump", ".", "." }, "dump: expects one DIR" },
-		{ { "dump", "--timeout=1", "." }, "--timeout: only for import" },
+		{ { "stats", "--timeout=1", "." }, "--timeout: only for import and dump" },
+		{ { "load", "f" }, "load: expects FILE and DIR" },
+		{ { "run", "f", "--" }, "run: expects FIXTURE -- COMMAND..." },
+		{ { "serve", "f" }, "serve: expects --read, --write or both" },
+		{ { "serve", "--read=", "f" }, "--read: needs a value" },
 		{ { "import", "--json", "a", "b" },
 		  "--json: only for dump, stats, watch and trees" },
 		{ { "dump", "--interval=1", "." }, "--interval: only for metrics and watch" },

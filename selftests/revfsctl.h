@@ -3,7 +3,7 @@
 #ifndef SELFTESTS_REVFSCTL_H
 #define SELFTESTS_REVFSCTL_H
 
-#include "harness.h"
+#include "mounts.h"
 
 #define CTL_OUT "/tmp/revfsctl.out"
 #define CTL_ERR "/tmp/revfsctl.err"
@@ -23,6 +23,8 @@ int ctl_wait(pid_t pid);	/* the exit status, or minus the signal */
 #define CTL_OK(...) CTL_GIVES(0, "", ctl(__VA_ARGS__))
 
 void put_read_errno(const char *path, int error);
+void put_bytes(const char *path, const void *bytes, size_t len);
+char *marks_of(const char *path);	/* as "read_errno=5 binary=1" */
 char *ctl_output(void);		/* all of it, with a newline in front; free() it */
 /* Load a module that publishes into the common tree, and mount that on c. */
 void common_start(const char *module);

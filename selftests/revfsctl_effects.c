@@ -8,7 +8,8 @@
 #define DEVICE	TOP "/zram-control"
 #define EFFECTS	"/sys/module/revfs_sysfs/parameters/effects"
 
-#define SYSLOG_ACTION_SIZE_UNREAD 9
+#define SYSLOG_ACTION_READ		2
+#define SYSLOG_ACTION_SIZE_UNREAD	9
 
 /* A test that failed has left the module loaded, with its count. */
 static void load_attributes(void)
@@ -131,8 +132,12 @@ TEST(a_trace_buffer_is_neither_drained_nor_freed)
 
 TEST(the_kernel_log_is_left_for_its_daemon)
 {
+	char old[4096];
 	int unread;
 
+	/* In a full log, any new line would push out unread ones. */
+	while (OK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0)))
+		OK(klogctl(SYSLOG_ACTION_READ, old, sizeof(old)));
 	put("/dev/kmsg", "revfsctl_effects: a line for the log's daemon\n");
 	unread = OK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0));
 	CHECK(unread > 0);

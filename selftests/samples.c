@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sample providers do what their comments and the manual say. */
+#include <fnmatch.h>
 #include <poll.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/statfs.h>
 
-#include "harness.h"
+#include "revfsctl.h"
 
 TEST(minimal_shows_its_answer)
 {
@@ -84,42 +87,139 @@ TEST(a_port_from_sysfs_reads_as_its_original)
 	CHECK_STR(listing("m"), "");
 }
 
-TEST(the_fake_device_wakes_its_poller)
+/* Little of /sys is recorded, since all of it takes an emulated guest minutes. */
+TEST(the_walk_through_records_runs_fails_and_reacts)
 {
-	if (!has_sockets())
-		skip("revfsctl import needs a kernel with sockets");
-	CHECK_EQ(sh("fake-device.sh >out"), 0);
-	CHECK_STR(get("out"), "40000\n95000\n");
+	CHECK_EQ(sh("fake-device.sh --exclude='[!c]*' --exclude='class/[!m]*' >out 2>err"), 0);
+	CHECK_STR(get("out"), "40000\n95000\nready\n1200\n120\n");
+	CHECK(!fnmatch("cat: *No data available\necho: *Invalid argument\n", get("err"), 0));
+	CHECK(strstr(get("machine.json"), "{\"path\":\"class/mem\","));
 }
 
-static void make_and_remove_groups(int id)
+TEST(the_poller_prints_each_change)
 {
-	const char *path = fmt("%s/race%s", id & 1 ? "m" : "n", id & 2 ? "/child" : "");
-
-	mkdir(path, 0755);
-	try_get(fmt("%s/weight", path));
-	rmdir(path);
+	put("f", "1\n");
+	CHECK_EQ(sh("poll-value f 2 >out & until [ -s out ]; do sleep 0.1; done;"
+		    "echo 2 >f; wait"), 0);
+	CHECK_STR(get("out"), "1\n2\n");
 }
 
-TEST(groupfs_has_its_own_type_and_mkdir)
+TEST(the_server_counts_reads_and_takes_numbers)
+{
+	mount_control();
+	put("c/count", "");
+	CHECK_EQ(sh("((server c count; echo $? >status) &) | grep -m1 -q ready"), 0);
+	CHECK_STR(get("v/count"), "0\n");
+	CHECK_STR(get("v/count"), "1\n");
+	put("v/count", "41\n");
+	FAILS(try_put("v/count", "many"), EINVAL);
+	CHECK_STR(get("v/count"), "41\n");
+	OK(unlink("c/count"));
+	EVENTUALLY(!strcmp(try_get("status") ?: "", "0\n"));
+}
+
+static void set_up_and_tear_down(int id)
+{
+	const char *mount = id & 1 ? "m" : "n";
+
+	mkdir(fmt("%s/subsystems/race", mount), 0755);
+	mkdir(fmt("%s/ports/race", mount), 0755);
+	if (symlink(fmt("%s/subsystems/race", mount), fmt("%s/ports/race/subsystems/l", mount)))
+		try_get(fmt("%s/subsystems/race/nqn", mount));
+	unlink(fmt("%s/ports/race/subsystems/l", mount));
+	rmdir(fmt("%s/%s/race", mount, id & 2 ? "ports" : "subsystems"));
+}
+
+static void make_a_subsystem_as_nobody(void)
+{
+	become_nobody();
+	OK(mkdir("m/subsystems/mine", 0755));
+	put("m/subsystems/mine/serial", "42");
+	FAILS(chmod("m/subsystems/mine/nqn", 0), EPERM);
+	FAILS(try_put("m/subsystems/ssd/serial", "1"), EACCES);
+}
+
+TEST(targetfs_is_set_up_with_mkdir_and_ln)
 {
 	struct statfs fs;
 
-	CHECK_EQ(sh("insmod /modules/groupfs.ko && mkdir m n && mount -t groupfs none m &&"
-		    "mount -t groupfs none n && mkdir -p m/a/b"), 0);
-	CHECK(!statfs("m", &fs) && fs.f_type == 0x67727066);
-	CHECK_STR(listing("n/a"), "b path weight");
-	put("m/a/b/weight", "5");
-	FAILS(rmdir("m/a"), EBUSY);
-	FAILS(rename("m/a/b", "m/b"), EPERM);
-	OK(rename("m/a", "m/c"));
-	CHECK_STR(get("n/c/b/path"), "/c/b\n");
-	CHECK_STR(get("n/c/b/weight"), "5\n");
-	OK(rmdir("m/c/b"));
-	crowd_start(4, make_and_remove_groups);
+	CHECK_EQ(sh("insmod /modules/targetfs.ko && mkdir m n && mount -t targetfs none n &&"
+		    "mount -t targetfs -o prefix=nqn.test none m && cd m &&"
+		    "mkdir subsystems/disk ports/1 &&"
+		    "ln -s subsystems/disk ports/1/subsystems/"), 0);
+	CHECK(!statfs("m", &fs) && fs.f_type == 0x74677466);
+	FAILS(symlink("m/ports", "m/ports/1/subsystems/l"), EINVAL);
+	FAILS(rmdir("n/subsystems/disk"), EBUSY);
+	FAILS(rmdir("n/ports/1"), ENOTEMPTY);
+	FAILS(rename("m/subsystems/disk", "m/ports/disk"), EPERM);
+	OK(rename("n/subsystems/disk", "n/subsystems/ssd"));
+	CHECK_STR(get("m/ports/1/subsystems/disk/nqn"), "nqn.test:ssd\n");
+	remount("n", "prefix=other,locked");
+	CHECK_STR(shown_options("/mnt/n"), "max_negative=65536,prefix=other,locked");
+	CHECK_STR(get("n/subsystems/ssd/nqn"), "other:ssd\n");
+	FAILS(unlink("n/ports/1/subsystems/disk"), EPERM);
+	remount("n", "nolocked");
+	OK(chown("m/subsystems", NOBODY, NOBODY));
+	IN_CHILD(make_a_subsystem_as_nobody);
+	CHECK_STR(get("n/subsystems/mine/serial"), "42\n");
+	CHECK_EQ(sh("rm n/ports/1/subsystems/disk && rmdir m/ports/1 m/subsystems/ssd"), 0);
+	crowd_start(4, set_up_and_tear_down);
 	while (time_left())
 		usleep(100000);
 	crowd_stop();
-	CHECK(sh("rmmod groupfs 2>/dev/null"));
-	CHECK_EQ(sh("umount m n && rmmod groupfs"), 0);
+	CHECK(sh("rmmod targetfs 2>/dev/null"));
+	CHECK_EQ(sh("umount m n && rmmod targetfs"), 0);
+}
+
+/* It stops for its parent to give it a device, and again for the parent to look. */
+static void be_a_container(void)
+{
+	int context, events;
+
+	become_nobody();
+	enter_user_ns(0);
+	FAILS(mount("none", "inner", "revfs", 0, "tree=netdevs"), EPERM);
+	context = OK(fsopen("revfs", 0));
+	OK(fsconfig(context, FSCONFIG_SET_STRING, "tree", "netdevs", 0));
+	OK(unshare(CLONE_NEWNET));
+	FAILS(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0), EINVAL);
+	mount_at("inner", "tree=netdevs");
+	CHECK_STR(listing("inner"), "");
+	OK(mkdir("inner/lo", 0755));
+	put("inner/lo/mtu", "65536");
+	FAILS(try_put("inner/lo/netns", fmt("%d", getppid())), EPERM);
+	CHECK(!exists("inner/eth0"));
+	events = watch(-1, "inner");
+	raise(SIGSTOP);
+	CHECK_STR(watched(events), "create:eth0");
+	CHECK_STR(get("inner/eth0/mtu"), "9000\n");
+	CHECK_STR(get("inner/lo/mtu"), "65536\n");
+}
+
+TEST(a_device_moves_between_network_namespaces)
+{
+	pid_t container;
+	int mtu, status;
+
+	if (!exists("/proc/self/ns/net"))
+		skip("this kernel has no network namespaces");
+	CHECK_EQ(sh("insmod /modules/netdevs.ko && mkdir inner"), 0);
+	mount_at("m", "tree=netdevs");
+	CHECK_EQ(sh("mkdir m/lo m/eth0 && echo 9000 >m/eth0/mtu"), 0);
+	container = fork_to(be_a_container);
+	OK(waitpid(container, &status, WUNTRACED));
+	CHECK(WIFSTOPPED(status));
+	CHECK_STR(get("m/lo/mtu"), "1500\n");
+	mtu = OK(open("m/eth0/mtu", O_RDWR));
+	FAILS(try_put("m/lo/netns", fmt("%d", container)), EEXIST);
+	put("m/eth0/netns", fmt("%d", container));
+	CHECK_STR(listing("m"), "lo");
+	FAILS(write(mtu, "1", 1), ENODEV);
+	kill(container, SIGCONT);
+	CHECK_EQ(wait_for(container), 0);
+	close(mtu);
+	/* Its devices end with the namespace. The root and our lo, with two files, are left. */
+	EVENTUALLY(stats_of("m").nodes == 4);
+	OK(rmdir("m/lo"));
+	CHECK_EQ(sh("mkdir m/left && rmmod netdevs"), 0);
 }

@@ -3,6 +3,7 @@
 #include <sys/vfs.h>
 
 #include "provider.h"
+#include "set.h"
 
 static long measurements(void)
 {
@@ -28,6 +29,38 @@ TEST(ima_leaves_a_providers_files_alone_and_measures_a_private_trees)
 	put("fake/f", "a user's");
 	CHECK_STR(get("fake/f"), "a user's");
 	CHECK(measurements() > before);
+}
+
+TEST(ima_leaves_fields_and_sets_alone)
+{
+	struct set set;
+	long before;
+
+	OK(mount("none", "/sys/kernel/security", "securityfs", 0, ""));
+	puppet_start();
+	k_object("object", "x");
+	before = measurements();
+	put("a/object/x", "5");
+	CHECK_STR(get("b/object/x"), "5\n");
+	set = set_open("a");
+	set_read(&set);
+	CHECK_STR(set_show(&set, "object/x"), "5\n");
+	CHECK_EQ(measurements(), before);
+}
+
+TEST(ima_measures_a_stored_value_again_only_when_it_has_changed)
+{
+	long before;
+
+	OK(mount("none", "/sys/kernel/security", "securityfs", 0, ""));
+	put("f", fmt("first of %d", getpid()));
+	get("f");
+	before = measurements();
+	get("f");
+	CHECK_EQ(measurements(), before);
+	put("f", fmt("other of %d", getpid()));
+	CHECK_STR(get("f"), fmt("other of %d", getpid()));
+	CHECK_EQ(measurements(), before + 1);
 }
 
 TEST(an_inode_is_known_to_have_no_acl)

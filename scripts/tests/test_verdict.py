@@ -37,6 +37,18 @@ class Logs(unittest.TestCase):
             with self.subTest(run=run):
                 self.assertEqual(kinds(judge(run, ["s"])), [kind])
 
+    def test_a_failed_case_is_reported_with_its_own_reason(self):
+        log = ("    # Subtest: s\n    1..5\n"
+               "    # step 1: mkdir\n    # s.c:7: x is 1, not 2\n    not ok 1 a\n    not ok 2 b\n"
+               "    # ended by: Alarm clock\n    not ok 3 c\n"
+               "    # d: EXPECTATION FAILED at s.c:9\n    # d: ASSERTION FAILED at s.c:10\n"
+               "    not ok 4 d\n    ok 5 e\nnot ok 1 s\n")
+        self.assertEqual(judge(Run("", log, 0), ["s"]).failures, [
+            "failed case: s.a\n    # s.c:7: x is 1, not 2",
+            "failed case: s.b",
+            "failed case: s.c\n    # ended by: Alarm clock",
+            "failed case: s.d\n    # d: EXPECTATION FAILED at s.c:9"])
+
     def test_only_a_race_with_revfs_in_it_fails(self):
         report = "BUG: KCSAN: data-race in {} / iput\n\nCall Trace:\n" + "=" * 66 + "\n"
         self.assertEqual(kinds(judge(Run(report.format("revfs_put"), "", 0), [])),

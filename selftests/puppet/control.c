@@ -15,27 +15,32 @@ struct puppet_storm {
 };
 
 /* Cut @path at its last slash, and return the directory, held. */
-static struct revfs_node *puppet_parent(struct revfs_node *root, char *path, const char **name)
+static struct revfs_node *puppet_parent(struct revfs_node *root, char *path, int tag,
+					const char **name)
 {
 	char *slash = strrchr(path, '/');
 
 	*name = slash ? slash + 1 : path;
 	if (slash)
 		*slash = '\0';
-	return revfs_find(root, slash ? path : "");
+	return revfs_find_tagged(root, slash ? path : "", puppet_tag(tag));
 }
 
 static int puppet_create(struct revfs_node *root, struct puppet_command *command)
 {
-	enum puppet_kind kind = command->number & ~PUPPET_HIDDEN;
+	enum puppet_kind kind = command->number & ~(PUPPET_HIDDEN | PUPPET_TAGGED);
 	struct revfs_desc desc = {
 		.mode = kind == PUPPET_DIR || kind == PUPPET_OBJECT ? 0755 : 0644,
-		.flags = command->number & PUPPET_HIDDEN ? REVFS_HIDDEN : 0,
+		.flags = (command->number & PUPPET_HIDDEN ? REVFS_HIDDEN : 0) |
+			 (command->number & PUPPET_TAGGED ? REVFS_TAGGED : 0),
 		.symlink = kind == PUPPET_SYMLINK ? command->arg : NULL,
 		.link_to = kind == PUPPET_LINK ? revfs_find(root, command->arg) : NULL,
 	};
-	struct revfs_node *parent = puppet_parent(root, command->path, &desc.name), *node;
+	struct revfs_node *parent = puppet_parent(root, command->path, command->tag, &desc.name);
+	struct revfs_node *node;
 
+	if (!revfs_tag(parent))
+		desc.tag = puppet_tag(command->tag);
 	if (kind == PUPPET_DIR || kind >= PUPPET_SYMLINK)
 		node = revfs_create(parent, &desc);
 	else
@@ -46,12 +51,12 @@ static int puppet_create(struct revfs_node *root, struct puppet_command *command
 }
 
 /* By name, so that two tasks can race. Tests do not give one file's name to another meanwhile. */
-static int puppet_remove(struct revfs_node *root, char *path)
+static int puppet_remove(struct revfs_node *root, char *path, int tag)
 {
-	struct revfs_node *node = revfs_find(root, path);
+	struct revfs_node *node = revfs_find_tagged(root, path, puppet_tag(tag));
 	const char *name;
-	struct revfs_node *parent = puppet_parent(root, path, &name);
-	int err = revfs_remove_by_name(parent, name);
+	struct revfs_node *parent = puppet_parent(root, path, tag, &name);
+	int err = tag ? revfs_remove_self(node) : revfs_remove_by_name(parent, name);
 
 	if (!err)
 		puppet_free_data(revfs_priv(node));
@@ -60,10 +65,10 @@ static int puppet_remove(struct revfs_node *root, char *path)
 	return err;
 }
 
-static int puppet_move(struct revfs_node *root, struct revfs_node *node, char *path)
+static int puppet_move(struct revfs_node *root, struct revfs_node *node, char *path, int tag)
 {
 	const char *name;
-	struct revfs_node *parent = puppet_parent(root, path, &name);
+	struct revfs_node *parent = puppet_parent(root, path, tag, &name);
 	int err = revfs_move(node, parent, name);
 
 	revfs_put(parent);
@@ -131,7 +136,9 @@ static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 
 	switch (command->op) {
 	case PUPPET_MOVE:
-		return puppet_move(root, node, command->arg);
+		return puppet_move(root, node, command->arg, number);
+	case PUPPET_RETAG:
+		return revfs_set_tag(node, puppet_tag(number), *command->arg ? command->arg : NULL);
 	case PUPPET_HIDE:
 		return revfs_hide(node);
 	case PUPPET_PUBLISH:
@@ -178,6 +185,16 @@ static int puppet_acl_unknown(const char *name)
 	return ret;
 }
 
+static int puppet_find_ino(struct revfs_tree *tree, const char *text, struct revfs_node *wanted)
+{
+	struct revfs_node *found;
+	u64 ino;
+
+	found = ERR_PTR(kstrtou64(text, 10, &ino)) ?: revfs_find_by_ino(tree, ino);
+	revfs_put(found);
+	return IS_ERR(found) ? PTR_ERR(found) : found == wanted;
+}
+
 static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 {
 	struct revfs_node *root = revfs_tree_root(filp->private_data), *node;
@@ -190,7 +207,7 @@ static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	case PUPPET_CREATE:
 		return puppet_create(root, &command);
 	case PUPPET_REMOVE:
-		return puppet_remove(root, command.path);
+		return puppet_remove(root, command.path, command.tag);
 	case PUPPET_GATE:
 		puppet_set_gate(command.number);
 		return 0;
@@ -202,15 +219,21 @@ static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 	case PUPPET_ACL_UNKNOWN:
 		return puppet_acl_unknown(command.path);
 	}
-	node = revfs_find(root, command.path);
-	err = PTR_ERR_OR_ZERO(node) ?: puppet_act(root, node, &command);
+	node = revfs_find_tagged(root, command.path, puppet_tag(command.tag));
+	if (command.op == PUPPET_FIND_INO)
+		err = puppet_find_ino(filp->private_data, command.arg, node);
+	else
+		err = PTR_ERR_OR_ZERO(node) ?: puppet_act(root, node, &command);
 	revfs_put(node);
 	return err;
 }
 
 static int puppet_open(struct inode *inode, struct file *filp)
 {
-	filp->private_data = revfs_tree_create("puppet", &puppet_tree_ops, NULL);
+	bool rich = strchr(((struct miscdevice *)filp->private_data)->name, '-');
+	const struct revfs_tree_ops *ops = rich ? &puppet_rich_tree_ops : &puppet_tree_ops;
+
+	filp->private_data = revfs_tree_create("puppet", ops, NULL);
 	return PTR_ERR_OR_ZERO(filp->private_data);
 }
 
@@ -218,6 +241,7 @@ static int puppet_release(struct inode *inode, struct file *filp)
 {
 	puppet_set_gate(false);
 	revfs_tree_destroy(filp->private_data);
+	WARN_ON(atomic_read(&puppet_counters[PUPPET_MOUNTS]));
 	puppet_free_all_data();
 	puppet_errno = 0;
 	for (int i = 0; i < PUPPET_COUNTERS; i++)
@@ -232,12 +256,30 @@ static const struct file_operations puppet_fops = {
 	.unlocked_ioctl	= puppet_ioctl,
 };
 
-static struct miscdevice puppet_device = {
-	.minor	= MISC_DYNAMIC_MINOR,
-	.name	= "puppet",
-	.fops	= &puppet_fops,
+static struct miscdevice puppet_devices[] = {
+	{ .minor = MISC_DYNAMIC_MINOR, .name = "puppet", .fops = &puppet_fops },
+	{ .minor = MISC_DYNAMIC_MINOR, .name = "puppet-rich", .fops = &puppet_fops },
 };
-module_misc_device(puppet_device);
 
+static int __init puppet_init(void)
+{
+	int err = misc_register(&puppet_devices[0]);
+
+	if (err)
+		return err;
+	err = misc_register(&puppet_devices[1]);
+	if (err)
+		misc_deregister(&puppet_devices[0]);
+	return err;
+}
+
+static void __exit puppet_exit(void)
+{
+	misc_deregister(&puppet_devices[1]);
+	misc_deregister(&puppet_devices[0]);
+}
+
+module_init(puppet_init);
+module_exit(puppet_exit);
 MODULE_DESCRIPTION("A revfs provider for the selftests to steer");
 MODULE_LICENSE("GPL");

@@ -74,6 +74,12 @@ static int puppet_blocking_show(struct seq_file *m, struct revfs_file *file)
 	return revfs_wait_event(file, READ_ONCE(data->number)) ?: puppet_show(m, file);
 }
 
+static int puppet_number_show(struct seq_file *m, struct revfs_file *file)
+{
+	seq_printf(m, "%u\n", puppet_number_of(revfs_file_mount(file)));
+	return 0;
+}
+
 static int puppet_set(struct puppet_data *data, const char *bytes, size_t len)
 {
 	char *copy = kvmalloc(len + 1, GFP_KERNEL | __GFP_NOWARN);
@@ -182,6 +188,7 @@ static const struct revfs_file_ops puppet_ops[] = {
 	[PUPPET_SECRET] = { .show = puppet_show, .flags = REVFS_FILE_LOCKDOWN },
 	[PUPPET_WRITE_ONLY] = { .store = puppet_store },
 	[PUPPET_BLOCKING] = { .show = puppet_blocking_show },
+	[PUPPET_NUMBER] = { .show = puppet_number_show },
 };
 
 static struct puppet_data *puppet_data_alloc(enum puppet_kind kind, const char *text)
@@ -233,24 +240,29 @@ struct revfs_node *puppet_create_file(struct revfs_node *parent, struct revfs_de
 	return node;
 }
 
-static int puppet_mkdir(struct revfs_node *parent, struct revfs_node *dir, const char *name)
+int puppet_mkdir(struct revfs_node *parent, struct revfs_node *dir, const char *name)
 {
 	static u32 seven = 7;
 
-	/* A directory whose name starts with "full" comes with a file. */
+	atomic_set(&puppet_counters[PUPPET_HOOK_NUMBER], puppet_number_of(revfs_hook_mount()));
+	/* A directory whose name starts with "full" comes with a file. "full-given" delegates. */
+	if (!strcmp(name, "full-given"))
+		revfs_delegate(dir);
 	if (str_has_prefix(name, "full") && IS_ERR(revfs_create_u32(dir, "seven", 0444, &seven)))
 		return -ENOMEM;
 	return puppet_pass_gate() ?: -READ_ONCE(puppet_errno);
 }
 
-static int puppet_rmdir(struct revfs_node *dir)
+int puppet_rmdir(struct revfs_node *dir)
 {
 	return puppet_pass_gate() ?: -READ_ONCE(puppet_errno);
 }
 
-static int puppet_rename(struct revfs_node *node, struct revfs_node *parent, const char *name)
+int puppet_rename(struct revfs_node *node, struct revfs_node *parent, const char *name)
 {
-	/* The hook itself moves a directory to the name "self". */
+	/* The hook itself moves a directory to these two names. */
+	if (!strcmp(name, "self-then-fail"))
+		return revfs_move(node, parent, name) ?: -EDOM;
 	return puppet_rmdir(node) ?: strcmp(name, "self") ? 0 : revfs_move(node, parent, name);
 }
 

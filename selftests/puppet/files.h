@@ -35,6 +35,19 @@ struct revfs_node *puppet_create_file(struct revfs_node *parent, struct revfs_de
 void puppet_free_data(struct puppet_data *data);
 void puppet_free_all_data(void);
 
+int puppet_mkdir(struct revfs_node *parent, struct revfs_node *dir, const char *name);
+int puppet_rmdir(struct revfs_node *dir);
+int puppet_rename(struct revfs_node *node, struct revfs_node *parent, const char *name);
+
+/* rich.c */
+extern const struct revfs_tree_ops puppet_rich_tree_ops;
+u32 puppet_number_of(struct revfs_mount *mount);
+
+static inline const void *puppet_tag(long number)
+{
+	return (const void *)number;
+}
+
 /* objects.c */
 const struct revfs_class *puppet_class(const char *name);
 int puppet_update(struct revfs_node *object, unsigned int left_out);

@@ -4,6 +4,7 @@
  *
  *   "x"    one number, x
  *   ""     x, and one field of each sort that is treated differently
+ *   "mount" the number= of the mount that it is read through
  *   others the counters a and b, under the sort of lock that the class is named for
  */
 #include <linux/delay.h>
@@ -72,11 +73,28 @@ static const struct revfs_field puppet_pair_fields[] = {
 	{ }
 };
 
+static int puppet_number_get(void *object, const struct revfs_field *field, void *value)
+{
+	*(u32 *)value = puppet_number_of(revfs_hook_mount());
+	return 0;
+}
+
+static int puppet_number_set(void *object, const struct revfs_field *field, void *value)
+{
+	return *(const u32 *)value == puppet_number_of(revfs_hook_mount()) ? 0 : -EXDEV;
+}
+
+static const struct revfs_field puppet_mount_fields[] = {
+	REVFS_COMPUTED("number", u32, 0644, .get = puppet_number_get, .set = puppet_number_set),
+	{ }
+};
+
 #define LOCK(member) REVFS_LOCK(struct puppet_data, member)
 
 static const struct revfs_class puppet_classes[] = {
 	{ "mixed", puppet_mixed_fields, .mode = puppet_mode, .refresh = puppet_refresh },
 	{ "x", puppet_x_fields, .mode = puppet_mode },
+	{ "mount", puppet_mount_fields },
 	{ "unlocked", puppet_pair_fields },
 	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
 	{ "rwsem", puppet_pair_fields, .lock = LOCK(rwsem) },

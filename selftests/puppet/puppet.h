@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A provider that the selftests steer through /dev/puppet. Its tree, "puppet",
- * exists for as long as that device is open.
+ * exists for as long as that device is open. Through /dev/puppet-rich the tree also
+ * has handles, links and the mount options tag=N and number=N; see rich.c.
  */
 #ifndef SELFTESTS_PUPPET_H
 #define SELFTESTS_PUPPET_H
@@ -9,9 +10,11 @@
 #include <linux/ioctl.h>
 
 enum puppet_op {
-	PUPPET_CREATE,		/* number: a puppet_kind, perhaps with PUPPET_HIDDEN */
+	PUPPET_CREATE,		/* number: a puppet_kind, perhaps with the flags at its end */
 	PUPPET_REMOVE,
-	PUPPET_MOVE,		/* to the path in arg */
+	PUPPET_MOVE,		/* to the path in arg, whose tag is number */
+	PUPPET_RETAG,		/* number: the new tag; arg: the new name, if not empty */
+	PUPPET_FIND_INO,	/* the number in arg; returns whether it finds this node */
 	PUPPET_HIDE,
 	PUPPET_PUBLISH,
 	PUPPET_CHMOD,
@@ -41,10 +44,12 @@ enum puppet_kind {
 	PUPPET_SECRET,		/* text, refused under lockdown */
 	PUPPET_WRITE_ONLY,	/* has no show */
 	PUPPET_BLOCKING,	/* its show sleeps until a PUPPET_STORM */
+	PUPPET_NUMBER,		/* shows its mount's number= */
 	PUPPET_OBJECT,		/* of the class in arg; see objects.c */
 	PUPPET_SYMLINK,		/* with arg as its body */
 	PUPPET_LINK,		/* to the node at arg */
 	PUPPET_HIDDEN = 0x100,
+	PUPPET_TAGGED = 0x200,
 };
 
 enum puppet_counter {
@@ -54,6 +59,9 @@ enum puppet_counter {
 	PUPPET_STORES,
 	PUPPET_OPENS,
 	PUPPET_RELEASES,
+	PUPPET_MOUNTS,		/* accepted and not yet released */
+	PUPPET_LINKS,		/* that the hooks have accepted and not yet given up */
+	PUPPET_HOOK_NUMBER,	/* number= of the mount that the last hook came through */
 	PUPPET_COUNTERS,
 };
 
@@ -62,11 +70,15 @@ enum puppet_counter {
 #define PUPPET_OMIT_STATS	4
 #define PUPPET_READ_ONLY_X	8
 
+/* A mount with this number= makes links that do not pin. No remount may give it. */
+#define PUPPET_LOOSE		9
+
 #define PUPPET_LIST_LENGTH	3000
 
 struct puppet_command {
 	int op;
 	int number;
+	int tag;		/* of the path, and of a new child of a tagged directory */
 	char path[300];
 	char arg[300];
 };

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* revfsctl serve. */
+#include <signal.h>
+
+#include "revfsctl.h"
+
+#define serve(...) ({ unlink(CTL_OUT); await_ready(ctl_start(NULL, "serve", __VA_ARGS__)); })
+
+static pid_t await_ready(pid_t pid)
+{
+	EVENTUALLY(*(try_get(CTL_OUT) ?: ""));
+	CHECK_STR(get(CTL_OUT), "ready\n");
+	return pid;
+}
+
+TEST(virtual_functions_exist_when_the_write_returns)
+{
+	mount_control();
+	put("c/sriov_numvfs", "0\n");
+	serve("--write=read n; [ $n -le 8 ] || exit 34;"
+	      "while [ $n -gt 0 ]; do n=$((n - 1)); ln -s ../vf$n c/virtfn$n; done",
+	      "c/sriov_numvfs");
+	put("v/sriov_numvfs", "3");
+	CHECK_STR(listing("v"), "sriov_numvfs virtfn0 virtfn1 virtfn2");
+	FAILS(try_put("v/sriov_numvfs", "99"), ERANGE);
+	CHECK_STR(get("v/sriov_numvfs"), "3\n");
+}
+
+TEST(twenty_gpios_are_exported_back_to_back)
+{
+	int fd;
+
+	mount_control();
+	put("c/export", "");
+	OK(chmod("c/export", 0200));
+	serve("--write=read n; exec mkdir c/gpio$n", "c/export");
+	fd = OK(open("v/export", O_WRONLY));
+	for (int i = 10; i < 30; i++) {
+		CHECK_EQ(write(fd, fmt("%d", i), 2), 2);
+		CHECK(exists(fmt("v/gpio%d", i)));
+	}
+}
+
+static void *read_slow(void *unused)
+{
+	return (void *)atol(get("v/slow")) + !!unused;
+}
+
+TEST(each_read_runs_the_command_and_a_slow_one_delays_no_other)
+{
+	pthread_t reader;
+
+	mount_control();
+	put("c/counter", "0\n");
+	put("c/slow", "41\n");
+	OK(mkfifo("/tmp/gate", 0600));
+	serve("--read=[ $1 != c/slow ] || { : >waiting; read go </tmp/gate; };"
+	      "read n <$1; echo $((n + 1)) >$1; echo $((n + 1))", "c/counter", "c/slow");
+	reader = spawn(read_slow, NULL);
+	EVENTUALLY(exists("waiting"));
+	CHECK_STR(get("v/counter"), "1\n");
+	CHECK_STR(get("v/counter"), "2\n");
+	CHECK(is_running(reader));
+	put("/tmp/gate", "\n");
+	CHECK_EQ(join(reader), 42);
+	OK(unlink("/tmp/gate"));
+}
+
+TEST(the_path_and_the_bytes_are_never_run)
+{
+	const char *name = "a b'\";$(>ran)`>ran`";
+
+	mount_control();
+	put(fmt("c/%s", name), "");
+	serve("--read=printf %s \"$1\"", "--write=cat >input; echo noise", fmt("c/%s", name));
+	CHECK_STR(get(fmt("v/%s", name)), fmt("c/%s", name));
+	put(fmt("v/%s", name), name);
+	CHECK_STR(get("input"), name);
+	CHECK(!exists("ran"));
+	CHECK_STR(get(CTL_OUT), "ready\n");
+}
+
+TEST(a_commands_failure_is_the_callers_errno)
+{
+	static const struct { const char *script; int error; } rows[] = {
+		{ "echo 1; exit 61", ENODATA }, { "exit 200", EIO }, { "kill -9 $$", EIO },
+		{ "while printf %9999s; do :; done", EFBIG },
+	};
+
+	mount_control();
+	put("c/f", "");
+	serve("--read=. \"$1\"", "c/f");
+	FOR_EACH(row, rows) {
+		context("%s", row->script);
+		put("c/f", row->script);
+		CHECK(!try_get("v/f"));
+		CHECK_EQ(errno, row->error);
+	}
+}
+
+TEST(a_binary_file_is_served_at_an_offset)
+{
+	char bytes[4] = "";
+	int fd;
+
+	mount_control();
+	put("c/config", "........");
+	mark("c/config", "binary", "1");
+	serve("--read=printf abcdefgh", "--write=echo $REVFS_OFFSET >offset", "c/config");
+	fd = OK(open("v/config", O_RDWR));
+	CHECK_EQ(pread(fd, bytes, 3, 2), 3);
+	CHECK_STR(bytes, "cde");
+	CHECK_EQ(pwrite(fd, "XY", 2, 5), 2);
+	CHECK_STR(get("offset"), "5\n");
+	CHECK_STR(get("c/config"), ".....XY.");
+}
+
+TEST(a_binary_file_may_be_served_from_an_endless_stream)
+{
+	char bytes[5] = "";
+
+	mount_control();
+	make_binary("c/stream", MIB);
+	serve("--read=yes abcdefg", "c/stream");
+	CHECK_EQ(pread(OK(open("v/stream", O_RDONLY)), bytes, 4, 8001), 4);
+	CHECK_STR(bytes, "bcde");
+}
+
+static void *write_value(void *unused)
+{
+	return unused + ERRNO(try_put("v/f", "2"));
+}
+
+TEST(a_signal_ends_the_server_and_its_commands)
+{
+	pthread_t writer;
+	pid_t pid;
+
+	mount_control();
+	put("c/f", "1\n");
+	pid = serve("--write=trap ': >ended' TERM; sleep 100 & : >waiting; wait", "c/f");
+	writer = spawn(write_value, NULL);
+	EVENTUALLY(exists("waiting"));
+	OK(kill(pid, SIGTERM));
+	CHECK_EQ(ctl_wait(pid), -SIGTERM);
+	CHECK_EQ(join(writer), EIO);
+	EVENTUALLY(exists("ended"));
+	CHECK_STR(get("v/f"), "1\n");
+}
+
+TEST(a_command_can_remove_the_last_file_and_that_ends_the_server)
+{
+	pid_t pid;
+
+	mount_control();
+	put("c/remove", "");
+	pid = serve("--write=rm \"$1\"", "c/remove");
+	put("v/remove", "1");
+	CHECK_STR(listing("v"), "");
+	CTL_GIVES(0, "", ctl_wait(pid));
+}
+
+TEST(a_file_that_cannot_be_served_is_named)
+{
+	static const struct { const char *path, *cause; } rows[] = {
+		{ "c/missing", "No such file or directory" },
+		{ "c", "not a regular file" },
+		{ "plain", "not on a control mount" },
+		{ "v/f", "in a view; name the file on its control mount" },
+		{ "other/f", "not on the same control mount as the first file" },
+		{ "c/taken", "another server has it" },
+	};
+
+	mount_control();
+	mount_at("other", "control");
+	CHECK_EQ(sh("touch plain c/f c/taken other/f"), 0);
+	serve("--read=:", "c/taken");
+	FOR_EACH(row, rows) {
+		CTL_GIVES(1, fmt("revfsctl: %s: %s\n", row->path, row->cause),
+			  ctl("serve", "--read=:", "c/f", row->path));
+		CHECK_STR(get(CTL_OUT), "");
+	}
+}
