@@ -33,10 +33,15 @@ bench-bundle: ## pack the benchmark for a machine without QEMU (OUT=)
 
 # For "make lint".
 ifdef WERROR
-guest-programs: $(BUILD)/bench/revfs-bench $(BUILD)/bench/count.so
+guest-programs: $(BUILD)/bench/revfs-bench $(BUILD)/bench/revfs-bench-server $(BUILD)/bench/count.so
 endif
 
 $(BUILD)/bench/revfs-bench: $(wildcard bench/harness/*.[ch]) include/uapi/linux/revfs.h
+	@mkdir -p $(@D)
+	$(CC) $(USER_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDFLAGS)
+
+$(BUILD)/bench/revfs-bench-server: $(wildcard bench/server/*.[ch]) bench/harness/value.h \
+		include/uapi/linux/revfs.h
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) $(LDFLAGS)
 

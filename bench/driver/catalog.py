@@ -30,11 +30,12 @@ class Contestant:
 
 
 WARM = ["files", "same-file", "own-file", "missing", "stat"]
-# In the order that they run. The first three fill large trees, which is slow once counting began.
+# In the order that they run. The first four fill large trees, which is slow once counting began.
 WORKLOADS = {
     "memory": Workload(counted_on=None),
     "big-dir": Workload(timed=False, counted_on=(1, 2)),
     "objects": Workload(timed=False, counted_on=(1, 2), own_guest=True),
+    "load": Workload(("tar",), counted_on=(1, 2), own_guest=True),
     **{name: Workload() for name in WARM},
     "postmark": Workload(("postmark",), counted_on=(8, 16)),
     "cold": Workload(counted_on=(1, 16)),
@@ -46,6 +47,8 @@ WORKLOADS = {
     "mounts": Workload(timed=False, counted_on=(1, 2)),
     "scrape": Workload(counted_on=(1, 2)),
     "dump": Workload(("grep",), counted_on=(1, 2)),
+    "view": Workload(counted_on=(1, 2)),
+    "served": Workload(counted_on=(1, 2)),
 }
 
 # revfs is blue, the ladder's rungs are purple, and a floor is grey.
@@ -61,11 +64,16 @@ CONTESTANTS = {
     "typed": Contestant("revfs typed", "#4a98d3"),
     "field": Contestant("revfs field", "#2171b5"),
     "stored": Contestant("revfs stored", "#08519c"),
+    "view": Contestant("revfs view", "#08306b"),
+    "served": Contestant("revfs served", "#6baed6"),
+    "fuse": Contestant("FUSE", "#a63603"),
     "floor": Contestant("floor", "#808080"),
     "planted": Contestant("floor + atomic", "#404040"),
     "cold-floor": Contestant("cold floor", "#808080"),
     "grep": Contestant("grep -r .", "#8c6d31"),
     "revfsctl": Contestant("revfsctl dump", "#17becf"),
+    "tar": Contestant("tar on tmpfs", "#009e73"),
+    "load": Contestant("revfsctl load", "#17becf"),
 }
 
 REVFS = ["callback", "typed", "stored"]

@@ -219,8 +219,15 @@ def sets(run: Run) -> Iterator[Goal]:
                          run.value("values", "two-sets", target)), "<", 0.05)
 
 
+def faking(run: Run) -> Iterator[Goal]:
+    yield instructions(run, "view", "view", "stored", 1.02)
+    yield instructions(run, "load-12000", "load", "tar", 1)
+    yield Goal("load-120000", "instructions / those at 12,000 nodes",
+               across(run, ("load-120000", "load"), ("load-12000", "load")), "<=", LEVEL)
+
+
 GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, objects,
-          sets]
+          sets, faking]
 
 
 def goals(run: Run) -> list[Goal]:

@@ -23,6 +23,7 @@ from .results import Run
 
 SUITE = TOP / "bench/suite"
 HARNESS = BUILD / "bench/revfs-bench"
+SERVER = BUILD / "bench/revfs-bench-server"
 KERNEL_TROUBLE = re.compile(r"WARNING:|BUG:|Oops|Kernel panic|Out of memory|invoked oom-killer")
 
 
@@ -48,7 +49,10 @@ class Job:
 
     def built_programs(self) -> list[Path]:
         programs = [make(HARNESS)]
-        if "dump" in self.workloads:
+        if "served" in self.workloads:
+            programs.append(make(SERVER))
+        if {"dump", "load"} & set(self.workloads):
+            guest.helper("need.sh", "tools")
             make("tools")
             programs.append(TOP / "tools/revfsctl")
         return programs
@@ -104,15 +108,14 @@ def plugin_objection() -> str:
 
 def furnish(machine: Guest, job: Job, kernel: Path) -> None:
     machine.add_modules(build_modules(kernel / "build", kernel.name))
+    if "served" in job.workloads and (kernel / "fuse.ko").exists():
+        machine.add_modules([kernel / "fuse.ko"])
     for program in [*map(str, job.built_programs()), *job.installed_programs()]:
         machine.add_program(program)
     for script in SUITE.glob("*.sh"):
         machine.add_file(script, f"/suite/{script.name}")
-    # An emulator would translate a program again at each new address.
+    # Programs lie at the same addresses in every run, under KVM too.
     machine.kernel_args += ["loglevel=5", "norandmaps"]
-    if machine.emulated:
-        # Which code collides in the emulator's caches depends on where the kernel lies.
-        machine.kernel_args.append("nokaslr")
     if job.method == "counted":
         machine.qemu_args += plugin_option(machine.work / "counts")
         # Dozens of vCPUs on a few cores stand still for long, and that is no lockup.
@@ -134,7 +137,8 @@ def check(done: guest.Run, log: Path) -> None:
 
 def in_guest(job: Job, kernel_spec: str, cpus: int) -> Run:
     guest.helper("need.sh", "vm", *job.installed_programs())
-    kernel = guest.kernel("lockstat" if job.profile == "locks" else "stock", kernel_spec)
+    flavour = "fuse" if "served" in job.workloads else "stock"
+    kernel = guest.kernel("lockstat" if job.profile == "locks" else flavour, kernel_spec)
     published = job.scale == "published"
     memory_mb = 3072 + cpus * (1024 if published and "cold" in job.workloads else 16)
     with Guest(kernel, cpus, memory_mb, emulate=job.method == "counted") as machine:

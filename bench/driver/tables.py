@@ -88,7 +88,7 @@ def functions(run: Run) -> str:
     """For sysfs and one kind of revfs; the result file has every contestant's."""
     rows = []
     for record in run.records:
-        ours = [target for target in ["field", *REVFS, "revfsctl"]
+        ours = [target for target in ["field", *REVFS, "view", "served", "revfsctl", "load"]
                 if run.find(record.workload, target)]
         if not record.counts or record.target not in ["sysfs", *ours[-1:]]:
             continue

@@ -98,7 +98,8 @@ int control(const struct target *target, char verb, const char *argument)
 	return write(target->control, command, strlen(command)) < 0 ? -1 : 0;
 }
 
-static void make_dir(const struct target *target, const char *relative)
+/* Its parent must exist; the directory itself may. */
+void make_dir(const struct target *target, const char *relative)
 {
 	char path[PATH_MAX];
 

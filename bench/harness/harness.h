@@ -11,14 +11,10 @@
 #include <wordexp.h>
 
 #include "marker.h"
+#include "value.h"
 
 #define MAX_WORKERS	4096
 #define CACHE_LINE	128
-
-/* What every file that the harness or the yardstick module makes holds. */
-#define VALUE		"12345\n"
-#define VALUE_LEN	(sizeof(VALUE) - 1)
-#define VALUE_NUMBER	12345
 
 /* The fields in each of the yardstick's objects. */
 #define OBJECT_FIELDS	20
@@ -106,6 +102,7 @@ extern struct options opt;
 extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
 extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
 extern const struct workload transfer_workloads[], object_workloads[], rewrite_workloads[];
+extern const struct workload device_workloads[];
 
 /* options.c */
 void parse_options(int argc, char **argv);
@@ -127,6 +124,7 @@ void read_value(const char *path, const char *expect);
 void write_value(int dir, const char *path);
 void open_control(struct target *target);
 int control(const struct target *target, char verb, const char *argument);
+void make_dir(const struct target *target, const char *relative);
 void make_dirs(const struct target *target, const char *relative);
 void make_file(const struct target *target, const char *relative);
 void make_file_if_missing(const struct target *target, const char *relative);

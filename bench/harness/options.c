@@ -20,7 +20,8 @@ struct options opt = { .warmup = -1, .values = 10000, .ops = 1, .mounts = 1 };
 
 static const struct workload *const tables[] = {
 	warm_workloads, leaf_workloads, cold_workloads, churn_workloads, scrape_workloads,
-	command_workloads, transfer_workloads, object_workloads, rewrite_workloads, NULL
+	command_workloads, transfer_workloads, object_workloads, rewrite_workloads,
+	device_workloads, NULL
 };
 
 static const char option_help[] =

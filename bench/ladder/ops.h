@@ -53,14 +53,16 @@ static struct dentry *ladder_lookup(struct inode *dir, struct dentry *dentry, un
 	err;				\
 })
 
-static int ladder_create(struct inode *dir, struct dentry *dentry, umode_t mode)
+static int ladder_create(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+			 umode_t mode)
 {
-	return ladder_write(revfs_iop_create(dir, dentry, mode));
+	return ladder_write(revfs_iop_create(idmap, dir, dentry, mode));
 }
 
-static int ladder_mkdir(struct inode *dir, struct dentry *dentry, umode_t mode)
+static int ladder_mkdir(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
+			umode_t mode)
 {
-	return ladder_write(revfs_iop_mkdir(dir, dentry, mode));
+	return ladder_write(revfs_iop_mkdir(idmap, dir, dentry, mode));
 }
 
 static int ladder_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
@@ -109,7 +111,7 @@ const struct inode_operations revfs_private_dir_iops = {
 	.listxattr	= revfs_iop_listxattr,
 };
 
-/* A rung exports nothing, so it has no providers. */
+/* A rung exports nothing, so it has no providers. Nor is it measured in a view. */
 const struct inode_operations revfs_provider_dir_iops = {};
 
 const struct inode_operations revfs_file_iops = {

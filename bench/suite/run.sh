@@ -29,6 +29,8 @@ CPUS=$(nproc)
 . "$(dirname "$0")/providers.sh"
 # shellcheck source=bench/suite/scrape.sh
 . "$(dirname "$0")/scrape.sh"
+# shellcheck source=bench/suite/faking.sh
+. "$(dirname "$0")/faking.sh"
 
 trap unload EXIT
 trap 'exit 1' HUP INT TERM

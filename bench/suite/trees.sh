@@ -3,10 +3,10 @@
 # The contestants: their modules, their mounts and the tree that they share.
 
 ALL="sysfs debugfs tmpfs floor planted cold-floor mutex mutex-neg rwsem callback typed stored"
-ALL="$ALL huge next field"
+ALL="$ALL huge next field control view served fuse"
 CONTROL=$MNT/debug/revfs_yardstick_control
 ROOMY=nr_inodes=100000000,size=68719476736
-loaded='' mounted=''
+loaded='' mounted='' server=''
 
 # Set $dir to a contestant's mount point. All are equally long and equally deep.
 locate() {
@@ -28,7 +28,10 @@ targets() {
 	done
 }
 
+# A view shows the tree of the contestant "control", which must be mounted first.
 mount_tree() {
+	locate control
+	viewed=$dir
 	locate "$1"
 	mkdir -p "$dir"
 	case $1 in
@@ -44,15 +47,32 @@ mount_tree() {
 	next) mount -t revfs_next -o "$ROOMY" none "$dir" ;;
 	callback | typed | field) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
 	stored | huge) mount -t revfs -o "$ROOMY" none "$dir" ;;
+	control) mount -t revfs -o "control,$ROOMY" none "$dir" ;;
+	view | served) mount -t revfs -o "view=$viewed,emulate=sysfs" none "$dir" ;;
 	esac
 	mounted="$dir $mounted"
 }
 
+# Serve a file of the control tree until the trees are removed: serve PATH
+serve() {
+	locate control
+	server=$(revfs-bench-server revfs "$dir" "$1")
+}
+
+# The server's descriptor pins the module, so wait until the process has ended.
+stop_server() {
+	[ -n "$server" ] && kill "$server" || return 0
+	while grep -qs '^State:.[^Z]' "/proc/$server/status"; do
+		sleep 0.1
+	done
+}
+
 remove_trees() {
+	stop_server
 	for dir in $mounted; do
 		umount "$dir"
 	done
-	mounted='' cpu_trees=''
+	mounted='' server='' cpu_trees=''
 }
 
 # Start again with these contestants, empty, so that no workload inherits from another.

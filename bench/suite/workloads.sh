@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
 # shellcheck disable=SC2154 # locate() sets $dir
-# The workloads: who takes part in each, and at what size. See also providers.sh and scrape.sh.
+# The workloads: who takes part in each, and at what size. There are more in providers.sh,
+# scrape.sh and faking.sh.
 
 # The host's speed changes from one moment to the next, and it may stop a vCPU for milliseconds.
 # So rounds are many and short, and the driver compares those that ran next to each other.

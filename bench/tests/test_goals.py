@@ -32,6 +32,19 @@ class GoalTest(unittest.TestCase):
         self.assertEqual(missed({**counts, "rewrite-4096 stored": 121}, peak_percent=100),
                          ["rewrite-4096"])
 
+    def test_a_view_may_cost_two_percent_more_than_a_private_mount(self) -> None:
+        self.assertEqual(missed({"view stored": 10000, "view view": 10200}), [])
+        self.assertEqual(missed({"view stored": 10000, "view view": 10201}), ["view"])
+
+    def test_a_load_is_held_against_tar_and_against_a_smaller_load(self) -> None:
+        counts = {"load-12000 tar": 100, "load-12000 load": 100, "load-120000 load": 125}
+        self.assertEqual(missed(counts), [])
+        self.assertEqual(missed({**counts, "load-12000 tar": 99}), ["load-12000"])
+        self.assertEqual(missed({**counts, "load-120000 load": 126}), ["load-120000"])
+
+    def test_a_kernel_without_fuse_misses_nothing(self) -> None:
+        self.assertEqual(missed({"served served": 100, "served-open served": 100}), [])
+
     def test_a_set_is_held_against_both_ways_to_read_sysfs(self) -> None:
         counts = {"fields-set field": 25, "fields sysfs": 15001, "fields-open sysfs": 2251}
         self.assertEqual(missed(counts), [])

@@ -112,6 +112,14 @@ class HarnessTest(unittest.TestCase):
         self.assertEqual([one["ops"] for one in json.loads(done.stdout)["rounds"]], [3, 3])
         self.assertFalse((self.dir / "rewrite").exists())
 
+    def test_a_device_is_20_nodes_whose_links_lead_somewhere(self) -> None:
+        (tree := self.dir / "tree").mkdir()
+        self.assertEqual(self.bench("--loops", "3", "devices", "tree").stderr, "")
+        nodes = [Path(top, name) for top, dirs, files in os.walk(tree) for name in dirs + files]
+        self.assertEqual(len(nodes), 4 + 3 * 20)
+        self.assertEqual([node.is_dir() for node in nodes if node.is_symlink()], [True] * 6)
+        self.assert_fails("File exists", "devices", "tree")
+
     def test_a_wrong_value_in_a_file_kept_open_is_an_error(self) -> None:
         args = ["--values", "5", "--loops", "5", "--workers", "1", "--expect", "12345",
                 "scrape-open", "."]
