@@ -4,7 +4,7 @@ revfs-objects := main.o create.o group.o port.o trace.o compat/clock.o \
 	$(addprefix tree/,attr.o defer.o fields.o index.o listing.o move.o node.o numbers.o \
 		object.o observer.o order.o path.o pins.o place.o publish.o quota.o remove.o \
 		tags.o tree.o walk.o xattr.o) \
-	$(addprefix guard/,call.o drain.o mounts.o opens.o) \
+	$(addprefix guard/,async.o backlog.o call.o drain.o mounts.o opens.o parked.o) \
 	$(addprefix values/,adapter.o binary.o blob.o callback.o class.o fake.o field.o file.o \
 		format.o kinds.o layout.o map.o member.o pages.o parse.o print.o region.o \
 		sample.o seq.o stored.o symlink.o text.o typed.o) \

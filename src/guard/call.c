@@ -6,14 +6,16 @@
  * A call lists itself on its CPU, so entering writes nothing that CPUs share
  * and a node carries no counter. A count in the node would bounce between the
  * readers of one file; one SRCU domain would let any sleeping callback stall
- * every removal. The lists also tell a remover which calls are its own.
+ * every removal.
  *
- * A call or open file is stale once its node's generation has moved on.
+ * A call or open file is stale once its node's generation has moved on. A drain
+ * waits for the stale calls of one subtree and releases its stale files (drain.c,
+ * async.c). Two indexes keep it from looking at any others: parked.c finds the
+ * calls of a node, and backlog.c the nodes below a directory that have any.
  */
 #include "guard/call.h"
 
 DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
-DECLARE_WAIT_QUEUE_HEAD(revfs_drain_queue);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 /* To lockdep a call is a read lock and a drain is a write lock, of the class that this gives. */
@@ -61,19 +63,15 @@ void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node
 	}
 }
 
-static bool revfs_lockdep_suspend(struct revfs_call *call, void *unused)
+static void revfs_lockdep_suspend(struct revfs_call *call, void *unused)
 {
-	if (call->task == current)
-		lock_map_release(&call->map);
-	return false;
+	lock_map_release(&call->map);
 }
 
 /* As a trylock, or the call would seem to begin under the locks that were taken inside it. */
-static bool revfs_lockdep_resume(struct revfs_call *call, void *unused)
+static void revfs_lockdep_resume(struct revfs_call *call, void *unused)
 {
-	if (call->task == current)
-		lock_acquire_shared_recursive(&call->map, REVFS_CALL_SUBCLASS, 1, NULL, _THIS_IP_);
-	return false;
+	lock_acquire_shared_recursive(&call->map, REVFS_CALL_SUBCLASS, 1, NULL, _THIS_IP_);
 }
 
 /*
@@ -84,13 +82,13 @@ void revfs_lockdep_drain(const struct revfs_drain *drain)
 {
 	struct lockdep_map map;
 
-	revfs_any_call(revfs_lockdep_suspend, NULL);
+	revfs_visit_own_calls(revfs_lockdep_suspend, NULL);
 	for (int i = 0; i < REVFS_DRAIN_CLASSES && drain->classes[i]; i++) {
 		revfs_map_init(&map, drain->classes[i]);
 		lock_acquire_exclusive(&map, REVFS_CALL_SUBCLASS, 0, NULL, _THIS_IP_);
 		lock_map_release(&map);
 	}
-	revfs_any_call(revfs_lockdep_resume, NULL);
+	revfs_visit_own_calls(revfs_lockdep_resume, NULL);
 }
 #endif
 
@@ -113,35 +111,12 @@ void revfs_exit(struct revfs_call *call)
 	__revfs_exit(call);
 }
 
-/* Whether @fn returns true for any call in progress. It runs under that list's lock. */
-bool revfs_any_call(bool (*fn)(struct revfs_call *call, void *arg), void *arg)
-{
-	struct revfs_call *call;
-	bool found = false;
-	int i;
-
-	for_each_possible_cpu(i) {
-		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
-
-		/* Pairs with revfs_call_del(). */
-		if (!smp_load_acquire(&cpu->busy))
-			continue;
-		spin_lock(&cpu->lock);
-		hlist_for_each_entry(call, &cpu->list, entry)
-			found |= fn(call, arg);
-		spin_unlock(&cpu->lock);
-	}
-	return found;
-}
-
-static bool revfs_match_own_call(struct revfs_call *call, void *arg)
+static void revfs_match_own_call(struct revfs_call *call, void *arg)
 {
 	struct revfs_hook_request *request = arg;
 
-	if (call->task != current || !call->request || call->request->node != request->node)
-		return false;
-	*request = *call->request;
-	return true;
+	if (call->request && call->request->node == request->node)
+		*request = *call->request;
 }
 
 /* What user space has asked of @node, if this task is in the hook for it; otherwise all NULL. */
@@ -150,6 +125,6 @@ struct revfs_hook_request revfs_own_request(struct revfs_node *node)
 	struct revfs_hook_request request = { .node = node };
 
 	if (revfs_is_dir(node) && revfs_tree_of(node)->ops)
-		revfs_any_call(revfs_match_own_call, &request);
+		revfs_visit_own_calls(revfs_match_own_call, &request);
 	return request;
 }

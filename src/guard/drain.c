@@ -1,67 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiting, after a removal or hide, until the provider's code has left the subtree. */
-#include <linux/slab.h>
-#include <linux/wait_bit.h>
+#include <linux/completion.h>
 
 #include "guard/call.h"
-#include "tree/fields.h"
 
-struct revfs_async_drain {
-	struct work_struct work;
-	struct revfs_node *top;
-	void (*done)(void *arg);
-	void *arg;
-};
+/* revfs_parked_lock: the drains of tasks that are removing their own callback's node. */
+static LIST_HEAD(revfs_self_drains);
 
-#ifdef CONFIG_DEBUG_LOCK_ALLOC
-static struct lockdep_map revfs_done_map =
-	STATIC_LOCKDEP_MAP_INIT("revfs completion hook", &revfs_done_map);
-#endif
-
-/* Most files go without ever having been read, and then no CPU's list need be searched. */
-static bool revfs_may_have_calls(const struct revfs_drain *drain)
+/* Most files go without ever having been read, and then there is nothing to look for. */
+static bool revfs_may_have_calls(const struct revfs_node *top)
 {
-	return revfs_is_dir(drain->top) || READ_ONCE(drain->top->called);
+	return revfs_is_dir(top) || READ_ONCE(top->called);
 }
 
-static bool revfs_drain_covers(const struct revfs_drain *drain, struct revfs_node *node)
+/* Whether @other, which is another task's, waits for our call while we would wait for its. */
+static bool revfs_drains_meet(const struct revfs_drain *drain, const struct revfs_drain *other)
 {
-	bool covered;
+	struct revfs_call *call;
 
-	if (!drain->name)
-		return revfs_is_within(drain->top, node);
-	rcu_read_lock();
-	node = revfs_child_towards(drain->top, node);
-	covered = node && !strcmp(rcu_dereference(node->name), drain->name);
-	rcu_read_unlock();
-	return covered;
-}
-
-static bool revfs_find_own_call(struct revfs_call *call, void *arg)
-{
-	struct revfs_drain *drain = arg;
-
-	if (call->task != current || !revfs_drain_covers(drain, call->node))
+	if (!revfs_is_within(other->top, drain->own))
 		return false;
-	drain->own = call->node;
-	if (call->node == drain->top && call->request && !call->request->move)
-		drain->origin = call->request->origin;
-	return true;
+	revfs_for_each_call_by(call, other->task) {
+		if (call->drain == other && revfs_is_within(drain->top, call->node))
+			return true;
+	}
+	return false;
 }
 
-/* If @call is ours, mark it. If not, say whether its task is already waiting for ours. */
-static bool revfs_meet_call(struct revfs_call *call, void *arg)
+static void revfs_begin_self_drain(struct revfs_drain *drain)
 {
-	struct revfs_drain *drain = arg;
+	struct revfs_drain *other;
+	struct revfs_call *call;
 
-	lockdep_assert_held(&call->cpu->lock);
-
-	if (call->task != current)
-		return call->drain && revfs_drain_covers(drain, call->node) &&
-		       revfs_drain_covers(call->drain, drain->own);
-	if (!call->drain)
-		call->drain = drain;
-	return false;
+	drain->task = current;
+	list_for_each_entry(other, &revfs_self_drains, entry)
+		drain->late |= other->task != current && revfs_drains_meet(drain, other);
+	list_add(&drain->entry, &revfs_self_drains);
+	revfs_for_each_call_by(call, current) {
+		if (!call->drain)
+			call->drain = drain;
+		/* A late drain may have been waiting for this call. */
+		revfs_resume_waiters(call);
+	}
 }
 
 /*
@@ -76,103 +56,104 @@ static bool revfs_meet_call(struct revfs_call *call, void *arg)
  */
 void revfs_drain_begin(struct revfs_drain *drain)
 {
+	struct revfs_call *call;
+
 	lockdep_assert_held(&revfs_tree_of(drain->top)->rwsem);
 
-	if (!revfs_may_have_calls(drain))
+	if (!revfs_may_have_calls(drain->top))
 		return;
-	if (revfs_any_call(revfs_find_own_call, drain)) {
-		drain->late = revfs_any_call(revfs_meet_call, drain);
-		/* A late drain may have been waiting for us. */
-		wake_up_all(&revfs_drain_queue);
+	spin_lock(&revfs_parked_lock);
+	revfs_park_calls();
+	revfs_for_each_call_by(call, current) {
+		if (!revfs_is_within(drain->top, call->node))
+			continue;
+		drain->own = call->node;
+		if (call->node == drain->top && call->request && !call->request->move)
+			drain->origin = call->request->origin;
 	}
+	if (drain->own)
+		revfs_begin_self_drain(drain);
+	spin_unlock(&revfs_parked_lock);
+}
+
+/* Take back the marks of revfs_drain_begin(). revfs_drain_wait() does this by itself. */
+void revfs_drain_end(struct revfs_drain *drain)
+{
+	struct revfs_call *call;
+
+	if (!drain->own)
+		return;
+	spin_lock(&revfs_parked_lock);
+	list_del(&drain->entry);
+	revfs_for_each_call_by(call, current) {
+		if (call->drain == drain)
+			call->drain = NULL;
+	}
+	spin_unlock(&revfs_parked_lock);
 }
 
 /* The generation of @node has just ended. */
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 {
 	revfs_lockdep_note(drain, node);
+	revfs_outdate_calls(node);
 	if (node->tracked)
 		revfs_outdate_opens(revfs_as_tracked(node));
 }
 
-static bool revfs_outdate_scan(struct revfs_call *call, void *arg)
-{
-	const struct revfs_drain *drain = arg;
-
-	if (revfs_is_object(call->node) && revfs_top_of(revfs_as_object(call->node)) == drain->top)
-		call->outdated = true;
-	return false;
-}
-
 /*
- * Fields of the object drain->top have just been left out. A scan reads fields in
- * a call of their directory, whose generation goes on, so mark those calls. A call
- * that begins later sees the new modes, and is not waited for.
+ * Fields of an object have just been left out, and @dir is one of its directories. A
+ * scan reads fields in a call of their directory, whose generation goes on, so wait
+ * for those calls too. A call that begins later sees the new modes.
  */
-void revfs_drain_add_scans(struct revfs_drain *drain)
+void revfs_drain_add_scans(struct revfs_drain *drain, struct revfs_node *dir)
 {
-	revfs_lockdep_note(drain, drain->top);
-	/* The new modes are stored; pairs with __revfs_enter(). */
-	smp_mb();
-	revfs_any_call(revfs_outdate_scan, drain);
+	revfs_lockdep_note(drain, dir);
+	revfs_outdate_live_calls(dir);
 }
 
-static bool revfs_must_await(struct revfs_call *call, void *arg)
+/* What a drainer finds among the calls of one node. */
+enum revfs_calls_found {
+	REVFS_NO_CALLS,
+	REVFS_OWN_CALLS,	/* only calls that it must not wait for */
+	REVFS_AWAITING,
+};
+
+/* If @node has a call to wait for, have that call resume the drainer when it ends. */
+static enum revfs_calls_found revfs_await_call(struct revfs_drainer *drainer,
+					       const struct revfs_node *node)
 {
-	struct revfs_drain *drain = arg;
+	enum revfs_calls_found found = REVFS_NO_CALLS;
+	struct revfs_call *call;
 
-	lockdep_assert_held(&call->cpu->lock);
-
-	if (call->task == current ||
-	    !(call->outdated || revfs_gen_is_over(call->node, call->gen)) ||
-	    !revfs_drain_covers(drain, call->node))
-		return false;
-	if (drain->late && call->drain) {
-		drain->skipped = true;
-		return false;
-	}
-	call->awaited = true;
-	return true;
-}
-
-static bool revfs_drain_is_busy(struct revfs_drain *drain)
-{
-	drain->skipped = false;
-	return revfs_any_call(revfs_must_await, drain);
-}
-
-static bool revfs_unmark_own_call(struct revfs_call *call, void *arg)
-{
-	struct revfs_drain *drain = arg;
-
-	lockdep_assert_held(&call->cpu->lock);
-
-	if (call->drain == drain)
-		call->drain = NULL;
-	return false;
-}
-
-/* Take back the marks of revfs_drain_begin(). revfs_drain_wait() does this by itself. */
-void revfs_drain_end(struct revfs_drain *drain)
-{
-	if (drain->own)
-		revfs_any_call(revfs_unmark_own_call, drain);
-}
-
-static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struct revfs_tree *tree)
-{
-	struct revfs_tracked_node *tracked;
-
-	lockdep_assert_held(&tree->opens_lock);
-
-	list_for_each_entry(tracked, &tree->stale_files, stale_entry) {
-		if (revfs_drain_covers(drain, &tracked->node)) {
-			/* Move the node to the front, so that its other opens need no search. */
-			list_move(&tracked->stale_entry, &tree->stale_files);
-			return list_first_entry(&tracked->stale_opens, struct revfs_file, entry);
+	spin_lock(&revfs_parked_lock);
+	/* Since the last step a release may have begun, or a hide have ended newer calls. */
+	revfs_park_calls();
+	revfs_for_each_call_of(call, node) {
+		if (!revfs_call_is_stale(call))
+			continue;
+		found = REVFS_OWN_CALLS;
+		if (call->task == current)
+			continue;
+		if (drainer->late && call->drain) {
+			drainer->skipped = true;
+			continue;
 		}
+		revfs_supersede_waiter(call, drainer);
+		list_add_tail(&drainer->waiting, &call->waiters);
+		found = REVFS_AWAITING;
+		break;
 	}
-	return NULL;
+	spin_unlock(&revfs_parked_lock);
+	return found;
+}
+
+static struct revfs_file *revfs_first_stale_open(const struct revfs_node *node)
+{
+	if (!node->tracked)
+		return NULL;
+	return list_first_entry_or_null(&revfs_as_tracked(node)->stale_opens, struct revfs_file,
+					entry);
 }
 
 /*
@@ -180,40 +161,117 @@ static struct revfs_file *revfs_next_stale_open(struct revfs_drain *drain, struc
  * page of this generation can come back. Unmapping passes over the mappings of
  * all opens of the node, so repeating it for each open would take quadratic time.
  */
-static void revfs_revoke_once(struct revfs_drain *drain, const struct revfs_file *file)
+static void revfs_revoke_once(struct revfs_drainer *drainer, const struct revfs_file *file)
 {
 	struct revfs_node *node = file->node;
 
 	if (!revfs_as_tracked(node)->mappable ||
-	    (drain->revoked_ino == node->ino && drain->revoked_gen == file->gen))
+	    (drainer->revoked_ino == node->ino && drainer->revoked_gen == file->gen))
 		return;
 	revfs_revoke(node);
-	drain->revoked_ino = node->ino;
-	drain->revoked_gen = file->gen;
+	drainer->revoked_ino = node->ino;
+	drainer->revoked_gen = file->gen;
 }
 
-/* Release one stale file, if no callback can be using it. False when all is done. */
-static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *tree)
+/*
+ * Release one file of the node that the cursor stands on, or else move the cursor on.
+ * False if the drainer has to wait until it is resumed. May drop the lock for a while.
+ */
+static bool revfs_drain_step(struct revfs_drainer *drainer, struct revfs_tree *tree)
+	__must_hold(&tree->opens_lock)
 {
-	struct revfs_file *file;
+	struct revfs_node *node = revfs_cursor_node(&drainer->cursor);
+	enum revfs_calls_found calls = REVFS_NO_CALLS;
+	struct revfs_file *file = NULL;
 	struct revfs_call call;
-	bool busy;
+
+	if (node) {
+		file = revfs_first_stale_open(node);
+		/* The generation of that file is over; pairs with __revfs_enter(). */
+		smp_mb();
+		calls = revfs_await_call(drainer, node);
+	}
+	if (calls == REVFS_AWAITING)
+		return false;
+	if (!file || !drainer->releasing || drainer->skipped) {
+		revfs_cursor_advance(&drainer->cursor, !file && calls == REVFS_NO_CALLS);
+		return true;
+	}
+	if (drainer->may_call && !drainer->may_call(drainer, revfs_kind_of(node)->lock_class(node)))
+		return false;
+	revfs_claim_release(&call, file);
+	spin_unlock(&tree->opens_lock);
+	revfs_revoke_once(drainer, file);
+	revfs_run_release(&call, file);
+	spin_lock(&tree->opens_lock);
+	return true;
+}
+
+/* Take the cursor through the backlog below drainer->top. Returns as revfs_drain_step(). */
+static bool revfs_drain_pass(struct revfs_drainer *drainer, struct revfs_tree *tree)
+	__must_hold(&tree->opens_lock)
+{
+	struct revfs_cursor *cursor = &drainer->cursor;
+
+	for (;;) {
+		/* A move may have carried the cursor out of the subtree. */
+		if (!cursor->top || cursor->moves != tree->backlog_moves) {
+			revfs_cursor_stop(cursor);
+			revfs_cursor_start(cursor, drainer->top);
+		}
+		if (!cursor->at)
+			break;
+		if (!revfs_drain_step(drainer, tree))
+			return false;
+		cond_resched_lock(&tree->opens_lock);
+	}
+	revfs_cursor_stop(cursor);
+	return true;
+}
+
+/*
+ * Drain as far as is possible without waiting for a callback. True when the work is done;
+ * otherwise ->resume() will be called, perhaps before this returns.
+ *
+ * A first pass waits for all the calls, and only a second one releases the files.
+ */
+bool revfs_drainer_run(struct revfs_drainer *drainer)
+{
+	struct revfs_tree *tree = revfs_tree_of(drainer->top);
+	bool done;
 
 	spin_lock(&tree->opens_lock);
-	/* As in revfs_drain_wait(), for a generation that another hide has ended since. */
-	smp_mb__after_spinlock();
-	file = revfs_next_stale_open(drain, tree);
-	/* Since the wait, a release may have begun, or a hide have ended newer calls. */
-	busy = revfs_drain_is_busy(drain) || drain->skipped;
-	if (file && !busy)
-		revfs_claim_release(&call, file);
-	spin_unlock(&tree->opens_lock);
-
-	if (file && !busy) {
-		revfs_revoke_once(drain, file);
-		revfs_run_release(&call, file);
+	done = revfs_drain_pass(drainer, tree);
+	if (done && !drainer->releasing && !drainer->skipped) {
+		drainer->releasing = true;
+		done = revfs_drain_pass(drainer, tree);
 	}
-	return file || busy;
+	spin_unlock(&tree->opens_lock);
+	return done;
+}
+
+/* The drainer of a task that waits. */
+struct revfs_sync_drainer {
+	struct revfs_drainer drainer;
+	struct completion resumed;
+};
+
+static void revfs_resume_task(struct revfs_drainer *drainer)
+{
+	complete(&container_of(drainer, struct revfs_sync_drainer, drainer)->resumed);
+}
+
+/* Returns false if it has left a call running. */
+static noinline bool revfs_drain_backlog(const struct revfs_drain *drain)
+{
+	struct revfs_sync_drainer sync = {
+		.drainer = { .top = drain->top, .late = drain->late, .resume = revfs_resume_task },
+	};
+
+	init_completion(&sync.resumed);
+	while (!revfs_drainer_run(&sync.drainer))
+		wait_for_completion(&sync.resumed);
+	return !sync.drainer.skipped;
 }
 
 /*
@@ -222,70 +280,19 @@ static bool revfs_drain_one_open(struct revfs_drain *drain, struct revfs_tree *t
  */
 bool revfs_drain_wait(struct revfs_drain *drain)
 {
-	struct revfs_tree *tree = revfs_tree_of(drain->top);
+	bool drained = true;
 
 	might_sleep();
-	lockdep_assert_not_held(&tree->rwsem);
+	lockdep_assert_not_held(&revfs_tree_of(drain->top)->rwsem);
 	revfs_lockdep_drain(drain);
 
-	/* The new generations are stored; pairs with revfs_enter(). */
+	/* The new generation is stored before ->called is read; pairs with __revfs_enter(). */
 	smp_mb();
-	if (!revfs_may_have_calls(drain))
-		return true;
-	do {
-		wait_event(revfs_drain_queue, !revfs_drain_is_busy(drain));
-		cond_resched();
-	} while (!drain->skipped && READ_ONCE(tree->tracks_opens) &&
-		 revfs_drain_one_open(drain, tree));
-
-	if (drain->skipped)
-		revfs_drain_async(drain, NULL, NULL);
-	else
+	if (revfs_may_have_calls(drain->top) && revfs_backlog_update(drain->top))
+		drained = revfs_drain_backlog(drain);
+	if (drained)
 		revfs_drain_end(drain);
-	return !drain->skipped;
-}
-
-static void revfs_async_drain_work(struct work_struct *work)
-{
-	struct revfs_async_drain *async = container_of(work, typeof(*async), work);
-	struct revfs_drain drain = { .top = async->top };
-	struct revfs_tree *tree = revfs_tree_of(drain.top);
-
-	revfs_drain_wait(&drain);
-	if (async->done) {
-		lock_map_acquire_read(&revfs_done_map);
-		async->done(async->arg);
-		lock_map_release(&revfs_done_map);
-	}
-	if (atomic_dec_and_test(&tree->async_drains))
-		wake_up_var(&tree->async_drains);
-	revfs_put(drain.top);
-	kfree(async);
-}
-
-/* Have a worker do revfs_drain_wait(), and then call @done. */
-void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg)
-{
-	/* Callers are tearing down, and have no way to handle a failure. */
-	struct revfs_async_drain *async = kmalloc(sizeof(*async), GFP_KERNEL | __GFP_NOFAIL);
-
-	revfs_drain_end(drain);
-	INIT_WORK(&async->work, revfs_async_drain_work);
-	async->top = revfs_hold(drain->top);
-	async->done = done;
-	async->arg = arg;
-	atomic_inc(&revfs_tree_of(drain->top)->async_drains);
-	queue_work(revfs_removal_wq, &async->work);
-}
-
-/* Wait for all of a tree's workers. */
-void revfs_drain_flush(struct revfs_tree *tree)
-{
-	/* A tree without a provider has no workers, and ends under s_umount. */
-	if (!tree->guarded)
-		return;
-	lock_map_acquire(&revfs_done_map);
-	lock_map_release(&revfs_done_map);
-	/* Pairs with the decrement in revfs_async_drain_work(). */
-	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
+	else
+		revfs_drain_async(drain, NULL, NULL);
+	return drained;
 }

@@ -21,16 +21,20 @@ struct revfs_hook_request {
 
 /* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
 struct revfs_call {
-	struct hlist_node entry;	/* cpu->lock, as are drain and the flags */
+	struct hlist_node entry;	/* cpu->lock */
 	struct revfs_cpu_calls *cpu;
 	struct revfs_node *node;
 	struct task_struct *task;
 	const struct revfs_hook_request *request;	/* only its own task uses this */
 	const struct revfs_file *file;	/* likewise: set if a value's hook may be called */
-	struct revfs_drain *drain;	/* set while its task is removing itself */
 	u32 gen;
-	bool awaited;
-	bool outdated;			/* a drain waits for it though its generation goes on */
+	bool parked;			/* cpu->lock: see parked.c */
+	/* The rest is set up by parking, and is under revfs_parked_lock. */
+	bool outdated;			/* drains wait for it even if its generation goes on */
+	struct hlist_node by_node, by_task;
+	struct list_head stale_entry;	/* on tree->stale_calls, until it is in the backlog */
+	struct list_head waiters;	/* of struct revfs_drainer */
+	struct revfs_drain *drain;	/* set while its task is removing itself */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	struct lockdep_map map;
 #endif
@@ -56,7 +60,7 @@ struct revfs_tracked_node {
 	/* Under tree->opens_lock: */
 	struct list_head opens;		/* this generation's */
 	struct list_head stale_opens;	/* earlier generations', waiting for their release */
-	struct list_head stale_entry;	/* on tree->stale_files, if there are stale opens */
+	struct list_head stale_entry;	/* on tree->stale_files, until it is in the backlog */
 };
 
 static inline struct revfs_tracked_node *revfs_as_tracked(const struct revfs_node *node)
@@ -69,13 +73,12 @@ static inline struct revfs_tracked_node *revfs_as_tracked(const struct revfs_nod
 /* One removal or hide, from before it takes effect until its callbacks have ended. */
 struct revfs_drain {
 	struct revfs_node *top;
-	const char *name;		/* if set, only what is under this child of top */
 	struct revfs_observer *origin;
-	struct revfs_node *own;		/* the node of the remover's call, if covered */
-	u64 revoked_ino;		/* the last node whose mappings it revoked ... */
-	u32 revoked_gen;		/* ... and for which generation */
+	/* These are set only if the remover is itself in a call at or below @top. */
+	struct revfs_node *own;		/* the node of that call */
+	struct task_struct *task;
+	struct list_head entry;		/* revfs_parked_lock */
 	bool late;			/* it must not wait for other self-removers */
-	bool skipped;			/* being late, it left a call running */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	const void *classes[REVFS_DRAIN_CLASSES];
 #endif
@@ -99,15 +102,25 @@ struct revfs_mount {
 void revfs_calls_init(void);
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
-bool revfs_any_call(bool (*fn)(struct revfs_call *call, void *arg), void *arg);
 struct revfs_hook_request revfs_own_request(struct revfs_node *node);
+
+/* parked.c */
+void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg);
+
+/* backlog.c */
+bool revfs_backlog_update(struct revfs_node *top);
+void revfs_backlog_move(struct revfs_node *node);
+void revfs_backlog_forget(struct revfs_node *node);
+struct revfs_node *revfs_backlog_find_removed(struct revfs_node *dir, const char *name, u64 ino);
 
 /* drain.c */
 void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
-void revfs_drain_add_scans(struct revfs_drain *drain);
+void revfs_drain_add_scans(struct revfs_drain *drain, struct revfs_node *dir);
 void revfs_drain_end(struct revfs_drain *drain);
 bool revfs_drain_wait(struct revfs_drain *drain);
+
+/* async.c */
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
 void revfs_drain_flush(struct revfs_tree *tree);
 

@@ -3,21 +3,20 @@
  * The open files that are owed a release: at their last close or by a drain,
  * whichever comes first.
  *
- * Stale opens are listed in their node, and the tree lists the nodes that have
- * any. One list of all opens would be simpler, but user space chooses how many
+ * Stale opens are listed in their node, and drains find the node through the
+ * backlog. One list of all opens would be simpler, but user space chooses how many
  * there are, and each drain would have to step over every other drain's.
  */
 #include <linux/wait_bit.h>
 
 #include "guard/call.h"
 
+/* Have the next drain add the node to the backlog, if it has stale opens. */
 static void revfs_list_if_stale(struct revfs_tree *tree, struct revfs_tracked_node *tracked)
 {
 	lockdep_assert_held(&tree->opens_lock);
 
-	if (list_empty(&tracked->stale_opens))
-		list_del_init(&tracked->stale_entry);
-	else if (list_empty(&tracked->stale_entry))
+	if (!list_empty(&tracked->stale_opens) && list_empty(&tracked->stale_entry))
 		list_add_tail(&tracked->stale_entry, &tree->stale_files);
 }
 
@@ -62,8 +61,11 @@ void revfs_outdate_opens(struct revfs_tracked_node *tracked)
 /* Whoever takes a file off its list releases it, in a call that drains can see. */
 void revfs_claim_release(struct revfs_call *call, struct revfs_file *file)
 {
+	struct revfs_tracked_node *tracked = revfs_as_tracked(file->node);
+
 	list_del_init(&file->entry);
-	revfs_list_if_stale(revfs_tree_of(file->node), revfs_as_tracked(file->node));
+	if (list_empty(&tracked->stale_opens))
+		list_del_init(&tracked->stale_entry);
 	revfs_call_add(call, file->node, file->gen);
 }
 

@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
+#include "guard/guard.h"
 #include "tree/fields.h"
 
 #define REVFS_INO_BATCH		1024U
@@ -315,6 +316,9 @@ static void revfs_node_free(struct rcu_head *rcu)
 
 	if (kind->free)
 		kind->free(node);
+	/* A walk reads the tag, which is among the attrs, to work out a link's body. */
+	if (!revfs_is_dir(node) || node->attrs != &revfs_as_dir(node)->attrs)
+		kfree(node->attrs);
 	if (revfs_is_root(node))
 		revfs_tree_free(revfs_as_dir(node)->tree);
 	else if (revfs_is_object(node))
@@ -342,8 +346,8 @@ static noinline void revfs_node_release(struct revfs_node *node)
 		kind->release(node);
 	if (node->attrs)
 		revfs_xattrs_free(tree, node->attrs);
-	if (!revfs_is_dir(node) || node->attrs != &revfs_as_dir(node)->attrs)
-		kfree(node->attrs);
+	if (unlikely(revfs_has_flag(node, REVFS_NODE_BACKLOGGED)))
+		revfs_backlog_forget(node);
 	if (unlikely(!RB_EMPTY_ROOT(&tree->numbers)))
 		revfs_forget_number(tree, node);
 	revfs_name_free(node, rcu_dereference_protected(node->name, true));

@@ -16,13 +16,14 @@
  *   dir->rwsem		shared to read the children, exclusive to change them.
  *			Parent before child; two unrelated directories only
  *			with the tree exclusive, so their order is free.
- *   tree->opens_lock, then a CPU's list of calls, then tree->rename_lock
+ *   tree->opens_lock, then revfs_parked_lock or revfs_turns_lock, then a CPU's
+ *			list of calls or tree->rename_lock
  *   node->lock, then an inode's i_lock or its pollers' queue
  *   tree->numbers_lock, tree->serve_lock and a mount's lock, each by itself
  *
  * No provider code, copy to or from user space or wait for callbacks happens
- * under any of revfs's own locks. Memory reclaim takes only node->lock and
- * tree->numbers_lock.
+ * under any of revfs's own locks. Memory reclaim takes only node->lock,
+ * tree->opens_lock and tree->numbers_lock.
  */
 #ifndef _REVFS_NODE_H
 #define _REVFS_NODE_H
@@ -118,8 +119,11 @@ struct revfs_node {
 	u8 has_tag : 1;			/* C: its attrs are a struct revfs_tagged_attrs */
 	u8 ordered : 1;			/* C: its attrs are a struct revfs_ordered_attrs */
 	bool called;			/* set by the first call, and never cleared */
-	char short_name[22];		/* C: the first name, if it fits */
+	u8 flags;			/* L: REVFS_NODE_* */
+	char short_name[21];		/* C: the first name, if it fits */
 };
+
+#define REVFS_NODE_BACKLOGGED	BIT(0)	/* it has a record in guard/backlog.c */
 
 #define REVFS_NODE_SIZE		(sizeof(struct revfs_node) + 16)
 
@@ -166,8 +170,12 @@ struct revfs_tree {
 	struct rw_semaphore rwsem ____cacheline_aligned_in_smp;	/* see above */
 
 	seqlock_t rename_lock ____cacheline_aligned_in_smp;	/* for path builders */
-	spinlock_t opens_lock;		/* the lists of open files with hooks */
-	struct list_head stale_files;	/* opens_lock: the nodes with stale opens */
+	spinlock_t opens_lock;		/* the lists of open files with hooks, and the backlog */
+	struct rb_root backlog;		/* opens_lock: see guard/backlog.c */
+	unsigned long backlog_moves;	/* opens_lock: how often a record has changed its parent */
+	/* What has become stale, and is not in the backlog yet: */
+	struct list_head stale_files;	/* opens_lock */
+	struct list_head stale_calls;	/* revfs_parked_lock */
 	struct list_head mounts;	/* opens_lock: the mounts that are owed a release */
 	spinlock_t numbers_lock;	/* @numbers */
 	spinlock_t serve_lock;		/* all that its servers have; see serve/serve.h */
@@ -186,6 +194,18 @@ static inline struct revfs_dir *revfs_as_dir(const struct revfs_node *node)
 static inline const struct revfs_kind *revfs_kind_of(const struct revfs_node *node)
 {
 	return revfs_kinds[node->kind];
+}
+
+static inline bool revfs_has_flag(const struct revfs_node *node, unsigned int flag)
+{
+	return READ_ONCE(node->flags) & flag;
+}
+
+static inline void revfs_assign_flag(struct revfs_node *node, unsigned int flag, bool set)
+{
+	lockdep_assert_held(&node->lock);
+
+	WRITE_ONCE(node->flags, set ? node->flags | flag : node->flags & ~flag);
 }
 
 static inline bool revfs_is_dir(const struct revfs_node *node)

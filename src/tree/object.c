@@ -129,6 +129,17 @@ static struct revfs_node *revfs_subdir(struct revfs_object *object, unsigned int
 	return revfs_index_find(&object->dir, NULL, name, strlen(name));
 }
 
+/* Likewise, for a caller that holds the tree's lock and has seen that the object is not dead. */
+static struct revfs_object *revfs_subobject(struct revfs_object *object, unsigned int index)
+{
+	struct revfs_node *node;
+
+	down_read(&object->dir.rwsem);
+	node = revfs_subdir(object, index);
+	up_read(&object->dir.rwsem);
+	return revfs_as_object(node);
+}
+
 static void revfs_entry_chmod(struct revfs_node *node, umode_t new)
 {
 	spin_lock(&node->lock);
@@ -191,9 +202,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 	for (unsigned int i = 0; i < roster->count; i++) {
 		if (!roster->subdirs[i])
 			continue;
-		down_read(&object->dir.rwsem);
-		node = revfs_subdir(object, i);
-		up_read(&object->dir.rwsem);
+		node = &revfs_subobject(object, i)->dir.node;
 		left_out |= revfs_dir_set_modes(revfs_as_object(node), modes, drain);
 		if (!modes->mode[roster->first + i] && node->state == REVFS_STATE_LIVE)
 			revfs_hide_locked(node, drain);
@@ -201,6 +210,16 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 			revfs_publish_locked(node, NULL);
 	}
 	return left_out;
+}
+
+/* Wait for the scans in each of the object's directories, since any may be reading the fields. */
+static void revfs_drain_scans(struct revfs_object *object, struct revfs_drain *drain)
+{
+	revfs_drain_add_scans(drain, &object->dir.node);
+	for (unsigned int i = 0; i < object->roster->count; i++) {
+		if (object->roster->subdirs[i])
+			revfs_drain_scans(revfs_subobject(object, i), drain);
+	}
 }
 
 /* Give an object new modes. Fields that they leave out are hidden, and their calls drained. */
@@ -215,7 +234,7 @@ int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *mode
 	revfs_drain_begin(&drain);
 	left_out = !dead && revfs_dir_set_modes(object, modes, &drain);
 	if (left_out)
-		revfs_drain_add_scans(&drain);
+		revfs_drain_scans(object, &drain);
 	up_write(&tree->rwsem);
 	if (left_out)
 		return revfs_drain_wait(&drain) ? 0 : -EBUSY;

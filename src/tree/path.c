@@ -57,18 +57,13 @@ static void *revfs_walk_ancestry(void *arg)
 	return node;
 }
 
-/* The child of @top that @node is, or is under; or NULL. Use it under RCU. */
-struct revfs_node *revfs_child_towards(const struct revfs_node *top, struct revfs_node *node)
-{
-	struct revfs_ancestry query = { top, node };
-
-	return revfs_stable_walk(node, revfs_walk_ancestry, &query);
-}
-
 /* Whether @node is @top or under it. A removed node is still under its last parent. */
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node)
 {
-	return node == top || (revfs_is_dir(top) && revfs_child_towards(top, node));
+	struct revfs_ancestry query = { top, node };
+
+	return node == top ||
+	       (revfs_is_dir(top) && revfs_stable_walk(node, revfs_walk_ancestry, &query));
 }
 
 static void revfs_prepend(struct revfs_pathbuf *path, const char *text, size_t len)

@@ -164,6 +164,23 @@ int revfs_remove_self(struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_remove_self);
 
+/* Wait for what is left of the children of @dir that had this name. */
+static void revfs_drain_removed(struct revfs_node *dir, const char *name)
+{
+	struct revfs_node *node;
+	u64 ino = 0;
+
+	if (!revfs_backlog_update(dir))
+		return;
+	while ((node = revfs_backlog_find_removed(dir, name, ino))) {
+		if (IS_ERR(node))
+			continue;
+		ino = node->ino;
+		revfs_remove(node);
+		revfs_put(node);
+	}
+}
+
 /**
  * revfs_remove_by_name() - remove a child and all below it
  * @parent: the directory, which must not be a tagged one
@@ -177,7 +194,6 @@ EXPORT_SYMBOL_GPL(revfs_remove_self);
  */
 int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 {
-	struct revfs_drain drain = { .top = parent, .name = name };
 	int err = revfs_check_dir(parent) ?: revfs_check_name(name);
 	struct revfs_node *node;
 	struct revfs_dir *dir;
@@ -191,11 +207,9 @@ int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 		return -EINVAL;
 	revfs_lock_dir(dir);
 	node = revfs_get(revfs_index_find(dir, NULL, name, len));
-	if (!node)
-		revfs_drain_begin(&drain);
 	revfs_unlock_dir(dir);
 	if (!node) {
-		revfs_drain_wait(&drain);
+		revfs_drain_removed(parent, name);
 		return -ENOENT;
 	}
 	err = revfs_remove_self(node);

@@ -8,7 +8,7 @@
 #include "guard/guard.h"
 
 struct workqueue_struct *revfs_wq;
-/* A queue of its own, because its work sleeps for as long as a provider's callback does. */
+/* A queue of its own, because its work runs providers' code, which may sleep. */
 struct workqueue_struct *revfs_removal_wq;
 
 struct revfs_tree *revfs_common_tree __ro_after_init;
@@ -24,7 +24,7 @@ int __init revfs_trees_init(void)
 	revfs_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!revfs_wq)
 		return -ENOMEM;
-	revfs_removal_wq = alloc_workqueue(KBUILD_MODNAME "-removal", WQ_UNBOUND, 0);
+	revfs_removal_wq = alloc_workqueue(KBUILD_MODNAME "-removal", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!revfs_removal_wq)
 		goto out_wq;
 	if (revfs_nodes_init())
@@ -78,6 +78,7 @@ static struct revfs_tree *revfs_tree_alloc(const char *name)
 	seqlock_init(&tree->rename_lock);
 	spin_lock_init(&tree->opens_lock);
 	INIT_LIST_HEAD(&tree->stale_files);
+	INIT_LIST_HEAD(&tree->stale_calls);
 	INIT_LIST_HEAD(&tree->mounts);
 	spin_lock_init(&tree->numbers_lock);
 	spin_lock_init(&tree->serve_lock);

@@ -320,7 +320,6 @@ void revfs_change_key(struct revfs_node *node, const void *tag, const char **nam
 
 /* path.c */
 
-struct revfs_node *revfs_child_towards(const struct revfs_node *top, struct revfs_node *node);
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);
 char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
 			  char *buf, size_t size);

@@ -198,15 +198,14 @@ struct revfs_mount *revfs_file_mount(const struct revfs_file *file)
 }
 EXPORT_SYMBOL_GPL(revfs_file_mount);
 
-static bool revfs_note_own_mount(struct revfs_call *call, void *arg)
+static void revfs_note_own_mount(struct revfs_call *call, void *arg)
 {
 	struct revfs_mount **mount = arg;
 
-	if (call->task == current && call->request)
+	if (call->request)
 		*mount = call->request->mount;
-	else if (call->task == current && call->file)
+	else if (call->file)
 		*mount = revfs_file_mount(call->file);
-	return false;
 }
 
 /**
@@ -222,7 +221,7 @@ struct revfs_mount *revfs_hook_mount(void)
 {
 	struct revfs_mount *mount = NULL;
 
-	revfs_any_call(revfs_note_own_mount, &mount);
+	revfs_visit_own_calls(revfs_note_own_mount, &mount);
 	return mount;
 }
 EXPORT_SYMBOL_GPL(revfs_hook_mount);

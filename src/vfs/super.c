@@ -45,7 +45,8 @@ static void revfs_super_free(struct revfs_super *super)
 	free_percpu(super->inodes);
 	free_percpu(super->counters);
 	kfree(super->view);
-	kfree(super);
+	/* An RCU walk holds no mount, and may still read the tag in ->get_link(). */
+	kfree_rcu(super, rcu);
 }
 
 static struct revfs_super *revfs_super_alloc(struct super_block *sb)

@@ -49,6 +49,7 @@ struct revfs_super {
 	spinlock_t gates_lock;		/* @gates; outside the dcache's rename_lock */
 	struct list_head gates;
 	wait_queue_head_t gate_queue;
+	struct rcu_head rcu;
 };
 
 /* A subtree whose dentries are being dropped; see shrink.c. */
