@@ -18,7 +18,7 @@ struct revfs_bulk_read {
 	kgid_t kgid;
 	u32 uid, gid;			/* ... as the caller knows it */
 	u64 refreshed;			/* the number of the last object that was refreshed */
-	struct revfs_node *last_field;	/* for revfs_field_scan() */
+	struct revfs_field_scan fields;
 	struct revfs_file file;
 	struct revfs_version version;
 	size_t staged;			/* the last bytes of arg.used, not yet copied out */
@@ -145,6 +145,17 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	return 0;
 }
 
+/* Set up ->file for a node that was listed. False if it has gone to another tag since. */
+static __always_inline bool revfs_bulk_open(struct revfs_bulk_read *bulk, struct revfs_node *node)
+{
+	revfs_file_init(&bulk->file, node, bulk->file.filp, true);
+	if (likely(!node->has_tag))
+		return true;
+	/* A generation that began under a new tag shows it; pairs with revfs_begin_generation(). */
+	smp_rmb();
+	return revfs_tag_of(node) == bulk->scan.tag;
+}
+
 /* These two set ->no_dump, read the value if it is wanted, and return revfs_output()'s @got. */
 
 static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct revfs_node *node)
@@ -154,7 +165,8 @@ static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct 
 	bulk->no_dump = node->no_dump;
 	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || node->no_dump || !kind->read)
 		return 0;
-	revfs_file_init(&bulk->file, node, bulk->file.filp, true);
+	if (!revfs_bulk_open(bulk, node))
+		return -ENODEV;
 	return kind->read(&bulk->file, &bulk->version) ?: 1;
 }
 
@@ -169,9 +181,11 @@ static noinline int revfs_read_field(struct revfs_bulk_read *bulk, u32 cookie)
 	bulk->no_dump = entry->no_dump;
 	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || entry->no_dump)
 		return 0;
-	revfs_file_init(&bulk->file, dir, bulk->file.filp, true);
-	err = revfs_field_scan(&bulk->file, entry, object != bulk->refreshed, &bulk->version,
-			       &bulk->last_field);
+	if (!revfs_bulk_open(bulk, dir))
+		return -ENODEV;
+	err = revfs_field_scan(&bulk->fields, entry, object != bulk->refreshed, &bulk->version);
+	if (err == REVFS_FIELD_GONE)
+		return -ENODEV;
 	if (!err && !entry->has_ops)
 		bulk->refreshed = object;
 	return err ?: 1;
@@ -201,6 +215,7 @@ static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 	int err;
 
 	bulk->file.filp = filp;
+	bulk->fields.dir = &bulk->file;
 	bulk->file.in_view = super->type == REVFS_MOUNT_VIEW;
 	scan->tag = super->observer.tag;
 	revfs_set_bulk_owner(bulk, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID);
@@ -240,7 +255,7 @@ int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 	if ((!err || err == -ENOBUFS) &&
 	    copy_to_user(arg, &bulk->arg, min(size, sizeof(bulk->arg))))
 		err = -EFAULT;
-	revfs_put(bulk->last_field);
+	revfs_put(bulk->fields.last);
 	kvfree(bulk);
 	return err;
 }

@@ -22,7 +22,7 @@ struct revfs_reader {
 	u64 *words, *words_end;
 	u16 *status;
 	struct revfs_readings next;	/* the stage's free part */
-	struct revfs_node *last_field;	/* for revfs_field_scan() */
+	struct revfs_field_scan fields;
 	struct revfs_file file;
 	struct revfs_version version;
 };
@@ -99,8 +99,7 @@ static int revfs_read_text_file(struct revfs_reader *reader)
 /* The object has just been refreshed for its numbers. */
 static int revfs_read_text_fields(struct revfs_reader *reader, const struct revfs_plan *plan)
 {
-	struct revfs_object *object = revfs_as_object(reader->file.node);
-
+	reader->fields.modes = plan->modes;
 	for (unsigned int i = 0; i < plan->nr_columns; i++) {
 		const struct revfs_column *column = &plan->columns[i];
 		u64 *words = reader->next.words + column->word;
@@ -110,13 +109,10 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		err = revfs_field_scan(&reader->file, column->entry, false, &reader->version,
-				       &reader->last_field);
+		err = revfs_field_scan(&reader->fields, column->entry, false, &reader->version);
 		if (err) {
-			umode_t mode = revfs_entry_mode(object, revfs_entry_number(column->entry));
-
 			memset64(words, 0, 2);
-			revfs_fail_value(reader, i, err, !mode || revfs_is_gone(&reader->file));
+			revfs_fail_value(reader, i, err, err == REVFS_FIELD_GONE);
 		} else if (revfs_add_text(reader, words)) {
 			return -EFAULT;
 		}
@@ -248,7 +244,7 @@ static int revfs_take_sample(struct revfs_reader *reader)
 	reader->words_to = reader->buf + reader->sample.words_offset;
 	reader->status_to = reader->buf + reader->sample.status_offset;
 	err = revfs_read_items(reader);
-	revfs_put(reader->last_field);
+	revfs_put(reader->fields.last);
 	kvfree(reader->words);
 	if (!err && clear_user(reader->status_to, text - reader->status_to))
 		err = -EFAULT;
@@ -267,6 +263,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 		.sample.status_offset = revfs_status_offset(set),
 		.buf = buf,
 		.size = size,
+		.fields.dir = &reader.file,
 		.file = { .filp = filp, .in_scan = true, .in_view = set->in_view },
 	};
 	int err;

@@ -17,6 +17,8 @@ ssize_t revfs_binary_read(struct revfs_file *file, void *buf, size_t len, loff_t
 	ops = revfs_enter_ops(&call, file);
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
+	/* A blob's read runs its class's refresh hook, which may ask for the mount. */
+	call.file = file;
 	ret = ops->read ? ops->read(file, buf, len, pos) : -EINVAL;
 	revfs_exit(&call);
 	return min_t(ssize_t, ret, len);

@@ -118,7 +118,18 @@ extern const struct revfs_file_ops revfs_blob_field_ops;
 /* field.c */
 struct revfs_node *revfs_field_alloc(struct revfs_node *dir, unsigned int index,
 				     const struct revfs_desc *desc);
-int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *entry, bool refresh,
-		     struct revfs_version *version, struct revfs_node **last);
+
+/* What a scan keeps while it reads fields as text. */
+struct revfs_field_scan {
+	struct revfs_file *dir;		/* their directory, or an ancestor within the object */
+	const struct revfs_modes *modes;	/* when a set found them; NULL in a bulk read */
+	struct revfs_node *last;	/* starts as NULL; put it at the end of the scan */
+};
+
+/* The field has been removed, hidden or left out. No callback can return this. */
+#define REVFS_FIELD_GONE	1
+
+int revfs_field_scan(struct revfs_field_scan *scan, const struct revfs_class_entry *entry,
+		     bool refresh, struct revfs_version *version);
 
 #endif /* _REVFS_CLASS_H */

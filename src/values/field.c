@@ -177,49 +177,69 @@ static struct revfs_node *revfs_entry_node(struct revfs_node *top,
 	return node;
 }
 
-/*
- * Callbacks are promised a node, so this field gets one. It is held in *@last until
- * the next has been made, which spares making the object's array of nodes each time.
- */
-static int revfs_scan_ops_field(struct revfs_file *dir, const struct revfs_class_entry *entry,
-				struct revfs_version *version, struct revfs_node **last)
+/* Whether the field has been there without a break since the scan found it. */
+static bool revfs_field_has_stayed(const struct revfs_field_scan *scan,
+				   const struct revfs_class_entry *entry)
 {
-	struct revfs_node *node;
-	struct revfs_file file;
+	const struct revfs_object *object = revfs_as_object(scan->dir->node);
+	unsigned int number = revfs_entry_number(entry);
 
-	revfs_defer_throttle();
-	node = revfs_entry_node(dir->node, entry);
-	if (IS_ERR(node))
-		return node == ERR_PTR(-ENOMEM) ? -ENOMEM : -ENODEV;
-	revfs_put(*last);
-	*last = node;
-	revfs_file_init(&file, node, dir->filp, true);
-	return revfs_kind_of(node)->read(&file, version);
+	if (revfs_is_gone(scan->dir))
+		return false;
+	return scan->modes ? revfs_entry_has_stayed(object, number, scan->modes) :
+			     revfs_entry_mode(object, number);
 }
 
 /*
- * Take a field's text for a scan, in a call of its directory or of an ancestor
- * within the object, which is what @dir stands for. The field is not no_dump.
- * *@last starts as NULL, and the caller puts it at the end of the scan.
+ * Callbacks are promised a node, so this field gets one. It is held in scan->last until
+ * the next has been made, which spares making the object's array of nodes each time.
  */
-int revfs_field_scan(struct revfs_file *dir, const struct revfs_class_entry *entry, bool refresh,
-		     struct revfs_version *version, struct revfs_node **last)
+static int revfs_scan_ops_field(struct revfs_field_scan *scan,
+				const struct revfs_class_entry *entry,
+				struct revfs_version *version)
 {
-	struct revfs_object *object = revfs_as_object(dir->node);
+	struct revfs_node *node;
+	struct revfs_file file;
+	int err;
+
+	revfs_defer_throttle();
+	node = revfs_entry_node(scan->dir->node, entry);
+	if (IS_ERR(node))
+		return node == ERR_PTR(-ENOMEM) ? -ENOMEM : REVFS_FIELD_GONE;
+	revfs_put(scan->last);
+	scan->last = node;
+	revfs_file_init(&file, node, scan->dir->filp, true);
+	/*
+	 * That is the node's present generation, which may have begun under another tag or
+	 * mode. If so, the scan's own is over by now; pairs with revfs_begin_generation().
+	 */
+	smp_rmb();
+	if (!revfs_field_has_stayed(scan, entry))
+		return REVFS_FIELD_GONE;
+	err = revfs_kind_of(node)->read(&file, version);
+	return err && revfs_is_gone(&file) ? REVFS_FIELD_GONE : err;
+}
+
+/* Take the text of a field that is not no_dump. Returns 0, REVFS_FIELD_GONE or an error. */
+int revfs_field_scan(struct revfs_field_scan *scan, const struct revfs_class_entry *entry,
+		     bool refresh, struct revfs_version *version)
+{
+	struct revfs_file *dir = scan->dir;
+	int err = REVFS_FIELD_GONE;
 	struct revfs_call call;
-	int err = -ENODEV;
 
 	if (entry->has_ops)
-		return revfs_scan_ops_field(dir, entry, version, last);
+		return revfs_scan_ops_field(scan, entry, version);
 	if (!entry->readable)
 		return -EACCES;
 	if (!revfs_enter(&call, dir->node, dir->gen))
-		return -ENODEV;
+		return REVFS_FIELD_GONE;
 	/* Look at the mode inside the call; see revfs_drain_add_scans(). */
-	if (revfs_entry_mode(object, revfs_entry_number(entry)))
-		err = revfs_field_show(&call, dir, object, entry, refresh, version);
+	if (revfs_field_has_stayed(scan, entry))
+		err = revfs_field_show(&call, dir, revfs_as_object(dir->node), entry, refresh,
+				       version);
 	revfs_exit(&call);
-	return err;
+	return err && !revfs_field_has_stayed(scan, entry) ? REVFS_FIELD_GONE : err;
 }
 
 /**
