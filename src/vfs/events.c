@@ -11,15 +11,43 @@
 
 #include "vfs/vfs.h"
 
-/* Whether a mark on @inode, which may be NULL, or on the whole mount wants @mask. */
-static bool revfs_has_mark(struct revfs_super *super, struct inode *inode, u32 mask)
-{
 #ifdef CONFIG_FSNOTIFY
-	return mask & (READ_ONCE(super->sb->s_fsnotify_mask) |
-		       (inode ? READ_ONCE(inode->i_fsnotify_mask) : 0));
+#define revfs_inode_marks(inode)	READ_ONCE((inode)->i_fsnotify_mask)
+#define revfs_super_marks(sb)		READ_ONCE((sb)->s_fsnotify_mask)
 #else
-	return false;
+#define revfs_inode_marks(inode)	0
+#define revfs_super_marks(sb)		0
 #endif
+
+/* Whether root of @ns could list @dir, and come to it from the root of the tree. */
+static bool revfs_ns_can_list(struct user_namespace *ns, struct revfs_dir *dir)
+{
+	umode_t needed = 0055;
+	bool can = true;
+
+	for (; dir && can; dir = revfs_parent(&dir->node), needed = 0011) {
+		struct revfs_node *node = &dir->node;
+
+		spin_lock(&node->lock);
+		can = (node->mode & needed) == needed ||
+		      (kuid_has_mapping(ns, node->uid) && kgid_has_mapping(ns, node->gid));
+		spin_unlock(&node->lock);
+	}
+	return can;
+}
+
+/*
+ * Whether a mark on the whole superblock wants @mask for a child of @dir, and may have it.
+ * Since Linux 6.16 the root of a user namespace can set such a mark on its own mounts. The
+ * VFS takes it to own all that is there, but most of a provider's tree is the real root's.
+ */
+static bool revfs_super_wants(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
+{
+	struct user_namespace *ns = super->sb->s_user_ns;
+
+	if (likely(!(revfs_super_marks(super->sb) & mask)))
+		return false;
+	return ns == &init_user_ns || super->tree->editable || revfs_ns_can_list(ns, dir);
 }
 
 /* An event whose inode cannot be allocated is lost, as one is that cannot be queued. */
@@ -32,13 +60,13 @@ static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_
 
 static bool revfs_dir_has_mark(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
-	bool marked = revfs_has_mark(super, NULL, mask);
+	bool marked = revfs_super_wants(super, dir, mask);
 	struct rb_node *rb;
 
 	/* The lock keeps the inodes from being freed, at far less cost than a reference. */
 	spin_lock(&dir->node.lock);
 	revfs_for_each_mirror_of(rb, &dir->node, &super->observer)
-		marked |= revfs_has_mark(super, revfs_inode_at(rb), mask);
+		marked |= !!(revfs_inode_marks(revfs_inode_at(rb)) & mask);
 	spin_unlock(&dir->node.lock);
 	return marked;
 }
@@ -81,13 +109,14 @@ static void revfs_tell_node(struct revfs_super *super, struct revfs_node *node,
 	struct inode *dir = revfs_watched_dir(super, parent, mask);
 	struct inode *inode = revfs_ifind(super, node);
 	struct qstr qname = QSTR_INIT(name, dir ? strlen(name) : 0);
+	bool whole = revfs_super_wants(super, revfs_parent(node), mask);
 
-	if (!inode && (dir || revfs_has_mark(super, NULL, mask)))
+	if (!inode && (dir || whole))
 		inode = revfs_iget_or_null(super, node);
 	if (inode && dir)
 		fsnotify(mask | revfs_isdir(node) | FS_EVENT_ON_CHILD, inode, FSNOTIFY_EVENT_INODE,
 			 dir, &qname, inode, 0);
-	else if (inode)
+	else if (inode && (whole || (revfs_inode_marks(inode) & mask)))
 		fsnotify_inode(inode, mask);
 	iput(inode);
 	iput(dir);
@@ -128,7 +157,7 @@ static void revfs_forget(struct revfs_super *super, const struct revfs_event *ev
 	struct inode *inode = revfs_ifind(super, event->node);
 
 	/* A mark on the whole mount is owed IN_DELETE_SELF for what nobody has looked up, too. */
-	if (!inode && unlikely(revfs_has_mark(super, NULL, FS_DELETE_SELF)) &&
+	if (!inode && revfs_super_wants(super, event->dir, FS_DELETE_SELF) &&
 	    revfs_tag_shows(super->observer.tag, event->node))
 		inode = revfs_iget_or_null(super, event->node);
 	if (!inode)

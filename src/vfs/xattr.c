@@ -43,7 +43,11 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 		err = revfs_set_mark(dentry, name, value, size, flags);
 	else
 		err = revfs_xattr_set(node, name, value, size, flags, revfs_origin(inode));
-	if (!err)
+	/*
+	 * Smack may set a label while a dentry is being given its inode. That is no news to
+	 * anyone, and the caller holds the directory's lock, which an event would take.
+	 */
+	if (!err && d_inode(dentry) == inode)
 		revfs_announce_unlocked(REVFS_EV_ATTRIB, node, revfs_origin(inode));
 	return err;
 }
