@@ -20,11 +20,21 @@
 #include <linux/bits.h>
 #include <linux/err.h>
 #include <linux/fs.h>
+#include <linux/module.h>
 #include <linux/revfs_class.h>
 #include <linux/seq_file.h>
 #include <linux/types.h>
 #include <linux/uidgid.h>
 #include <uapi/linux/revfs.h>
+
+/*
+ * revfs reads a provider's descriptors at the sizes that it was built with. Its functions
+ * are therefore in a symbol namespace that is renamed whenever a descriptor changes, and
+ * the kernel refuses to load a provider that has not been rebuilt since.
+ */
+#ifndef __REVFS_ITSELF
+MODULE_INFO(import_ns, "REVFS_ABI_1");
+#endif
 
 struct attribute_group;
 struct device;

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each section compiles only on kernels that have the API it names; see probe.sh. */
+#ifdef PROBE_UNQUOTED_NAMESPACE
+#define DEFAULT_SYMBOL_NAMESPACE UNQUOTED
+#endif
+
 #include <linux/version.h>
 
 #if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
@@ -17,6 +21,13 @@
 
 #ifdef PROBE_FILELOCK_H
 #include <linux/filelock.h>
+#endif
+
+#ifdef DEFAULT_SYMBOL_NAMESPACE
+/* Older kernels make a string of it by themselves. */
+#undef __EXPORT_SYMBOL
+#define __EXPORT_SYMBOL(symbol, license, namespace) const char symbol[] = namespace
+EXPORT_SYMBOL_GPL(probed_namespace);
 #endif
 
 void probe(struct inode *inode, const struct inode_operations *ops);

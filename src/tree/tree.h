@@ -3,6 +3,7 @@
 #ifndef _REVFS_TREE_H
 #define _REVFS_TREE_H
 
+#include "abi.h"
 #include "compat/compat.h"
 #include "tree/node.h"
 
