@@ -129,6 +129,7 @@ struct revfs_mount *revfs_mount_draft(struct revfs_tree *tree, struct revfs_moun
 int revfs_mount_parse(struct revfs_mount *draft, struct fs_context *fc, struct fs_parameter *param);
 int revfs_mount_accept(struct revfs_mount *draft, struct fs_context *fc);
 int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, struct fs_context *fc);
+bool revfs_mounts_are_equal(struct revfs_mount *mount, const struct revfs_mount *draft);
 void revfs_mount_show(struct revfs_mount *mount, struct seq_file *m);
 struct revfs_mount *revfs_mount_get(struct revfs_mount *mount);
 void revfs_mount_put(struct revfs_mount *mount);

@@ -156,6 +156,19 @@ int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, str
 	return err;
 }
 
+/* Whether @draft, which nobody else has, has the tag and the options of @mount. Both may be NULL. */
+bool revfs_mounts_are_equal(struct revfs_mount *mount, const struct revfs_mount *draft)
+{
+	bool equal;
+
+	if (!mount)
+		return true;
+	spin_lock(&mount->lock);
+	equal = mount->tag == draft->tag && !memcmp(mount->options, draft->options, mount->size);
+	spin_unlock(&mount->lock);
+	return equal;
+}
+
 void revfs_mount_show(struct revfs_mount *mount, struct seq_file *m)
 {
 	const struct revfs_mount_ops *ops;

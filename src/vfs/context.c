@@ -64,15 +64,47 @@ static int revfs_need_draft(struct fs_context *fc, struct revfs_tree *tree)
 	return PTR_ERR_OR_ZERO(draft);
 }
 
+/*
+ * mount(2) gives the context no log, so every message about a refused mount would go to
+ * the kernel's, the VFS's and the provider's too. Any user can cause those in a loop.
+ * Collect them, for revfs_print_log() to pass on at a limited rate.
+ */
+static int revfs_capture_log(struct fs_context *fc)
+{
+	struct revfs_options *options = fc->fs_private;
+
+	if (fc->log.log || fc->user_ns == &init_user_ns)
+		return 0;
+	/* put_fs_context() frees it. */
+	fc->log.log = kzalloc(sizeof(*fc->log.log), GFP_KERNEL_ACCOUNT);
+	if (!fc->log.log)
+		return -ENOMEM;
+	refcount_set(&fc->log.log->usage, 1);
+	options->own_log = true;
+	return 0;
+}
+
+static void revfs_print_log(const struct fc_log *log)
+{
+	/* Each line starts with a letter for its level, and a space. */
+	for (u8 i = log->tail; i != log->head; i++)
+		pr_err_ratelimited("%s", log->buffer[i % ARRAY_SIZE(log->buffer)] + 2);
+}
+
 /* Once the tree is known, its provider is asked first, so it may have a "mode" or a "uid". */
 static int revfs_context_parse(struct fs_context *fc, struct fs_parameter *param)
 {
 	struct revfs_options *options = fc->fs_private;
-	struct revfs_tree *tree = revfs_named_tree(fc);
-	int err = tree ? revfs_need_draft(fc, tree) : 0;
+	int err = revfs_capture_log(fc);
+	struct revfs_tree *tree;
 
-	if (tree)
+	if (err)
+		return err;
+	tree = revfs_named_tree(fc);
+	if (tree) {
+		err = revfs_need_draft(fc, tree);
 		revfs_tree_unuse(tree);
+	}
 	if (!err)
 		err = options->draft ? revfs_mount_parse(options->draft, fc, param) : -ENOPARAM;
 	return err == -ENOPARAM ? revfs_parse_param(fc, param) : err;
@@ -141,9 +173,12 @@ static void revfs_context_let_go(struct revfs_options *options)
 static int revfs_get_tree(struct fs_context *fc)
 {
 	struct revfs_options *options = fc->fs_private;
-	struct revfs_tree *tree = revfs_choose_tree(fc);
-	int err;
+	int err = revfs_capture_log(fc);
+	struct revfs_tree *tree;
 
+	if (err)
+		return err;
+	tree = revfs_choose_tree(fc);
 	if (IS_ERR(tree))
 		return PTR_ERR(tree);
 	if (options->tree)
@@ -153,7 +188,7 @@ static int revfs_get_tree(struct fs_context *fc)
 	if (!err && tree->has_mounts)
 		err = options->draft ? revfs_mount_accept(options->draft, fc) : -ENODEV;
 	if (!err)
-		err = get_tree_nodev(fc, revfs_fill_super);
+		err = revfs_get_super(fc);
 	revfs_context_let_go(options);
 	return err;
 }
@@ -178,6 +213,8 @@ static void revfs_free_context(struct fs_context *fc)
 {
 	struct revfs_options *options = fc->fs_private;
 
+	if (options->own_log)
+		revfs_print_log(fc->log.log);
 	revfs_context_let_go(options);
 	kfree(options->tree_name);
 	kfree(options->view);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The life of a superblock. Every mount() makes one of its own. */
+/* The life of a superblock. share.c decides which mounts get a new one. */
 #include <linux/fs_context.h>
 #include <linux/magic.h>
 #include <linux/slab.h>
@@ -38,8 +38,10 @@ const struct super_operations revfs_super_ops = {
 	.show_options	= revfs_show_options,
 };
 
-static void revfs_super_free(struct revfs_super *super)
+void revfs_super_free(struct revfs_super *super)
 {
+	revfs_mount_put(super->mount);
+	revfs_tree_unuse(super->tree);
 	percpu_counter_destroy(&super->nr_negative);
 	free_percpu(super->negatives);
 	free_percpu(super->inodes);
@@ -47,28 +49,6 @@ static void revfs_super_free(struct revfs_super *super)
 	kfree(super->view);
 	/* An RCU walk holds no mount, and may still read the tag in ->get_link(). */
 	kfree_rcu(super, rcu);
-}
-
-static struct revfs_super *revfs_super_alloc(struct super_block *sb)
-{
-	struct revfs_super *super = kzalloc(sizeof(*super), GFP_KERNEL_ACCOUNT);
-
-	if (!super)
-		return NULL;
-	super->sb = sb;
-	super->observer.ops = &revfs_super_observer_ops;
-	INIT_WORK(&super->prune_work, revfs_negative_prune);
-	spin_lock_init(&super->gates_lock);
-	INIT_LIST_HEAD(&super->gates);
-	init_waitqueue_head(&super->gate_queue);
-	super->counters = alloc_percpu_gfp(struct revfs_counters, GFP_KERNEL_ACCOUNT);
-	super->inodes = revfs_shards_alloc();
-	super->negatives = revfs_shards_alloc();
-	if (super->counters && super->inodes && super->negatives &&
-	    !percpu_counter_init(&super->nr_negative, 0, GFP_KERNEL_ACCOUNT))
-		return super;
-	revfs_super_free(super);
-	return NULL;
 }
 
 static u8 revfs_mount_type(const struct revfs_options *options)
@@ -80,17 +60,46 @@ static u8 revfs_mount_type(const struct revfs_options *options)
 	return options->view ? REVFS_MOUNT_VIEW : REVFS_MOUNT_CONTROL;
 }
 
-/* For get_tree_nodev(). The tree has been chosen, and its provider has accepted the mount. */
-int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
+/* All of a superblock that follows from the options, so that it can be compared with others. */
+struct revfs_super *revfs_super_alloc(struct fs_context *fc)
 {
+	struct revfs_super *super = kzalloc(sizeof(*super), GFP_KERNEL_ACCOUNT);
 	struct revfs_options *options = fc->fs_private;
-	struct revfs_super *super = revfs_super_alloc(sb);
-	struct revfs_tree *tree = options->tree;
-	struct inode *root;
-	int err;
+	int err = -ENOMEM;
 
 	if (!super)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
+	super->type = revfs_mount_type(options);
+	super->tree = revfs_tree_use(options->tree);
+	super->mount = revfs_mount_get(options->draft);
+	super->observer.ops = &revfs_super_observer_ops;
+	super->observer.tag = revfs_mount_tag(super->mount);
+	INIT_WORK(&super->prune_work, revfs_negative_prune);
+	spin_lock_init(&super->gates_lock);
+	INIT_LIST_HEAD(&super->gates);
+	init_waitqueue_head(&super->gate_queue);
+	super->view = kstrdup(options->view, GFP_KERNEL_ACCOUNT);
+	super->counters = alloc_percpu_gfp(struct revfs_counters, GFP_KERNEL_ACCOUNT);
+	super->inodes = revfs_shards_alloc();
+	super->negatives = revfs_shards_alloc();
+	if ((super->view || !options->view) && super->counters && super->inodes && super->negatives)
+		err = percpu_counter_init(&super->nr_negative, 0, GFP_KERNEL_ACCOUNT);
+	if (!err)
+		err = revfs_apply_options(fc, super);
+	if (!err)
+		return super;
+	revfs_super_free(super);
+	return ERR_PTR(err);
+}
+
+/* Set up a new superblock, which has its revfs_super. After a failure, only kill it. */
+int revfs_fill_super(struct super_block *sb)
+{
+	struct revfs_super *super = revfs_super_of(sb);
+	struct revfs_tree *tree = super->tree;
+	struct inode *root;
+
+	super->sb = sb;
 	/*
 	 * IMA's policies go by s_magic, and pass over sysfs because the kernel writes
 	 * its files. The same holds for a provider's, which IMA's own read could
@@ -107,25 +116,13 @@ int revfs_fill_super(struct super_block *sb, struct fs_context *fc)
 	sb->s_time_max = KTIME_SEC_MAX - 1;
 	sb->s_time_min = -sb->s_time_max;
 	sb->s_iflags |= SB_I_NOEXEC | SB_I_NODEV;
-	super->type = revfs_mount_type(options);
 	/* S_NOSEC caches that a file has no privileges, which another mount could give it. */
 	if (super->type == REVFS_MOUNT_PRIVATE)
 		sb->s_flags |= SB_NOSEC;
 	if (revfs_may_edit(super) || (tree->flags & REVFS_TREE_HANDLES))
 		sb->s_export_op = &revfs_export_ops;
 
-	/* From here on, revfs_kill_sb() cleans up. */
-	super->tree = revfs_tree_use(tree);
-	super->mount = revfs_mount_get(options->draft);
-	super->observer.tag = revfs_mount_tag(super->mount);
-	sb->s_fs_info = super;
 	revfs_observe(tree, &super->observer);
-	super->view = kstrdup(options->view, GFP_KERNEL_ACCOUNT);
-	if (options->view && !super->view)
-		return -ENOMEM;
-	err = revfs_apply_options(fc, super);
-	if (err)
-		return err;
 	root = revfs_iget(super, &tree->root.node);
 	if (IS_ERR(root))
 		return PTR_ERR(root);
@@ -143,19 +140,12 @@ void revfs_kill_sb(struct super_block *sb)
 {
 	struct revfs_super *super = revfs_super_of(sb);
 
-	if (!super) {
-		kill_anon_super(sb);
-		return;
-	}
 	/* After these two, only fsnotify and Landlock can reach our dentries and inodes. */
 	revfs_unobserve(super->tree, &super->observer);
 	cancel_work_sync(&super->prune_work);
 	revfs_hand_over_inodes(super);
 	/* This waits for both to let go, so that no inode is left. */
 	kill_anon_super(sb);
-
-	revfs_mount_put(super->mount);
-	revfs_tree_unuse(super->tree);
 	revfs_super_free(super);
 }
 EXPORT_SYMBOL_GPL(revfs_kill_sb);

@@ -17,6 +17,7 @@ struct revfs_options {
 	char *tree_name;
 	char *view;			/* the path of a control mount */
 	bool common, control;
+	bool own_log;			/* fc->log is from revfs_capture_log() */
 	struct revfs_tree *tree;	/* used: the tree, once that is settled */
 	struct revfs_mount *draft;	/* counted: the provider's options, if it has any */
 	u64 max_nodes, max_bytes, max_value, max_negative;
@@ -30,7 +31,7 @@ struct revfs_counters {
 	unsigned long restamps;
 };
 
-/* One superblock, which is what one call of mount() makes. */
+/* One superblock, which all equal mounts share. */
 struct revfs_super {
 	struct revfs_observer observer;
 	struct revfs_tree *tree;	/* see revfs_tree_use() */
@@ -127,7 +128,12 @@ extern struct file_system_type revfs_fs_type;
 
 /* super.c */
 extern const struct super_operations revfs_super_ops;
-int revfs_fill_super(struct super_block *sb, struct fs_context *fc);
+struct revfs_super *revfs_super_alloc(struct fs_context *fc);
+int revfs_fill_super(struct super_block *sb);
+void revfs_super_free(struct revfs_super *super);
+
+/* share.c */
+int revfs_get_super(struct fs_context *fc);
 
 /* handle.c */
 extern const struct export_operations revfs_export_ops;
@@ -166,6 +172,7 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 /* shrink.c */
 void revfs_shrink_below(struct dentry *dentry);
 void revfs_drop_dentry(struct dentry *dentry);
+void revfs_drop_vanished(struct dentry *dentry);
 int revfs_pass_gates(struct dentry *dentry);
 
 /* dentry.c */
