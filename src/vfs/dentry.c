@@ -49,13 +49,25 @@ static struct dentry *revfs_find_alias(struct revfs_super *super, struct revfs_n
  * a walker could find it there just as d_splice_alias() moved and stamped it
  * for the new name, and before 6.14 ->d_revalidate() cannot tell which name a
  * walker asked for. Dentries of files never move that way.
+ *
+ * The dentry is only unhashed. What is mounted on it and below it stays, and comes
+ * along when a lookup of the new name moves the dentry there.
  */
+static void revfs_unhash_moved(struct dentry *dentry)
+{
+	d_drop(dentry);
+	revfs_shrink_below(dentry);
+}
+
+/* The directory @node has been moved, or hidden for a change of tag. */
 void revfs_settle(struct revfs_super *super, struct revfs_node *node)
 {
 	struct dentry *dentry = revfs_find_alias(super, node);
 
-	if (dentry && !revfs_check_stamp(dentry))
-		revfs_drop_dentry(dentry);
+	if (dentry && !revfs_is_visible(node))
+		revfs_drop_vanished(dentry);
+	else if (dentry && !revfs_check_stamp(dentry))
+		revfs_unhash_moved(dentry);
 	dput(dentry);
 }
 
@@ -158,10 +170,17 @@ int revfs_revalidate_ref(struct dentry *dentry)
 		up_read(&dir->rwsem);
 		dput(parent);
 	}
-	/* The VFS is about to drop the dentry too, but it would not close the shrink gate. */
-	if (!ret && revfs_is_dir_dentry(dentry))
+	if (ret || !revfs_is_dir_dentry(dentry))
+		return ret;
+	/*
+	 * The VFS would drop the dentry too. But it would not close the shrink gate, and
+	 * would detach the mounts of a directory whose move has not come to revfs_settle().
+	 */
+	if (revfs_is_visible(revfs_node_of(d_inode(dentry))) && revfs_is_shown(d_inode(dentry)))
+		revfs_unhash_moved(dentry);
+	else
 		revfs_drop_dentry(dentry);
-	return ret;
+	return 0;
 }
 
 static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,

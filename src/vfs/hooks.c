@@ -148,8 +148,11 @@ static int revfs_call_rename_hook(const struct revfs_tree_ops *ops, struct revfs
 	struct revfs_call to_call;
 	int err;
 
-	if (!ops->rename)
+	if (!ops->rename || move->exchange)
 		return -EPERM;
+	/* None of a provider's nodes is ever replaced. */
+	if (move->target)
+		return -EEXIST;
 	/* The hook may commit to the new name, so do not ask it about a move that must fail. */
 	err = revfs_move_refusal(move);
 	if (err)
@@ -168,8 +171,8 @@ int revfs_hooked_rename(struct revfs_move *move, struct dentry *dentry, struct i
 	struct revfs_hook hook;
 	int err;
 
-	/* The names of a provider's files are its interface, and none is ever replaced. */
-	if (!revfs_is_dir(move->node) || move->node->fixed || move->target)
+	/* The names of a provider's files are its interface. */
+	if (!revfs_is_dir(move->node) || move->node->fixed)
 		return -EPERM;
 	err = revfs_enter_hook(&hook, d_inode(dentry));
 	if (err)

@@ -35,6 +35,19 @@ void revfs_inodes_exit(void)
 	kmem_cache_destroy(revfs_inode_cache);
 }
 
+/*
+ * The VFS counts the inodes that have no links, and refuses to remount read-only while there
+ * are any. That is for a file that the mount has unlinked and has yet to free. What a
+ * provider or a control mount has removed is nothing to this mount, so it stays uncounted.
+ */
+static void revfs_set_nlink(struct inode *inode, unsigned int nlink)
+{
+	if (revfs_may_edit(revfs_super_of(inode->i_sb)))
+		set_nlink(inode, nlink);
+	else
+		inode->__i_nlink = nlink;
+}
+
 /* The VFS reads these fields with no lock and no marking, on every filesystem. */
 void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct revfs_node *node)
 {
@@ -60,7 +73,7 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 		WRITE_ONCE(inode->i_gid, stat.gid);
 	}
 	if (inode->i_nlink != stat.nlink)
-		set_nlink(inode, stat.nlink);
+		revfs_set_nlink(inode, stat.nlink);
 	i_size_write(inode, stat.size);
 	inode->i_blocks = blocks;
 	/* The three are mostly equal, and each conversion is a division. */
@@ -188,6 +201,9 @@ void revfs_evict_inode(struct inode *inode)
 	clear_inode(inode);
 	revfs_mirror_del(node, &REVFS_I(inode)->mirror);
 	revfs_shard_del(&REVFS_I(inode)->listed);
+	/* Or the VFS would take it off a count that it may never have been on. */
+	if (!inode->i_nlink)
+		revfs_set_nlink(inode, 1);
 	revfs_put(node);
 }
 

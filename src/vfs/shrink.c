@@ -53,6 +53,19 @@ void revfs_drop_dentry(struct dentry *dentry)
 		revfs_shrink_gated(dentry, d_invalidate);
 }
 
+/*
+ * Likewise for a directory that is not visible, and that the tree's lock keeps so. If a
+ * move has left its dentry unhashed, it may still have mounts, and d_invalidate() is the
+ * only way to detach them. Hashing it for a moment is safe: no lookup can move it
+ * meanwhile, and one that finds it finds its stamp out of date.
+ */
+void revfs_drop_vanished(struct dentry *dentry)
+{
+	if (!IS_ROOT(dentry) && revfs_is_unhashed(dentry))
+		d_rehash(dentry);
+	revfs_drop_dentry(dentry);
+}
+
 static bool revfs_is_gated(struct revfs_super *super, struct dentry *dentry)
 {
 	const struct revfs_gate *gate;
