@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/fs_context.h>
 #include <linux/fs_parser.h>
+#include <linux/highmem.h>
 #include <linux/sizes.h>
 
 #include "vfs/vfs.h"
@@ -37,11 +38,17 @@ const struct fs_parameter_spec revfs_parameters[] = {
 	{ }
 };
 
+/*
+ * A tree cannot be swapped out. Its values may take twice the memory that size= counts, and
+ * a node up to 1 KiB, so a full tree with these limits has at most five eighths of the RAM.
+ */
 void revfs_options_init(struct revfs_options *options)
 {
+	u64 ram = (u64)(totalram_pages() - totalhigh_pages()) << PAGE_SHIFT;
+
 	*options = (struct revfs_options){
-		.max_nodes = SZ_1M,
-		.max_bytes = SZ_256M,
+		.max_nodes = ram / SZ_8K,
+		.max_bytes = round_down(ram / 4, PAGE_SIZE),
 		.max_value = SZ_16M,
 		.max_negative = REVFS_DEFAULT_NEGATIVES,
 		.mode = 0755,
