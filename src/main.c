@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 
+#include "values/blob.h"
 #include "vfs/vfs.h"
 
 static struct proc_dir_entry *revfs_proc_dir;
@@ -32,9 +33,12 @@ static int __init revfs_module_init(void)
 {
 	int err;
 
-	err = revfs_trees_init();
+	err = revfs_blobs_init();
 	if (err)
 		return err;
+	err = revfs_trees_init();
+	if (err)
+		goto out_blobs;
 	err = revfs_inodes_init();
 	if (err)
 		goto out_trees;
@@ -52,6 +56,8 @@ out_inodes:
 	revfs_inodes_exit();
 out_trees:
 	revfs_trees_exit();
+out_blobs:
+	revfs_blobs_exit();
 	return err;
 }
 
@@ -62,6 +68,7 @@ static void __exit revfs_module_exit(void)
 	revfs_files_exit();
 	revfs_inodes_exit();
 	revfs_trees_exit();
+	revfs_blobs_exit();
 }
 
 module_init(revfs_module_init);

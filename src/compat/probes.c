@@ -15,6 +15,7 @@
 #include <linux/device.h>
 #include <linux/fs.h>
 #include <linux/fsnotify.h>
+#include <linux/list_lru.h>
 #include <linux/mm.h>
 #include <linux/namei.h>
 #include <linux/security.h>
@@ -98,6 +99,15 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #endif
 #ifdef PROBE_CALL_RCU_HURRY
 	call_rcu_hurry(NULL, NULL);
+#endif
+#ifdef PROBE_SHRINKER_ALLOC
+	shrinker_alloc(0, "probe");
+#endif
+#ifdef PROBE_LIST_LRU_OBJ
+	list_lru_add_obj(NULL, NULL);
+#endif
+#ifdef PROBE_LRU_ISOLATE_LOCK
+	((list_lru_walk_cb)NULL)(NULL, NULL, NULL, NULL);
 #endif
 #ifdef PROBE_VM_FLAGS_MOD
 	vm_flags_mod(NULL, 0, 0);

@@ -48,16 +48,15 @@ static void *revfs_stage(struct revfs_bulk_read *bulk, size_t len)
 	return bulk->stage + bulk->staged - len;
 }
 
-/* A value that is too long for the stage goes straight out, after what is staged. */
+/* A value that is too long for the stage, or is in pieces, goes straight out, after what is staged. */
 static noinline int revfs_output_long(struct revfs_bulk_read *bulk, size_t len, size_t room)
 {
 	void __user *to = u64_to_user_ptr(bulk->arg.buf) + bulk->arg.used;
 
-	if (revfs_flush(bulk) || revfs_version_to_user(to, &bulk->version) ||
-	    clear_user(to + len, room - len))
+	if (revfs_flush(bulk) || clear_user(to + len, room - len))
 		return -EFAULT;
 	bulk->arg.used += room;
-	return 0;
+	return revfs_version_to_user(to, &bulk->version);
 }
 
 /* Most nodes have their neighbour's owner, so the last translation is kept. */
@@ -112,7 +111,8 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	size_t value_len = got > 0 ? bulk->version.len : 0;
 	size_t path_room = round_up(path_len + 1, 8), value_room = round_up(value_len, 8);
 	size_t head = sizeof(struct revfs_record) + path_room, size = head + value_room;
-	bool fits_stage = size <= sizeof(bulk->stage);
+	const char *value = value_len ? revfs_version_bytes(&bulk->version) : "";
+	bool fits_stage = value && size <= sizeof(bulk->stage);
 	struct revfs_record *record;
 	char *bytes;
 
@@ -140,7 +140,7 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 		return revfs_output_long(bulk, value_len, value_room);
 	if (value_len) {
 		*(u64 *)(bytes + size - 8) = 0;
-		revfs_version_to_buffer(bytes + head, &bulk->version);
+		memcpy(bytes + head, value, value_len);
 	}
 	return 0;
 }

@@ -66,7 +66,7 @@ static noinline void revfs_fail_value(struct revfs_reader *reader, unsigned int 
 }
 
 /* Add the text in ->version to the sample, and drop it. Text that does not fit is only counted. */
-static int revfs_add_text(struct revfs_reader *reader, u64 *words)
+static int revfs_add_text(struct revfs_reader *reader, unsigned int column, u64 *words)
 {
 	struct revfs_version *version = &reader->version;
 	u64 offset = reader->sample.size;
@@ -78,7 +78,11 @@ static int revfs_add_text(struct revfs_reader *reader, u64 *words)
 	if (reader->sample.size <= reader->size)
 		err = revfs_version_to_user(reader->buf + offset, version);
 	revfs_version_put(version);
-	return err;
+	if (likely(err != -ESTALE))
+		return err;
+	memset64(words, 0, 2);
+	revfs_fail_value(reader, column, err, false);
+	return 0;
 }
 
 static int revfs_read_text_file(struct revfs_reader *reader)
@@ -90,7 +94,7 @@ static int revfs_read_text_file(struct revfs_reader *reader)
 		  revfs_kind_of(file->node)->read(file, &reader->version);
 
 	if (!err)
-		return revfs_add_text(reader, words);
+		return revfs_add_text(reader, 0, words);
 	memset64(words, 0, 2);
 	revfs_fail_value(reader, 0, err, revfs_is_gone(file));
 	return 0;
@@ -113,7 +117,7 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 		if (err) {
 			memset64(words, 0, 2);
 			revfs_fail_value(reader, i, err, err == REVFS_FIELD_GONE);
-		} else if (revfs_add_text(reader, words)) {
+		} else if (revfs_add_text(reader, i, words)) {
 			return -EFAULT;
 		}
 	}

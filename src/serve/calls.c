@@ -155,6 +155,9 @@ int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *n
 		version->blob = question->value;
 		version->len = version->blob ? version->blob->len : 0;
 		question->value = NULL;
+		/* The server has paid for it, and the reader may keep it for ever. */
+		revfs_version_unshare(version);
+		revfs_blob_abandon(version->blob);
 	}
 	revfs_question_put(question);
 	return ret;

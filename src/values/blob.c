@@ -3,6 +3,7 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/revfs.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -62,17 +63,44 @@ int revfs_version_set(struct revfs_version *version, const void *data, size_t le
 	return 0;
 }
 
-/* Like copy_to_iter(), from the bytes of @blob at @pos. */
-size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
-			  struct iov_iter *to)
+/*
+ * Give a reader a copy of a flat blob that another task has paid for. Only a table can be
+ * taken from its readers, and they could otherwise keep any number of old versions. If the
+ * reader has no memory even for this, it is about to be killed.
+ */
+void revfs_version_unshare(struct revfs_version *version)
+{
+	struct revfs_blob *copy;
+
+	if (version->len <= REVFS_SMALL_VALUE || version->blob->height)
+		return;
+	copy = revfs_blob_alloc(version->len);
+	if (!copy)
+		return;
+	memcpy(copy->data, version->blob->data, version->len);
+	revfs_blob_put(version->blob);
+	version->blob = copy;
+}
+
+/*
+ * Like copy_to_iter(), from the bytes of @blob at @pos. Gives -ESTALE if the blob has been
+ * evicted before the first byte. It may be NULL if @len is 0.
+ */
+ssize_t revfs_blob_to_iter(struct revfs_blob *blob, size_t pos, size_t len, struct iov_iter *to)
 {
 	size_t done = 0;
 
-	while (done < len) {
-		size_t step = len - done, copied;
-		const char *bytes = revfs_blob_span(blob, pos + done, &step);
+	if (len && !blob->height)
+		return copy_to_iter(blob->data + pos, len, to);
+	while (done < len && iov_iter_count(to)) {
+		size_t offset = offset_in_page(pos + done), copied;
+		size_t step = min_t(size_t, len - done, PAGE_SIZE - offset);
+		struct page *page = revfs_table_get_page(blob, pos + done);
 
-		copied = copy_to_iter(bytes, step, to);
+		if (!page)
+			return done ? done : -ESTALE;
+		copied = copy_to_iter(page_address(page) + offset, step, to);
+		put_page(page);
 		done += copied;
 		if (copied < step)
 			break;
@@ -100,16 +128,23 @@ int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t
 	return 0;
 }
 
+/* Returns 0, -EFAULT, or -ESTALE if the version has been evicted. */
 int revfs_version_to_user(void __user *to, const struct revfs_version *version)
 {
-	if (!version->blob)
-		return copy_to_user(to, version->small, version->len) ? -EFAULT : 0;
-	for (size_t pos = 0, step; pos < version->len; pos += step) {
-		const char *bytes;
+	const char *bytes = revfs_version_bytes(version);
 
-		step = version->len - pos;
-		bytes = revfs_blob_span(version->blob, pos, &step);
-		if (copy_to_user(to + pos, bytes, step))
+	if (bytes)
+		return copy_to_user(to, bytes, version->len) ? -EFAULT : 0;
+	for (size_t pos = 0; pos < version->len; pos += PAGE_SIZE) {
+		struct page *page = revfs_table_get_page(version->blob, pos);
+		size_t left;
+
+		if (!page)
+			return -ESTALE;
+		left = copy_to_user(to + pos, page_address(page),
+				    min_t(size_t, version->len - pos, PAGE_SIZE));
+		put_page(page);
+		if (left)
 			return -EFAULT;
 		cond_resched();
 	}

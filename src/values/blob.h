@@ -4,6 +4,7 @@
 #define _REVFS_BLOB_H
 
 #include <linux/refcount.h>
+#include <linux/spinlock.h>
 #include <linux/string.h>
 
 struct iov_iter;
@@ -12,7 +13,8 @@ struct seq_file;
 /*
  * A blob is flat, with its bytes in ->data, or it is a table of pages, which
  * only a large stored value has (see pages.c). While anyone else holds a
- * reference, the bytes below ->len do not change, so readers need no lock.
+ * reference, the bytes below ->len do not change. But a table that only readers
+ * hold can lose its pages (see evict.c), so they use revfs_blob_to_iter().
  */
 struct revfs_blob {
 	union {
@@ -21,8 +23,25 @@ struct revfs_blob {
 	};
 	refcount_t ref;
 	u32 len;			/* an append raises it */
-	char data[];
+	char data[] __aligned(sizeof(long));
 };
+
+#define REVFS_TABLE_SHIFT	4
+#define REVFS_TABLE_SLOTS	BIT(REVFS_TABLE_SHIFT)
+
+/* The ->data of a blob that is a table. Only a version's top table uses more than the slots. */
+struct revfs_table {
+	void *slots[REVFS_TABLE_SLOTS];
+	struct list_head lru;
+	spinlock_t lock;		/* @evicted, and a reader's use of the slots */
+	bool abandoned;			/* it has been put on the LRU */
+	bool evicted;			/* what the slots point to has been given back */
+};
+
+static inline struct revfs_table *revfs_table_of(const struct revfs_blob *blob)
+{
+	return (struct revfs_table *)blob->data;
+}
 
 /* A value up to this long is copied, which spares its readers a count that they would share. */
 #define REVFS_SMALL_VALUE	128
@@ -44,8 +63,16 @@ void revfs_blob_put(struct revfs_blob *blob);
 int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t size);
 int revfs_version_to_user(void __user *to, const struct revfs_version *version);
 int revfs_version_set(struct revfs_version *version, const void *data, size_t len);
-size_t revfs_blob_to_iter(const struct revfs_blob *blob, size_t pos, size_t len,
-			  struct iov_iter *to);
+void revfs_version_unshare(struct revfs_version *version);
+ssize_t revfs_blob_to_iter(struct revfs_blob *blob, size_t pos, size_t len, struct iov_iter *to);
+
+/* evict.c */
+int revfs_blobs_init(void);
+void revfs_blobs_exit(void);
+struct revfs_blob *revfs_table_alloc(unsigned int height, size_t len);
+void revfs_table_free(struct revfs_blob *blob);
+void revfs_blob_abandon(struct revfs_blob *blob);
+struct page *revfs_table_get_page(struct revfs_blob *blob, size_t pos);
 
 /* pages.c */
 
@@ -58,7 +85,7 @@ struct revfs_edit {
 	size_t len;
 };
 
-void revfs_table_free(struct revfs_blob *table);
+struct page *revfs_table_page(const struct revfs_blob *table, size_t pos);
 const char *revfs_blob_span(const struct revfs_blob *blob, size_t pos, size_t *len);
 void revfs_blob_copy(char *to, const struct revfs_blob *blob, size_t pos, size_t len);
 char *revfs_blob_room(struct revfs_blob *blob, size_t pos, size_t len);
@@ -80,12 +107,12 @@ static __always_inline void revfs_version_copy(struct revfs_version *to,
 		memcpy(to->small, from->small, from->len);
 }
 
-static __always_inline void revfs_version_to_buffer(char *to, const struct revfs_version *version)
+/* The version's bytes if they are in one piece, or else NULL. */
+static __always_inline const char *revfs_version_bytes(const struct revfs_version *version)
 {
-	if (version->blob)
-		revfs_blob_copy(to, version->blob, 0, version->len);
-	else
-		memcpy(to, version->small, version->len);
+	if (likely(!version->blob))
+		return version->small;
+	return version->blob->height ? NULL : version->blob->data;
 }
 
 static inline void revfs_version_put(struct revfs_version *version)

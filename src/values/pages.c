@@ -17,9 +17,6 @@
 
 #include "values/blob.h"
 
-#define REVFS_TABLE_SHIFT	4
-#define REVFS_TABLE_SLOTS	BIT(REVFS_TABLE_SHIFT)
-
 /* The longest stored value that is a flat blob. */
 #define REVFS_FLAT_MAX		(PAGE_SIZE - sizeof(struct revfs_blob))
 
@@ -32,7 +29,7 @@ struct revfs_build {
 
 static void **revfs_slots(const struct revfs_blob *table)
 {
-	return (void **)table->data;
+	return revfs_table_of(table)->slots;
 }
 
 /* Each slot of a table of @height covers 1 << this many bytes. */
@@ -68,30 +65,21 @@ static struct page *revfs_page_at(const struct revfs_blob *table, size_t pos, bo
 	return page;
 }
 
-/* The recursion through revfs_blob_put() is five levels deep for a value of 1 GiB. */
-void revfs_table_free(struct revfs_blob *table)
+/* The page that holds byte @pos, which for a hole is the zero page. */
+struct page *revfs_table_page(const struct revfs_blob *table, size_t pos)
 {
-	for (int i = 0; i < REVFS_TABLE_SLOTS; i++) {
-		void *slot = revfs_slots(table)[i];
+	bool shared;
 
-		if (table->height > 1)
-			revfs_blob_put(slot);
-		else if (slot)
-			put_page(slot);
-	}
-	kfree(table);
+	return revfs_page_at(table, pos, &shared) ?: ZERO_PAGE(0);
 }
 
 /* The address of byte @pos. Lowers *@len to the number of bytes that follow it in one piece. */
 const char *revfs_blob_span(const struct revfs_blob *blob, size_t pos, size_t *len)
 {
-	bool shared;
-
 	if (!blob->height)
 		return blob->data + pos;
 	*len = min_t(size_t, *len, PAGE_SIZE - offset_in_page(pos));
-	return page_address(revfs_page_at(blob, pos, &shared) ?: ZERO_PAGE(0)) +
-	       offset_in_page(pos);
+	return page_address(revfs_table_page(blob, pos)) + offset_in_page(pos);
 }
 
 void revfs_blob_copy(char *to, const struct revfs_blob *blob, size_t pos, size_t len)
@@ -195,7 +183,8 @@ static void *revfs_build_slot(const struct revfs_build *build, void *old, unsign
 			get_page(old);
 			return old;
 		}
-		if (table->height == height - 1) {
+		/* Never the top table, which eviction would empty under the new version. */
+		if (table->height == height - 1 && table != edit->base) {
 			refcount_inc(&table->ref);
 			return table;
 		}
@@ -210,15 +199,10 @@ static struct revfs_blob *revfs_build_table(const struct revfs_build *build,
 					    struct revfs_blob *old, unsigned int height,
 					    size_t start)
 {
-	struct revfs_blob *table;
+	struct revfs_blob *table = revfs_table_alloc(height, build->edit->len);
 
-	table = kzalloc(struct_size(table, data, REVFS_TABLE_SLOTS * sizeof(void *)),
-			GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!table)
 		return ERR_PTR(-ENOMEM);
-	table->height = height;
-	refcount_set(&table->ref, 1);
-	table->len = build->edit->len;
 	for (int i = 0; i < REVFS_TABLE_SLOTS && start < build->edit->len; i++) {
 		void *slot = i ? NULL : old;
 

@@ -7,7 +7,8 @@
  * half done, such as an append, goes into the present blob instead.
  *
  * Readers copy a small value under RCU and write nothing. They take a reference
- * to a large one under node->lock, so it is freed as soon as its last user is done.
+ * to a large one under node->lock, so it is freed as soon as its last user is done,
+ * or sooner if its writer runs short of memory; see evict.c.
  */
 #include <linux/slab.h>
 
@@ -57,6 +58,7 @@ static noinline void revfs_stored_read_locked(struct revfs_stored *stored,
 		revfs_take_small(version, blob);
 	}
 	spin_unlock(&stored->node.lock);
+	revfs_version_unshare(version);
 }
 
 /* Take the present version, with the epoch that it belongs to. */
@@ -90,11 +92,14 @@ static void revfs_small_blob_free(struct rcu_head *rcu)
 /* @blob, which may be NULL, is no longer the stored value. */
 static void revfs_stored_retire(struct revfs_blob *blob)
 {
-	if (blob && revfs_is_small(blob->len))
+	if (blob && revfs_is_small(blob->len)) {
 		revfs_defer(&blob->rcu, revfs_small_blob_free,
 			    sizeof(*blob) + revfs_blob_capacity(blob->len));
-	else
-		revfs_blob_put(blob);
+		return;
+	}
+	if (blob && refcount_read(&blob->ref) > 1)
+		revfs_blob_abandon(blob);
+	revfs_blob_put(blob);
 }
 
 /* Make @blob the value, or take note that it has been changed in place. */

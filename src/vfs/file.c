@@ -26,6 +26,7 @@ struct revfs_open *revfs_open_alloc(struct inode *inode)
 
 	if (open) {
 		open->charged = charged;
+		open->next_pos = 0;
 		spin_lock_init(&open->snapshot.lock);
 	}
 	return open;
@@ -70,6 +71,16 @@ int revfs_fop_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
+/* Serve a read from the @len bytes of @blob at @pos, and drop the caller's reference. */
+ssize_t revfs_serve_blob(struct kiocb *iocb, struct iov_iter *to, struct revfs_blob *blob,
+			 size_t pos, size_t len)
+{
+	ssize_t copied = revfs_blob_to_iter(blob, pos, len, to);
+
+	revfs_blob_put(blob);
+	return copied < 0 ? copied : revfs_read_result(iocb, len, copied);
+}
+
 static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
@@ -82,16 +93,15 @@ static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 		return -ENODEV;
 	if (!iov_iter_count(to))
 		return 0;
-	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
-		changes = revfs_changes(node);
-		err = revfs_kind_of(node)->read(&open->file, &version);
-		/* Even after an error, or a poller would spin on a change it cannot read. */
-		WRITE_ONCE(open->file.changes, changes);
-		if (err)
-			return err;
-		revfs_snapshot_set(&open->snapshot, &version);
-	}
-	return revfs_serve(iocb, to, &version);
+	if (revfs_continue(open, iocb, &version))
+		return revfs_serve(iocb, to, open, &version);
+	changes = revfs_changes(node);
+	err = revfs_kind_of(node)->read(&open->file, &version);
+	/* Even after an error, or a poller would spin on a change it cannot read. */
+	WRITE_ONCE(open->file.changes, changes);
+	if (err)
+		return err;
+	return revfs_serve_anew(iocb, to, open, &version);
 }
 
 /* All @len bytes of a write, with a NUL after them, for kvfree(). */

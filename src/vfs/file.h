@@ -34,10 +34,8 @@ struct revfs_stored_open {
 struct revfs_open {
 	struct revfs_file file;
 	struct revfs_snapshot snapshot;
-	union {
-		struct revfs_stored_open stored;
-		unsigned long next_pos;	/* in a view: where the last read of text ended */
-	};
+	unsigned long next_pos;		/* where a read has to begin to get that version; or 0 */
+	struct revfs_stored_open stored;
 	bool charged;			/* constant: to its opener's cgroup, so it is no spare */
 };
 
@@ -126,6 +124,17 @@ static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 	return taken;
 }
 
+/*
+ * A read that goes on where the last one ended gets the same version, so that a pass over
+ * the file is whole. For any other this is false, and the caller takes the present one.
+ */
+static __always_inline bool revfs_continue(struct revfs_open *open, const struct kiocb *iocb,
+					   struct revfs_version *version)
+{
+	return iocb->ki_pos && iocb->ki_pos == READ_ONCE(open->next_pos) &&
+	       revfs_snapshot_get(&open->snapshot, version);
+}
+
 /* How many of @len bytes at the position lie inside a binary file. One of size 0 has no end. */
 static inline size_t revfs_clip(const struct kiocb *iocb, loff_t size, size_t len)
 {
@@ -139,20 +148,34 @@ static inline ssize_t revfs_read_result(struct kiocb *iocb, size_t len, size_t c
 	return copied ?: len ? -EFAULT : 0;
 }
 
+ssize_t revfs_serve_blob(struct kiocb *iocb, struct iov_iter *to, struct revfs_blob *blob,
+			 size_t pos, size_t len);
+
 /* Serve a read, which is not empty, from @version, and drop the caller's reference to it. */
 static __always_inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *to,
-					   struct revfs_version *version)
+					   struct revfs_open *open, struct revfs_version *version)
 {
-	size_t pos = min_t(u64, iocb->ki_pos, version->len), len = version->len - pos, copied;
+	size_t pos = min_t(u64, iocb->ki_pos, version->len), len = version->len - pos;
+	ssize_t ret;
 
-	if (unlikely(version->blob)) {
-		copied = revfs_blob_to_iter(version->blob, pos, len, to);
-		revfs_blob_put(version->blob);
-	} else {
-		/* The range is inside ->small, so the costly usercopy check has nothing to find. */
-		copied = _copy_to_iter(version->small + pos, len, to);
-	}
-	return revfs_read_result(iocb, len, copied);
+	/* The range is inside ->small, so the costly usercopy check has nothing to find. */
+	if (likely(!version->blob))
+		ret = revfs_read_result(iocb, len, _copy_to_iter(version->small + pos, len, to));
+	else
+		ret = revfs_serve_blob(iocb, to, version->blob, pos, len);
+	if (ret > 0)
+		WRITE_ONCE(open->next_pos, iocb->ki_pos);
+	return ret;
+}
+
+/* Likewise, for a version that has just been taken, and that the next read may continue. */
+static __always_inline ssize_t revfs_serve_anew(struct kiocb *iocb, struct iov_iter *to,
+						struct revfs_open *open,
+						struct revfs_version *version)
+{
+	WRITE_ONCE(open->next_pos, 0);
+	revfs_snapshot_set(&open->snapshot, version);
+	return revfs_serve(iocb, to, open, version);
 }
 
 /* file.c */

@@ -141,7 +141,7 @@ static noinline ssize_t revfs_read_appended(struct kiocb *iocb, struct iov_iter 
 	}
 	revfs_snapshot_set(&open->snapshot, &present);
 	WRITE_ONCE(open->file.changes, changes);
-	return revfs_serve(iocb, to, &present);
+	return revfs_serve(iocb, to, open, &present);
 }
 
 /* A fake file fails only in views. */
@@ -167,13 +167,12 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	}
 	if (unlikely(revfs_is_truncating(open)) || !iov_iter_count(to))
 		return 0;
-	if (!iocb->ki_pos || !revfs_snapshot_get(&open->snapshot, &version)) {
+	if (!revfs_continue(open, iocb, &version)) {
 		WRITE_ONCE(open->file.changes, changes);
 		revfs_stored_read(node, &version);
-		revfs_snapshot_set(&open->snapshot, &version);
-		return revfs_serve(iocb, to, &version);
+		return revfs_serve_anew(iocb, to, open, &version);
 	}
-	ret = revfs_serve(iocb, to, &version);
+	ret = revfs_serve(iocb, to, open, &version);
 	if (iocb->ki_pos < version.len || !iov_iter_count(to) ||
 	    iocb->ki_pos >= i_size_read(file_inode(iocb->ki_filp)))
 		return ret;

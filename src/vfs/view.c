@@ -23,7 +23,6 @@ static int revfs_view_open(struct inode *inode, struct file *filp)
 		return -ENOMEM;
 	/* Until its first read, an attribute polls as changed. */
 	open->file.changes -= REVFS_CHANGE_STEP;
-	open->next_pos = 0;
 	filp->private_data = open;
 	/*
 	 * A server may take the file at any time. A call that waited for it under
@@ -47,7 +46,6 @@ static noinline ssize_t revfs_view_read_binary(struct kiocb *iocb, struct iov_it
 	size_t len = revfs_view_clip(iocb, min_t(size_t, iov_iter_count(to), REVFS_VIEW_IO_MAX));
 	int ret = revfs_chosen_error(node, REVFS_READS) ?: REVFS_NOT_SERVED;
 	struct revfs_version version;
-	size_t copied;
 
 	if (!len)
 		return 0;
@@ -57,19 +55,7 @@ static noinline ssize_t revfs_view_read_binary(struct kiocb *iocb, struct iov_it
 		return revfs_region_read(node, &iocb->ki_pos, len, to);
 	if (ret)
 		return ret;
-	copied = revfs_blob_to_iter(version.blob, 0, version.len, to);
-	revfs_version_put(&version);
-	return revfs_read_result(iocb, version.len, copied);
-}
-
-static __always_inline ssize_t revfs_view_serve(struct kiocb *iocb, struct iov_iter *to,
-						struct revfs_open *open,
-						struct revfs_version *version)
-{
-	ssize_t ret = revfs_serve(iocb, to, version);
-
-	WRITE_ONCE(open->next_pos, iocb->ki_pos);
-	return ret;
+	return revfs_serve_blob(iocb, to, version.blob, 0, version.len);
 }
 
 /* Take a new version of a text file. */
@@ -103,11 +89,9 @@ static __always_inline ssize_t revfs_view_read_anew(struct kiocb *iocb, struct i
 	      revfs_view_take(iocb, to, node, &version);
 	if (unlikely(ret))
 		return ret;
-	revfs_snapshot_set(&open->snapshot, &version);
-	return revfs_view_serve(iocb, to, open, &version);
+	return revfs_serve_anew(iocb, to, open, &version);
 }
 
-/* A read that goes on where the last one ended has the same version. Any other takes a new one. */
 static ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
@@ -124,9 +108,8 @@ static ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
 			revfs_file_catch_up(&open->file);
 		return 0;
 	}
-	if (iocb->ki_pos && iocb->ki_pos == READ_ONCE(open->next_pos) &&
-	    revfs_snapshot_get(&open->snapshot, &version))
-		return revfs_view_serve(iocb, to, open, &version);
+	if (revfs_continue(open, iocb, &version))
+		return revfs_serve(iocb, to, open, &version);
 	do {
 		form = revfs_fake_form(node);
 		ret = revfs_view_read_anew(iocb, to, open, form);
