@@ -46,6 +46,14 @@ static long change_names(const char *path, const char *other, int which)
 	}
 }
 
+/* A view tells where such a file has its data, by lseek() and by st_blocks. sysfs does not. */
+static bool is_binary(int fd)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && st.st_size != 4096;
+}
+
 static long apply(struct side *side, const struct operation *op)
 {
 	struct iovec halves[] = {
@@ -72,21 +80,21 @@ static long apply(struct side *side, const struct operation *op)
 	case WRITEV:
 		return writev(*fd, halves, ARRAY_SIZE(halves));
 	case SEEK:
-		return lseek(*fd, op->pos - 2, op->len % 5);
+		return lseek(*fd, op->pos - 2, op->len % (is_binary(*fd) ? SEEK_DATA : 5));
 	case TRUNCATE:
 		return ftruncate(*fd, op->pos);
 	case STAT:
 		if (fstat(*fd, &st))
 			return -1;
 		return sprintf(side->got, "%o %jd %jd %ju", st.st_mode, (intmax_t)st.st_size,
-			       (intmax_t)st.st_blocks, (uintmax_t)st.st_nlink);
+			       is_binary(*fd) ? 0 : (intmax_t)st.st_blocks, (uintmax_t)st.st_nlink);
 	case POLL:
 		return poll_now(*fd);
 	case SYNC:
 		return fsync(*fd);
 	case MAP:
 		/* Whether a binary attribute can be mapped is up to its driver. */
-		if (fstat(*fd, &st) || st.st_size != 4096)
+		if (*fd < 0 || is_binary(*fd))
 			return 0;
 		return (long)mmap(NULL, 4096, PROT_READ, MAP_SHARED, *fd, 0);
 	default:

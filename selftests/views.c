@@ -155,24 +155,118 @@ TEST(a_read_of_a_binary_file_is_whole_and_can_be_spliced)
 	CHECK(read(ends[0], sink, 100) == 100 && *sink);
 }
 
-TEST(the_control_mount_finds_a_binary_files_holes)
+TEST(both_mounts_find_a_binary_files_holes)
 {
+	static const char *const paths[] = { "c/f", "v/f" };
 	const off_t size = 1LL << 39, word = (1LL << 38) + 8;
-	int fd;
 
 	mount_control();
-	make_binary("c/f", size);
+	FOR_EACH(path, paths) {
+		int fd;
+
+		context("%s", *path);
+		make_binary("c/f", size);
+		fd = OK(open(*path, O_RDWR));
+		FAILS(lseek(fd, 0, SEEK_DATA), ENXIO);
+		OK(pwrite(fd, "1", 1, word));
+		CHECK_EQ(lseek(fd, 5, SEEK_HOLE), 5);
+		CHECK_EQ(lseek(fd, 5, SEEK_DATA), word - 8);
+		CHECK_EQ(lseek(fd, 0, SEEK_CUR), word - 8);
+		CHECK_EQ(lseek(fd, word, SEEK_DATA), word);
+		CHECK_EQ(lseek(fd, word, SEEK_HOLE), word - 8 + 4096);
+		FAILS(lseek(fd, word + 4096, SEEK_DATA), ENXIO);
+		FAILS(lseek(fd, -1, SEEK_DATA), ENXIO);
+		OK(truncate("c/f", word + 1));
+		CHECK_EQ(lseek(fd, word, SEEK_HOLE), word + 1);
+		FAILS(lseek(fd, word + 1, SEEK_HOLE), ENXIO);
+	}
+}
+
+TEST(a_view_shows_holes_only_while_they_read_as_zeros)
+{
+	int fd, server;
+
+	mount_control();
+	make_binary("c/f", MIB);
+	fd = OK(open("v/f", O_RDONLY));
+	mark("c/f", "read_errno", "5");
+	CHECK_EQ(lseek(fd, 7, SEEK_DATA), 7);
+	mark("c/f", "read_errno", NULL);
+	server = open_server("c");
+	OK(try_serve(server, "c/f", REVFS_CALL_READ, 0));
+	CHECK_EQ(lseek(fd, 7, SEEK_HOLE), MIB);
+	OK(try_serve(server, "c/f", REVFS_CALL_WRITE, 0));
+	FAILS(lseek(fd, 7, SEEK_DATA), ENXIO);
+	OK(unlink("c/f"));
+	CHECK_EQ(lseek(fd, 7, SEEK_DATA), 7);
+}
+
+static void check_pages(const char *step, long pages)
+{
+	context("%s", step);
+	CHECK_EQ(stat_of("c/f").st_blocks, pages * 8);
+	CHECK_EQ(stat_of("v/f").st_blocks, pages * 8);
+}
+
+TEST(a_binary_files_blocks_leave_its_holes_out)
+{
+	mount_control();
+	put("c/f", "1");
+	mark("c/f", "binary", "1");
+	check_pages("marked", 1);
+	OK(truncate("c/f", 1LL << 40));
+	check_pages("grown", 1);
+	OK(pwrite(OK(open("c/f", O_WRONLY)), "xx", 2, MIB - 1));
+	check_pages("written on the control mount", 3);
+	OK(pwrite(OK(open("v/f", O_WRONLY)), "x", 1, 1LL << 39));
+	check_pages("written in the view", 4);
+	((char *)map_shared("v/f", MIB))[8192] = 'x';
+	check_pages("written through a mapping", 5);
+	OK(truncate("c/f", 10000));
+	check_pages("cut", 2);
+	mark("c/f", "binary", NULL);
+	CHECK_EQ(stat_of("c/f").st_blocks, 20);
+	CHECK_EQ(stat_of("v/f").st_blocks, 0);
+}
+
+TEST(a_refused_write_to_a_binary_file_takes_no_room)
+{
+	static char data[4 * 4096];
+	__u64 before;
+	int fd;
+
+	mount_at("c", "control,size=14k");
+	make_binary("c/f", MIB);
 	fd = OK(open("c/f", O_RDWR));
-	FAILS(lseek(fd, 0, SEEK_DATA), ENXIO);
-	OK(pwrite(fd, "1", 1, word));
-	CHECK_EQ(lseek(fd, 5, SEEK_HOLE), 5);
-	CHECK_EQ(lseek(fd, 5, SEEK_DATA), word - 8);
-	CHECK_EQ(lseek(fd, word, SEEK_DATA), word);
-	CHECK_EQ(lseek(fd, word, SEEK_HOLE), word - 8 + 4096);
-	FAILS(lseek(fd, word + 4096, SEEK_DATA), ENXIO);
-	OK(ftruncate(fd, word + 1));
-	CHECK_EQ(lseek(fd, word, SEEK_HOLE), word + 1);
-	FAILS(lseek(fd, word + 1, SEEK_HOLE), ENXIO);
+	OK(pwrite(fd, "kept", 4, 4096));
+	before = stats_of("c").bytes;
+	FAILS(pwrite(fd, memset(data, 1, sizeof(data)), sizeof(data), 0), ENOSPC);
+	CHECK_EQ(stats_of("c").bytes, before);
+	CHECK_EQ(stat_of("c/f").st_blocks, 8);
+	CHECK_EQ(pread(fd, data, 5, 4096), 5);
+	CHECK_STR(data, "kept");
+}
+
+TEST(a_write_in_a_view_obeys_max_value)
+{
+	mount_control();
+	put("c/f", "old\n");
+	make_binary("c/binary", MIB);
+	remount("c", "max_value=8");
+	FAILS(try_put("v/f", "123456789"), EFBIG);
+	/* The newline that would be added counts. */
+	FAILS(try_put("v/f", "12345678"), EFBIG);
+	FAILS(try_put("v/binary", "123456789"), EFBIG);
+	CHECK_STR(get("v/f"), "old\n");
+	put("v/f", "1234567\n");
+	put("v/binary", "12345678");
+	remount("c", "max_value=5000");
+	FAILS(write(OK(open("v/f", O_WRONLY)), fmt("%5001s", ""), 5001), EFBIG);
+	/* No server acts on a write that cannot be stored. */
+	remount("c", "max_value=8");
+	OK(try_serve(open_server("c"), "c/f", REVFS_CALL_WRITE, 0));
+	FAILS(try_put("v/f", "12345678"), EFBIG);
+	CHECK_STR(get("v/f"), "1234567\n");
 }
 
 TEST(a_binary_file_obeys_the_trees_limits)
@@ -351,6 +445,36 @@ TEST(scans_of_a_view_obey_its_marks_and_modes)
 	set_read(&control);
 	CHECK_EQ(control.sample->nr_failed, 0);
 	CHECK_EQ(bulk_find(bulk_scan("v", REVFS_BULK_VALUES, 4096), "failing")->error, EIO);
+}
+
+TEST(the_size_of_a_scan_follows_the_data_of_binary_files)
+{
+	static const char *const mounts[] = { "c", "v" };
+
+	mount_control();
+	make_binary("c/sparse", 16 * MIB);
+	OK(pwrite(OK(open("c/sparse", O_WRONLY)), "x", 1, MIB));
+	make_binary("c/empty", 64 << 10);
+	make_binary("c/config", 4096);
+	make_binary("c/dense", 3 * 4096);
+	OK(pwrite(OK(open("c/dense", O_WRONLY)), "xx", 2, 4095));
+	FOR_EACH(dir, mounts) {
+		struct records records = bulk_scan(*dir, REVFS_BULK_VALUES, 4096);
+		struct set set = set_open(*dir);
+		struct statx stat;
+
+		context("%s", *dir);
+		CHECK_EQ(bulk_find(records, "sparse")->error, EFBIG);
+		CHECK_EQ(bulk_find(records, "empty")->error, EFBIG);
+		CHECK_EQ(bulk_find(records, "config")->value_len, 4096);
+		CHECK_EQ(bulk_find(records, "dense")->value_len, 3 * 4096);
+		set_read(&set);
+		CHECK(set.sample->size < 5 * 4096);
+		CHECK_STR(set_show(&set, "sparse"), fmt("errno %d", EFBIG));
+		/* A walker must not take this for a file to leave out of its copy. */
+		OK(statx(AT_FDCWD, fmt("%s/sparse", *dir), 0, STATX_BASIC_STATS, &stat));
+		CHECK(!(stat.stx_attributes & STATX_ATTR_NODUMP));
+	}
 }
 
 TEST(the_tree_lasts_until_its_last_mount_goes)

@@ -40,8 +40,9 @@ struct revfs_kind {
 	/* The node has just been removed. Called under its directory's lock. */
 	void (*erased)(struct revfs_node *node);
 	/*
-	 * The last reference has gone. Must not sleep. If revfs_node_alloc() has failed,
-	 * this and ->free() find all the kind's own members zero.
+	 * The last reference has gone. Must not sleep, except for a fake file; see
+	 * revfs_region_free(). If revfs_node_alloc() has failed, this and ->free() find
+	 * all the kind's own members zero.
 	 */
 	void (*release)(struct revfs_node *node);
 	/* A grace period later: free the ->size() bytes that an RCU walk could still read. */

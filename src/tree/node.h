@@ -162,6 +162,7 @@ struct revfs_tree {
 	struct rb_root numbers;		/* numbers_lock: see numbers.c */
 	struct list_head observers;	/* rwsem */
 	struct revfs_quota nodes, bytes;
+	size_t max_value;		/* of an editable tree; remount may change it */
 
 	struct rw_semaphore rwsem ____cacheline_aligned_in_smp;	/* see above */
 

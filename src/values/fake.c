@@ -6,7 +6,6 @@
 #include "serve/serve.h"
 #include "values/fake.h"
 
-/* A scan gives EFBIG for a larger binary file, which it would have to copy whole. */
 #define REVFS_REGION_SCAN_MAX	SZ_16M
 
 /* revfs_stored_alloc() sets up the rest. */
@@ -30,15 +29,22 @@ static struct revfs_blob *revfs_blob_from_kvecs(const struct kvec *kvecs, int co
 	return revfs_blob_from_iter(&from, len);
 }
 
-/* A driver's show() ends a value with a newline, and its store() stops at a NUL. */
+/*
+ * How much of a view's write of text is stored, before a newline is added. A driver's
+ * store() stops at a NUL, and its show() ends the value with one newline.
+ */
+size_t revfs_line_len(const char *buf, size_t len)
+{
+	len = strnlen(buf, len);
+	return len && buf[len - 1] == '\n' ? len - 1 : len;
+}
+
 static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len)
 {
-	struct kvec line[] = { { (void *)buf, strnlen(buf, len) }, { "\n", 1 } };
+	struct kvec line[] = { { (void *)buf, revfs_line_len(buf, len) }, { "\n", 1 } };
 	struct revfs_blob *data;
 	int err;
 
-	if (line[0].iov_len && buf[line[0].iov_len - 1] == '\n')
-		line[0].iov_len--;
 	data = revfs_blob_from_kvecs(line, ARRAY_SIZE(line), line[0].iov_len + 1);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
@@ -171,6 +177,17 @@ static int revfs_view_refusal(const struct revfs_node *node)
 	       revfs_is_served(node, REVFS_READS) ? -EAGAIN : 0;
 }
 
+/*
+ * The largest size at which a scan takes this binary file. A scan copies the holes too, and
+ * they cost the tree nothing, so without a bound a few empty files could use up all memory.
+ */
+static size_t revfs_region_scan_limit(const struct revfs_node *node)
+{
+	u64 data = (u64)revfs_as_fake(node)->region.nr_pages << PAGE_SHIFT;
+
+	return clamp_t(u64, 2 * data, PAGE_SIZE, REVFS_REGION_SCAN_MAX);
+}
+
 /* The whole value, for a scan. */
 static int revfs_fake_read(struct revfs_file *file, struct revfs_version *version)
 {
@@ -182,7 +199,7 @@ static int revfs_fake_read(struct revfs_file *file, struct revfs_version *versio
 	revfs_lock_value(node);
 	revfs_stored_read(node, version);
 	if (revfs_as_fake(node)->region.size) {
-		version->blob = revfs_region_to_blob(node, REVFS_REGION_SCAN_MAX);
+		version->blob = revfs_region_to_blob(node, revfs_region_scan_limit(node));
 		version->len = revfs_as_fake(node)->region.size;
 		err = PTR_ERR_OR_ZERO(version->blob);
 	}

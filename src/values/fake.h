@@ -19,6 +19,7 @@
 /* The bytes of a binary file; see region.c. Under the file's mutex. */
 struct revfs_region {
 	struct xarray pages;		/* an empty slot reads as zeros */
+	unsigned long nr_pages;		/* stat reads it without the mutex */
 	loff_t size;			/* written under node.lock too */
 	bool mapped;			/* a page may be mapped somewhere */
 	bool holes_mapped;		/* and so may the zero page, for an empty slot */
@@ -79,6 +80,12 @@ static inline bool revfs_is_served(const struct revfs_node *node, int direction)
 	return READ_ONCE(revfs_as_fake(node)->services[direction]);
 }
 
+/* For stat: the 512-byte blocks that a binary file's data takes, without its holes. */
+static inline blkcnt_t revfs_region_blocks(const struct revfs_node *node)
+{
+	return (blkcnt_t)READ_ONCE(revfs_as_fake(node)->region.nr_pages) * (PAGE_SIZE / 512);
+}
+
 /* A plain stored value has one mount, so i_rwsem is all that its writers need. */
 static inline void revfs_lock_value(struct revfs_node *node)
 {
@@ -94,12 +101,13 @@ static inline void revfs_unlock_value(struct revfs_node *node)
 
 /* fake.c */
 struct revfs_node *revfs_fake_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
+size_t revfs_line_len(const char *buf, size_t len);
 int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_t pos,
 		     struct revfs_observer *origin);
 int revfs_fake_make_binary(struct revfs_node *node);
 int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
 
-/* region.c. The caller holds the mutex, except for the last three. */
+/* region.c. The caller holds the mutex, except for the last four. */
 int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		      size_t len);
 void revfs_region_cut(struct revfs_node *node, loff_t size);
@@ -107,7 +115,7 @@ void revfs_region_copy(struct revfs_node *node, char *to, loff_t pos, size_t len
 int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		       bool replace);
 void revfs_region_resize(struct revfs_node *node, loff_t size, bool replace);
-loff_t revfs_region_seek(struct revfs_node *node, loff_t pos, int whence);
+int revfs_region_seek(struct revfs_node *node, loff_t *pos, int *whence);
 ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, struct iov_iter *to);
 vm_fault_t revfs_region_fault(struct revfs_node *node, struct vm_fault *vmf);
 void revfs_region_free(struct revfs_node *node);

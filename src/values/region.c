@@ -43,30 +43,61 @@ static void revfs_region_unmap(struct revfs_node *node)
 /* The page with this index, made if need be; or an ERR_PTR. */
 static struct page *revfs_region_page(struct revfs_node *node, pgoff_t index)
 {
-	struct xarray *pages = &revfs_region_of(node)->pages;
-	struct page *page = xa_load(pages, index);
+	struct revfs_region *region = revfs_region_of(node);
+	struct page *page = xa_load(&region->pages, index);
 	int err;
 
 	if (page)
 		return page;
-	if (revfs_region_of(node)->holes_mapped)
+	if (region->holes_mapped)
 		revfs_region_unmap(node);
 	err = revfs_charge_bytes(revfs_tree_of(node), PAGE_SIZE);
 	if (err)
 		return ERR_PTR(err);
 	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
-	if (page && !xa_insert(pages, index, page, GFP_KERNEL_ACCOUNT))
+	if (page && !xa_insert(&region->pages, index, page, GFP_KERNEL_ACCOUNT)) {
+		WRITE_ONCE(region->nr_pages, region->nr_pages + 1);
 		return page;
+	}
 	if (page)
 		put_page(page);
 	revfs_uncharge_bytes(revfs_tree_of(node), PAGE_SIZE);
 	return ERR_PTR(-ENOMEM);
 }
 
+/* Free a page that is mapped nowhere. Callers may have millions to free, so this reschedules. */
 static void revfs_region_drop(struct revfs_node *node, pgoff_t index)
 {
-	put_page(xa_erase(&revfs_as_fake(node)->region.pages, index));
+	struct revfs_region *region = &revfs_as_fake(node)->region;
+
+	put_page(xa_erase(&region->pages, index));
+	WRITE_ONCE(region->nr_pages, region->nr_pages - 1);
 	revfs_uncharge_bytes(revfs_tree_of(node), PAGE_SIZE);
+	cond_resched();
+}
+
+/* Show stat a new number of pages. A change of the file's bytes or size does that by itself. */
+static void revfs_region_show_blocks(struct revfs_node *node)
+{
+	spin_lock(&node->lock);
+	revfs_refresh(node);
+	spin_unlock(&node->lock);
+}
+
+/* Free the pages from @first to @last that hold only zeros. */
+static void revfs_region_trim(struct revfs_node *node, pgoff_t first, pgoff_t last)
+{
+	unsigned long index;
+	struct page *page;
+
+	/* Or a store through a mapping could land in a page that has been found empty. */
+	revfs_region_unmap(node);
+	xa_for_each_range(&revfs_region_of(node)->pages, index, page, first, last) {
+		if (!memchr_inv(page_address(page), 0, PAGE_SIZE))
+			revfs_region_drop(node, index);
+		cond_resched();
+	}
+	revfs_region_show_blocks(node);
 }
 
 /* Make bytes @start to @end zeros, and free the pages that have no others. */
@@ -89,7 +120,6 @@ static void revfs_region_clear(struct revfs_node *node, loff_t start, loff_t end
 		}
 		revfs_region_unmap(node);
 		revfs_region_drop(node, index);
-		cond_resched();
 	}
 }
 
@@ -138,7 +168,7 @@ int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, lo
 			continue;
 		page = revfs_region_page(node, (pos + done) >> PAGE_SHIFT);
 		if (IS_ERR(page)) {
-			revfs_region_cut(node, region->size);
+			revfs_region_trim(node, pos >> PAGE_SHIFT, (pos + done) >> PAGE_SHIFT);
 			return PTR_ERR(page);
 		}
 	}
@@ -218,7 +248,7 @@ ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, stru
 }
 
 /* SEEK_DATA or SEEK_HOLE, from a position inside the region. */
-loff_t revfs_region_seek(struct revfs_node *node, loff_t pos, int whence)
+static loff_t revfs_region_find(struct revfs_node *node, loff_t pos, int whence)
 {
 	struct revfs_region *region = revfs_region_of(node);
 	unsigned long index = pos >> PAGE_SHIFT;
@@ -233,10 +263,28 @@ loff_t revfs_region_seek(struct revfs_node *node, loff_t pos, int whence)
 	return max((loff_t)index << PAGE_SHIFT, pos);
 }
 
+/*
+ * Turn a SEEK_DATA or SEEK_HOLE inside a binary file into a SEEK_SET, for the VFS's helpers
+ * to carry out. Any other seek stays as it is. Returns 0 or -ENXIO.
+ */
+int revfs_region_seek(struct revfs_node *node, loff_t *pos, int *whence)
+{
+	if (*whence != SEEK_DATA && *whence != SEEK_HOLE)
+		return 0;
+	revfs_lock_value(node);
+	if (*pos >= 0 && *pos < revfs_region_of(node)->size) {
+		*pos = revfs_region_find(node, *pos, *whence);
+		*whence = SEEK_SET;
+	}
+	revfs_unlock_value(node);
+	return *pos < 0 ? -ENXIO : 0;
+}
+
 /* A mapping that can never write gets the zero page for a hole, so readers cannot fill the tree. */
 static struct page *revfs_page_to_map(struct revfs_node *node, struct vm_fault *vmf)
 {
 	struct revfs_region *region = revfs_region_of(node);
+	unsigned long nr_pages = region->nr_pages;
 	struct page *page;
 
 	if (vmf->pgoff >= DIV_ROUND_UP_ULL(region->size, PAGE_SIZE))
@@ -245,6 +293,8 @@ static struct page *revfs_page_to_map(struct revfs_node *node, struct vm_fault *
 		page = revfs_region_page(node, vmf->pgoff);
 	else
 		page = xa_load(&region->pages, vmf->pgoff);
+	if (region->nr_pages != nr_pages)
+		revfs_region_show_blocks(node);
 	region->mapped = true;
 	region->holes_mapped |= !page;
 	return page ?: ZERO_PAGE(vmf->address);
@@ -265,13 +315,18 @@ vm_fault_t revfs_region_fault(struct revfs_node *node, struct vm_fault *vmf)
 	return ret;
 }
 
-/* The node has no references left, and so no mappings. */
+/*
+ * The node has no references left, and so no mappings. This sleeps, which a provider's
+ * revfs_put() must not; but no provider can hold a fake file. A worker would give the
+ * memory back late, and a cgroup that removes one large file to make another could run out.
+ */
 void revfs_region_free(struct revfs_node *node)
 {
 	struct xarray *pages = &revfs_as_fake(node)->region.pages;
 	unsigned long index;
 	struct page *page;
 
+	might_sleep();
 	/* A node whose allocation has failed has not set up the array's lock. */
 	if (xa_empty(pages))
 		return;

@@ -69,7 +69,7 @@ static int revfs_get_stats(struct revfs_super *super, void __user *arg, size_t s
 		.negatives = percpu_counter_sum_positive(&super->nr_negative),
 		.max_nodes = READ_ONCE(tree->nodes.limit),
 		.max_bytes = READ_ONCE(tree->bytes.limit),
-		.max_value = READ_ONCE(super->max_value),
+		.max_value = READ_ONCE(super->tree->max_value),
 		.max_negatives = READ_ONCE(super->max_negative),
 	};
 	size_t known = min(size, sizeof(stats));

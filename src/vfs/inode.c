@@ -46,10 +46,11 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	revfs_stat(node, &stat);
 	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
 	blocks = DIV_ROUND_UP_ULL(stat.size, 512);
-	/* A view says what sysfs would. */
-	if (unlikely(revfs_super_of(inode->i_sb)->type == REVFS_MOUNT_VIEW)) {
-		if (!revfs_is_binary(node))
-			stat.size = S_ISREG(stat.mode) ? PAGE_SIZE : 0;
+	if (unlikely(revfs_is_binary(node))) {
+		blocks = revfs_region_blocks(node);
+	} else if (unlikely(revfs_super_of(inode->i_sb)->type == REVFS_MOUNT_VIEW)) {
+		/* A view says what sysfs would. */
+		stat.size = S_ISREG(stat.mode) ? PAGE_SIZE : 0;
 		blocks = 0;
 	}
 	/* Walkers on every CPU read this cache line, and most changes leave it as it is. */

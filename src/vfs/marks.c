@@ -71,7 +71,7 @@ static int revfs_set_fault(struct revfs_node *node, const char *name, const void
 static int revfs_set_binary_mark(struct dentry *dentry, const void *value, size_t size, int flags)
 {
 	struct revfs_node *node = revfs_node_of(d_inode(dentry));
-	size_t max_value = READ_ONCE(revfs_super_of(dentry->d_sb)->max_value);
+	size_t max_value = READ_ONCE(revfs_tree_of(node)->max_value);
 	int err;
 
 	/* A conversion ends the value's epoch, which would cancel a deferred O_TRUNC. */

@@ -217,7 +217,7 @@ int revfs_apply_options(struct fs_context *fc, struct revfs_super *super)
 	if (!remount || revfs_given(options, Opt_nr_inodes))
 		WRITE_ONCE(tree->nodes.limit, options->max_nodes);
 	if (!remount || revfs_given(options, Opt_max_value))
-		WRITE_ONCE(super->max_value, options->max_value);
+		WRITE_ONCE(tree->max_value, options->max_value);
 	return remount ? 0 : revfs_setattr(&tree->root.node, &root, NULL);
 }
 
@@ -242,7 +242,7 @@ int revfs_show_options(struct seq_file *m, struct dentry *root)
 	if (revfs_may_edit(super))
 		seq_printf(m, ",size=%lld,nr_inodes=%lld,max_value=%zu",
 			   READ_ONCE(tree->bytes.limit), READ_ONCE(tree->nodes.limit),
-			   READ_ONCE(super->max_value));
+			   READ_ONCE(tree->max_value));
 	if (super->emulate_sysfs)
 		seq_puts(m, ",emulate=sysfs");
 	if (!revfs_may_edit(super))

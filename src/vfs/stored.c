@@ -214,7 +214,7 @@ static int revfs_check_limits(struct inode *inode, u64 end, bool sparse)
 	}
 	if (sparse)
 		return end > REVFS_REGION_MAX ? -EFBIG : 0;
-	return end > READ_ONCE(revfs_super_of(inode->i_sb)->max_value) ? -EFBIG : 0;
+	return end > READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value) ? -EFBIG : 0;
 }
 
 /* This file has changed the value, and reads its own change from now on. */
@@ -359,18 +359,8 @@ static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) :
 						   i_size_read(inode);
 
-	/* Only a binary file has holes. The region of any other fake file is empty. */
-	if ((whence == SEEK_DATA || whence == SEEK_HOLE) && revfs_is_fake(node) &&
-	    offset >= 0 && offset < size) {
-		revfs_lock_value(node);
-		if (offset < revfs_as_fake(node)->region.size) {
-			offset = revfs_region_seek(node, offset, whence);
-			whence = SEEK_SET;
-		}
-		revfs_unlock_value(node);
-		if (offset < 0)
-			return offset;
-	}
+	if (revfs_is_binary(node) && offset < size && revfs_region_seek(node, &offset, &whence))
+		return -ENXIO;
 	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE, size);
 }
 

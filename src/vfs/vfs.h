@@ -39,8 +39,7 @@ struct revfs_super {
 	char *view;			/* its view= option, or NULL */
 	u8 type;			/* REVFS_MOUNT_* */
 	bool emulate_sysfs;
-	size_t max_value;		/* remount may change it */
-	unsigned long max_negative;	/* likewise */
+	unsigned long max_negative;	/* remount may change it */
 	struct revfs_counters __percpu *counters;
 	struct revfs_shard __percpu *inodes;
 	struct revfs_shard __percpu *negatives;

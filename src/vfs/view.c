@@ -140,10 +140,15 @@ static int revfs_view_store(struct kiocb *iocb, struct iov_iter *from, bool bina
 	struct revfs_node *node = revfs_node_of(inode);
 	char *buf = revfs_copy_in(from, len);
 	int ret = REVFS_NOT_SERVED;
+	size_t needed;
 
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	if (revfs_is_served(node, REVFS_WRITES))
+	/* Text counts whole, and with its newline. Check before a server can act on the write. */
+	needed = binary ? len : max(len + iov_iter_count(from), revfs_line_len(buf, len) + 1);
+	if (needed > READ_ONCE(revfs_tree_of(node)->max_value))
+		ret = -EFBIG;
+	else if (revfs_is_served(node, REVFS_WRITES))
 		ret = revfs_ask_write(iocb, from, node, binary, buf, len);
 	if (ret == REVFS_NOT_SERVED)
 		ret = !revfs_is_visible(node) ? -ENODEV :
@@ -175,6 +180,18 @@ static ssize_t revfs_view_write_iter(struct kiocb *iocb, struct iov_iter *from)
 		return err;
 	iocb->ki_pos += len;
 	return len;
+}
+
+static loff_t revfs_view_llseek(struct file *filp, loff_t offset, int whence)
+{
+	struct revfs_file *file = revfs_file_of(filp);
+	struct revfs_node *node = file->node;
+
+	/* A copier skips the holes, and so would miss a server's bytes, or an error. */
+	if (revfs_is_binary(node) && !revfs_is_gone(file) && !revfs_is_served(node, REVFS_READS) &&
+	    !revfs_chosen_error(node, REVFS_READS) && revfs_region_seek(node, &offset, &whence))
+		return -ENXIO;
+	return generic_file_llseek(filp, offset, whence);
 }
 
 static vm_fault_t revfs_fake_fault(struct vm_fault *vmf)
@@ -219,7 +236,7 @@ const struct file_operations revfs_view_fops = {
 	.release	= revfs_fop_release,
 	.read_iter	= revfs_view_read_iter,
 	.write_iter	= revfs_view_write_iter,
-	.llseek		= generic_file_llseek,
+	.llseek		= revfs_view_llseek,
 	.poll		= revfs_stored_poll,
 	.mmap		= revfs_fake_mmap,
 	.fsync		= noop_fsync,
