@@ -114,6 +114,46 @@ TEST(names_are_cleaned_and_kept_apart)
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
+TEST(a_state_or_flag_without_a_name_is_named_by_its_number)
+{
+	static const struct { const char *raw, *number, *line; int lines; } rows[] = {
+		{ "phase", "1", "odd_phase{path=\".\",state=\"1\"} 1", 3 },
+		{ "phase", "100", "odd_phase{path=\".\",state=\"100\"} 1", 3 },
+		{ "phase", "-3", "odd_phase{path=\".\",state=\"-3\"} 1", 3 },
+		{ "options", "3", "odd_options{path=\".\",flag=\"1\"} 1", 3 },
+		{ "options", "-32768", "odd_options{path=\".\",flag=\"15\"} 1", 3 },
+		/* Another number has this name, and a series must not come twice. */
+		{ "phase", "7", "odd_phase{path=\".\",state=\"7\"} 1", 2 },
+		{ "options", "128", "odd_options{path=\".\",flag=\"7\"} 1", 2 },
+	};
+
+	common_start("revfs_odd");
+	FOR_EACH(row, rows) {
+		context("%s %s", row->raw, row->number);
+		put(fmt("c/odd/raw_%s", row->raw), row->number);
+		CTL_OK("metrics", "c/odd");
+		CHECK_HAS(row->line);
+		CHECK_EQ(count_in_output(fmt("\nodd_%s{", row->raw)), row->lines);
+	}
+	CHECK_EQ(sh("rmmod revfs_odd"), 0);
+}
+
+static void limit_memory(void)
+{
+	OK(setrlimit(RLIMIT_AS, &(struct rlimit){ 32 * MIB, 32 * MIB }));
+}
+
+TEST(empty_binary_files_cost_a_sample_no_memory)
+{
+	mount_control();
+	for (int i = 0; i < 40; i++)
+		make_binary(fmt("c/resource%d", i), 16 * MIB);
+	put("c/number", "5\n");
+	CTL_GIVES(0, "", ctl_as(limit_memory, "metrics", "c"));
+	CHECK_HAS("revfs_file_value{path=\"number\"} 5");
+	CTL_GIVES(0, "", ctl_as(limit_memory, "watch", "--count=2", "--interval=0.01", "v"));
+}
+
 TEST(a_value_that_fails_is_left_out)
 {
 	common_start("revfs_odd");

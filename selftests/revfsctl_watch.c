@@ -80,6 +80,34 @@ TEST(json_has_only_what_changed)
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
+TEST(a_counter_that_wraps_has_its_true_rise)
+{
+	common_start("revfs_odd");
+	CHECK_EQ(sh("cd c/odd && echo 250 >laps && echo 65535 >steps && echo 4294967290 >events &&"
+		    "echo 2147483647 >turns && echo 18446744073709551615 >ticks &&"
+		    "echo 1 4294967295 >lanes"), 0);
+	watch_across(NULL, TEXT, "c/odd",
+		     "cd c/odd && echo 4 >laps && echo 1 >steps && echo 5 >events &&"
+		     "echo -2147483646 >turns && echo 3 >ticks && echo 2 6 >lanes");
+	CHECK_CHANGES("changed laps: 4 (+10, *)", "changed steps: 1 (+2, *)",
+		      "changed events: 5 (+11, *)", "changed turns: -2147483646 (+3, *)",
+		      "changed ticks: 3 (+4, *)", "changed lanes: 2 6 (+1 +7, *)");
+	/* Far from the end of its range, a counter that falls has been reset. */
+	watch_across(NULL, TEXT, "c/odd",
+		     "cd c/odd && echo 0 | tee laps events >ticks && echo 3 0 >lanes");
+	CHECK_CHANGES("changed laps: 0 (reset)", "changed events: 0 (reset)",
+		      "changed ticks: 0 (reset)", "changed lanes: 3 0 (reset)");
+	CHECK_EQ(sh("rmmod revfs_odd"), 0);
+}
+
+TEST(flags_without_a_name_are_shown_as_a_number)
+{
+	common_start("revfs_odd");
+	watch_across(NULL, TEXT, "c/odd", "echo -32765 >c/odd/raw_options");
+	CHECK_CHANGES("changed options: idle 32770", "changed raw_options: -32765");
+	CHECK_EQ(sh("rmmod revfs_odd"), 0);
+}
+
 TEST(a_rate_goes_by_the_time_that_really_passed)
 {
 	time_t start = time(NULL);

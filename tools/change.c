@@ -44,7 +44,7 @@ static void add_numbers(struct change_printer *printer, const struct field *fiel
 	end_elements(printer, field->nr_words);
 }
 
-/* Text has the names that apply, or the number if none does. JSON has both. */
+/* Text has the names that apply, and as a number what has no name. JSON has names and number. */
 static void add_names(struct change_printer *printer, const struct field *field, uint64_t word)
 {
 	struct buffer *out = &printer->out;
@@ -67,8 +67,14 @@ static void add_names(struct change_printer *printer, const struct field *field,
 		any = true;
 	}
 	add(printer, "", "]");
-	if (!printer->json && !any)
+	if (printer->json)
+		return;
+	if (field->type == REVFS_VALUE_FLAGS && unnamed_flags(field, word)) {
+		buffer_add_string(out, any ? " " : "");
+		buffer_add_unsigned(out, unnamed_flags(field, word));
+	} else if (!any) {
 		add_word(printer, field, word);
+	}
 }
 
 static void add_histogram(struct change_printer *printer, const struct field *field,
@@ -149,9 +155,17 @@ static const uint64_t *counter_words(const struct reading *reading, uint64_t *pa
 	return parsed;
 }
 
-static bool has_fallen(const struct field *field, uint64_t from, uint64_t to)
+static uint64_t rise(const struct field *field, uint64_t from, uint64_t to)
 {
-	return field->flags & REVFS_VALUE_SIGNED ? (int64_t)to < (int64_t)from : to < from;
+	return (to - from) & width_mask(field);
+}
+
+/* A counter that has fallen has wrapped, if that takes less than half of its range. */
+static bool was_reset(const struct field *field, uint64_t from, uint64_t to)
+{
+	bool fell = field->flags & REVFS_VALUE_SIGNED ? (int64_t)to < (int64_t)from : to < from;
+
+	return fell && (!field->width || rise(field, from, to) > width_mask(field) / 2);
 }
 
 static void add_rates(struct change_printer *printer, const struct reading *was,
@@ -167,7 +181,7 @@ static void add_rates(struct change_printer *printer, const struct reading *was,
 	if (!from || !to)
 		return;
 	for (uint32_t i = 0; i < count; i++) {
-		if (has_fallen(field, from[i], to[i])) {
+		if (was_reset(field, from[i], to[i])) {
 			add(printer, " (reset)", ",\"reset\":true");
 			return;
 		}
@@ -176,14 +190,14 @@ static void add_rates(struct change_printer *printer, const struct reading *was,
 	for (uint32_t i = 0; i < count; i++) {
 		begin_element(printer, i, count);
 		add(printer, "+", "");
-		buffer_add_unsigned(&printer->out, to[i] - from[i]);
+		buffer_add_unsigned(&printer->out, rise(field, from[i], to[i]));
 	}
 	end_elements(printer, count);
 	add(printer, ", ", ",\"rate\":");
 	for (uint32_t i = 0; i < count; i++) {
 		begin_element(printer, i, count);
 		snprintf(rate, sizeof(rate), printer->json ? "%.9g" : "%.2f/s",
-			 (to[i] - from[i]) / seconds);
+			 rise(field, from[i], to[i]) / seconds);
 		buffer_add_string(&printer->out, rate);
 	}
 	end_elements(printer, count);

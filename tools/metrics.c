@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl metrics: a sample in Prometheus's text format. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "escape.h"
 #include "families.h"
 #include "follow.h"
@@ -72,22 +75,63 @@ static void add_numbers(const struct series *series, const struct field *field,
 	}
 }
 
+/* The states or flags that apply to a word and have no name. Each is named by its number. */
+struct unnamed {
+	char names[64][sizeof("-9223372036854775808")];
+	int count;
+};
+
+static void find_unnamed(struct unnamed *unnamed, const struct field *field, uint64_t word)
+{
+	uint64_t flags = field->type == REVFS_VALUE_FLAGS ? unnamed_flags(field, word) : 0;
+
+	unnamed->count = 0;
+	if (field->type == REVFS_VALUE_ENUM && !has_name(field, word))
+		sprintf(unnamed->names[unnamed->count++],
+			field->flags & REVFS_VALUE_SIGNED ? "%" PRId64 : "%" PRIu64, word);
+	for (; flags; flags &= flags - 1)
+		sprintf(unnamed->names[unnamed->count++], "%d", __builtin_ctzll(flags));
+}
+
+/* Whether @name is among them, as a name such as "100" can be. If so, it is taken out. */
+static bool take_unnamed(struct unnamed *unnamed, const char *name)
+{
+	for (int i = 0; i < unnamed->count; i++) {
+		if (!strcmp(unnamed->names[i], name)) {
+			memmove(unnamed->names[i], unnamed->names[--unnamed->count],
+				sizeof(unnamed->names[i]));
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_state(const struct series *series, const struct field *field, const char *name,
+		      bool on)
+{
+	begin_line(series, "");
+	add_label(series->out, field->type == REVFS_VALUE_ENUM ? ",state=\"" : ",flag=\"", name);
+	end_with_count(series, on);
+}
+
 /* A line for each name, with 1 or 0. Numbers that share a name must share their line too. */
 static void add_states(const struct series *series, const struct field *field, uint64_t word)
 {
-	const char *label = field->type == REVFS_VALUE_ENUM ? ",state=\"" : ",flag=\"";
+	struct unnamed unnamed;
 
+	find_unnamed(&unnamed, field, word);
 	for (uint32_t i = 0; i < field->nr_labels; i++) {
-		bool on = false;
+		bool on;
 
-		if (!*field->names[i] || field->namesakes[i].is_repeat)
+		if (!has_name(field, i) || field->namesakes[i].is_repeat)
 			continue;
+		on = take_unnamed(&unnamed, field->names[i]);
 		for (uint32_t same = i; same < field->nr_labels; same = field->namesakes[same].next)
 			on |= name_applies(field, same, word);
-		begin_line(series, "");
-		add_label(series->out, label, field->names[i]);
-		end_with_count(series, on);
+		add_state(series, field, field->names[i], on);
 	}
+	for (int i = 0; i < unnamed.count; i++)
+		add_state(series, field, unnamed.names[i], true);
 }
 
 /* The kernel counts each bucket by itself. In Prometheus a bucket includes those below it. */

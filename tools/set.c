@@ -55,6 +55,7 @@ static void add_field(struct buffer *fields, struct class *class,
 		.word = record->word,
 		.nr_words = record->nr_words,
 		.nr_labels = record->nr_labels,
+		.width = record->labels_offset >= sizeof(*record) ? record->width : 0,
 	};
 
 	if (field.type < REVFS_VALUE_NUMBERS || field.type > REVFS_VALUE_TEXT)

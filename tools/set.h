@@ -23,6 +23,7 @@ struct field {
 	unsigned int type, flags;	/* REVFS_VALUE_* */
 	uint32_t index;			/* among the fields of its class */
 	uint32_t word, nr_words, nr_labels;
+	uint32_t width;			/* of the provider's numbers, in bytes; 0 if unknown */
 	const uint64_t *bounds;		/* of a histogram */
 	const char **names;		/* of an enum or a flag set; "" for a gap */
 	struct namesake *namesakes;	/* for each of those */
@@ -70,6 +71,28 @@ const char *sample_text(const struct sample *sample, const struct value *value, 
 static inline bool name_applies(const struct field *field, uint32_t i, uint64_t word)
 {
 	return field->type == REVFS_VALUE_ENUM ? word == i : i < 64 && (word >> i & 1);
+}
+
+/* The bits of a word that the provider's number has. The rest may be its sign, extended. */
+static inline uint64_t width_mask(const struct field *field)
+{
+	return field->width && field->width < 8 ? (1ULL << 8 * field->width) - 1 : UINT64_MAX;
+}
+
+/* Whether an enum has a name for that number, or a flag set for that bit. */
+static inline bool has_name(const struct field *field, uint64_t number)
+{
+	return number < field->nr_labels && *field->names[number];
+}
+
+/* The bits of a flag set's @word that are set, and have no name. */
+static inline uint64_t unnamed_flags(const struct field *field, uint64_t word)
+{
+	for (int bit = 0; bit < 64; bit++) {
+		if (has_name(field, bit))
+			word &= ~(1ULL << bit);
+	}
+	return word & width_mask(field);
 }
 
 /* The path of the value's object, or of the file itself if it is in no object. */

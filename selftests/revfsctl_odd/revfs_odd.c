@@ -4,6 +4,7 @@
 #include <linux/revfs.h>
 
 static const char *const modes[] = { "o\"n", NULL, "off", "o\"n" };
+static const char *const phases[] = { "idle", NULL, "7" };
 static const u64 bounds[] = { 1, 1500 };
 
 static struct odd {
@@ -11,6 +12,12 @@ static struct odd {
 	s64 least;
 	u32 one, two, events, lanes[2], wait[3];
 	u8 mode;
+	s8 phase;
+	s16 options;
+	u8 laps;
+	u16 steps;
+	atomic_t turns;
+	u64 ticks;
 	bool broken;
 	char text[8];
 } odd = {
@@ -43,6 +50,14 @@ static const struct revfs_field odd_fields[] = {
 	ODD("mode", mode, REVFS_ENUM(modes)),
 	ODD("events", events, .counter = true),
 	ODD("lanes", lanes, .counter = true),
+	ODD("laps", laps, .counter = true),
+	ODD("steps", steps, .counter = true),
+	ODD("turns", turns, .counter = true),
+	ODD("ticks", ticks, .counter = true),
+	ODD("phase", phase, REVFS_ENUM(phases)),
+	ODD("raw_phase", phase),
+	ODD("options", options, REVFS_FLAGS(phases)),
+	ODD("raw_options", options),
 	ODD("version", text),
 	ODD("said", text, .counter = true),
 	ODD("broken", broken),

@@ -4,7 +4,7 @@
 
 static_assert(sizeof(struct revfs_schema) == 32);
 static_assert(sizeof(struct revfs_schema_class) == 16);
-static_assert(sizeof(struct revfs_schema_field) == 40);
+static_assert(sizeof(struct revfs_schema_field) == 48);
 static_assert(sizeof(struct revfs_schema_item) == 32);
 static_assert(sizeof(struct revfs_sample) == 32);
 
@@ -121,6 +121,8 @@ static int revfs_write_field(struct revfs_set *set, const struct revfs_level *to
 		.word = column->word,
 		.nr_words = revfs_entry_words(column->entry),
 		.nr_labels = number ? format->count : 0,
+		/* A struct percpu_counter is larger than the number that it gives. */
+		.width = number ? min(revfs_type_size(format->type), sizeof(u64)) : 0,
 		/* The labels come first, where bounds are aligned. */
 		.labels_offset = sizeof(field),
 	};

@@ -232,6 +232,10 @@ struct revfs_schema_class {
  * @nr_labels: the number of names or bounds
  * @labels_offset: the names, one after the other and empty for a gap; or the
  *	bounds, as __u64
+ * @width: the size in bytes of each number before it was widened to a word, which
+ *	says where a counter wraps; 0 for text and for a file that is in no object.
+ *	An older kernel's record has no such member, and a lower @labels_offset.
+ * @reserved: 0
  */
 struct revfs_schema_field {
 	struct revfs_schema_record record;
@@ -244,6 +248,8 @@ struct revfs_schema_field {
 	__u32 help_offset;
 	__u32 nr_labels;
 	__u32 labels_offset;
+	__u32 width;
+	__u32 reserved;
 };
 
 /**
