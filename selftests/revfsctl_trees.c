@@ -18,6 +18,19 @@ TEST(a_tree_is_listed_while_it_is_registered)
 	CHECK(!strstr(ctl_output(), "minimal"));
 }
 
+TEST(the_common_tree_is_listed_under_no_trees_name)
+{
+	unsigned long long nodes;
+
+	common_start("revfs_odd");
+	nodes = stats_of("c").nodes;
+	CTL_OK("trees");
+	CHECK(strstr(ctl_output(), fmt("\n(common) %llu\n", nodes)));
+	CTL_OK("trees", "--json");
+	CHECK(strstr(ctl_output(), fmt("\n{\"name\":null,\"common\":true,\"nodes\":%llu}\n", nodes)));
+	CHECK_EQ(sh("rmmod revfs_odd"), 0);
+}
+
 /* The tests cannot unload the module, so they cover its traces, in their own namespace. */
 TEST(a_missing_list_is_explained)
 {

@@ -11,6 +11,8 @@
 
 /* A line "NAME NODES" for each tree. A name has no spaces. */
 #define TREES_FILE "/proc/fs/revfs/trees"
+/* The common tree has no name. Its line starts with this, which no name can be. */
+#define COMMON_TREE "(common) "
 
 static void report_no_list(void)
 {
@@ -31,7 +33,9 @@ static int add_tree(struct buffer *out, const char *line, bool json)
 
 	if (sscanf(line + name_len, "%llu", &nodes) != 1)
 		return report(TREES_FILE, NULL, "a line is not \"NAME NODES\"");
-	if (json) {
+	if (json && !strncmp(line, COMMON_TREE, strlen(COMMON_TREE))) {
+		buffer_add_string(out, "{\"name\":null,\"common\":true");
+	} else if (json) {
 		buffer_add_string(out, "{");
 		escape_json_member(out, "name", line, name_len);
 	} else {

@@ -150,11 +150,16 @@ struct revfs_tree *revfs_tree_get_by_name(const char *name)
 	return tree;
 }
 
-/* A line for each tree that can be mounted by name: the name, and the number of nodes. */
+/*
+ * A line for the common tree and for each that can be mounted by name: the name, and the
+ * number of nodes. No tree's name can have parentheses.
+ */
 int revfs_show_trees(struct seq_file *m, void *unused)
 {
 	struct revfs_tree *tree;
 
+	seq_printf(m, "(common) %lld\n",
+		   percpu_counter_sum_positive(&revfs_common_tree->nodes.used));
 	mutex_lock(&revfs_registry_mutex);
 	list_for_each_entry(tree, &revfs_registry, registered)
 		seq_printf(m, "%s %lld\n", tree->name,
