@@ -6,6 +6,7 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -14,8 +15,15 @@
 #include <linux/revfs.h>
 
 static long counter;
+static int server;
 
-static void answer(int server, const struct revfs_request *request)
+/* A server that just ends is taken to have crashed, and its file's calls go on failing. */
+static void give_back(int signal __attribute__((unused)))
+{
+	ioctl(server, REVFS_IOC_GIVE_BACK);
+}
+
+static void answer(const struct revfs_request *request)
 {
 	struct {
 		struct revfs_reply reply;
@@ -48,7 +56,7 @@ int main(int argc, char **argv)
 		struct revfs_request request;
 		char bytes[REVFS_REQUEST_MAX];
 	} in;
-	int control, server;
+	int control;
 	ssize_t len;
 
 	if (argc != 3)
@@ -61,12 +69,14 @@ int main(int argc, char **argv)
 	file.fd = openat(control, argv[2], O_RDONLY);
 	if (file.fd < 0 || ioctl(server, REVFS_IOC_SERVE, &file))
 		err(1, "%s", argv[2]);
+	signal(SIGINT, give_back);
+	signal(SIGTERM, give_back);
 	puts("ready");
 	fflush(stdout);
 
-	/* The read gives 0 once the file has been removed. */
+	/* The read gives 0 once the file has been removed or given back. */
 	while ((len = read(server, &in, sizeof(in))) > 0)
-		answer(server, &in.request);
+		answer(&in.request);
 	if (len < 0)
 		err(1, "request");
 	return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl serve. */
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "revfsctl.h"
 
@@ -98,6 +99,131 @@ TEST(a_commands_failure_is_the_callers_errno)
 	}
 }
 
+TEST(a_command_that_cannot_run_or_crashes_gives_eio_and_a_message)
+{
+	static const struct { const char *script, *message; } rows[] = {
+		{ "no-such-command", "revfsctl: c/f: the command was not found\n" },
+		{ "/dev/null", "revfsctl: c/f: the command could not be run\n" },
+		{ "/bin/sh -c 'kill -ILL $$'", "revfsctl: c/f: the command was ended by signal 4\n" },
+	};
+
+	mount_control();
+	put("c/f", "");
+	serve("--read=. \"$1\"; exit", "--write=. \"$1\"; exit", "c/f");
+	FOR_EACH(row, rows) {
+		context("%s", row->script);
+		put("c/f", row->script);
+		FAILS(read(OK(open("v/f", O_RDONLY)), sink, 1), EIO);
+		FAILS(try_put("v/f", "1"), EIO);
+		CHECK(strstr(get(CTL_ERR), row->message));
+	}
+}
+
+TEST(a_command_has_the_callers_limit_on_open_files)
+{
+	mount_control();
+	put("c/f", "");
+	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 100, 2000 }));
+	serve("--read=ulimit -Sn; ulimit -Hn", "c/f");
+	CHECK_STR(get("v/f"), "100\n2000\n");
+}
+
+TEST(a_write_command_can_rewrite_its_own_file)
+{
+	mount_control();
+	put("c/scheduler", "[none] kyber\n");
+	serve("--write=read -r name; echo none kyber | sed \"s/$name/[&]/\" >\"$1\"", "c/scheduler");
+	for (int i = 0; i < 2; i++) {
+		put("v/scheduler", "kyber");
+		CHECK_STR(get("v/scheduler"), "none [kyber]\n");
+	}
+}
+
+static void kill_server(pid_t pid, int signal)
+{
+	OK(kill(pid, signal));
+	CHECK_EQ(ctl_wait(pid), -signal);
+}
+
+TEST(a_killed_servers_calls_fail_until_the_file_is_served_again_or_given_back)
+{
+	pid_t pid;
+
+	mount_control();
+	put("c/f", "1\n");
+	kill_server(serve("--write=exit 22", "c/f"), SIGKILL);
+	FAILS(try_put("v/f", "2"), EIO);
+	CHECK_STR(get("v/f"), "1\n");
+	pid = serve("--write=exit 22", "c/f");
+	/* A server that is alive keeps its file. */
+	CTL_OK("serve", "--give-back", "c/f");
+	FAILS(try_put("v/f", "2"), EINVAL);
+	kill_server(pid, SIGKILL);
+	CTL_OK("serve", "--give-back", "c/f");
+	put("v/f", "2");
+	CHECK_STR(get("v/f"), "2\n");
+	CHECK_EQ(ctl("serve", "--give-back", "--read=:", "c/f"), 2);
+}
+
+TEST(only_a_signal_that_asks_the_server_to_stop_gives_its_files_back)
+{
+	static const struct { int signal, error; } rows[] = {
+		{ SIGHUP, 0 }, { SIGINT, 0 }, { SIGTERM, 0 }, { SIGXCPU, EIO }, { SIGSEGV, EIO },
+	};
+
+	mount_control();
+	put("c/f", "1\n");
+	FOR_EACH(row, rows) {
+		context("signal %d", row->signal);
+		signal(row->signal, SIG_DFL);
+		kill_server(serve("--write=exit 22", "c/f"), row->signal);
+		FAILS(try_put("v/f", "2"), row->error);
+	}
+}
+
+static void lose_standard_error(void)
+{
+	int ends[2];
+
+	OK(pipe(ends));
+	OK(dup2(ends[1], STDERR_FILENO));
+	close(ends[0]);
+}
+
+TEST(a_message_that_nobody_reads_does_not_end_the_server)
+{
+	mount_control();
+	put("c/f", "1\n");
+	unlink(CTL_OUT);
+	await_ready(ctl_start(lose_standard_error, "serve", "--write=read n; exit $n", "c/f"));
+	FAILS(try_put("v/f", "200"), EIO);
+	FAILS(try_put("v/f", "22"), EINVAL);
+}
+
+TEST(a_lost_file_is_reported_at_once)
+{
+	static const struct { const char *command, *cause; int status; } rows[] = {
+		{ "sed -i s/1/2/ c/f", "replaced", 1 },
+		{ "exec 5<c/f; echo 2 >c/new; mv c/new c/f", "replaced", 1 },
+		{ "rm c/f", "removed", 0 },
+	};
+
+	mount_control();
+	FOR_EACH(row, rows) {
+		char message[80];
+		pid_t pid;
+
+		context("%s", row->command);
+		sprintf(message, "revfsctl: c/f: %s, and no longer served\n", row->cause);
+		CHECK_EQ(sh("echo 1 | tee c/f >c/remove"), 0);
+		pid = serve("--write=rm \"$1\"", "c/f", "c/remove");
+		CHECK_EQ(sh("%s", row->command), 0);
+		EVENTUALLY(*get(CTL_ERR));
+		put("v/remove", "1");
+		CTL_GIVES(row->status, message, ctl_wait(pid));
+	}
+}
+
 TEST(a_binary_file_is_served_at_an_offset)
 {
 	char bytes[4] = "";
@@ -179,5 +305,6 @@ TEST(a_file_that_cannot_be_served_is_named)
 		CTL_GIVES(1, fmt("revfsctl: %s: %s\n", row->path, row->cause),
 			  ctl("serve", "--read=:", "c/f", row->path));
 		CHECK_STR(get(CTL_OUT), "");
+		CHECK_STR(get("v/f"), "");
 	}
 }

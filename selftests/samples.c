@@ -118,6 +118,19 @@ TEST(the_server_counts_reads_and_takes_numbers)
 	EVENTUALLY(!strcmp(try_get("status") ?: "", "0\n"));
 }
 
+TEST(the_server_gives_its_file_back_when_it_is_told_to_stop)
+{
+	mount_control();
+	put("c/count", "plain\n");
+	CHECK_EQ(sh("((server c count & echo $! >pid; wait $!; echo $? >status) &) |"
+		    "grep -m1 -q ready"), 0);
+	EVENTUALLY(*(try_get("pid") ?: ""));
+	CHECK_EQ(sh("kill $(cat pid)"), 0);
+	EVENTUALLY(*(try_get("status") ?: ""));
+	CHECK_STR(get("status"), "0\n");
+	CHECK_STR(get("v/count"), "plain\n");
+}
+
 static void set_up_and_tear_down(int id)
 {
 	const char *mount = id & 1 ? "m" : "n";

@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 
+#include "bulk.h"
 #include "mounts.h"
 
 #define BOTH (REVFS_CALL_READ | REVFS_CALL_WRITE)
@@ -172,7 +173,7 @@ TEST(a_signal_that_is_handled_does_not_repeat_a_write)
 	CHECK_EQ(join(writer), 0);
 }
 
-TEST(a_dead_servers_calls_fail_and_its_files_are_plain_again)
+TEST(a_dead_servers_calls_fail_until_its_files_are_served_again_or_given_back)
 {
 	pthread_t taken, queued;
 
@@ -184,7 +185,140 @@ TEST(a_dead_servers_calls_fail_and_its_files_are_plain_again)
 	close(server);
 	CHECK_EQ(join(taken), EIO);
 	CHECK_EQ(join(queued), EIO);
+	CHECK_EQ((long)read_f(NULL), EIO);
+	CHECK_EQ((long)write_f("2"), EIO);
+	CHECK_STR(get("c/f"), "old\n");
+	CHECK_EQ(bulk_find(bulk_scan("v", REVFS_BULK_VALUES, 4096), "f")->error, EIO);
+
+	/* A new server of the reads does not let the writes through. */
+	server = open_server("c");
+	OK(try_serve(server, "c/f", REVFS_CALL_READ, 0));
+	queued = spawn(read_f, NULL);
+	OK(try_reply(server, next_request(server).head.id, 0, "again"));
+	CHECK_EQ(join(queued), 0);
+	CHECK_EQ((long)write_f("2"), EIO);
+	OK(try_serve(server, "c/f", 0, 0));
+	put("v/f", "3");
+	CHECK_STR(get("v/f"), "3\n");
+}
+
+TEST(a_server_can_give_all_its_files_back_at_once)
+{
+	pthread_t queued;
+
+	set_up();
+	OK(try_serve(server, "c/plain", REVFS_CALL_WRITE, 0));
+	queued = spawn(write_f, "1");
+	await_request();
+	OK(ioctl(server, REVFS_IOC_GIVE_BACK));
+	OK(try_reply(server, next_request(server).head.id, ERANGE, ""));
+	CHECK_EQ(join(queued), ERANGE);
+	CHECK_EQ(read(server, sink, REVFS_REQUEST_MAX), 0);
+	close(server);
+	put("v/plain", "2");
 	CHECK_STR(get("v/f"), "old\n");
+}
+
+TEST(a_server_that_asks_is_told_once_of_each_removal)
+{
+	void *unwritable = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct revfs_request head;
+
+	set_up();
+	OK(try_serve(server, "c/plain", BOTH | REVFS_NOTICE_REMOVED, 5));
+	OK(rename("c/f", "c/plain"));
+	OK(unlink("c/plain"));
+	CHECK_EQ(poll_now(server) & (POLLIN | POLLHUP), POLLIN);
+	FAILS(read(server, unwritable, 8192), EFAULT);
+	head = next_request(server).head;
+	CHECK(head.type == REVFS_NOTICE_REMOVED && head.cookie == 5 && !head.id && !head.len);
+	CHECK_EQ(read(server, sink, REVFS_REQUEST_MAX), 0);
+}
+
+TEST(unread_notices_cannot_pile_up)
+{
+	const int calls = REVFS_CALL_READ | REVFS_NOTICE_REMOVED;
+
+	set_up();
+	for (int i = 0; i < 1024; i++) {
+		OK(try_serve(server, "c/plain", calls, i));
+		OK(unlink("c/plain"));
+		put("c/plain", "");
+	}
+	FAILS(try_serve(server, "c/plain", calls, 0), ENOBUFS);
+	CHECK_EQ(next_request(server).head.cookie, 0);
+	OK(try_serve(server, "c/plain", calls, 0));
+}
+
+TEST(a_value_that_the_server_has_set_stays_when_it_accepts_the_write)
+{
+	static const struct { const char *command, *value; } rows[] = {
+		{ "echo new >c/f", "new\n" },
+		{ "echo old >c/f", "old\n" },
+		{ "echo more >>c/f", "old\nmore\n" },
+		{ "printf O 1<>c/f", "Old\n" },
+		{ ": >c/f", "" },
+		{ "chmod 600 c/f; setfattr -n user.revfs.read_errno -v 5 c/f", "raw\n" },
+	};
+
+	set_up();
+	FOR_EACH(row, rows) {
+		pthread_t writer;
+		__u64 id;
+
+		context("%s", row->command);
+		put("c/f", "old\n");
+		writer = spawn(write_f, "raw");
+		id = next_request(server).head.id;
+		CHECK_EQ(sh("%s", row->command), 0);
+		OK(try_reply(server, id, 0, ""));
+		CHECK_EQ(join(writer), 0);
+		CHECK_STR(get("c/f"), row->value);
+	}
+}
+
+TEST(a_servers_value_overrides_only_the_writes_that_it_has_read)
+{
+	pthread_t first, second;
+	__u64 ids[2];
+
+	set_up();
+	first = spawn(write_f, "1");
+	ids[0] = next_request(server).head.id;
+	second = spawn(write_f, "2");
+	await_request();
+	put("c/f", "one\n");
+	ids[1] = next_request(server).head.id;
+	OK(try_reply(server, ids[0], 0, ""));
+	CHECK_STR(get("c/f"), "one\n");
+	OK(try_reply(server, ids[1], 0, ""));
+	CHECK_STR(get("c/f"), "2\n");
+	CHECK(!join(first) && !join(second));
+}
+
+static void write_a_register(void)
+{
+	CHECK_EQ(pwrite(OK(open("v/f", O_WRONLY)), "abcde", 5, 2), 5);
+}
+
+TEST(in_a_binary_file_the_servers_bytes_stay_and_the_rest_are_stored)
+{
+	pid_t client;
+	__u64 id;
+	int fd;
+
+	set_up();
+	put("c/f", "..........");
+	mark("c/f", "binary", "1");
+	fd = OK(open("c/f", O_WRONLY));
+	client = fork_to(write_a_register);
+	id = next_request(server).head.id;
+	OK(pwrite(fd, "XY", 2, 1));
+	OK(pwrite(fd, ".", 1, 4));
+	OK(pwrite(fd, "Z", 1, 9));
+	OK(try_reply(server, id, 0, ""));
+	CHECK_EQ(wait_for(client), 0);
+	CHECK_STR(get("c/f"), ".XYb.de..Z");
 }
 
 TEST(a_server_may_remove_the_file_that_it_is_asked_about)

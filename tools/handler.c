@@ -2,13 +2,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "handler.h"
 #include "report.h"
+#include "revfsctl.h"
+
+/* The shell's own statuses. From the first on, no status is taken for an errno. */
+#define STATUS_CANNOT_RUN	126
+#define STATUS_NOT_FOUND	127
+#define STATUS_SIGNALLED	128	/* plus the signal that ended the shell's command */
 
 static int export_number(const char *name, unsigned long long number)
 {
@@ -18,30 +23,32 @@ static int export_number(const char *name, unsigned long long number)
 	return setenv(name, text, 1);
 }
 
-/* The path is an argument, so that no character of it can mean anything to the shell. */
+/* In the child. The command gets back what revfsctl has changed for its own use. */
+static _Noreturn void exec_shell(const char *command, const char *path, int input, int output)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	signal(SIGPIPE, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	restore_file_limit();
+	/* The path is an argument, so that no character of it can mean anything to the shell. */
+	if (!setpgid(0, 0) && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0)
+		execl("/bin/sh", "sh", "-c", command, "sh", path, NULL);
+	report("/bin/sh", NULL, "%m");
+	_exit(STATUS_CANNOT_RUN);
+}
+
 static int spawn_shell(struct handler *handler, const char *command, int input, int output)
 {
-	char *const argv[] = { "sh", "-c", (char *)command, "sh", (char *)handler->path, NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t signals;
-	int error;
-
-	sigemptyset(&signals);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &signals);
-	sigaddset(&signals, SIGPIPE);
-	posix_spawnattr_setsigdefault(&attributes, &signals);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-				 POSIX_SPAWN_SETPGROUP);
-	posix_spawn_file_actions_init(&actions);
-	error = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ?:
-		posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ?:
-		posix_spawn(&handler->pid, "/bin/sh", &actions, &attributes, argv, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	errno = error;
-	return error ? -1 : 0;
+	handler->pid = fork();
+	if (handler->pid < 0)
+		return -1;
+	if (!handler->pid)
+		exec_shell(command, handler->path, input, output);
+	/* Here too, or handler_cancel() could come before the child has its group. */
+	setpgid(handler->pid, handler->pid);
+	return 0;
 }
 
 /* A pipe that holds a write's bytes and then ends. They are at most a page, which always fits. */
@@ -67,7 +74,9 @@ static int spawn_reader(struct handler *handler, const char *command, int input)
 	if (pipe2(ends, O_CLOEXEC))
 		return -1;
 	handler->output = ends[0];
-	err = fcntl(ends[0], F_SETFL, O_NONBLOCK) ?: spawn_shell(handler, command, input, ends[1]);
+	err = fcntl(ends[0], F_SETFL, O_NONBLOCK);
+	if (!err)
+		err = spawn_shell(handler, command, input, ends[1]);
 	close(ends[1]);
 	return err;
 }
@@ -113,10 +122,12 @@ static bool printed_enough(const struct handler *handler)
 	return handler->printed > handler->request.offset + handler->request.len + REVFS_REPLY_MAX;
 }
 
-static bool ended_by_sigpipe(int status)
+/* The signal that ended the shell or its last command, or 0. */
+static int ending_signal(int status)
 {
-	return WIFEXITED(status) ? WEXITSTATUS(status) == 128 + SIGPIPE :
-				   WTERMSIG(status) == SIGPIPE;
+	int number = WIFEXITED(status) ? WEXITSTATUS(status) - STATUS_SIGNALLED : WTERMSIG(status);
+
+	return number > 0 && number < NSIG ? number : 0;
 }
 
 /* The command prints the whole value. Keep the part that the request is for. */
@@ -141,25 +152,31 @@ static void take_output(struct handler *handler)
 		close_output(handler);
 }
 
+static void report_status(const char *path, int status)
+{
+	if (ending_signal(status))
+		report(path, NULL, "the command was ended by signal %d", ending_signal(status));
+	else if (WEXITSTATUS(status) == STATUS_NOT_FOUND)
+		report(path, NULL, "the command was not found");
+	else if (WEXITSTATUS(status) == STATUS_CANNOT_RUN)
+		report(path, NULL, "the command could not be run");
+	else
+		report(path, NULL, "the command's status %d is no errno", WEXITSTATUS(status));
+}
+
 static int errno_of(const struct handler *handler, int status)
 {
-	int error = EIO;
-
 	if (printed_too_much(handler)) {
 		report(handler->path, NULL, "the command printed more than %u bytes",
 		       handler->request.len);
-		error = EFBIG;
-	} else if (printed_enough(handler) && ended_by_sigpipe(status)) {
-		error = 0;
-	} else if (WIFEXITED(status) && WEXITSTATUS(status) <= EHWPOISON) {
-		error = WEXITSTATUS(status);
-	} else if (WIFEXITED(status)) {
-		report(handler->path, NULL, "the command's status %d is no errno",
-		       WEXITSTATUS(status));
-	} else {
-		report(handler->path, NULL, "the command was ended by signal %d", WTERMSIG(status));
+		return EFBIG;
 	}
-	return error;
+	if (printed_enough(handler) && ending_signal(status) == SIGPIPE)
+		return 0;
+	if (WIFEXITED(status) && WEXITSTATUS(status) < STATUS_CANNOT_RUN)
+		return WEXITSTATUS(status);
+	report_status(handler->path, status);
+	return EIO;
 }
 
 /* ENOENT means that the caller has been killed. After any other error it is still waiting. */

@@ -18,7 +18,7 @@
 enum {
 	OPT_HELP = 'h', OPT_VERSION = 'V',
 	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT,
-	OPT_READ, OPT_WRITE, OPT_AT
+	OPT_READ, OPT_WRITE, OPT_GIVE_BACK, OPT_AT
 };
 
 /* An option's bit in a set of options. --help and --version have none. */
@@ -35,6 +35,7 @@ static const struct option long_options[] = {
 	{ "output", required_argument, NULL, OPT_OUTPUT },
 	{ "read", required_argument, NULL, OPT_READ },
 	{ "write", required_argument, NULL, OPT_WRITE },
+	{ "give-back", no_argument, NULL, OPT_GIVE_BACK },
 	{ "at", required_argument, NULL, OPT_AT },
 	{ }
 };
@@ -53,7 +54,7 @@ static const struct command {
 	{ "load", cmd_load, 2, 2, "expects FILE and DIR", 0 },
 	{ "run", cmd_run, 2, INT_MAX, "expects FIXTURE -- COMMAND...", FLAG(OPT_AT) },
 	{ "serve", cmd_serve, 1, INT_MAX, "expects a FILE, or several",
-	  FLAG(OPT_READ) | FLAG(OPT_WRITE) },
+	  FLAG(OPT_READ) | FLAG(OPT_WRITE) | FLAG(OPT_GIVE_BACK) },
 	{ "stats", cmd_stats, 1, 1, "expects one DIR", FLAG(OPT_JSON) },
 	{ "metrics", cmd_metrics, 1, 1, "expects one DIR",
 	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) },
@@ -76,6 +77,7 @@ static const struct misuse {
 	{ OPT_OUTPUT, "--output", "only for metrics" },
 	{ OPT_READ, "--read", "only for serve" },
 	{ OPT_WRITE, "--write", "only for serve" },
+	{ OPT_GIVE_BACK, "--give-back", "only for serve" },
 	{ OPT_AT, "--at", "only for run" },
 	{ }
 };
@@ -86,6 +88,7 @@ static const char help[] =
 	"       revfsctl load FILE DIR\n"
 	"       revfsctl run [--at=PATH] FIXTURE -- COMMAND...\n"
 	"       revfsctl serve [--read=COMMAND] [--write=COMMAND] FILE...\n"
+	"       revfsctl serve --give-back FILE...\n"
 	"       revfsctl stats [--json] DIR\n"
 	"       revfsctl metrics [--interval=SECONDS] [--count=N] [--output=FILE] DIR\n"
 	"       revfsctl watch [--interval=SECONDS] [--count=N] [--json] DIR\n"
@@ -103,7 +106,7 @@ static const char help[] =
 	"  stats    print the counters and limits of the revfs mount that holds DIR\n"
 	"  metrics  print the numbers below DIR in Prometheus's text format\n"
 	"  watch    print the values below DIR that change, with rates for counters\n"
-	"  trees    list the trees that \"mount -o tree=NAME\" can mount\n"
+	"  trees    list the common tree, and those that \"mount -o tree=NAME\" can mount\n"
 	"\n"
 	"Options:\n"
 	"      --timeout=SECONDS  give up on a file that blocks for this long (import's\n"
@@ -113,6 +116,7 @@ static const char help[] =
 	"      --read=COMMAND     a shell command that prints the value of the file $1\n"
 	"      --write=COMMAND    one that gets a write to $1 as its input; the status of\n"
 	"                         either is 0, or the errno for the caller\n"
+	"      --give-back        make files plain again after their server has died\n"
 	"      --interval=SECONDS take a sample this often (default 1)\n"
 	"      --count=N          stop after N samples; metrics takes just one unless it\n"
 	"                         has this option or --interval\n"
@@ -226,6 +230,9 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 		case OPT_WRITE:
 			options->write = require_value("--write");
 			break;
+		case OPT_GIVE_BACK:
+			options->give_back = true;
+			break;
 		case OPT_AT:
 			options->at = require_value("--at");
 			break;
@@ -261,6 +268,8 @@ static void check_usage(const struct command *command, int nr_operands, unsigned
 		usage_error(command->name, command->expects);
 	if (command->run == cmd_serve && !given)
 		usage_error(command->name, "expects --read, --write or both");
+	if ((given & FLAG(OPT_GIVE_BACK)) && given != FLAG(OPT_GIVE_BACK))
+		usage_error("--give-back", "takes no other option");
 }
 
 static struct rlimit file_limit;

@@ -21,6 +21,7 @@ struct options {
 	unsigned long long count;
 	const char *output;
 	const char *read, *write;
+	bool give_back;
 	const char *at;
 };
 

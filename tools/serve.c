@@ -21,6 +21,8 @@ struct server {
 	int fd;
 	dev_t device;		/* the control mount's */
 	bool has_files;
+	bool *gone_in_call;	/* for each file: it was missing when its last command ended */
+	bool lost_to_another;	/* a file has been replaced by one that is not served */
 	int signals, signal;	/* a signalfd, and the signal that is to end the server */
 	struct handler *handlers;
 	size_t nr_handlers;
@@ -80,6 +82,9 @@ static int take_over_files(struct server *server)
 	};
 	int err = 0;
 
+	/* With --give-back there are no calls, which is how the kernel is asked for that. */
+	if (serve.calls)
+		serve.calls |= REVFS_NOTICE_REMOVED;
 	for (; !err && server->files[serve.cookie]; serve.cookie++) {
 		const char *path = server->files[serve.cookie];
 
@@ -89,6 +94,7 @@ static int take_over_files(struct server *server)
 		err = take_over(server, path, &serve);
 		close(serve.fd);
 	}
+	server->gone_in_call = allocate(serve.cookie, sizeof(*server->gone_in_call));
 	return err;
 }
 
@@ -99,6 +105,28 @@ static int watch_signals(struct server *server)
 	signals_block(&set, NULL);
 	server->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	return server->signals < 0 ? report(NULL, NULL, "signalfd: %m") : 0;
+}
+
+static bool is_in_a_call(const struct server *server, __u64 cookie)
+{
+	for (size_t i = 0; i < server->nr_handlers; i++) {
+		if (server->handlers[i].request.cookie == cookie)
+			return true;
+	}
+	return false;
+}
+
+/* A command may remove its own file, as a write to a device's "remove" does. That is no loss. */
+static void report_loss(struct server *server, __u64 cookie)
+{
+	const char *path = server->files[cookie];
+
+	if (!access(path, F_OK)) {
+		report(path, NULL, "replaced, and no longer served");
+		server->lost_to_another = true;
+	} else if (!is_in_a_call(server, cookie) && !server->gone_in_call[cookie]) {
+		report(path, NULL, "removed, and no longer served");
+	}
 }
 
 static int take_request(struct server *server)
@@ -116,6 +144,10 @@ static int take_request(struct server *server)
 	server->has_files = len;
 	if (!len)
 		return 0;
+	if (request->type == REVFS_NOTICE_REMOVED) {
+		report_loss(server, request->cookie);
+		return 0;
+	}
 	server->handlers = resize(server->handlers,
 				  (server->nr_handlers + 1) * sizeof(*server->handlers));
 	handler_start(&server->handlers[server->nr_handlers++], request,
@@ -129,7 +161,8 @@ static void take_signals(struct server *server)
 	struct signalfd_siginfo info;
 
 	while (read(server->signals, &info, sizeof(info)) > 0) {
-		if (info.ssi_signo != SIGCHLD)
+		/* Whoever waited for "ready" may have stopped reading the messages. */
+		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE)
 			server->signal = info.ssi_signo;
 	}
 }
@@ -137,8 +170,13 @@ static void take_signals(struct server *server)
 static void advance_handlers(struct server *server)
 {
 	for (size_t i = server->nr_handlers; i--;) {
-		if (handler_advance(&server->handlers[i], server->fd))
-			server->handlers[i] = server->handlers[--server->nr_handlers];
+		struct handler *handler = &server->handlers[i];
+
+		if (!handler_advance(handler, server->fd))
+			continue;
+		/* The notice of a removal may be read only after the command has ended. */
+		server->gone_in_call[handler->request.cookie] = access(handler->path, F_OK);
+		*handler = server->handlers[--server->nr_handlers];
 	}
 }
 
@@ -174,9 +212,18 @@ static int answer_calls(struct server *server)
 	return 0;
 }
 
-static int announce(void)
+static int start(struct server *server)
 {
+	if (watch_signals(server) || take_over_files(server))
+		return -1;
 	return puts("ready") < 0 || fflush(stdout) ? -1 : 0;
+}
+
+/* Without this, the calls of a server that has ended go on failing with EIO. */
+static void give_back(const struct server *server)
+{
+	if (server->fd >= 0)
+		ioctl(server->fd, REVFS_IOC_GIVE_BACK);
 }
 
 int cmd_serve(char **operands, const struct options *options)
@@ -184,13 +231,22 @@ int cmd_serve(char **operands, const struct options *options)
 	struct server server = {
 		.options = options, .files = operands, .fd = -1, .has_files = true
 	};
-	int err = watch_signals(&server) ?: take_over_files(&server) ?: announce() ?:
-		  answer_calls(&server);
+	int err;
 
+	if (options->give_back)
+		return take_over_files(&server) ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (start(&server)) {
+		give_back(&server);
+		return EXIT_FAILURE;
+	}
+	err = answer_calls(&server);
+	if (server.signal == SIGHUP || server.signal == SIGINT || server.signal == SIGTERM)
+		give_back(&server);
 	for (size_t i = 0; i < server.nr_handlers; i++)
 		handler_cancel(&server.handlers[i]);
 	free(server.handlers);
+	free(server.gone_in_call);
 	if (server.signal)
 		signals_die_of(server.signal);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err || server.lost_to_another ? EXIT_FAILURE : EXIT_SUCCESS;
 }

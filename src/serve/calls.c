@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The caller's side of a served read or write. */
+#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
@@ -36,6 +37,7 @@ void revfs_question_put(struct revfs_question *question)
 	if (!refcount_dec_and_test(&question->ref))
 		return;
 	revfs_blob_put(question->value);
+	bitmap_free(question->overwritten);
 	revfs_put(question->node);
 	kfree(question);
 }
@@ -51,7 +53,28 @@ void revfs_withdraw(struct revfs_question *question)
 		rb_erase(&question->taken, &server->taken);
 	else
 		list_del_init(&question->queued);
+	hlist_del_init(&question->taken_write);
 	question->server = NULL;
+}
+
+void __revfs_overwrite_taken(struct revfs_node *node, loff_t start, loff_t end)
+{
+	struct revfs_tree *tree = revfs_tree_of(node);
+	struct revfs_question *question;
+
+	spin_lock(&tree->serve_lock);
+	hlist_for_each_entry(question, &revfs_as_fake(node)->taken_writes, taken_write) {
+		loff_t pos = question->request.offset;
+		unsigned int first = 0, last = question->request.len;
+
+		/* Text is one value, so any change overwrites all of it. */
+		if (question->request.flags & REVFS_REQUEST_BINARY) {
+			first = clamp_t(loff_t, start - pos, 0, last);
+			last = clamp_t(loff_t, end - pos, 0, last);
+		}
+		bitmap_set(question->overwritten, first, last - first);
+	}
+	spin_unlock(&tree->serve_lock);
 }
 
 /* Its caller frees the question only after taking the lock, so this needs no reference. */
@@ -98,6 +121,8 @@ static int revfs_enqueue(struct revfs_question *question, int direction, struct 
 	struct revfs_service *service = revfs_as_fake(question->node)->services[direction];
 	int err;
 
+	if (service == REVFS_ABANDONED)
+		return PTR_ERR(service);
 	if (!service)
 		return revfs_is_visible(question->node) ? REVFS_NOT_SERVED : -ENODEV;
 	err = revfs_cannot_wait(iocb, iter, service->server);
@@ -172,7 +197,8 @@ int revfs_ask_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node
 	question->request.len = len;
 	question->request.data_offset = sizeof(question->request);
 	memcpy(question->data, buf, len);
-	ret = revfs_ask(question, REVFS_WRITES, iocb, from);
+	question->overwritten = bitmap_zalloc(len, GFP_KERNEL_ACCOUNT);
+	ret = question->overwritten ? revfs_ask(question, REVFS_WRITES, iocb, from) : -ENOMEM;
 	revfs_question_put(question);
 	return ret;
 }

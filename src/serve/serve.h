@@ -9,6 +9,9 @@
  * A server holds its tree's memory, but no mount and no node. A node is sure to
  * outlive its services, because its removal ends them.
  *
+ * A server that ends without giving a file back leaves REVFS_ABANDONED there. Were the file
+ * plain again, a test would go on past a crash, and the writes to be refused would succeed.
+ *
  * All that is not constant here is under tree->serve_lock.
  */
 #ifndef _REVFS_SERVE_H
@@ -24,6 +27,8 @@ struct revfs_server {
 	struct list_head services;
 	struct list_head queued;	/* the questions that it has not read, oldest first */
 	struct rb_root taken;		/* the rest, by id */
+	struct list_head notices;	/* services of removed files, until it has read of them */
+	unsigned int nr_notices;
 	u64 last_id;
 	wait_queue_head_t wait;
 };
@@ -32,8 +37,9 @@ struct revfs_server {
 struct revfs_service {
 	struct list_head entry;
 	struct revfs_server *server;	/* constant, as are the next two */
-	struct revfs_node *node;
+	struct revfs_node *node;	/* it may be gone once the service is a notice */
 	int direction;
+	bool wants_notice;
 	u64 cookie;
 };
 
@@ -42,13 +48,15 @@ struct revfs_question {
 	struct revfs_server *server;	/* NULL once it is on neither list */
 	struct list_head queued;	/* empty once it has been taken */
 	struct rb_node taken;
+	struct hlist_node taken_write;	/* of a write that has been taken: on its file's list */
+	unsigned long *overwritten;	/* of a write: see revfs_overwrite_taken() */
 	struct revfs_node *node;	/* constant, and counted */
 	struct revfs_observer *origin;	/* constant: the caller's view. It may be gone. */
 	struct completion answered;
 	/* Written before @answered is completed: */
 	int result;			/* 0 or an error */
 	struct revfs_blob *value;	/* of a read; counted, and NULL if it is empty */
-	/* What the server reads. Constant once it is queued. */
+	/* What the server reads. Constant from when it is queued until it is answered. */
 	struct revfs_request request;
 	char data[];
 };
@@ -64,6 +72,22 @@ int revfs_ask_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node
 void revfs_question_put(struct revfs_question *question);
 void revfs_withdraw(struct revfs_question *question);
 void revfs_fail_question(struct revfs_question *question, int err);
+void __revfs_overwrite_taken(struct revfs_node *node, loff_t start, loff_t end);
+
+/*
+ * Bytes @start to @end of a stored value have been changed, and not through a view.
+ *
+ * A server often answers a write by setting the file itself, as when "kyber" is to read back
+ * as "none [kyber]". Its reply comes after that, and storing the write then would undo it. So
+ * each write that a server has taken notes which of its bytes have since been overwritten, and
+ * the reply stores only the others. A write that is still queued notes nothing: the server has
+ * yet to see it, so it is the later one.
+ */
+static inline void revfs_overwrite_taken(struct revfs_node *node, loff_t start, loff_t end)
+{
+	if (revfs_is_fake(node) && !hlist_empty(&revfs_as_fake(node)->taken_writes))
+		__revfs_overwrite_taken(node, start, end);
+}
 
 /* server.c */
 void revfs_end_services(struct revfs_node *node);

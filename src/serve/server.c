@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A server's descriptor. include/uapi/linux/revfs.h has the protocol. */
 #include <linux/anon_inodes.h>
+#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/module.h>
@@ -15,18 +16,39 @@
 
 /* The size of the first version of the ioctl's argument. */
 #define REVFS_SERVE_SIZE_V0	offsetofend(struct revfs_serve, cookie)
+#define REVFS_CALLS		(REVFS_CALL_READ | REVFS_CALL_WRITE)
+/* A removal cannot fail, so past this many unread notices it is REVFS_IOC_SERVE that does. */
+#define REVFS_NOTICES_MAX	1024
 
-static void revfs_end_service(struct revfs_service *service)
+/* Take a service off its file and its server. The file gets @left: NULL or REVFS_ABANDONED. */
+static void revfs_detach_service(struct revfs_service *service, struct revfs_service *left)
 {
 	struct revfs_server *server = service->server;
 
 	lockdep_assert_held(&server->tree->serve_lock);
 
-	WRITE_ONCE(revfs_as_fake(service->node)->services[service->direction], NULL);
+	WRITE_ONCE(revfs_as_fake(service->node)->services[service->direction], left);
 	list_del(&service->entry);
-	kfree(service);
 	if (list_empty(&server->services))
 		wake_up_all(&server->wait);
+}
+
+static void revfs_end_service(struct revfs_service *service, struct revfs_service *left)
+{
+	revfs_detach_service(service, left);
+	kfree(service);
+}
+
+/* @service has been detached. The server's read() will free it. */
+static void revfs_queue_notice(struct revfs_service *service)
+{
+	struct revfs_server *server = service->server;
+
+	lockdep_assert_held(&server->tree->serve_lock);
+
+	list_add_tail(&service->entry, &server->notices);
+	server->nr_notices++;
+	wake_up_poll(&server->wait, EPOLLIN | EPOLLRDNORM);
 }
 
 /*
@@ -35,20 +57,29 @@ static void revfs_end_service(struct revfs_service *service)
  */
 void revfs_end_services(struct revfs_node *node)
 {
+	struct revfs_service **services = revfs_as_fake(node)->services;
 	struct revfs_tree *tree = revfs_tree_of(node);
 	struct revfs_question *question, *next;
+	struct revfs_server *told = NULL;
 
 	spin_lock(&tree->serve_lock);
 	for (int direction = 0; direction < REVFS_DIRECTIONS; direction++) {
-		struct revfs_service *service = revfs_as_fake(node)->services[direction];
+		struct revfs_service *service = services[direction];
 
-		if (!service)
+		WRITE_ONCE(services[direction], NULL);
+		if (!service || service == REVFS_ABANDONED)
 			continue;
 		list_for_each_entry_safe(question, next, &service->server->queued, queued) {
 			if (question->node == node)
 				revfs_fail_question(question, -ENODEV);
 		}
-		revfs_end_service(service);
+		revfs_detach_service(service, NULL);
+		if (service->wants_notice && service->server != told) {
+			told = service->server;
+			revfs_queue_notice(service);
+		} else {
+			kfree(service);
+		}
 	}
 	spin_unlock(&tree->serve_lock);
 }
@@ -75,7 +106,7 @@ static __poll_t revfs_server_state(struct revfs_server *server)
 	__poll_t mask = EPOLLOUT | EPOLLWRNORM;
 
 	spin_lock(&server->tree->serve_lock);
-	if (!list_empty(&server->queued))
+	if (!list_empty(&server->queued) || server->nr_notices)
 		mask |= EPOLLIN | EPOLLRDNORM;
 	else if (list_empty(&server->services))
 		mask |= EPOLLHUP;
@@ -91,7 +122,7 @@ static __poll_t revfs_server_poll(struct file *filp, poll_table *wait)
 	return revfs_server_state(server);
 }
 
-/* The oldest question, held and now taken; NULL if the server has no file; or -EAGAIN. */
+/* The oldest question, held and now taken; NULL if nothing more can come; or -EAGAIN. */
 static struct revfs_question *revfs_take_question(struct revfs_server *server)
 {
 	struct revfs_question *question;
@@ -101,8 +132,13 @@ static struct revfs_question *revfs_take_question(struct revfs_server *server)
 	if (question) {
 		list_del_init(&question->queued);
 		rb_add(&question->taken, &server->taken, revfs_question_less);
+		if (question->request.type == REVFS_CALL_WRITE) {
+			bitmap_zero(question->overwritten, question->request.len);
+			hlist_add_head(&question->taken_write,
+				       &revfs_as_fake(question->node)->taken_writes);
+		}
 		refcount_inc(&question->ref);
-	} else if (!list_empty(&server->services)) {
+	} else if (!list_empty(&server->services) || server->nr_notices) {
 		question = ERR_PTR(-EAGAIN);
 	}
 	spin_unlock(&server->tree->serve_lock);
@@ -122,25 +158,16 @@ static void revfs_requeue(struct revfs_server *server, struct revfs_question *qu
 	spin_unlock(&server->tree->serve_lock);
 }
 
-static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
+/* These two return the length of the request that they have given, or an error. */
+
+static ssize_t revfs_read_question(struct revfs_server *server, char __user *buf)
 {
-	struct revfs_server *server = filp->private_data;
-	struct revfs_question *question;
+	struct revfs_question *question = revfs_take_question(server);
 	size_t data_len;
 	ssize_t ret;
 
-	if (size < REVFS_REQUEST_MAX)
-		return -EINVAL;
-	while ((question = revfs_take_question(server)) == ERR_PTR(-EAGAIN)) {
-		/* fcntl() may be changing the flags, and then either answer is right. */
-		if (data_race(filp->f_flags) & O_NONBLOCK)
-			return -EAGAIN;
-		if (wait_event_interruptible_exclusive(server->wait, revfs_server_state(server) &
-						       (EPOLLIN | EPOLLHUP)))
-			return -ERESTARTSYS;
-	}
-	if (!question)
-		return 0;
+	if (IS_ERR_OR_NULL(question))
+		return PTR_ERR_OR_ZERO(question);
 	data_len = question->request.type == REVFS_CALL_WRITE ? question->request.len : 0;
 	ret = sizeof(question->request) + data_len;
 	if (copy_to_user(buf, &question->request, sizeof(question->request)) ||
@@ -150,6 +177,53 @@ static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t siz
 	}
 	revfs_question_put(question);
 	return ret;
+}
+
+static ssize_t revfs_read_notice(struct revfs_server *server, char __user *buf)
+{
+	struct revfs_request request = { .type = REVFS_NOTICE_REMOVED };
+	struct revfs_service *notice;
+
+	spin_lock(&server->tree->serve_lock);
+	notice = list_first_entry_or_null(&server->notices, struct revfs_service, entry);
+	if (notice) {
+		list_del(&notice->entry);
+		server->nr_notices--;
+	}
+	spin_unlock(&server->tree->serve_lock);
+	if (!notice)
+		return -EAGAIN;
+	request.cookie = notice->cookie;
+	if (copy_to_user(buf, &request, sizeof(request))) {
+		spin_lock(&server->tree->serve_lock);
+		revfs_queue_notice(notice);
+		spin_unlock(&server->tree->serve_lock);
+		return -EFAULT;
+	}
+	kfree(notice);
+	return sizeof(request);
+}
+
+static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
+{
+	struct revfs_server *server = filp->private_data;
+	ssize_t ret;
+
+	if (size < REVFS_REQUEST_MAX)
+		return -EINVAL;
+	for (;;) {
+		/* If this misses a new notice, the wait below finds it. */
+		if (unlikely(data_race(server->nr_notices)))
+			ret = revfs_read_notice(server, buf);
+		else
+			ret = revfs_read_question(server, buf);
+		/* fcntl() may be changing the flags, and then either answer is right. */
+		if (ret != -EAGAIN || (data_race(filp->f_flags) & O_NONBLOCK))
+			return ret;
+		if (wait_event_interruptible_exclusive(server->wait, revfs_server_state(server) &
+						       (EPOLLIN | EPOLLHUP)))
+			return -ERESTARTSYS;
+	}
 }
 
 /* The question that @reply answers with @len bytes, held and off the lists; or an ERR_PTR. */
@@ -192,10 +266,11 @@ static int revfs_answer(struct revfs_server *server, const struct revfs_reply *r
 	question->value = value;
 	question->result = -reply->error;
 	if (!reply->error && question->request.type == REVFS_CALL_WRITE &&
-	    !(reply->flags & REVFS_REPLY_KEEP))
+	    !(reply->flags & REVFS_REPLY_KEEP) &&
+	    !bitmap_full(question->overwritten, question->request.len))
 		question->result = revfs_fake_store(question->node, question->data,
-						    question->request.len,
-						    question->request.offset, question->origin);
+						    question->request.len, question->request.offset,
+						    question->overwritten, question->origin);
 	complete(&question->answered);
 	revfs_question_put(question);
 	return 0;
@@ -234,17 +309,25 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 	/* A removal marks the node dead before it takes this lock. */
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD)
 		return -ENOENT;
+	if ((arg->calls & REVFS_NOTICE_REMOVED) && server->nr_notices >= REVFS_NOTICES_MAX)
+		return -ENOBUFS;
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
-		if ((arg->calls & BIT(i)) && services[i] && services[i]->server != server)
+		if ((arg->calls & BIT(i)) && !IS_ERR_OR_NULL(services[i]) &&
+		    services[i]->server != server)
 			return -EBUSY;
 	}
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
+		bool is_ours = !IS_ERR_OR_NULL(services[i]) && services[i]->server == server;
+
 		if (!(arg->calls & BIT(i))) {
-			if (services[i] && services[i]->server == server)
-				revfs_end_service(services[i]);
+			/* Taking over the reads does not give back a dead server's writes. */
+			if (is_ours)
+				revfs_end_service(services[i], NULL);
+			else if (services[i] == REVFS_ABANDONED && !(arg->calls & REVFS_CALLS))
+				WRITE_ONCE(services[i], NULL);
 			continue;
 		}
-		if (!services[i]) {
+		if (!is_ours) {
 			*spares[i] = (struct revfs_service){
 				.server = server, .node = node, .direction = i,
 			};
@@ -253,6 +336,7 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 			spares[i] = NULL;
 		}
 		services[i]->cookie = arg->cookie;
+		services[i]->wants_notice = arg->calls & REVFS_NOTICE_REMOVED;
 	}
 	return 0;
 }
@@ -285,12 +369,48 @@ static int revfs_serve_file(struct revfs_server *server, struct file *filp,
 	return err;
 }
 
+/* Users choose how many files and questions there are, so the lock is dropped after each. */
+static void revfs_end_all_services(struct revfs_server *server, struct revfs_service *left)
+{
+	struct revfs_service *service;
+
+	do {
+		spin_lock(&server->tree->serve_lock);
+		service = list_first_entry_or_null(&server->services, struct revfs_service, entry);
+		if (service)
+			revfs_detach_service(service, left);
+		spin_unlock(&server->tree->serve_lock);
+		kfree(service);
+		cond_resched();
+	} while (service);
+}
+
+static void revfs_fail_all_questions(struct revfs_server *server)
+{
+	struct revfs_question *question;
+
+	do {
+		spin_lock(&server->tree->serve_lock);
+		question = list_first_entry_or_null(&server->queued, struct revfs_question, queued);
+		if (!question)
+			question = revfs_question_at(server->taken.rb_node);
+		if (question)
+			revfs_fail_question(question, -EIO);
+		spin_unlock(&server->tree->serve_lock);
+		cond_resched();
+	} while (question);
+}
+
 static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
 {
 	struct revfs_serve arg;
 	struct file *served;
 	int err;
 
+	if (cmd == REVFS_IOC_GIVE_BACK) {
+		revfs_end_all_services(filp->private_data, NULL);
+		return 0;
+	}
 	if ((cmd & ~IOCSIZE_MASK) != (REVFS_IOC_SERVE & ~IOCSIZE_MASK))
 		return -ENOTTY;
 	if (_IOC_SIZE(cmd) < REVFS_SERVE_SIZE_V0)
@@ -298,7 +418,7 @@ static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned lon
 	err = copy_struct_from_user(&arg, sizeof(arg), (void __user *)address, _IOC_SIZE(cmd));
 	if (err)
 		return err;
-	if (arg.calls & ~(REVFS_CALL_READ | REVFS_CALL_WRITE))
+	if (arg.calls & ~(REVFS_CALLS | REVFS_NOTICE_REMOVED))
 		return -EINVAL;
 	served = fget_raw(arg.fd);
 	if (!served)
@@ -308,31 +428,18 @@ static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned lon
 	return err;
 }
 
-/* Users choose how many files and questions there are, so the lock is dropped after each. */
-static bool revfs_server_end_one(struct revfs_server *server)
-{
-	bool more = true;
-
-	spin_lock(&server->tree->serve_lock);
-	if (!list_empty(&server->services))
-		revfs_end_service(list_first_entry(&server->services, struct revfs_service, entry));
-	else if (!list_empty(&server->queued))
-		revfs_fail_question(list_first_entry(&server->queued, struct revfs_question,
-						     queued), -EIO);
-	else if (!RB_EMPTY_ROOT(&server->taken))
-		revfs_fail_question(revfs_question_at(server->taken.rb_node), -EIO);
-	else
-		more = false;
-	spin_unlock(&server->tree->serve_lock);
-	return more;
-}
-
 static int revfs_server_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_server *server = filp->private_data;
+	struct revfs_service *notice, *next;
 
-	while (revfs_server_end_one(server))
+	revfs_end_all_services(server, REVFS_ABANDONED);
+	revfs_fail_all_questions(server);
+	/* With no services left, nothing else can reach this list. */
+	list_for_each_entry_safe(notice, next, &server->notices, entry) {
+		kfree(notice);
 		cond_resched();
+	}
 	put_user_ns(server->user_ns);
 	revfs_put(&server->tree->root.node);
 	kfree(server);
@@ -372,6 +479,7 @@ struct file *revfs_server_file(struct file *dir)
 	server->user_ns = get_user_ns(current_user_ns());
 	INIT_LIST_HEAD(&server->services);
 	INIT_LIST_HEAD(&server->queued);
+	INIT_LIST_HEAD(&server->notices);
 	init_waitqueue_head(&server->wait);
 	return file;
 }

@@ -54,15 +54,21 @@ static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len
 }
 
 /* A view never changes a binary file's size. It may have been cut since the write began. */
-static int revfs_store_binary(struct revfs_node *node, const char *buf, size_t len, loff_t pos)
+static int revfs_store_binary(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+			      const unsigned long *overwritten)
 {
-	struct kvec bytes = { (void *)buf };
+	struct kvec bytes = { buf };
 	struct revfs_blob *data;
+	unsigned int start, end;
 	int err;
 
 	bytes.iov_len = clamp_t(loff_t, revfs_as_fake(node)->region.size - pos, 0, len);
 	if (!bytes.iov_len)
 		return 0;
+	if (overwritten) {
+		for_each_set_bitrange(start, end, overwritten, bytes.iov_len)
+			revfs_region_copy(node, buf + start, pos + start, end - start);
+	}
 	data = revfs_blob_from_kvecs(&bytes, 1, bytes.iov_len);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
@@ -71,9 +77,12 @@ static int revfs_store_binary(struct revfs_node *node, const char *buf, size_t l
 	return err;
 }
 
-/* Take a write that came through the view @origin. */
-int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_t pos,
-		     struct revfs_observer *origin)
+/*
+ * Take a write that came through the view @origin. @overwritten is NULL, or has a bit set for
+ * each byte of @buf where a binary file is to keep its own; that byte of @buf is changed.
+ */
+int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+		     const unsigned long *overwritten, struct revfs_observer *origin)
 {
 	bool wanted;
 	int err = 0;
@@ -82,7 +91,7 @@ int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_
 	revfs_lock_value(node);
 	wanted = !revfs_as_fake(node)->keep && revfs_is_visible(node);
 	if (wanted)
-		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos) :
+		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos, overwritten) :
 					      revfs_store_text(node, buf, len);
 	revfs_unlock_value(node);
 	if (wanted && !err)
@@ -171,10 +180,14 @@ int revfs_fake_make_text(struct revfs_node *node, size_t max_len)
 /* A scan may not be kept waiting, so it does not ask a server. */
 static int revfs_view_refusal(const struct revfs_node *node)
 {
+	struct revfs_service *service = READ_ONCE(revfs_as_fake(node)->services[REVFS_READS]);
+	int err = revfs_chosen_error(node, REVFS_READS);
+
 	if (!(READ_ONCE(node->mode) & 0444))
 		return -EACCES;
-	return revfs_chosen_error(node, REVFS_READS) ?:
-	       revfs_is_served(node, REVFS_READS) ? -EAGAIN : 0;
+	if (err || !service)
+		return err;
+	return service == REVFS_ABANDONED ? PTR_ERR(service) : -EAGAIN;
 }
 
 /*

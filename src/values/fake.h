@@ -33,8 +33,12 @@ struct revfs_fake {
 	unsigned int form;		/* odd while it is binary; rises with each conversion */
 	bool keep;
 	/* Written under tree->serve_lock; tested without it. */
-	struct revfs_service *services[REVFS_DIRECTIONS];
+	struct revfs_service *services[REVFS_DIRECTIONS];	/* or REVFS_ABANDONED */
+	struct hlist_head taken_writes;	/* those that a server has read, and not yet answered */
 };
+
+/* In place of a service whose server has ended without giving it back. Calls get this error. */
+#define REVFS_ABANDONED		((struct revfs_service *)ERR_PTR(-EIO))
 
 static inline struct revfs_fake *revfs_as_fake(const struct revfs_node *node)
 {
@@ -102,8 +106,8 @@ static inline void revfs_unlock_value(struct revfs_node *node)
 /* fake.c */
 struct revfs_node *revfs_fake_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 size_t revfs_line_len(const char *buf, size_t len);
-int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_t pos,
-		     struct revfs_observer *origin);
+int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+		     const unsigned long *overwritten, struct revfs_observer *origin);
 int revfs_fake_make_binary(struct revfs_node *node);
 int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
 

@@ -17,7 +17,7 @@
 #include <linux/fsnotify.h>
 #include <linux/sched/signal.h>
 
-#include "values/fake.h"
+#include "serve/serve.h"
 #include "vfs/file.h"
 
 /* How many openers have a deferred O_TRUNC. A write through a view completes it, too. */
@@ -47,17 +47,20 @@ static loff_t revfs_size_to_writers(struct inode *inode)
 static int revfs_resize(struct inode *inode, loff_t size)
 {
 	struct revfs_node *node = revfs_node_of(inode);
+	bool replace = revfs_truncators(inode);
 	int err = 0;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
 	if (revfs_is_binary(node))
-		revfs_region_resize(node, size, revfs_truncators(inode));
+		revfs_region_resize(node, size, replace);
 	else
-		err = revfs_stored_resize(node, size, revfs_truncators(inode));
-	if (!err)
-		WRITE_ONCE(REVFS_I(inode)->truncators, 0);
-	return err;
+		err = revfs_stored_resize(node, size, replace);
+	if (err)
+		return err;
+	revfs_overwrite_taken(node, replace ? 0 : size, OFFSET_MAX);
+	WRITE_ONCE(REVFS_I(inode)->truncators, 0);
+	return 0;
 }
 
 /* The VFS tells this mount's watchers of a write. Tell those of the views. */
@@ -245,6 +248,8 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 		err = revfs_stored_write(open->file.node, data, pos, replace);
 	if (err)
 		return err;
+	revfs_overwrite_taken(open->file.node, replace ? 0 : pos,
+			      replace ? OFFSET_MAX : pos + data->len);
 	WRITE_ONCE(REVFS_I(inode)->truncators, 0);
 	revfs_note_own_change(open);
 	iocb->ki_pos = pos + data->len;

@@ -152,7 +152,7 @@ static int revfs_view_store(struct kiocb *iocb, struct iov_iter *from, bool bina
 		ret = revfs_ask_write(iocb, from, node, binary, buf, len);
 	if (ret == REVFS_NOT_SERVED)
 		ret = !revfs_is_visible(node) ? -ENODEV :
-		      revfs_fake_store(node, buf, len, iocb->ki_pos, revfs_origin(inode));
+		      revfs_fake_store(node, buf, len, iocb->ki_pos, NULL, revfs_origin(inode));
 	kvfree(buf);
 	if (ret)
 		iov_iter_revert(from, len);

@@ -303,13 +303,16 @@ struct revfs_sample {
  * each write() is one reply. Requests may be answered in any order, by any thread.
  *
  * read() sleeps until there is a request, unless the descriptor has O_NONBLOCK. It
- * gives 0, and poll() gives POLLHUP, while the server has no file. A buffer of less
- * than REVFS_REQUEST_MAX bytes gets EINVAL.
+ * gives 0, and poll() gives POLLHUP, while the server has no file and nothing left to
+ * read. A buffer of less than REVFS_REQUEST_MAX bytes gets EINVAL.
  *
  * write() gets ENOENT if the request's caller has been killed. After any other
  * error the request still waits for a reply.
  *
- * Closing the descriptor makes its files plain again, and fails its requests with EIO.
+ * REVFS_IOC_GIVE_BACK, which takes no argument, makes all the server's files plain again.
+ * Use it before closing the descriptor. A close fails the server's requests with EIO, and
+ * the calls that it still serves go on failing so, until a REVFS_IOC_SERVE of any server
+ * takes them over or gives their file back.
  */
 
 /**
@@ -325,13 +328,16 @@ struct revfs_open_server {
 /* revfs_serve.calls and revfs_request.type */
 #define REVFS_CALL_READ		0x1
 #define REVFS_CALL_WRITE	0x2
+#define REVFS_NOTICE_REMOVED	0x100	/* the file has been removed or renamed over */
 
 /**
  * struct revfs_serve - the argument of REVFS_IOC_SERVE
  * @fd: a regular file of the control mount, which the caller owns. O_PATH will do,
  *	and the descriptor may be closed afterwards.
  * @calls: which calls to take over; 0 gives the file back. Reads and writes may
- *	have different servers. Calls that another server has get EBUSY.
+ *	have different servers. Calls that another server has get EBUSY. With
+ *	REVFS_NOTICE_REMOVED as well, the server will read a request of that type when it
+ *	loses the file. Asking for that gets ENOBUFS while 1024 notices are unread.
  * @cookie: any number, by which requests will name the file
  */
 struct revfs_serve {
@@ -351,7 +357,8 @@ struct revfs_serve {
  * @id: for the reply
  * @cookie: the file's, from REVFS_IOC_SERVE
  * @offset: where in a binary file; 0 for text
- * @type: REVFS_CALL_READ or REVFS_CALL_WRITE
+ * @type: REVFS_CALL_READ or REVFS_CALL_WRITE; or REVFS_NOTICE_REMOVED, which has
+ *	only a @cookie and takes no reply
  * @flags: REVFS_REQUEST_BINARY
  * @len: for a write, the number of bytes written: at most 4096. For a read, the most
  *	bytes that the reply may have: what the program asked of a binary file, or
@@ -378,7 +385,9 @@ struct revfs_request {
  * struct revfs_reply - the answer to a request. The bytes of a successful read follow it.
  * @id: the request's
  * @error: 0, or the positive errno for the program. With 0, a write's bytes are
- *	stored before write() returns to either the server or the program.
+ *	stored before write() returns to either the server or the program. But what has
+ *	been written on the control mount since the request was read stays: all of a text
+ *	value, or those bytes of a binary file. A mapping's stores do not count.
  * @flags: REVFS_REPLY_KEEP
  */
 struct revfs_reply {
@@ -395,6 +404,7 @@ struct revfs_reply {
 #define REVFS_IOC_OPEN_SERVER	_IOW(REVFS_IOC_TYPE, 0x74, struct revfs_open_server)
 #define REVFS_IOC_SERVE		_IOW(REVFS_IOC_TYPE, 0x75, struct revfs_serve)
 #define REVFS_IOC_MOUNT_TYPE	_IO(REVFS_IOC_TYPE, 0x76)
+#define REVFS_IOC_GIVE_BACK	_IO(REVFS_IOC_TYPE, 0x77)
 
 /* What REVFS_IOC_MOUNT_TYPE returns for a directory. */
 #define REVFS_MOUNT_PROVIDER	0
