@@ -102,9 +102,9 @@ TEST(a_commands_failure_is_the_callers_errno)
 TEST(a_command_that_cannot_run_or_crashes_gives_eio_and_a_message)
 {
 	static const struct { const char *script, *message; } rows[] = {
-		{ "no-such-command", "revfsctl: c/f: the command was not found\n" },
-		{ "/dev/null", "revfsctl: c/f: the command could not be run\n" },
-		{ "/bin/sh -c 'kill -ILL $$'", "revfsctl: c/f: the command was ended by signal 4\n" },
+		{ "no-such-command", "c/f: the command was not found\n" },
+		{ "/dev/null", "c/f: the command could not be run\n" },
+		{ "/bin/sh -c 'kill -ILL $$'", "c/f: the command was ended by signal 4\n" },
 	};
 
 	mount_control();
@@ -132,7 +132,8 @@ TEST(a_write_command_can_rewrite_its_own_file)
 {
 	mount_control();
 	put("c/scheduler", "[none] kyber\n");
-	serve("--write=read -r name; echo none kyber | sed \"s/$name/[&]/\" >\"$1\"", "c/scheduler");
+	serve("--write=read -r name; echo none kyber | sed \"s/$name/[&]/\" >\"$1\"",
+	      "c/scheduler");
 	for (int i = 0; i < 2; i++) {
 		put("v/scheduler", "kyber");
 		CHECK_STR(get("v/scheduler"), "none [kyber]\n");
@@ -202,26 +203,41 @@ TEST(a_message_that_nobody_reads_does_not_end_the_server)
 
 TEST(a_lost_file_is_reported_at_once)
 {
-	static const struct { const char *command, *cause; int status; } rows[] = {
-		{ "sed -i s/1/2/ c/f", "replaced", 1 },
-		{ "exec 5<c/f; echo 2 >c/new; mv c/new c/f", "replaced", 1 },
-		{ "rm c/f", "removed", 0 },
+	static const char replaced[] = "revfsctl: c/d/f: replaced by a file that is not served\n";
+	static const char missing[] = "revfsctl: c/d/f: removed or renamed\n";
+	static const struct { const char *command, *message; } rows[] = {
+		{ "sed -i s/1/2/ c/d/f", replaced },
+		{ "sed -i.bak s/1/2/ c/d/f", replaced },
+		{ "exec 5<c/d/f; echo 2 >c/new; mv c/new c/d/f", replaced },
+		{ "rm c/d/f", missing },
+		{ "mv c/d/f c/d/g", missing },
+		{ "mv c/d c/e", missing },
 	};
 
 	mount_control();
 	FOR_EACH(row, rows) {
-		char message[80];
 		pid_t pid;
 
 		context("%s", row->command);
-		sprintf(message, "revfsctl: c/f: %s, and no longer served\n", row->cause);
-		CHECK_EQ(sh("echo 1 | tee c/f >c/remove"), 0);
-		pid = serve("--write=rm \"$1\"", "c/f", "c/remove");
+		CHECK_EQ(sh("mkdir c/d && echo 1 | tee c/d/f >c/remove"), 0);
+		pid = serve("--write=rm -r c/*", "c/d/f", "c/remove");
 		CHECK_EQ(sh("%s", row->command), 0);
-		EVENTUALLY(*get(CTL_ERR));
+		EVENTUALLY(strstr(get(CTL_ERR), row->message));
 		put("v/remove", "1");
-		CTL_GIVES(row->status, message, ctl_wait(pid));
+		CHECK_EQ(ctl_wait(pid), row->message == replaced);
+		CHECK(!strstr(get(CTL_ERR), "c/remove"));
 	}
+}
+
+TEST(a_server_whose_only_file_is_replaced_fails)
+{
+	pid_t pid;
+
+	mount_control();
+	put("c/f", "1\n");
+	pid = serve("--write=exit 22", "c/f");
+	CHECK_EQ(sh("sed -i s/1/2/ c/f"), 0);
+	CTL_GIVES(1, "revfsctl: c/f: replaced by a file that is not served\n", ctl_wait(pid));
 }
 
 TEST(a_binary_file_is_served_at_an_offset)

@@ -27,7 +27,8 @@ TEST(the_common_tree_is_listed_under_no_trees_name)
 	CTL_OK("trees");
 	CHECK(strstr(ctl_output(), fmt("\n(common) %llu\n", nodes)));
 	CTL_OK("trees", "--json");
-	CHECK(strstr(ctl_output(), fmt("\n{\"name\":null,\"common\":true,\"nodes\":%llu}\n", nodes)));
+	CHECK(strstr(ctl_output(),
+		     fmt("\n{\"name\":null,\"common\":true,\"nodes\":%llu}\n", nodes)));
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 

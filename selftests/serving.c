@@ -219,37 +219,6 @@ TEST(a_server_can_give_all_its_files_back_at_once)
 	CHECK_STR(get("v/f"), "old\n");
 }
 
-TEST(a_server_that_asks_is_told_once_of_each_removal)
-{
-	void *unwritable = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct revfs_request head;
-
-	set_up();
-	OK(try_serve(server, "c/plain", BOTH | REVFS_NOTICE_REMOVED, 5));
-	OK(rename("c/f", "c/plain"));
-	OK(unlink("c/plain"));
-	CHECK_EQ(poll_now(server) & (POLLIN | POLLHUP), POLLIN);
-	FAILS(read(server, unwritable, 8192), EFAULT);
-	head = next_request(server).head;
-	CHECK(head.type == REVFS_NOTICE_REMOVED && head.cookie == 5 && !head.id && !head.len);
-	CHECK_EQ(read(server, sink, REVFS_REQUEST_MAX), 0);
-}
-
-TEST(unread_notices_cannot_pile_up)
-{
-	const int calls = REVFS_CALL_READ | REVFS_NOTICE_REMOVED;
-
-	set_up();
-	for (int i = 0; i < 1024; i++) {
-		OK(try_serve(server, "c/plain", calls, i));
-		OK(unlink("c/plain"));
-		put("c/plain", "");
-	}
-	FAILS(try_serve(server, "c/plain", calls, 0), ENOBUFS);
-	CHECK_EQ(next_request(server).head.cookie, 0);
-	OK(try_serve(server, "c/plain", calls, 0));
-}
-
 TEST(a_value_that_the_server_has_set_stays_when_it_accepts_the_write)
 {
 	static const struct { const char *command, *value; } rows[] = {

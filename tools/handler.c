@@ -166,17 +166,20 @@ static void report_status(const char *path, int status)
 
 static int errno_of(const struct handler *handler, int status)
 {
+	int error = EIO;
+
 	if (printed_too_much(handler)) {
 		report(handler->path, NULL, "the command printed more than %u bytes",
 		       handler->request.len);
-		return EFBIG;
+		error = EFBIG;
+	} else if (printed_enough(handler) && ending_signal(status) == SIGPIPE) {
+		error = 0;
+	} else if (WIFEXITED(status) && WEXITSTATUS(status) < STATUS_CANNOT_RUN) {
+		error = WEXITSTATUS(status);
+	} else {
+		report_status(handler->path, status);
 	}
-	if (printed_enough(handler) && ending_signal(status) == SIGPIPE)
-		return 0;
-	if (WIFEXITED(status) && WEXITSTATUS(status) < STATUS_CANNOT_RUN)
-		return WEXITSTATUS(status);
-	report_status(handler->path, status);
-	return EIO;
+	return error;
 }
 
 /* ENOENT means that the caller has been killed. After any other error it is still waiting. */

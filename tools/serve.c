@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "handler.h"
+#include "losses.h"
 #include "report.h"
 #include "revfsctl.h"
 #include "signals.h"
@@ -21,8 +22,7 @@ struct server {
 	int fd;
 	dev_t device;		/* the control mount's */
 	bool has_files;
-	bool *gone_in_call;	/* for each file: it was missing when its last command ended */
-	bool lost_to_another;	/* a file has been replaced by one that is not served */
+	struct losses losses;	/* its paths are in the order of @files */
 	int signals, signal;	/* a signalfd, and the signal that is to end the server */
 	struct handler *handlers;
 	size_t nr_handlers;
@@ -67,6 +67,7 @@ static int take_over(struct server *server, const char *path, struct revfs_serve
 	if ((server->fd < 0 || stat.st_dev != server->device) && open_server(server, path))
 		return -1;
 	server->device = stat.st_dev;
+	losses_add(&server->losses, path, &stat);
 	if (!ioctl(server->fd, REVFS_IOC_SERVE, serve))
 		return 0;
 	if (errno == EPERM)
@@ -74,6 +75,7 @@ static int take_over(struct server *server, const char *path, struct revfs_serve
 	return report(path, NULL, "%s", errno == EBUSY ? "another server has it" : strerror(errno));
 }
 
+/* With --give-back there are no calls to take over, which is how the kernel is asked for that. */
 static int take_over_files(struct server *server)
 {
 	struct revfs_serve serve = {
@@ -82,9 +84,6 @@ static int take_over_files(struct server *server)
 	};
 	int err = 0;
 
-	/* With --give-back there are no calls, which is how the kernel is asked for that. */
-	if (serve.calls)
-		serve.calls |= REVFS_NOTICE_REMOVED;
 	for (; !err && server->files[serve.cookie]; serve.cookie++) {
 		const char *path = server->files[serve.cookie];
 
@@ -94,7 +93,6 @@ static int take_over_files(struct server *server)
 		err = take_over(server, path, &serve);
 		close(serve.fd);
 	}
-	server->gone_in_call = allocate(serve.cookie, sizeof(*server->gone_in_call));
 	return err;
 }
 
@@ -105,28 +103,6 @@ static int watch_signals(struct server *server)
 	signals_block(&set, NULL);
 	server->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 	return server->signals < 0 ? report(NULL, NULL, "signalfd: %m") : 0;
-}
-
-static bool is_in_a_call(const struct server *server, __u64 cookie)
-{
-	for (size_t i = 0; i < server->nr_handlers; i++) {
-		if (server->handlers[i].request.cookie == cookie)
-			return true;
-	}
-	return false;
-}
-
-/* A command may remove its own file, as a write to a device's "remove" does. That is no loss. */
-static void report_loss(struct server *server, __u64 cookie)
-{
-	const char *path = server->files[cookie];
-
-	if (!access(path, F_OK)) {
-		report(path, NULL, "replaced, and no longer served");
-		server->lost_to_another = true;
-	} else if (!is_in_a_call(server, cookie) && !server->gone_in_call[cookie]) {
-		report(path, NULL, "removed, and no longer served");
-	}
 }
 
 static int take_request(struct server *server)
@@ -144,10 +120,7 @@ static int take_request(struct server *server)
 	server->has_files = len;
 	if (!len)
 		return 0;
-	if (request->type == REVFS_NOTICE_REMOVED) {
-		report_loss(server, request->cookie);
-		return 0;
-	}
+	server->losses.paths[request->cookie].nr_calls++;
 	server->handlers = resize(server->handlers,
 				  (server->nr_handlers + 1) * sizeof(*server->handlers));
 	handler_start(&server->handlers[server->nr_handlers++], request,
@@ -171,23 +144,26 @@ static void advance_handlers(struct server *server)
 {
 	for (size_t i = server->nr_handlers; i--;) {
 		struct handler *handler = &server->handlers[i];
+		struct served_path *served = &server->losses.paths[handler->request.cookie];
 
 		if (!handler_advance(handler, server->fd))
 			continue;
-		/* The notice of a removal may be read only after the command has ended. */
-		server->gone_in_call[handler->request.cookie] = access(handler->path, F_OK);
+		/* While the command still counts, in case it has removed its own file. */
+		losses_check(&server->losses, served);
+		served->nr_calls--;
 		*handler = server->handlers[--server->nr_handlers];
 	}
 }
 
-/* Sleep until there is a request, a signal, or output from a handler. */
+/* Sleep until there is a request, a signal, a change of names, or output from a handler. */
 static int await_work(const struct server *server)
 {
-	struct pollfd *fds = allocate(server->nr_handlers + 2, sizeof(*fds));
+	struct pollfd *fds = allocate(server->nr_handlers + 3, sizeof(*fds));
 	size_t count = 0;
 	int err = 0;
 
 	fds[count++] = (struct pollfd){ .fd = server->signals, .events = POLLIN };
+	fds[count++] = (struct pollfd){ .fd = server->losses.inotify, .events = POLLIN };
 	if (server->has_files)
 		fds[count++] = (struct pollfd){ .fd = server->fd, .events = POLLIN };
 	for (size_t i = 0; i < server->nr_handlers; i++) {
@@ -208,7 +184,10 @@ static int answer_calls(struct server *server)
 			return -1;
 		take_signals(server);
 		advance_handlers(server);
+		if (losses_take_events(&server->losses))
+			losses_check_all(&server->losses);
 	}
+	losses_check_all(&server->losses);
 	return 0;
 }
 
@@ -216,6 +195,7 @@ static int start(struct server *server)
 {
 	if (watch_signals(server) || take_over_files(server))
 		return -1;
+	losses_watch(&server->losses);
 	return puts("ready") < 0 || fflush(stdout) ? -1 : 0;
 }
 
@@ -245,8 +225,8 @@ int cmd_serve(char **operands, const struct options *options)
 	for (size_t i = 0; i < server.nr_handlers; i++)
 		handler_cancel(&server.handlers[i]);
 	free(server.handlers);
-	free(server.gone_in_call);
+	free(server.losses.paths);
 	if (server.signal)
 		signals_die_of(server.signal);
-	return err || server.lost_to_another ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err || server.losses.any_replaced ? EXIT_FAILURE : EXIT_SUCCESS;
 }

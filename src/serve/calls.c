@@ -121,10 +121,12 @@ static int revfs_enqueue(struct revfs_question *question, int direction, struct 
 	struct revfs_service *service = revfs_as_fake(question->node)->services[direction];
 	int err;
 
+	if (IS_ERR_OR_NULL(service) && !revfs_is_visible(question->node))
+		return -ENODEV;
 	if (service == REVFS_ABANDONED)
 		return PTR_ERR(service);
 	if (!service)
-		return revfs_is_visible(question->node) ? REVFS_NOT_SERVED : -ENODEV;
+		return REVFS_NOT_SERVED;
 	err = revfs_cannot_wait(iocb, iter, service->server);
 	if (err)
 		return err;

@@ -27,8 +27,6 @@ struct revfs_server {
 	struct list_head services;
 	struct list_head queued;	/* the questions that it has not read, oldest first */
 	struct rb_root taken;		/* the rest, by id */
-	struct list_head notices;	/* services of removed files, until it has read of them */
-	unsigned int nr_notices;
 	u64 last_id;
 	wait_queue_head_t wait;
 };
@@ -37,9 +35,8 @@ struct revfs_server {
 struct revfs_service {
 	struct list_head entry;
 	struct revfs_server *server;	/* constant, as are the next two */
-	struct revfs_node *node;	/* it may be gone once the service is a notice */
+	struct revfs_node *node;
 	int direction;
-	bool wants_notice;
 	u64 cookie;
 };
 

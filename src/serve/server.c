@@ -16,12 +16,9 @@
 
 /* The size of the first version of the ioctl's argument. */
 #define REVFS_SERVE_SIZE_V0	offsetofend(struct revfs_serve, cookie)
-#define REVFS_CALLS		(REVFS_CALL_READ | REVFS_CALL_WRITE)
-/* A removal cannot fail, so past this many unread notices it is REVFS_IOC_SERVE that does. */
-#define REVFS_NOTICES_MAX	1024
 
-/* Take a service off its file and its server. The file gets @left: NULL or REVFS_ABANDONED. */
-static void revfs_detach_service(struct revfs_service *service, struct revfs_service *left)
+/* The file gets @left in the service's place: NULL or REVFS_ABANDONED. */
+static void revfs_end_service(struct revfs_service *service, struct revfs_service *left)
 {
 	struct revfs_server *server = service->server;
 
@@ -29,26 +26,9 @@ static void revfs_detach_service(struct revfs_service *service, struct revfs_ser
 
 	WRITE_ONCE(revfs_as_fake(service->node)->services[service->direction], left);
 	list_del(&service->entry);
+	kfree(service);
 	if (list_empty(&server->services))
 		wake_up_all(&server->wait);
-}
-
-static void revfs_end_service(struct revfs_service *service, struct revfs_service *left)
-{
-	revfs_detach_service(service, left);
-	kfree(service);
-}
-
-/* @service has been detached. The server's read() will free it. */
-static void revfs_queue_notice(struct revfs_service *service)
-{
-	struct revfs_server *server = service->server;
-
-	lockdep_assert_held(&server->tree->serve_lock);
-
-	list_add_tail(&service->entry, &server->notices);
-	server->nr_notices++;
-	wake_up_poll(&server->wait, EPOLLIN | EPOLLRDNORM);
 }
 
 /*
@@ -57,29 +37,20 @@ static void revfs_queue_notice(struct revfs_service *service)
  */
 void revfs_end_services(struct revfs_node *node)
 {
-	struct revfs_service **services = revfs_as_fake(node)->services;
 	struct revfs_tree *tree = revfs_tree_of(node);
 	struct revfs_question *question, *next;
-	struct revfs_server *told = NULL;
 
 	spin_lock(&tree->serve_lock);
 	for (int direction = 0; direction < REVFS_DIRECTIONS; direction++) {
-		struct revfs_service *service = services[direction];
+		struct revfs_service *service = revfs_as_fake(node)->services[direction];
 
-		WRITE_ONCE(services[direction], NULL);
-		if (!service || service == REVFS_ABANDONED)
+		if (IS_ERR_OR_NULL(service))
 			continue;
 		list_for_each_entry_safe(question, next, &service->server->queued, queued) {
 			if (question->node == node)
 				revfs_fail_question(question, -ENODEV);
 		}
-		revfs_detach_service(service, NULL);
-		if (service->wants_notice && service->server != told) {
-			told = service->server;
-			revfs_queue_notice(service);
-		} else {
-			kfree(service);
-		}
+		revfs_end_service(service, NULL);
 	}
 	spin_unlock(&tree->serve_lock);
 }
@@ -106,7 +77,7 @@ static __poll_t revfs_server_state(struct revfs_server *server)
 	__poll_t mask = EPOLLOUT | EPOLLWRNORM;
 
 	spin_lock(&server->tree->serve_lock);
-	if (!list_empty(&server->queued) || server->nr_notices)
+	if (!list_empty(&server->queued))
 		mask |= EPOLLIN | EPOLLRDNORM;
 	else if (list_empty(&server->services))
 		mask |= EPOLLHUP;
@@ -122,7 +93,7 @@ static __poll_t revfs_server_poll(struct file *filp, poll_table *wait)
 	return revfs_server_state(server);
 }
 
-/* The oldest question, held and now taken; NULL if nothing more can come; or -EAGAIN. */
+/* The oldest question, held and now taken; NULL if the server has no file; or -EAGAIN. */
 static struct revfs_question *revfs_take_question(struct revfs_server *server)
 {
 	struct revfs_question *question;
@@ -138,7 +109,7 @@ static struct revfs_question *revfs_take_question(struct revfs_server *server)
 				       &revfs_as_fake(question->node)->taken_writes);
 		}
 		refcount_inc(&question->ref);
-	} else if (!list_empty(&server->services) || server->nr_notices) {
+	} else if (!list_empty(&server->services)) {
 		question = ERR_PTR(-EAGAIN);
 	}
 	spin_unlock(&server->tree->serve_lock);
@@ -158,16 +129,25 @@ static void revfs_requeue(struct revfs_server *server, struct revfs_question *qu
 	spin_unlock(&server->tree->serve_lock);
 }
 
-/* These two return the length of the request that they have given, or an error. */
-
-static ssize_t revfs_read_question(struct revfs_server *server, char __user *buf)
+static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
 {
-	struct revfs_question *question = revfs_take_question(server);
+	struct revfs_server *server = filp->private_data;
+	struct revfs_question *question;
 	size_t data_len;
 	ssize_t ret;
 
-	if (IS_ERR_OR_NULL(question))
-		return PTR_ERR_OR_ZERO(question);
+	if (size < REVFS_REQUEST_MAX)
+		return -EINVAL;
+	while ((question = revfs_take_question(server)) == ERR_PTR(-EAGAIN)) {
+		/* fcntl() may be changing the flags, and then either answer is right. */
+		if (data_race(filp->f_flags) & O_NONBLOCK)
+			return -EAGAIN;
+		if (wait_event_interruptible_exclusive(server->wait, revfs_server_state(server) &
+						       (EPOLLIN | EPOLLHUP)))
+			return -ERESTARTSYS;
+	}
+	if (!question)
+		return 0;
 	data_len = question->request.type == REVFS_CALL_WRITE ? question->request.len : 0;
 	ret = sizeof(question->request) + data_len;
 	if (copy_to_user(buf, &question->request, sizeof(question->request)) ||
@@ -177,53 +157,6 @@ static ssize_t revfs_read_question(struct revfs_server *server, char __user *buf
 	}
 	revfs_question_put(question);
 	return ret;
-}
-
-static ssize_t revfs_read_notice(struct revfs_server *server, char __user *buf)
-{
-	struct revfs_request request = { .type = REVFS_NOTICE_REMOVED };
-	struct revfs_service *notice;
-
-	spin_lock(&server->tree->serve_lock);
-	notice = list_first_entry_or_null(&server->notices, struct revfs_service, entry);
-	if (notice) {
-		list_del(&notice->entry);
-		server->nr_notices--;
-	}
-	spin_unlock(&server->tree->serve_lock);
-	if (!notice)
-		return -EAGAIN;
-	request.cookie = notice->cookie;
-	if (copy_to_user(buf, &request, sizeof(request))) {
-		spin_lock(&server->tree->serve_lock);
-		revfs_queue_notice(notice);
-		spin_unlock(&server->tree->serve_lock);
-		return -EFAULT;
-	}
-	kfree(notice);
-	return sizeof(request);
-}
-
-static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
-{
-	struct revfs_server *server = filp->private_data;
-	ssize_t ret;
-
-	if (size < REVFS_REQUEST_MAX)
-		return -EINVAL;
-	for (;;) {
-		/* If this misses a new notice, the wait below finds it. */
-		if (unlikely(data_race(server->nr_notices)))
-			ret = revfs_read_notice(server, buf);
-		else
-			ret = revfs_read_question(server, buf);
-		/* fcntl() may be changing the flags, and then either answer is right. */
-		if (ret != -EAGAIN || (data_race(filp->f_flags) & O_NONBLOCK))
-			return ret;
-		if (wait_event_interruptible_exclusive(server->wait, revfs_server_state(server) &
-						       (EPOLLIN | EPOLLHUP)))
-			return -ERESTARTSYS;
-	}
 }
 
 /* The question that @reply answers with @len bytes, held and off the lists; or an ERR_PTR. */
@@ -309,8 +242,6 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 	/* A removal marks the node dead before it takes this lock. */
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD)
 		return -ENOENT;
-	if ((arg->calls & REVFS_NOTICE_REMOVED) && server->nr_notices >= REVFS_NOTICES_MAX)
-		return -ENOBUFS;
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
 		if ((arg->calls & BIT(i)) && !IS_ERR_OR_NULL(services[i]) &&
 		    services[i]->server != server)
@@ -323,7 +254,7 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 			/* Taking over the reads does not give back a dead server's writes. */
 			if (is_ours)
 				revfs_end_service(services[i], NULL);
-			else if (services[i] == REVFS_ABANDONED && !(arg->calls & REVFS_CALLS))
+			else if (services[i] == REVFS_ABANDONED && !arg->calls)
 				WRITE_ONCE(services[i], NULL);
 			continue;
 		}
@@ -336,7 +267,6 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 			spares[i] = NULL;
 		}
 		services[i]->cookie = arg->cookie;
-		services[i]->wants_notice = arg->calls & REVFS_NOTICE_REMOVED;
 	}
 	return 0;
 }
@@ -378,9 +308,8 @@ static void revfs_end_all_services(struct revfs_server *server, struct revfs_ser
 		spin_lock(&server->tree->serve_lock);
 		service = list_first_entry_or_null(&server->services, struct revfs_service, entry);
 		if (service)
-			revfs_detach_service(service, left);
+			revfs_end_service(service, left);
 		spin_unlock(&server->tree->serve_lock);
-		kfree(service);
 		cond_resched();
 	} while (service);
 }
@@ -418,7 +347,7 @@ static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned lon
 	err = copy_struct_from_user(&arg, sizeof(arg), (void __user *)address, _IOC_SIZE(cmd));
 	if (err)
 		return err;
-	if (arg.calls & ~(REVFS_CALLS | REVFS_NOTICE_REMOVED))
+	if (arg.calls & ~(REVFS_CALL_READ | REVFS_CALL_WRITE))
 		return -EINVAL;
 	served = fget_raw(arg.fd);
 	if (!served)
@@ -431,15 +360,9 @@ static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned lon
 static int revfs_server_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_server *server = filp->private_data;
-	struct revfs_service *notice, *next;
 
 	revfs_end_all_services(server, REVFS_ABANDONED);
 	revfs_fail_all_questions(server);
-	/* With no services left, nothing else can reach this list. */
-	list_for_each_entry_safe(notice, next, &server->notices, entry) {
-		kfree(notice);
-		cond_resched();
-	}
 	put_user_ns(server->user_ns);
 	revfs_put(&server->tree->root.node);
 	kfree(server);
@@ -479,7 +402,6 @@ struct file *revfs_server_file(struct file *dir)
 	server->user_ns = get_user_ns(current_user_ns());
 	INIT_LIST_HEAD(&server->services);
 	INIT_LIST_HEAD(&server->queued);
-	INIT_LIST_HEAD(&server->notices);
 	init_waitqueue_head(&server->wait);
 	return file;
 }

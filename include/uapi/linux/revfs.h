@@ -303,8 +303,8 @@ struct revfs_sample {
  * each write() is one reply. Requests may be answered in any order, by any thread.
  *
  * read() sleeps until there is a request, unless the descriptor has O_NONBLOCK. It
- * gives 0, and poll() gives POLLHUP, while the server has no file and nothing left to
- * read. A buffer of less than REVFS_REQUEST_MAX bytes gets EINVAL.
+ * gives 0, and poll() gives POLLHUP, while the server has no file. A buffer of less
+ * than REVFS_REQUEST_MAX bytes gets EINVAL.
  *
  * write() gets ENOENT if the request's caller has been killed. After any other
  * error the request still waits for a reply.
@@ -328,16 +328,13 @@ struct revfs_open_server {
 /* revfs_serve.calls and revfs_request.type */
 #define REVFS_CALL_READ		0x1
 #define REVFS_CALL_WRITE	0x2
-#define REVFS_NOTICE_REMOVED	0x100	/* the file has been removed or renamed over */
 
 /**
  * struct revfs_serve - the argument of REVFS_IOC_SERVE
  * @fd: a regular file of the control mount, which the caller owns. O_PATH will do,
  *	and the descriptor may be closed afterwards.
  * @calls: which calls to take over; 0 gives the file back. Reads and writes may
- *	have different servers. Calls that another server has get EBUSY. With
- *	REVFS_NOTICE_REMOVED as well, the server will read a request of that type when it
- *	loses the file. Asking for that gets ENOBUFS while 1024 notices are unread.
+ *	have different servers. Calls that another server has get EBUSY.
  * @cookie: any number, by which requests will name the file
  */
 struct revfs_serve {
@@ -357,8 +354,7 @@ struct revfs_serve {
  * @id: for the reply
  * @cookie: the file's, from REVFS_IOC_SERVE
  * @offset: where in a binary file; 0 for text
- * @type: REVFS_CALL_READ or REVFS_CALL_WRITE; or REVFS_NOTICE_REMOVED, which has
- *	only a @cookie and takes no reply
+ * @type: REVFS_CALL_READ or REVFS_CALL_WRITE
  * @flags: REVFS_REQUEST_BINARY
  * @len: for a write, the number of bytes written: at most 4096. For a read, the most
  *	bytes that the reply may have: what the program asked of a binary file, or
