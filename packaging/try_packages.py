@@ -55,10 +55,11 @@ def install(root: Path) -> bool:
 def boot(work: Path) -> list[str]:
     with Guest(work, cpus=2) as vm:
         shutil.copytree(work / "guest", vm.root, dirs_exist_ok=True)
+        vm.label = "install"
         run = vm.run(JOB, 300)
     failures = judge(run, []).failures
     print(run.console if failures else "", run.output, sep="", end="")
-    return failures
+    return [*failures, run.evidence()] if failures else []
 
 
 def main() -> int:

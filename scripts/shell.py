@@ -14,10 +14,19 @@ insmod /modules/revfs.ko
 mount -t revfs none /mnt
 for module in {providers}; do insmod "/modules/$module" || :; done
 cd /mnt
+"""
+TYPED = """
 echo "A private tree is on /mnt. Mount a provider's with: mount -t revfs -o tree=NAME none DIR"
 echo "Mount the common tree with: mount -t revfs -o common none /sys/fs/revfs"
 echo "Leave with 'exit', or Ctrl-A then X. The guest ends by itself after {minutes} minutes."
 setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&- || :
+"""
+# With -i the shell goes on after a mistake, as it would for someone typing. Not a pipeline,
+# which after an "exit" would wait for the end of the input.
+PIPED = f"""
+mkfifo /dev/piped
+{guest.READ_INPUT} >/dev/piped &
+PS1='' PS2='' sh -i +m </dev/piped 3>&- || :
 """
 
 
@@ -41,8 +50,14 @@ def main() -> int:
         for program in ["lspci", "setfattr"]:
             vm.add_program(program)
         vm.kernel_args.append("loglevel=5")
-        job = JOB.format(providers=" ".join(m.name for m in modules[1:]), minutes=args.minutes)
-        return vm.interact(job, 60 * args.minutes)
+        vm.label = "shell"
+        job = JOB.format(providers=" ".join(m.name for m in modules[1:]))
+        job += TYPED.format(minutes=args.minutes) if sys.stdin.isatty() else PIPED
+        run = vm.interact(job, 60 * args.minutes)
+    # Ctrl-A X also ends a guest before its job, with no fault of the kernel's or of QEMU's.
+    if run.timed_out or run.qemu_status or run.status or "Kernel panic" in run.console:
+        sys.exit(f"revfs: {run.evidence()}")
+    return 0
 
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ class Testbed:
              seconds: float, kernel_args: Sequence[str] = (), before: str = "",
              after: str = UNLOAD, cpus: int = 0, memory_mb: int = MEMORY_MB,
              programs: Sequence[str] = (), expected: Sequence[str] = ()) -> tuple[Run, Verdict]:
-        """Run suites in one boot, showing each as it ends; keep the log, and judge."""
+        """Run suites in one boot, showing each as it ends, and judge."""
         def show(line: str) -> None:
             if WORTH_SHOWING.match(line):
                 say(f"{label}: {line.rstrip()}")
@@ -146,6 +146,7 @@ class Testbed:
         if selftests:
             job += f"revfs-selftest {' '.join(selftests)}\n"
         with self.guest(cpus or min(max(guest.host_cpus(), 2), 4), memory_mb) as vm:
+            vm.label = label
             vm.kernel_args += kernel_args
             for program in programs:
                 vm.add_program(program)
@@ -155,11 +156,9 @@ class Testbed:
                 vm.kernel_args.append(f"kunit.filter_glob={kunit[0]}")
             say(f"revfs: {label} on {self.name}, {'emulated' if vm.emulated else 'with KVM'}")
             run = vm.run(job + after, seconds, show)
-        log = BUILD / f"{label}-{self.name}.log"
-        log.write_text(run.console + run.output)
         verdict = judge(run, [name.split(".")[0] for name in [*kunit, *selftests, *expected]])
         if verdict.failures:
-            say(f"revfs: the guest's whole log is in {log}")
+            say(f"revfs: {label}: {run.evidence()}")
         return run, verdict
 
 

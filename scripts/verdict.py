@@ -93,8 +93,10 @@ def judge(run: Run, suites: Iterable[str]) -> Verdict:
         trouble.setdefault("leak", "kmemleak found unreferenced objects")
     if run.timed_out:
         trouble.setdefault("hang", "the guest ran past its time limit")
+    elif run.qemu_status:
+        trouble["emulator"] = run.ending()
     elif run.status is None:
-        trouble.setdefault("crash", "the guest ended before its job did")
+        trouble.setdefault("crash", f"the guest ended before its job did; {run.ending()}")
     elif run.status:
         trouble["job"] = f"the guest's script exited with {run.status}"
     verdict.failures += [f"{kind}: {line}" for kind, line in trouble.items()]

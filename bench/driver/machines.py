@@ -129,10 +129,10 @@ def show_progress(line: str) -> None:
 
 def check(done: guest.Run, log: Path) -> None:
     log.write_text(done.console)
-    if done.status != 0 or KERNEL_TROUBLE.search(done.console):
+    if done.status != 0 or done.qemu_status or KERNEL_TROUBLE.search(done.console):
         print(*done.console.splitlines()[-30:], sep="\n", file=sys.stderr)
         what = "ran out of time" if done.timed_out else "failed"
-        sys.exit(f"revfs: the benchmark's guest {what}; its console is in {log}")
+        sys.exit(f"revfs: the benchmark's guest {what}; {done.evidence()}")
 
 
 def in_guest(job: Job, kernel_spec: str, cpus: int) -> Run:
@@ -142,6 +142,7 @@ def in_guest(job: Job, kernel_spec: str, cpus: int) -> Run:
     published = job.scale == "published"
     memory_mb = 3072 + cpus * (1024 if published and "cold" in job.workloads else 16)
     with Guest(kernel, cpus, memory_mb, emulate=job.method == "counted") as machine:
+        machine.label = "bench"
         furnish(machine, job, kernel)
         print(f"bench: booting {cpus} vCPUs", file=sys.stderr)
         settings = job.environment(Path("/modules"), Path("/m"), machine.emulated)

@@ -31,6 +31,9 @@ class Logs(unittest.TestCase):
             (Run("BUG: KASAN: use-after-free", GOOD, 0), "kernel warning"),
             (Run("INFO: task x:1 blocked for more than 120 seconds", GOOD, 0), "hang"),
             (Run("", GOOD, None), "crash"),
+            (Run("", GOOD, None, qemu_status=-11), "emulator"),
+            (Run("", GOOD, 0, qemu_status=1), "emulator"),
+            (Run("", GOOD, None, timed_out=True, qemu_status=-15), "hang"),
             (Run("", GOOD, 1), "job"),
         ]
         for run, kind in rows:
@@ -102,6 +105,8 @@ class Guests(unittest.TestCase):
         self.assertRegex(run.console, r"(?s)circular locking.*revfs completion hook.*faults_mutex")
         self.assertIn("Kernel panic - not syncing: planted", run.console)
         self.assertIn("crash", kinds(verdict))
+        self.assertRegex(run.log.read_text(errors="replace"),
+                         r"(?s)Linux version.*not syncing: planted.*QEMU exited with status 0\n\Z")
 
     def test_an_inversion_inside_a_callback(self):
         run, _ = self.boot("""
@@ -112,4 +117,6 @@ class Guests(unittest.TestCase):
         self.assertRegex(run.console, r"(?s)circular locking.*revfs callback.*faults_remove_other")
 
     def test_a_hang(self):
-        self.assertEqual(kinds(self.boot("sleep 1000", seconds=8)[1]), ["hang"])
+        run, verdict = self.boot("sleep 1000", seconds=8)
+        self.assertEqual(kinds(verdict), ["hang"])
+        self.assertEqual(run.ending(), "QEMU was ended by signal 15 (Terminated) at the time limit")

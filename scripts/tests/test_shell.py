@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make shell runs all the text that is piped into it, and ends when that does."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import unittest
+
+from guest import SCRIPTS
+
+
+class Shell(unittest.TestCase):
+    def test_piped_text_is_all_kept(self) -> None:
+        # More than a terminal keeps of a line or in its queue, with keys that it and QEMU act on.
+        data = "x" * 5000 + "\x01x\x04\x15\t?\n" + "a line\n" * 3000
+        text = f"echo first$((1 + 1))\nsleep 2\n)\nmd5sum <<'END'\n{data}END\nseq 5000"
+        done = subprocess.run([sys.executable, SCRIPTS / "shell.py", "--debug", "--minutes", "10",
+                               "--kernel", os.environ.get("KERNEL", "6.12")],
+                              input=text, capture_output=True, text=True, check=False)
+        digest = hashlib.md5(data.encode()).hexdigest()
+        self.assertRegex(done.stdout, f"(?s)first2\n.*{digest}.*\n4999\n5000\n", done.stderr)
+        self.assertEqual(done.returncode, 0, done.stderr)
