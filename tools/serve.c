@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "handler.h"
+#include "losses.h"
 #include "report.h"
 #include "revfsctl.h"
 #include "signals.h"
@@ -21,6 +22,7 @@ struct server {
 	int fd;
 	dev_t device;		/* the control mount's */
 	bool has_files;
+	struct losses losses;	/* its paths are in the order of @files */
 	int signals, signal;	/* a signalfd, and the signal that is to end the server */
 	struct handler *handlers;
 	size_t nr_handlers;
@@ -65,6 +67,7 @@ static int take_over(struct server *server, const char *path, struct revfs_serve
 	if ((server->fd < 0 || stat.st_dev != server->device) && open_server(server, path))
 		return -1;
 	server->device = stat.st_dev;
+	losses_add(&server->losses, path, &stat);
 	if (!ioctl(server->fd, REVFS_IOC_SERVE, serve))
 		return 0;
 	if (errno == EPERM)
@@ -72,6 +75,7 @@ static int take_over(struct server *server, const char *path, struct revfs_serve
 	return report(path, NULL, "%s", errno == EBUSY ? "another server has it" : strerror(errno));
 }
 
+/* With --give-back there are no calls to take over, which is how the kernel is asked for that. */
 static int take_over_files(struct server *server)
 {
 	struct revfs_serve serve = {
@@ -116,6 +120,7 @@ static int take_request(struct server *server)
 	server->has_files = len;
 	if (!len)
 		return 0;
+	server->losses.paths[request->cookie].nr_calls++;
 	server->handlers = resize(server->handlers,
 				  (server->nr_handlers + 1) * sizeof(*server->handlers));
 	handler_start(&server->handlers[server->nr_handlers++], request,
@@ -129,7 +134,8 @@ static void take_signals(struct server *server)
 	struct signalfd_siginfo info;
 
 	while (read(server->signals, &info, sizeof(info)) > 0) {
-		if (info.ssi_signo != SIGCHLD)
+		/* Whoever waited for "ready" may have stopped reading the messages. */
+		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE)
 			server->signal = info.ssi_signo;
 	}
 }
@@ -137,19 +143,27 @@ static void take_signals(struct server *server)
 static void advance_handlers(struct server *server)
 {
 	for (size_t i = server->nr_handlers; i--;) {
-		if (handler_advance(&server->handlers[i], server->fd))
-			server->handlers[i] = server->handlers[--server->nr_handlers];
+		struct handler *handler = &server->handlers[i];
+		struct served_path *served = &server->losses.paths[handler->request.cookie];
+
+		if (!handler_advance(handler, server->fd))
+			continue;
+		/* While the command still counts, in case it has removed its own file. */
+		losses_check(&server->losses, served);
+		served->nr_calls--;
+		*handler = server->handlers[--server->nr_handlers];
 	}
 }
 
-/* Sleep until there is a request, a signal, or output from a handler. */
+/* Sleep until there is a request, a signal, a change of names, or output from a handler. */
 static int await_work(const struct server *server)
 {
-	struct pollfd *fds = allocate(server->nr_handlers + 2, sizeof(*fds));
+	struct pollfd *fds = allocate(server->nr_handlers + 3, sizeof(*fds));
 	size_t count = 0;
 	int err = 0;
 
 	fds[count++] = (struct pollfd){ .fd = server->signals, .events = POLLIN };
+	fds[count++] = (struct pollfd){ .fd = server->losses.inotify, .events = POLLIN };
 	if (server->has_files)
 		fds[count++] = (struct pollfd){ .fd = server->fd, .events = POLLIN };
 	for (size_t i = 0; i < server->nr_handlers; i++) {
@@ -170,13 +184,26 @@ static int answer_calls(struct server *server)
 			return -1;
 		take_signals(server);
 		advance_handlers(server);
+		if (losses_take_events(&server->losses))
+			losses_check_all(&server->losses);
 	}
+	losses_check_all(&server->losses);
 	return 0;
 }
 
-static int announce(void)
+static int start(struct server *server)
 {
+	if (watch_signals(server) || take_over_files(server))
+		return -1;
+	losses_watch(&server->losses);
 	return puts("ready") < 0 || fflush(stdout) ? -1 : 0;
+}
+
+/* Without this, the calls of a server that has ended go on failing with EIO. */
+static void give_back(const struct server *server)
+{
+	if (server->fd >= 0)
+		ioctl(server->fd, REVFS_IOC_GIVE_BACK);
 }
 
 int cmd_serve(char **operands, const struct options *options)
@@ -184,13 +211,22 @@ int cmd_serve(char **operands, const struct options *options)
 	struct server server = {
 		.options = options, .files = operands, .fd = -1, .has_files = true
 	};
-	int err = watch_signals(&server) ?: take_over_files(&server) ?: announce() ?:
-		  answer_calls(&server);
+	int err;
 
+	if (options->give_back)
+		return take_over_files(&server) ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (start(&server)) {
+		give_back(&server);
+		return EXIT_FAILURE;
+	}
+	err = answer_calls(&server);
+	if (server.signal == SIGHUP || server.signal == SIGINT || server.signal == SIGTERM)
+		give_back(&server);
 	for (size_t i = 0; i < server.nr_handlers; i++)
 		handler_cancel(&server.handlers[i]);
 	free(server.handlers);
+	free(server.losses.paths);
 	if (server.signal)
 		signals_die_of(server.signal);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err || server.losses.any_replaced ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A server's descriptor. include/uapi/linux/revfs.h has the protocol. */
 #include <linux/anon_inodes.h>
+#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/module.h>
@@ -16,13 +17,14 @@
 /* The size of the first version of the ioctl's argument. */
 #define REVFS_SERVE_SIZE_V0	offsetofend(struct revfs_serve, cookie)
 
-static void revfs_end_service(struct revfs_service *service)
+/* The file gets @left in the service's place: NULL or REVFS_ABANDONED. */
+static void revfs_end_service(struct revfs_service *service, struct revfs_service *left)
 {
 	struct revfs_server *server = service->server;
 
 	lockdep_assert_held(&server->tree->serve_lock);
 
-	WRITE_ONCE(revfs_as_fake(service->node)->services[service->direction], NULL);
+	WRITE_ONCE(revfs_as_fake(service->node)->services[service->direction], left);
 	list_del(&service->entry);
 	kfree(service);
 	if (list_empty(&server->services))
@@ -42,13 +44,13 @@ void revfs_end_services(struct revfs_node *node)
 	for (int direction = 0; direction < REVFS_DIRECTIONS; direction++) {
 		struct revfs_service *service = revfs_as_fake(node)->services[direction];
 
-		if (!service)
+		if (IS_ERR_OR_NULL(service))
 			continue;
 		list_for_each_entry_safe(question, next, &service->server->queued, queued) {
 			if (question->node == node)
 				revfs_fail_question(question, -ENODEV);
 		}
-		revfs_end_service(service);
+		revfs_end_service(service, NULL);
 	}
 	spin_unlock(&tree->serve_lock);
 }
@@ -101,6 +103,11 @@ static struct revfs_question *revfs_take_question(struct revfs_server *server)
 	if (question) {
 		list_del_init(&question->queued);
 		rb_add(&question->taken, &server->taken, revfs_question_less);
+		if (question->request.type == REVFS_CALL_WRITE) {
+			bitmap_zero(question->overwritten, question->request.len);
+			hlist_add_head(&question->taken_write,
+				       &revfs_as_fake(question->node)->taken_writes);
+		}
 		refcount_inc(&question->ref);
 	} else if (!list_empty(&server->services)) {
 		question = ERR_PTR(-EAGAIN);
@@ -192,10 +199,11 @@ static int revfs_answer(struct revfs_server *server, const struct revfs_reply *r
 	question->value = value;
 	question->result = -reply->error;
 	if (!reply->error && question->request.type == REVFS_CALL_WRITE &&
-	    !(reply->flags & REVFS_REPLY_KEEP))
+	    !(reply->flags & REVFS_REPLY_KEEP) &&
+	    !bitmap_full(question->overwritten, question->request.len))
 		question->result = revfs_fake_store(question->node, question->data,
-						    question->request.len,
-						    question->request.offset, question->origin);
+						    question->request.len, question->request.offset,
+						    question->overwritten, question->origin);
 	complete(&question->answered);
 	revfs_question_put(question);
 	return 0;
@@ -235,16 +243,22 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD)
 		return -ENOENT;
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
-		if ((arg->calls & BIT(i)) && services[i] && services[i]->server != server)
+		if ((arg->calls & BIT(i)) && !IS_ERR_OR_NULL(services[i]) &&
+		    services[i]->server != server)
 			return -EBUSY;
 	}
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
+		bool is_ours = !IS_ERR_OR_NULL(services[i]) && services[i]->server == server;
+
 		if (!(arg->calls & BIT(i))) {
-			if (services[i] && services[i]->server == server)
-				revfs_end_service(services[i]);
+			/* Taking over the reads does not give back a dead server's writes. */
+			if (is_ours)
+				revfs_end_service(services[i], NULL);
+			else if (services[i] == REVFS_ABANDONED && !arg->calls)
+				WRITE_ONCE(services[i], NULL);
 			continue;
 		}
-		if (!services[i]) {
+		if (!is_ours) {
 			*spares[i] = (struct revfs_service){
 				.server = server, .node = node, .direction = i,
 			};
@@ -285,12 +299,47 @@ static int revfs_serve_file(struct revfs_server *server, struct file *filp,
 	return err;
 }
 
+/* Users choose how many files and questions there are, so the lock is dropped after each. */
+static void revfs_end_all_services(struct revfs_server *server, struct revfs_service *left)
+{
+	struct revfs_service *service;
+
+	do {
+		spin_lock(&server->tree->serve_lock);
+		service = list_first_entry_or_null(&server->services, struct revfs_service, entry);
+		if (service)
+			revfs_end_service(service, left);
+		spin_unlock(&server->tree->serve_lock);
+		cond_resched();
+	} while (service);
+}
+
+static void revfs_fail_all_questions(struct revfs_server *server)
+{
+	struct revfs_question *question;
+
+	do {
+		spin_lock(&server->tree->serve_lock);
+		question = list_first_entry_or_null(&server->queued, struct revfs_question, queued);
+		if (!question)
+			question = revfs_question_at(server->taken.rb_node);
+		if (question)
+			revfs_fail_question(question, -EIO);
+		spin_unlock(&server->tree->serve_lock);
+		cond_resched();
+	} while (question);
+}
+
 static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
 {
 	struct revfs_serve arg;
 	struct file *served;
 	int err;
 
+	if (cmd == REVFS_IOC_GIVE_BACK) {
+		revfs_end_all_services(filp->private_data, NULL);
+		return 0;
+	}
 	if ((cmd & ~IOCSIZE_MASK) != (REVFS_IOC_SERVE & ~IOCSIZE_MASK))
 		return -ENOTTY;
 	if (_IOC_SIZE(cmd) < REVFS_SERVE_SIZE_V0)
@@ -308,31 +357,12 @@ static long revfs_server_ioctl(struct file *filp, unsigned int cmd, unsigned lon
 	return err;
 }
 
-/* Users choose how many files and questions there are, so the lock is dropped after each. */
-static bool revfs_server_end_one(struct revfs_server *server)
-{
-	bool more = true;
-
-	spin_lock(&server->tree->serve_lock);
-	if (!list_empty(&server->services))
-		revfs_end_service(list_first_entry(&server->services, struct revfs_service, entry));
-	else if (!list_empty(&server->queued))
-		revfs_fail_question(list_first_entry(&server->queued, struct revfs_question,
-						     queued), -EIO);
-	else if (!RB_EMPTY_ROOT(&server->taken))
-		revfs_fail_question(revfs_question_at(server->taken.rb_node), -EIO);
-	else
-		more = false;
-	spin_unlock(&server->tree->serve_lock);
-	return more;
-}
-
 static int revfs_server_release(struct inode *inode, struct file *filp)
 {
 	struct revfs_server *server = filp->private_data;
 
-	while (revfs_server_end_one(server))
-		cond_resched();
+	revfs_end_all_services(server, REVFS_ABANDONED);
+	revfs_fail_all_questions(server);
 	put_user_ns(server->user_ns);
 	revfs_put(&server->tree->root.node);
 	kfree(server);

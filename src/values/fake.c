@@ -6,7 +6,6 @@
 #include "serve/serve.h"
 #include "values/fake.h"
 
-/* A scan gives EFBIG for a larger binary file, which it would have to copy whole. */
 #define REVFS_REGION_SCAN_MAX	SZ_16M
 
 /* revfs_stored_alloc() sets up the rest. */
@@ -30,15 +29,22 @@ static struct revfs_blob *revfs_blob_from_kvecs(const struct kvec *kvecs, int co
 	return revfs_blob_from_iter(&from, len);
 }
 
-/* A driver's show() ends a value with a newline, and its store() stops at a NUL. */
+/*
+ * How much of a view's write of text is stored, before a newline is added. A driver's
+ * store() stops at a NUL, and its show() ends the value with one newline.
+ */
+size_t revfs_line_len(const char *buf, size_t len)
+{
+	len = strnlen(buf, len);
+	return len && buf[len - 1] == '\n' ? len - 1 : len;
+}
+
 static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len)
 {
-	struct kvec line[] = { { (void *)buf, strnlen(buf, len) }, { "\n", 1 } };
+	struct kvec line[] = { { (void *)buf, revfs_line_len(buf, len) }, { "\n", 1 } };
 	struct revfs_blob *data;
 	int err;
 
-	if (line[0].iov_len && buf[line[0].iov_len - 1] == '\n')
-		line[0].iov_len--;
 	data = revfs_blob_from_kvecs(line, ARRAY_SIZE(line), line[0].iov_len + 1);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
@@ -48,15 +54,21 @@ static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len
 }
 
 /* A view never changes a binary file's size. It may have been cut since the write began. */
-static int revfs_store_binary(struct revfs_node *node, const char *buf, size_t len, loff_t pos)
+static int revfs_store_binary(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+			      const unsigned long *overwritten)
 {
-	struct kvec bytes = { (void *)buf };
+	struct kvec bytes = { buf };
 	struct revfs_blob *data;
+	unsigned int start, end;
 	int err;
 
 	bytes.iov_len = clamp_t(loff_t, revfs_as_fake(node)->region.size - pos, 0, len);
 	if (!bytes.iov_len)
 		return 0;
+	if (overwritten) {
+		for_each_set_bitrange(start, end, overwritten, bytes.iov_len)
+			revfs_region_copy(node, buf + start, pos + start, end - start);
+	}
 	data = revfs_blob_from_kvecs(&bytes, 1, bytes.iov_len);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
@@ -65,9 +77,12 @@ static int revfs_store_binary(struct revfs_node *node, const char *buf, size_t l
 	return err;
 }
 
-/* Take a write that came through the view @origin. */
-int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_t pos,
-		     struct revfs_observer *origin)
+/*
+ * Take a write that came through the view @origin. @overwritten is NULL, or has a bit set for
+ * each byte of @buf where a binary file is to keep its own; that byte of @buf is changed.
+ */
+int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+		     const unsigned long *overwritten, struct revfs_observer *origin)
 {
 	bool wanted;
 	int err = 0;
@@ -76,7 +91,7 @@ int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_
 	revfs_lock_value(node);
 	wanted = !revfs_as_fake(node)->keep && revfs_is_visible(node);
 	if (wanted)
-		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos) :
+		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos, overwritten) :
 					      revfs_store_text(node, buf, len);
 	revfs_unlock_value(node);
 	if (wanted && !err)
@@ -165,10 +180,25 @@ int revfs_fake_make_text(struct revfs_node *node, size_t max_len)
 /* A scan may not be kept waiting, so it does not ask a server. */
 static int revfs_view_refusal(const struct revfs_node *node)
 {
+	struct revfs_service *service = READ_ONCE(revfs_as_fake(node)->services[REVFS_READS]);
+	int err = revfs_chosen_error(node, REVFS_READS);
+
 	if (!(READ_ONCE(node->mode) & 0444))
 		return -EACCES;
-	return revfs_chosen_error(node, REVFS_READS) ?:
-	       revfs_is_served(node, REVFS_READS) ? -EAGAIN : 0;
+	if (err || !service)
+		return err;
+	return service == REVFS_ABANDONED ? PTR_ERR(service) : -EAGAIN;
+}
+
+/*
+ * The largest size at which a scan takes this binary file. A scan copies the holes too, and
+ * they cost the tree nothing, so without a bound a few empty files could use up all memory.
+ */
+static size_t revfs_region_scan_limit(const struct revfs_node *node)
+{
+	u64 data = (u64)revfs_as_fake(node)->region.nr_pages << PAGE_SHIFT;
+
+	return clamp_t(u64, 2 * data, PAGE_SIZE, REVFS_REGION_SCAN_MAX);
 }
 
 /* The whole value, for a scan. */
@@ -182,7 +212,7 @@ static int revfs_fake_read(struct revfs_file *file, struct revfs_version *versio
 	revfs_lock_value(node);
 	revfs_stored_read(node, version);
 	if (revfs_as_fake(node)->region.size) {
-		version->blob = revfs_region_to_blob(node, REVFS_REGION_SCAN_MAX);
+		version->blob = revfs_region_to_blob(node, revfs_region_scan_limit(node));
 		version->len = revfs_as_fake(node)->region.size;
 		err = PTR_ERR_OR_ZERO(version->blob);
 	}

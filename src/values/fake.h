@@ -19,6 +19,7 @@
 /* The bytes of a binary file; see region.c. Under the file's mutex. */
 struct revfs_region {
 	struct xarray pages;		/* an empty slot reads as zeros */
+	unsigned long nr_pages;		/* stat reads it without the mutex */
 	loff_t size;			/* written under node.lock too */
 	bool mapped;			/* a page may be mapped somewhere */
 	bool holes_mapped;		/* and so may the zero page, for an empty slot */
@@ -32,8 +33,12 @@ struct revfs_fake {
 	unsigned int form;		/* odd while it is binary; rises with each conversion */
 	bool keep;
 	/* Written under tree->serve_lock; tested without it. */
-	struct revfs_service *services[REVFS_DIRECTIONS];
+	struct revfs_service *services[REVFS_DIRECTIONS];	/* or REVFS_ABANDONED */
+	struct hlist_head taken_writes;	/* those that a server has read, and not yet answered */
 };
+
+/* In place of a service whose server has ended without giving it back. Calls get this error. */
+#define REVFS_ABANDONED		((struct revfs_service *)ERR_PTR(-EIO))
 
 static inline struct revfs_fake *revfs_as_fake(const struct revfs_node *node)
 {
@@ -79,6 +84,12 @@ static inline bool revfs_is_served(const struct revfs_node *node, int direction)
 	return READ_ONCE(revfs_as_fake(node)->services[direction]);
 }
 
+/* For stat: the 512-byte blocks that a binary file's data takes, without its holes. */
+static inline blkcnt_t revfs_region_blocks(const struct revfs_node *node)
+{
+	return (blkcnt_t)READ_ONCE(revfs_as_fake(node)->region.nr_pages) * (PAGE_SIZE / 512);
+}
+
 /* A plain stored value has one mount, so i_rwsem is all that its writers need. */
 static inline void revfs_lock_value(struct revfs_node *node)
 {
@@ -94,12 +105,13 @@ static inline void revfs_unlock_value(struct revfs_node *node)
 
 /* fake.c */
 struct revfs_node *revfs_fake_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
-int revfs_fake_store(struct revfs_node *node, const char *buf, size_t len, loff_t pos,
-		     struct revfs_observer *origin);
+size_t revfs_line_len(const char *buf, size_t len);
+int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+		     const unsigned long *overwritten, struct revfs_observer *origin);
 int revfs_fake_make_binary(struct revfs_node *node);
 int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
 
-/* region.c. The caller holds the mutex, except for the last three. */
+/* region.c. The caller holds the mutex, except for the last four. */
 int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		      size_t len);
 void revfs_region_cut(struct revfs_node *node, loff_t size);
@@ -107,7 +119,7 @@ void revfs_region_copy(struct revfs_node *node, char *to, loff_t pos, size_t len
 int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		       bool replace);
 void revfs_region_resize(struct revfs_node *node, loff_t size, bool replace);
-loff_t revfs_region_seek(struct revfs_node *node, loff_t pos, int whence);
+int revfs_region_seek(struct revfs_node *node, loff_t *pos, int *whence);
 ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, struct iov_iter *to);
 vm_fault_t revfs_region_fault(struct revfs_node *node, struct vm_fault *vmf);
 void revfs_region_free(struct revfs_node *node);

@@ -17,7 +17,7 @@
 #include <linux/fsnotify.h>
 #include <linux/sched/signal.h>
 
-#include "values/fake.h"
+#include "serve/serve.h"
 #include "vfs/file.h"
 
 /* How many openers have a deferred O_TRUNC. A write through a view completes it, too. */
@@ -47,17 +47,20 @@ static loff_t revfs_size_to_writers(struct inode *inode)
 static int revfs_resize(struct inode *inode, loff_t size)
 {
 	struct revfs_node *node = revfs_node_of(inode);
+	bool replace = revfs_truncators(inode);
 	int err = 0;
 
 	lockdep_assert_held_write(&inode->i_rwsem);
 
 	if (revfs_is_binary(node))
-		revfs_region_resize(node, size, revfs_truncators(inode));
+		revfs_region_resize(node, size, replace);
 	else
-		err = revfs_stored_resize(node, size, revfs_truncators(inode));
-	if (!err)
-		WRITE_ONCE(REVFS_I(inode)->truncators, 0);
-	return err;
+		err = revfs_stored_resize(node, size, replace);
+	if (err)
+		return err;
+	revfs_overwrite_taken(node, replace ? 0 : size, OFFSET_MAX);
+	WRITE_ONCE(REVFS_I(inode)->truncators, 0);
+	return 0;
 }
 
 /* The VFS tells this mount's watchers of a write. Tell those of the views. */
@@ -213,7 +216,7 @@ static int revfs_check_limits(struct inode *inode, u64 end, bool sparse)
 	}
 	if (sparse)
 		return end > REVFS_REGION_MAX ? -EFBIG : 0;
-	return end > READ_ONCE(revfs_super_of(inode->i_sb)->max_value) ? -EFBIG : 0;
+	return end > READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value) ? -EFBIG : 0;
 }
 
 /* This file has changed the value, and reads its own change from now on. */
@@ -244,6 +247,8 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 		err = revfs_stored_write(open->file.node, data, pos, replace);
 	if (err)
 		return err;
+	revfs_overwrite_taken(open->file.node, replace ? 0 : pos,
+			      replace ? OFFSET_MAX : pos + data->len);
 	WRITE_ONCE(REVFS_I(inode)->truncators, 0);
 	revfs_note_own_change(open);
 	iocb->ki_pos = pos + data->len;
@@ -358,18 +363,8 @@ static loff_t revfs_stored_llseek(struct file *filp, loff_t offset, int whence)
 	loff_t size = filp->f_mode & FMODE_WRITE ? revfs_size_to_writers(inode) :
 						   i_size_read(inode);
 
-	/* Only a binary file has holes. The region of any other fake file is empty. */
-	if ((whence == SEEK_DATA || whence == SEEK_HOLE) && revfs_is_fake(node) &&
-	    offset >= 0 && offset < size) {
-		revfs_lock_value(node);
-		if (offset < revfs_as_fake(node)->region.size) {
-			offset = revfs_region_seek(node, offset, whence);
-			whence = SEEK_SET;
-		}
-		revfs_unlock_value(node);
-		if (offset < 0)
-			return offset;
-	}
+	if (revfs_is_binary(node) && offset < size && revfs_region_seek(node, &offset, &whence))
+		return -ENXIO;
 	return generic_file_llseek_size(filp, offset, whence, MAX_LFS_FILESIZE, size);
 }
 

@@ -232,6 +232,10 @@ struct revfs_schema_class {
  * @nr_labels: the number of names or bounds
  * @labels_offset: the names, one after the other and empty for a gap; or the
  *	bounds, as __u64
+ * @width: the size in bytes of each number before it was widened to a word, which
+ *	says where a counter wraps; 0 for text and for a file that is in no object.
+ *	An older kernel's record has no such member, and a lower @labels_offset.
+ * @reserved: 0
  */
 struct revfs_schema_field {
 	struct revfs_schema_record record;
@@ -244,6 +248,8 @@ struct revfs_schema_field {
 	__u32 help_offset;
 	__u32 nr_labels;
 	__u32 labels_offset;
+	__u32 width;
+	__u32 reserved;
 };
 
 /**
@@ -303,7 +309,10 @@ struct revfs_sample {
  * write() gets ENOENT if the request's caller has been killed. After any other
  * error the request still waits for a reply.
  *
- * Closing the descriptor makes its files plain again, and fails its requests with EIO.
+ * REVFS_IOC_GIVE_BACK, which takes no argument, makes all the server's files plain again.
+ * Use it before closing the descriptor. A close fails the server's requests with EIO, and
+ * the calls that it still serves go on failing so, until a REVFS_IOC_SERVE of any server
+ * takes them over or gives their file back.
  */
 
 /**
@@ -372,7 +381,9 @@ struct revfs_request {
  * struct revfs_reply - the answer to a request. The bytes of a successful read follow it.
  * @id: the request's
  * @error: 0, or the positive errno for the program. With 0, a write's bytes are
- *	stored before write() returns to either the server or the program.
+ *	stored before write() returns to either the server or the program. But what has
+ *	been written on the control mount since the request was read stays: all of a text
+ *	value, or those bytes of a binary file. A mapping's stores do not count.
  * @flags: REVFS_REPLY_KEEP
  */
 struct revfs_reply {
@@ -389,6 +400,7 @@ struct revfs_reply {
 #define REVFS_IOC_OPEN_SERVER	_IOW(REVFS_IOC_TYPE, 0x74, struct revfs_open_server)
 #define REVFS_IOC_SERVE		_IOW(REVFS_IOC_TYPE, 0x75, struct revfs_serve)
 #define REVFS_IOC_MOUNT_TYPE	_IO(REVFS_IOC_TYPE, 0x76)
+#define REVFS_IOC_GIVE_BACK	_IO(REVFS_IOC_TYPE, 0x77)
 
 /* What REVFS_IOC_MOUNT_TYPE returns for a directory. */
 #define REVFS_MOUNT_PROVIDER	0
