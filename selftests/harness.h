@@ -26,6 +26,8 @@
 				  row < (table) + ARRAY_SIZE(table); row++)
 #define NOBODY 65534
 #define MIB (1 << 20)
+/* An option that keeps a mount from sharing the superblock of one without it. */
+#define UNSHARED "max_negative=65535"
 
 struct test {
 	const char *file, *name;

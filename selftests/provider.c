@@ -10,7 +10,7 @@ void puppet_start(void)
 {
 	puppet_fd = OK(open("/dev/puppet", O_RDWR | O_CLOEXEC));
 	mount_at("/mnt/a", "tree=puppet");
-	mount_at("/mnt/b", "tree=puppet");
+	mount_at("/mnt/b", "tree=puppet," UNSHARED);
 }
 
 void rich_puppet_start(void)

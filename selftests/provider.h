@@ -6,7 +6,7 @@
 #include "harness.h"
 #include "puppet/puppet.h"
 
-/* Make the tree, and mount it twice: on a and on b. */
+/* Make the tree, and mount it twice, with two superblocks: on a and on b. */
 void puppet_start(void);
 /* Likewise for the rich puppet. The mount a has tag=1, and b has tag=2. */
 void rich_puppet_start(void);

@@ -189,7 +189,8 @@ TEST(hooks_can_refuse_and_files_are_the_providers)
 	FAILS(creat("a/f", 0644), EACCES);
 	FAILS(symlink("x", "a/l"), EPERM);
 	OK(mkdir("a/empty", 0700));
-	FAILS(rename("a/full", "a/empty"), EPERM);
+	FAILS(rename("a/full", "a/empty"), EEXIST);
+	FAILS(renameat2(AT_FDCWD, "a/full", AT_FDCWD, "a/empty", RENAME_EXCHANGE), EPERM);
 	k_set(FAIL, "", EDOM);
 	FAILS(mkdir("a/fuller", 0755), EDOM);
 	FAILS(rename("a/full", "a/other"), EDOM);

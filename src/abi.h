@@ -26,8 +26,8 @@ static_assert(sizeof(struct revfs_file_ops) == 88);
 static_assert(sizeof(struct revfs_value) == 120);
 static_assert(sizeof(struct revfs_desc) == 88);
 static_assert(sizeof(struct revfs_group) == 16);
-static_assert(sizeof(struct revfs_field) == 128);
-static_assert(sizeof(struct revfs_class) == 48);
+static_assert(sizeof(struct revfs_field) == 136);
+static_assert(sizeof(struct revfs_class) == 56);
 #endif
 
 #endif /* _REVFS_ABI_H */

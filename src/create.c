@@ -75,6 +75,10 @@ static const char *revfs_desc_objection(const struct revfs_desc *desc)
 		return "it has an unknown flag";
 	if (!revfs_mode_fits(desc->mode, revfs_desc_type(desc)))
 		return "its mode has the type bits of another type of file";
+	/* Nobody wants a directory that can be read or written but not entered. */
+	if (revfs_desc_type(desc) == S_IFDIR && !desc->class && (desc->mode & 0666) &&
+	    !(desc->mode & (S_IFDIR | 0111)))
+		return "it has a file's mode, but no ops or value; for a directory, add S_IFDIR";
 	if (desc->size < 0)
 		return "its size is negative";
 	if (!uid_valid(desc->uid) || !gid_valid(desc->gid))
@@ -245,26 +249,13 @@ struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_de
 }
 EXPORT_SYMBOL_GPL(revfs_create);
 
-/**
- * revfs_create_object() - publish one instance of a struct as a directory
- * @parent: the directory to put it in
- * @class: the table that describes the struct
- * @object: the instance, which must stay until the directory has been removed
- * @name_format: the directory's name, as a printf() format
- * @...: its arguments
- *
- * The directory has mode 0755, and root owns it and its fields. For another mode
- * or owner, or to create it hidden, give revfs_create() a descriptor with a class.
- *
- * Context: As revfs_create().
- * Return: As revfs_create().
- */
-struct revfs_node *revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
-				       void *object, const char *name_format, ...)
+/* See revfs_create_object(). */
+struct revfs_node *__revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
+					 void *object, size_t size, const char *name_format, ...)
 {
 	/* One byte more than a name may have, so that one which was cut short is refused. */
 	char name[NAME_MAX + 2] compat_uninitialized;
-	struct revfs_desc desc = { .name = name, .mode = 0755, .priv = object, .class = class };
+	struct revfs_desc desc = { .name = name, .priv = object, .size = size, .class = class };
 	va_list args;
 
 	if (!name_format)
@@ -272,9 +263,12 @@ struct revfs_node *revfs_create_object(struct revfs_node *parent, const struct r
 	va_start(args, name_format);
 	vsnprintf(name, sizeof(name), name_format, args);
 	va_end(args);
-	return class ? revfs_create(parent, &desc) : revfs_refuse(parent, name, "it has no class");
+	if (!class)
+		return revfs_refuse(parent, name, "it has no class");
+	desc.mode = class->debug ? 0700 : 0755;
+	return revfs_create(parent, &desc);
 }
-EXPORT_SYMBOL_GPL(revfs_create_object);
+EXPORT_SYMBOL_GPL(__revfs_create_object);
 
 /**
  * revfs_create_dir() - create a directory that root owns
@@ -287,7 +281,9 @@ EXPORT_SYMBOL_GPL(revfs_create_object);
  */
 struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name, umode_t mode)
 {
-	return revfs_create(parent, &(struct revfs_desc){ .name = name, .mode = mode });
+	struct revfs_desc desc = { .name = name, .mode = mode & S_IFMT ? mode : mode | S_IFDIR };
+
+	return revfs_create(parent, &desc);
 }
 EXPORT_SYMBOL_GPL(revfs_create_dir);
 

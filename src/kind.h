@@ -39,6 +39,8 @@ struct revfs_kind {
 	void *(*priv)(const struct revfs_node *node);
 	/* The node has just been removed. Called under its directory's lock. */
 	void (*erased)(struct revfs_node *node);
+	/* Give back what the node holds, as revfs_vacate() says. It may be called again. */
+	void (*vacate)(struct revfs_node *node);
 	/*
 	 * The last reference has gone. Must not sleep, except for a fake file; see
 	 * revfs_region_free(). If revfs_node_alloc() has failed, this and ->free() find

@@ -9,7 +9,7 @@ revfs-objects := main.o create.o group.o port.o trace.o compat/clock.o \
 		file.o format.o kinds.o layout.o map.o member.o pages.o parse.o print.o region.o \
 		sample.o seq.o stored.o symlink.o text.o typed.o) \
 	$(addprefix serve/,calls.o server.o) \
-	$(addprefix scan/,access.o bulk.o gather.o read.o schema.o set.o) \
+	$(addprefix scan/,access.o bulk.o gather.o public.o read.o schema.o set.o) \
 	$(addprefix vfs/,attr.o binary.o context.o dentry.o dir.o events.o file.o handle.o hooks.o \
 		inode.o links.o marks.o namei.o negative.o ops.o options.o seq.o shard.o share.o \
 		shrink.o stored.o super.o view.o xattr.o)

@@ -4,26 +4,44 @@
 #include "create.h"
 #include "values/adapter.h"
 
+/*
+ * debugfs's root is closed to all but root, so the modes that drivers give their files
+ * there say nothing of who should read them. Nor does anything read those files unasked.
+ */
+static struct revfs_node *revfs_create_debug(struct revfs_node *parent, const char *name,
+					     unsigned int mode, const struct revfs_file_ops *ops,
+					     struct revfs_adapter *adapter)
+{
+	struct revfs_desc desc = { .name = name, .ops = ops, .priv = adapter };
+
+	desc.mode = mode & REVFS_PUBLIC ? mode : mode & ~0077;
+	adapter->debug = true;
+	adapter->no_dump = !(mode & REVFS_PUBLIC);
+	return revfs_create_adapted(parent, &desc);
+}
+
 /**
  * revfs_create_show() - create a file from a DEFINE_SHOW_ATTRIBUTE()-style function
  * @parent: the directory to put it in
  * @name: its name
- * @mode: permission bits
+ * @mode: permission bits, perhaps with REVFS_PUBLIC
  * @show: prints the text. It has a page of room at its first call.
  * @data: what @show finds in ``m->private``
+ *
+ * The file keeps debugfs's protections. Unless @mode has REVFS_PUBLIC, only its owner's
+ * bits count and scans leave it alone. Kernel lockdown refuses it unless it is read-only.
  *
  * Context: As revfs_create().
  * Return: As revfs_create().
  */
-struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, umode_t mode,
+struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, unsigned int mode,
 				     int (*show)(struct seq_file *m, void *unused), void *data)
 {
 	struct revfs_show_adapter wrapped = { { sizeof(wrapped), show, data }, show };
-	struct revfs_desc desc = { name, mode, .ops = &revfs_show_adapter_ops, .priv = &wrapped };
 
 	if (!show)
 		return revfs_refuse(parent, name, "it has no show function");
-	return revfs_create_adapted(parent, &desc);
+	return revfs_create_debug(parent, name, mode, &revfs_show_adapter_ops, &wrapped.adapter);
 }
 EXPORT_SYMBOL_GPL(revfs_create_show);
 
@@ -31,33 +49,32 @@ EXPORT_SYMBOL_GPL(revfs_create_show);
  * revfs_create_get_set() - create a file from the parts of a DEFINE_DEBUGFS_ATTRIBUTE()
  * @parent: the directory to put it in
  * @name: its name
- * @mode: permission bits
+ * @mode: as for revfs_create_show(), whose protections the file has too
  * @get: gives the number; may be NULL
  * @set: takes a new one; may be NULL
  * @format: how to print the number, such as "%llu\\n". With "%lld" a write may be
  *	negative. It is not copied.
  * @data: the first argument of @get and @set
  *
- * As in debugfs, a number that starts with 0 is octal, and kernel lockdown refuses
- * the file if @mode has any bit beyond 0444.
+ * As in debugfs, a number that starts with 0 is octal.
  *
  * Context: As revfs_create().
  * Return: As revfs_create().
  */
-struct revfs_node *revfs_create_get_set(struct revfs_node *parent, const char *name, umode_t mode,
-					int (*get)(void *data, u64 *value),
+struct revfs_node *revfs_create_get_set(struct revfs_node *parent, const char *name,
+					unsigned int mode, int (*get)(void *data, u64 *value),
 					int (*set)(void *data, u64 value), const char *format,
 					void *data)
 {
 	struct revfs_pair_adapter pair = {
 		{ sizeof(pair), (void *)get ?: (void *)set, data }, get, set, format ?: "%llu\n"
 	};
-	struct revfs_desc desc = { name, mode, .priv = &pair };
+	bool locks_down = mode & S_IALLUGO & ~0444;
 
 	if (!get && !set)
 		return revfs_refuse(parent, name, "it has neither get nor set");
-	desc.ops = &revfs_pair_adapter_ops[!!(mode & S_IALLUGO & ~0444)];
-	return revfs_create_adapted(parent, &desc);
+	return revfs_create_debug(parent, name, mode, &revfs_pair_adapter_ops[locks_down],
+				  &pair.adapter);
 }
 EXPORT_SYMBOL_GPL(revfs_create_get_set);
 

@@ -20,9 +20,9 @@ static void await_beat(long long start_ns, long long interval_ns)
 }
 
 /* The new set may be outdated at once. Use it anyway, or a busy tree would never be shown. */
-static int sample_new_set(const char *top, struct sample *now, bool may_be_gone)
+static int sample_new_set(const char *top, uint32_t flags, struct sample *now, bool may_be_gone)
 {
-	now->set = set_open(top, may_be_gone);
+	now->set = set_open(top, flags, may_be_gone);
 	return now->set ? set_read(top, now->set, now) : -1;
 }
 
@@ -30,25 +30,39 @@ static int sample_new_set(const char *top, struct sample *now, bool may_be_gone)
  * A set says nothing about its own directory's name, so look that up each time.
  * When a driver is reloaded, its directory is missing for a while, and then is a new one.
  */
-static int sample_again(const char *top, struct sample *now, const struct sample *before)
+static int sample_again(const char *top, uint32_t flags, struct sample *now,
+			const struct sample *before)
 {
 	struct set *set = before->set;
 	struct stat dir;
 
 	if (sample_is_outdated(before) || stat(top, &dir) || dir.st_dev != set->dev ||
 	    dir.st_ino != set->ino)
-		return sample_new_set(top, now, true);
+		return sample_new_set(top, flags, now, true);
 	if (set_read(top, set, now))
 		return -1;
-	return sample_is_outdated(now) ? sample_new_set(top, now, true) : 0;
+	return sample_is_outdated(now) ? sample_new_set(top, flags, now, true) : 0;
 }
 
-static bool is_too_deep(const struct set *set)
+static uint32_t schema_flags(const struct set *set)
 {
-	return set && set->schema && (set->schema->flags & REVFS_SCHEMA_DEEP);
+	return set && set->schema ? set->schema->flags : 0;
 }
 
-int follow(const char *top, int interval_ms, unsigned long long count, sample_fn visit, void *arg)
+/* Say what @now leaves out, unless the set before it did so too. */
+static void report_left_out(const char *top, const struct set *now, const struct set *before)
+{
+	uint32_t news = schema_flags(now) & ~schema_flags(before);
+
+	if (news & REVFS_SCHEMA_DEEP)
+		report(top, NULL, "directories more than %d deep are left out",
+		       REVFS_BULK_DEPTH - 1);
+	if (news & REVFS_SCHEMA_PRIVATE)
+		report(top, NULL, "values that not everyone may read are left out; --private has them");
+}
+
+int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,
+	   sample_fn visit, void *arg)
 {
 	long long start_ns = clock_ns(CLOCK_MONOTONIC);
 	struct sample samples[2] = { };
@@ -59,10 +73,9 @@ int follow(const char *top, int interval_ms, unsigned long long count, sample_fn
 
 		if (taken)
 			await_beat(start_ns, (interval_ms ?: DEFAULT_INTERVAL_MS) * NS_PER_MS);
-		err = taken ? sample_again(top, now, before) : sample_new_set(top, now, false);
-		if (is_too_deep(now->set) && !is_too_deep(before->set))
-			report(top, NULL, "directories more than %d deep are left out",
-			       REVFS_BULK_DEPTH - 1);
+		err = taken ? sample_again(top, flags, now, before) :
+			      sample_new_set(top, flags, now, false);
+		report_left_out(top, now->set, before->set);
 		if (!err)
 			err = visit(now, taken ? before : NULL, arg);
 		if (before->set != now->set)

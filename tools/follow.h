@@ -13,8 +13,9 @@ typedef int (*sample_fn)(const struct sample *now, const struct sample *before, 
 
 /*
  * Take @count samples of @top, or with 0 go on for ever. An interval of 0 means the
- * default. Returns the exit status.
+ * default. @flags are REVFS_SET_*. Returns the exit status.
  */
-int follow(const char *top, int interval_ms, unsigned long long count, sample_fn visit, void *arg);
+int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,
+	   sample_fn visit, void *arg);
 
 #endif /* REVFSCTL_FOLLOW_H */

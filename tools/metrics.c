@@ -10,6 +10,7 @@
 #include "revfsctl.h"
 
 struct metrics {
+	bool private;
 	const char *output;
 	struct families families;
 	struct buffer out;
@@ -257,14 +258,17 @@ static int write_sample(const struct sample *now, const struct sample *before, v
 		buffer_add_string(out, "\n");
 	for (size_t i = 0; i < metrics->families.count; i++)
 		add_family(out, &metrics->families.all[i], now);
-	return metrics->output ? output_replace(metrics->output, out) : output_print(out);
+	if (!metrics->output)
+		return output_print(out);
+	return output_replace(metrics->output, metrics->private ? 0600 : 0644, out);
 }
 
 int cmd_metrics(char **operands, const struct options *options)
 {
-	struct metrics metrics = { .output = options->output };
+	struct metrics metrics = { .output = options->output, .private = options->private };
 	unsigned long long count = options->count ?: !options->interval_ms;
-	int status = follow(operands[0], options->interval_ms, count, write_sample, &metrics);
+	int status = follow(operands[0], options->private ? 0 : REVFS_SET_PUBLIC,
+			    options->interval_ms, count, write_sample, &metrics);
 
 	families_free(&metrics.families);
 	free(metrics.out.data);

@@ -28,14 +28,14 @@ int output_print(struct buffer *text)
 	return write_all(STDOUT_FILENO, "standard output", text);
 }
 
-static int write_and_rename(char *temporary, const char *path, struct buffer *text)
+static int write_and_rename(char *temporary, const char *path, mode_t mode, struct buffer *text)
 {
 	int fd = mkstemp(temporary), err;
 
 	if (fd < 0)
 		return report(path, NULL, "%m");
 	/* Whatever the umask is: the collector runs as another user. */
-	err = fchmod(fd, 0644) ? report(path, NULL, "%m") : write_all(fd, path, text);
+	err = fchmod(fd, mode) ? report(path, NULL, "%m") : write_all(fd, path, text);
 	if (close(fd) && !err)
 		err = report(path, NULL, "%m");
 	if (!err && rename(temporary, path))
@@ -45,7 +45,7 @@ static int write_and_rename(char *temporary, const char *path, struct buffer *te
 	return err;
 }
 
-int output_replace(const char *path, struct buffer *text)
+int output_replace(const char *path, mode_t mode, struct buffer *text)
 {
 	const char *slash = strrchr(path, '/');
 	struct buffer temporary = { };
@@ -59,7 +59,7 @@ int output_replace(const char *path, struct buffer *text)
 	buffer_add_string(&temporary, TEMPORARY_NAME);
 	/* Only for this long: a signal must still end a read that a provider is holding up. */
 	signals_defer();
-	err = write_and_rename(buffer_string(&temporary), path, text);
+	err = write_and_rename(buffer_string(&temporary), path, mode, text);
 	signals_deliver();
 	free(temporary.data);
 	return err;

@@ -3,10 +3,12 @@
 #ifndef REVFSCTL_OUTPUT_H
 #define REVFSCTL_OUTPUT_H
 
+#include <sys/types.h>
+
 #include "buffer.h"
 
 int output_print(struct buffer *text);
 /* A reader of @path sees the whole of the old file or the whole of the new one. */
-int output_replace(const char *path, struct buffer *text);
+int output_replace(const char *path, mode_t mode, struct buffer *text);
 
 #endif /* REVFSCTL_OUTPUT_H */

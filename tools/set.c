@@ -126,7 +126,7 @@ static int load_schema(struct set *set)
 	return 0;
 }
 
-static int open_on(struct set *set, const char *top, int dir)
+static int open_on(struct set *set, const char *top, int dir, uint32_t flags)
 {
 	struct revfs_stats stats;
 	struct stat stat;
@@ -137,7 +137,7 @@ static int open_on(struct set *set, const char *top, int dir)
 		return report(top, NULL, "%m");
 	set->dev = stat.st_dev;
 	set->ino = stat.st_ino;
-	set->fd = ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ 0 });
+	set->fd = ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ .flags = flags });
 	if (set->fd >= 0)
 		return load_schema(set) ? report(top, NULL, "%m") : 0;
 	/* The directory was removed a moment ago, so it is empty. */
@@ -151,14 +151,14 @@ static int open_on(struct set *set, const char *top, int dir)
 }
 
 /* The directory is not kept open, since that would keep it from being unmounted. */
-struct set *set_open(const char *top, bool may_be_gone)
+struct set *set_open(const char *top, uint32_t flags, bool may_be_gone)
 {
 	struct set *set = allocate(1, sizeof(*set));
 	int dir = open(top, O_RDONLY | O_DIRECTORY), err = 0;
 
 	set->fd = -1;
 	if (dir >= 0) {
-		err = open_on(set, top, dir);
+		err = open_on(set, top, dir, flags);
 		close(dir);
 	} else if (errno != ENOENT || !may_be_gone) {
 		err = report(top, NULL, "%m");

@@ -56,7 +56,7 @@ struct sample {
  * These two report a failure under the name @top, and give NULL or -1.
  * With @may_be_gone, a directory that does not exist gives an empty set.
  */
-struct set *set_open(const char *top, bool may_be_gone);
+struct set *set_open(const char *top, uint32_t flags, bool may_be_gone);
 int set_read(const char *top, struct set *set, struct sample *sample);
 void set_close(struct set *set);
 

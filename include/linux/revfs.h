@@ -258,12 +258,15 @@ int __revfs_file_sleep(struct revfs_file *file, unsigned int changes);
  * @counter: Read-only: the exact sum.
  * @size: The size of @string, at most 4096.
  * @hex: Print @u32 or @u64 as 0x..., and take hexadecimal without the prefix.
- * @min: The least number accepted; signed for a signed type.
- * @max: The greatest. With both 0, the type's own range holds. A 0 that would
- *	make the range empty leaves that end open.
+ * @has_max: A @max of 0 is a bound. revfs_create_value() sets this if it is given ``.max``.
+ * @stable: As in &struct revfs_field. Here the alternative is a @lock.
+ * @min: The least number accepted; signed for a signed type. Left out, it is 0 if
+ *	there is a positive @max, and otherwise the least of the type.
+ * @max: The greatest. Left out, it is the greatest of the type.
  * @change: Called with a valid new value, of the variable's type, before it is
  *	stored. An error refuses it. Calls can overlap unless there is a @lock.
- * @lock: Held around @change and the store, and while @string is read.
+ * @lock: Held around @change and the store, and while @string is read; on a 32-bit
+ *	kernel, also while @u64 or @s64 is.
  * @lock_class: Optional: tells this value's @change and @lock from others' for
  *	lockdep. revfs_create_value() sets it.
  *
@@ -282,6 +285,8 @@ struct revfs_value {
 	struct percpu_counter *counter;
 	size_t size;
 	bool hex;
+	bool has_max;
+	bool stable;
 	u64 min;
 	u64 max;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
@@ -303,9 +308,10 @@ struct revfs_value {
  *	makes a tagged directory, in which a mount sees only the children with its tag.
  * @priv: For revfs_priv() and revfs_file_priv().
  * @ops: Makes a file. Set at most one of this, @value, @symlink, @link_to and
- *	@class; with none, the node is a directory.
+ *	@class. With none the node is a directory, and needs an x bit or S_IFDIR in @mode.
  * @size: The size of a binary or mappable file. A binary file of size 0 has
- *	no end that revfs knows of.
+ *	no end that revfs knows of. For an object: the size of its struct, to be checked
+ *	against the class; or 0.
  * @value: Makes a typed value. It has no @priv.
  * @symlink: Makes a symlink with this body.
  * @link_to: Makes a relative symlink to a file or directory of the same tree,
@@ -353,8 +359,9 @@ struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name,
  */
 #define revfs_create_value(parent, _name, _mode, ...) ({			\
 	static struct lock_class_key __class;					\
-	const struct revfs_value __value = { .lock_class = &__class, __VA_ARGS__ }; \
+	struct revfs_value __value = { .lock_class = &__class, __VA_ARGS__ };	\
 										\
+	__value.has_max |= !!strstr(__stringify(__VA_ARGS__), ".max");		\
 	revfs_create(parent, &(const struct revfs_desc){			\
 		.name = (_name), .mode = (_mode), .value = &__value });		\
 })
@@ -373,10 +380,13 @@ struct revfs_group {
 int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 
-struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, umode_t mode,
+/* For the mode of the next two: the file is as open as its bits say, and scans read it. */
+#define REVFS_PUBLIC		BIT(16)
+
+struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, unsigned int mode,
 				     int (*show)(struct seq_file *m, void *unused), void *data);
-struct revfs_node *revfs_create_get_set(struct revfs_node *parent, const char *name, umode_t mode,
-					int (*get)(void *data, u64 *value),
+struct revfs_node *revfs_create_get_set(struct revfs_node *parent, const char *name,
+					unsigned int mode, int (*get)(void *data, u64 *value),
 					int (*set)(void *data, u64 value), const char *format,
 					void *data);
 int revfs_create_device_group(struct revfs_node *parent, struct device *dev,

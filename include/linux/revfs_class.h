@@ -15,6 +15,7 @@
 #include <linux/kernel.h>
 #include <linux/seqlock.h>
 #include <linux/spinlock.h>
+#include <linux/stringify.h>
 #include <linux/types.h>
 
 struct mutex;
@@ -67,6 +68,8 @@ enum revfs_storage {
  * @counter: The number only rises, unless it is reset.
  * @gauge: The number rises and falls.
  * @no_dump: Keep bulk reads and sets from reading it.
+ * @stable: The provider does not change it once it is published. Without this, a 32-bit
+ *	kernel refuses a 64-bit integer that it could read half written.
  * @unit: Its unit, in the plural: "bytes", "microseconds".
  * @help: One line that says what it is.
  * @min: The least number accepted, as in &struct revfs_value.
@@ -91,6 +94,7 @@ struct revfs_field {
 	bool counter;
 	bool gauge;
 	bool no_dump;
+	bool stable;
 	/* private: the macros set these. */
 	u8 type;		/* enum revfs_type */
 	u8 storage;		/* enum revfs_storage */
@@ -101,6 +105,7 @@ struct revfs_field {
 	u32 count;		/* of @names, of @bounds, or of a bitmap's bits */
 	const char *const *names;
 	const u64 *bounds;
+	const char *arguments;	/* as written: nothing else tells .max = 0 from no .max */
 	/* public: */
 	const char *unit;
 	const char *help;
@@ -147,6 +152,8 @@ struct revfs_lock {
  *	lock of the seqcount's writers, and revfs's own store is one of their writes.
  *	Readers then take the lock after a few tries, or at once if any field has a
  *	get or set hook or is behind a pointer. The same holds for a seqlock.
+ * @debug: Protect the fields as debugfs would: only their owner may use them, scans leave
+ *	them alone, and kernel lockdown refuses all but those that are read-only.
  *
  * Fields with ops take no part in @refresh, @lock and @seqcount. The class and all
  * that it points to must be static.
@@ -158,11 +165,31 @@ struct revfs_class {
 	int (*refresh)(void *object);
 	struct revfs_lock lock;
 	struct revfs_lock seqcount;
+	bool debug;
 };
 
-__printf(4, 5)
-struct revfs_node *revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
-				       void *object, const char *name_format, ...);
+__printf(5, 6)
+struct revfs_node *__revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
+					 void *object, size_t size, const char *name_format, ...);
+
+/**
+ * revfs_create_object() - publish one instance of a struct as a directory
+ * @parent: the directory to put it in
+ * @class: the table that describes the struct
+ * @object: the instance, which must stay until the directory has been removed. If it
+ *	points to a struct that is too small for @class, it is refused. A ``void *``
+ *	cannot be checked.
+ * @...: the directory's name, as a printf() format and its arguments
+ *
+ * The directory has mode 0755, and root owns it and its fields. For another mode
+ * or owner, or to create it hidden, give revfs_create() a descriptor with a class.
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+#define revfs_create_object(parent, class, object, ...) \
+	__revfs_create_object(parent, class, object, __revfs_struct_size(object), __VA_ARGS__)
+
 int revfs_update_object(struct revfs_node *dir);
 void revfs_notify_field(struct revfs_node *dir, const char *name);
 const struct revfs_field *revfs_file_field(const struct revfs_file *file);
@@ -171,12 +198,29 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 #ifdef __CHECKER__
 /* sparse has no __builtin_classify_type(), so the types are left to the compiler. */
-#define __revfs_type_of(...)	REVFS_TYPE_U8
 #define __revfs_is_pointer(...)	false
+#define __revfs_struct_size(...) 0
+
+/* But only sparse can tell a number in a fixed byte order, which revfs would show as it lies. */
+#define __REVFS_BYTE_ORDER(type) type : 1, type * : 1, const type * : 1
+#define __revfs_has_byte_order(x) _Generic(x,						\
+	__REVFS_BYTE_ORDER(__be16), __REVFS_BYTE_ORDER(__be32), __REVFS_BYTE_ORDER(__be64), \
+	__REVFS_BYTE_ORDER(__le16), __REVFS_BYTE_ORDER(__le32), __REVFS_BYTE_ORDER(__le64), \
+	default : 0)
+#define __revfs_type_of(x) (REVFS_TYPE_U8 + 0 * sizeof(struct {			\
+	_Static_assert(!__revfs_has_byte_order(x),					\
+		       "revfs swaps no bytes: use REVFS_COMPUTED() for " #x);		\
+	int unused; }))
 #else
 /* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
 #define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
 #define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
+
+/* The size of the struct that @p points to, or 0 if it points to anything else. */
+#define __revfs_pointee(p)	(*_Generic(p, void * : "", default : (p)))
+#define __revfs_struct_size(p)							\
+	(__builtin_classify_type(__revfs_pointee(p)) ==				\
+	 __builtin_classify_type(*(struct revfs_lock *)0) ? sizeof(__revfs_pointee(p)) : 0)
 
 #define __REVFS_LONG(type32)	((type32) + (BITS_PER_LONG == 64))
 
@@ -229,7 +273,8 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 	.name = (_name), .mode = (_mode), .offset = offsetof(stype, member),	\
 	.size = sizeof(typeof(__revfs_member(stype, member))),			\
 	.type = __revfs_type_of(__revfs_member(stype, member)),			\
-	.storage = __revfs_storage_of(__revfs_member(stype, member)), __VA_ARGS__ }
+	.storage = __revfs_storage_of(__revfs_member(stype, member)),		\
+	.arguments = __stringify(__VA_ARGS__), __VA_ARGS__ }
 
 /**
  * REVFS_COMPUTED() - a field that has hooks and no member
@@ -242,7 +287,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 	.name = (_name), .mode = (_mode), .size = sizeof(ctype),		\
 	.type = __revfs_type_of(*(typeof(ctype) *)0),				\
 	.storage = REVFS_NOT_STORED + BUILD_BUG_ON_ZERO(__revfs_is_pointer(*(typeof(ctype) *)0)), \
-	__VA_ARGS__ }
+	.arguments = __stringify(__VA_ARGS__), __VA_ARGS__ }
 
 #define __revfs_local(stype, pointer) \
 	((typeof(*__revfs_member(stype, pointer)) __kernel __force *)0)
@@ -259,6 +304,9 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @pointer: its member that alloc_percpu() has set; it names the file
  * @_mode: permission bits
  * @...: as for REVFS_FIELD()
+ *
+ * A ``.counter`` or a histogram is summed in 64 bits. Any other sum wraps as the integer
+ * does, which is right for a number that one CPU raises and another lowers.
  */
 #define REVFS_PERCPU(stype, pointer, _mode, ...) \
 	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode,	\

@@ -30,7 +30,7 @@ struct queue {
 };
 
 struct nic_stats {
-	u64 rx_packets, tx_packets, rx_bytes, tx_bytes;
+	unsigned long rx_packets, tx_packets, rx_bytes, tx_bytes;
 };
 
 static struct nic {

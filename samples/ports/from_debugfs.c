@@ -6,7 +6,7 @@
 
 static struct ring {
 	u32 head, tail, limit;
-	u64 overruns;
+	unsigned long overruns;
 	bool paused;
 } ring0 = { .head = 7, .tail = 3, .limit = 64 };
 
@@ -28,7 +28,7 @@ static struct dentry *ring_add_to_debugfs(struct ring *ring, const char *name)
 	debugfs_create_u32("head", 0444, dir, &ring->head);
 	debugfs_create_u32("tail", 0444, dir, &ring->tail);
 	debugfs_create_u32("limit", 0644, dir, &ring->limit);
-	debugfs_create_u64("overruns", 0444, dir, &ring->overruns);
+	debugfs_create_ulong("overruns", 0444, dir, &ring->overruns);
 	debugfs_create_bool("paused", 0644, dir, &ring->paused);
 	debugfs_create_file("state", 0444, dir, ring, &state_fops);
 	return dir;
@@ -44,7 +44,9 @@ static const struct revfs_field ring_fields[] = {
 	{ }
 };
 
-static const struct revfs_class ring_class = { .name = "ring", .fields = ring_fields };
+static const struct revfs_class ring_class = {
+	.name = "ring", .fields = ring_fields, .debug = true,
+};
 
 static struct revfs_node *ring_add_to_revfs(struct ring *ring, const char *name)
 {

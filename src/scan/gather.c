@@ -30,6 +30,7 @@ struct revfs_gather_level {
 struct revfs_gather {
 	struct revfs_set *set;
 	bool privileged;
+	bool top_is_public;
 	struct revfs_prober prober;
 	struct revfs_scan scan;
 	struct revfs_gather_level levels[REVFS_BULK_DEPTH];
@@ -255,6 +256,19 @@ static bool revfs_is_wanted(struct revfs_gather *gather, const struct revfs_entr
 	return field->readable && !field->no_dump;
 }
 
+/* Whether a public set has to leave the entry out. */
+static bool revfs_is_private(struct revfs_gather *gather, const struct revfs_entry *entry)
+{
+	struct revfs_node *dir = &gather->scan.dirs[gather->scan.depth]->node;
+	umode_t mode = entry->node ? READ_ONCE(entry->node->mode) :
+		       revfs_field_mode(revfs_as_object(dir), revfs_field_index(entry->cookie));
+
+	if (gather->top_is_public && revfs_mode_is_public(mode))
+		return false;
+	gather->set->totals.flags |= REVFS_SCHEMA_PRIVATE;
+	return true;
+}
+
 static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry *entry,
 			      size_t path_len)
 {
@@ -265,6 +279,8 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 	int allowed = 1;
 
 	if (!revfs_is_wanted(gather, entry) || (!is_field && !revfs_item_at(&item, scan, entry)))
+		return REVFS_SCAN_SKIP;
+	if (gather->set->public && revfs_is_private(gather, entry))
 		return REVFS_SCAN_SKIP;
 	if (!gather->privileged)
 		allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
@@ -280,7 +296,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 	return 0;
 }
 
-/* Fill @set, which has only its mount, with what is below @dir. After a failure, only free it. */
+/* Fill @set, which has no items yet, with what is below @dir. After a failure, only free it. */
 int revfs_set_gather(struct revfs_set *set, struct file *dir)
 {
 	static const struct revfs_visitor visitor = { revfs_gather_visit, revfs_gather_leave };
@@ -292,6 +308,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 	if (!gather)
 		return -ENOMEM;
 	gather->set = set;
+	gather->top_is_public = set->public && revfs_is_public(&top->node, &top->node);
 	gather->scan.tag = revfs_mount_tag(set->mount);
 	/* Such a caller could have all of it from the bulk read. Asking is no offence: no audit. */
 	gather->privileged = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) &&

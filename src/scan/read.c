@@ -21,6 +21,7 @@ struct revfs_reader {
 	/* The stage. Each value has at least one word, so the statuses cannot fill up first. */
 	u64 *words, *words_end;
 	u16 *status;
+	const struct revfs_item *staged;	/* the first item in the stage */
 	struct revfs_readings next;	/* the stage's free part */
 	struct revfs_field_scan fields;
 	struct revfs_file file;
@@ -36,12 +37,45 @@ static void revfs_count_failures(struct revfs_reader *reader, size_t nr_values)
 	}
 }
 
-/* Copy out what is staged, and leave the staged statuses zero again. */
-static int revfs_flush_stage(struct revfs_reader *reader)
+/* Fail the staged values, of the items before @end, that are no longer everyone's to read. */
+static noinline int revfs_withhold_private(struct revfs_reader *reader, const struct revfs_item *end)
+{
+	u16 *status = reader->status;
+	u64 *words = reader->words;
+
+	for (const struct revfs_item *item = reader->staged; item < end; item++) {
+		const struct revfs_plan *plan = &item->shape->plan;
+
+		for (unsigned int i = 0; i < plan->nr_columns; i++, status++) {
+			unsigned int nr_words = !plan->modes ? plan->nr_words :
+						revfs_entry_words(plan->columns[i].entry);
+
+			if (!*status && !revfs_value_is_public(reader->set, item, i)) {
+				memset64(words, 0, nr_words);
+				*status = EACCES;
+				reader->next.failed = true;
+			}
+			words += nr_words;
+		}
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	/* The change may also have opened a value to others, and a new set is quick again. */
+	reader->sample.flags |= REVFS_SAMPLE_GAINED;
+	return 0;
+}
+
+/* Copy out the staged items, which end at @end, and leave the staged statuses zero again. */
+static int revfs_flush_stage(struct revfs_reader *reader, const struct revfs_item *end)
 {
 	size_t words_len = (reader->next.words - reader->words) * sizeof(u64);
 	size_t nr_values = reader->next.status - reader->status;
 
+	if (reader->set->public && revfs_set_access_has_changed(reader->set) &&
+	    revfs_withhold_private(reader, end))
+		return -EINTR;
+	reader->staged = end;
 	if (copy_to_user(reader->words_to, reader->words, words_len) ||
 	    copy_to_user(reader->status_to, reader->status, nr_values * sizeof(u16)))
 		return -EFAULT;
@@ -156,7 +190,7 @@ static __always_inline int revfs_read_item(struct revfs_reader *reader,
 
 /*
  * Files that hold one number each, from @item on, while they are alike and fit the
- * stage. None of them can block. Returns the first item that was not read.
+ * stage. Only a fatal signal or its removal fails one. Returns the first item not read.
  */
 static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader *reader,
 							    const struct revfs_item *item,
@@ -192,13 +226,13 @@ static int revfs_read_items(struct revfs_reader *reader)
 		if (unlikely(fatal_signal_pending(current)))
 			err = -EINTR;
 		else if (unlikely(reader->next.words + plan->nr_words > reader->words_end))
-			err = revfs_flush_stage(reader);
+			err = revfs_flush_stage(reader, item);
 		else if (plan->modes || plan->has_text)
 			err = revfs_read_item(reader, item++);
 		else
 			item = revfs_read_numbers(reader, item, end);
 	}
-	return err ?: revfs_flush_stage(reader);
+	return err ?: revfs_flush_stage(reader, end);
 }
 
 /* A name has appeared in the directory. Whether the set's mount could see it. */
@@ -267,6 +301,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 		.sample.status_offset = revfs_status_offset(set),
 		.buf = buf,
 		.size = size,
+		.staged = set->items.data,
 		.fields.dir = &reader.file,
 		.file = { .filp = filp, .in_scan = true, .in_view = set->in_view },
 	};

@@ -121,8 +121,7 @@ static int revfs_write_field(struct revfs_set *set, const struct revfs_level *to
 		.word = column->word,
 		.nr_words = revfs_entry_words(column->entry),
 		.nr_labels = number ? format->count : 0,
-		/* A struct percpu_counter is larger than the number that it gives. */
-		.width = number ? min(revfs_type_size(format->type), sizeof(u64)) : 0,
+		.width = number ? revfs_type_size(revfs_value_type(format)) : 0,
 		/* The labels come first, where bounds are aligned. */
 		.labels_offset = sizeof(field),
 	};

@@ -107,16 +107,21 @@ struct revfs_mount *revfs_mount_of(const struct file *filp)
 }
 
 /* The file for REVFS_IOC_OPEN_SET on @dir, or an ERR_PTR. */
-struct file *revfs_set_file(struct file *dir)
+struct file *revfs_set_file(struct file *dir, u32 flags)
 {
 	struct revfs_super *super = revfs_super_of(file_inode(dir)->i_sb);
-	struct revfs_set *set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
+	struct revfs_set *set;
 	struct file *file;
 
+	if (flags & ~REVFS_SET_PUBLIC)
+		return ERR_PTR(-EINVAL);
+	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	set->mount = revfs_mount_get(super->mount);
 	set->in_view = super->type == REVFS_MOUNT_VIEW;
+	if (flags & REVFS_SET_PUBLIC)
+		revfs_set_make_public(set, super->tree);
 	file = ERR_PTR(revfs_set_gather(set, dir)) ?:
 	       anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
 	if (IS_ERR(file))

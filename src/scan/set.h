@@ -51,12 +51,19 @@ struct revfs_set {
 	unsigned int max_item_words;
 	size_t scratch_size;
 	struct revfs_mount *mount;	/* counted; may be NULL */
+	long access_changes;		/* of its tree when it was opened, if it is public */
+	bool public;			/* see public.c */
 	bool in_view;
 	bool missed;			/* a file could not be opened just then */
 };
 
 #define revfs_for_each_in(pos, buffer) \
 	for (pos = (buffer)->data; (void *)pos < (buffer)->data + (buffer)->len; pos++)
+
+static inline struct revfs_node *revfs_set_top(const struct revfs_set *set)
+{
+	return &((struct revfs_listed *)set->listed.data)->dir->node;
+}
 
 /* Where a sample has its words and its statuses. */
 #define REVFS_WORDS_OFFSET	sizeof(struct revfs_sample)
@@ -78,6 +85,14 @@ int revfs_schema_add_class(struct revfs_set *set, const struct revfs_object *obj
 			   const struct revfs_plan *plan);
 int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
 			  size_t path_len);
+
+/* public.c */
+bool revfs_mode_is_public(umode_t mode);
+bool revfs_is_public(const struct revfs_node *top, struct revfs_node *node);
+bool revfs_value_is_public(const struct revfs_set *set, const struct revfs_item *item,
+			   unsigned int column);
+void revfs_set_make_public(struct revfs_set *set, struct revfs_tree *tree);
+bool revfs_set_access_has_changed(const struct revfs_set *set);
 
 /* read.c */
 ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t *pos);

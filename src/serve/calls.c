@@ -184,7 +184,7 @@ int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *n
 		question->value = NULL;
 		/* The server has paid for it, and the reader may keep it for ever. */
 		revfs_version_unshare(version);
-		revfs_blob_abandon(version->blob);
+		revfs_blob_allow_eviction(version->blob);
 	}
 	revfs_question_put(question);
 	return ret;

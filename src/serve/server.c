@@ -381,13 +381,13 @@ static const struct file_operations revfs_server_fops = {
 };
 
 /* The file for REVFS_IOC_OPEN_SERVER on @dir, or an ERR_PTR. */
-struct file *revfs_server_file(struct file *dir)
+struct file *revfs_server_file(struct file *dir, u32 flags)
 {
 	struct revfs_super *super = revfs_super_of(file_inode(dir)->i_sb);
 	struct revfs_server *server;
 	struct file *file;
 
-	if (super->type != REVFS_MOUNT_CONTROL)
+	if (flags || super->type != REVFS_MOUNT_CONTROL)
 		return ERR_PTR(-EINVAL);
 	server = kzalloc(sizeof(*server), GFP_KERNEL_ACCOUNT);
 	if (!server)

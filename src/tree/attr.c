@@ -3,7 +3,7 @@
 #include <linux/fs.h>
 #include <linux/slab.h>
 
-#include "tree/tree.h"
+#include "tree/fields.h"
 
 static unsigned int revfs_nlink(const struct revfs_node *node)
 {
@@ -92,12 +92,18 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		node->uid = attr->ia_uid;
 	if (valid & ATTR_GID)
 		node->gid = attr->ia_gid;
+	if (node->fixed && (valid & ATTR_UID))
+		revfs_assign_flag(node, REVFS_NODE_OWN_UID, true);
+	if (node->fixed && (valid & ATTR_GID))
+		revfs_assign_flag(node, REVFS_NODE_OWN_GID, true);
 	if (valid & ATTR_ATIME)
 		node->attrs->atime = timespec64_to_ns(&attr->ia_atime);
 	if (valid & ATTR_MTIME)
 		node->attrs->mtime = timespec64_to_ns(&attr->ia_mtime);
 	revfs_touch(node, false);
 	spin_unlock(&node->lock);
+	if (valid & ATTR_MODE)
+		revfs_access_changed(revfs_tree_of(node));
 	revfs_announce_unlocked(REVFS_EV_ATTRIB, node, origin);
 	return 0;
 }
@@ -138,6 +144,9 @@ EXPORT_SYMBOL_GPL(revfs_set_mode);
  * @uid: the owner
  * @gid: the group
  *
+ * An object's fields and subdirectories follow it, except for an owner or a group that
+ * chown or this function has given to one of them.
+ *
  * Context: May sleep. May be called from a callback.
  * Return: 0, -ENOENT if the node was removed, -EINVAL or, for a field, -ENOMEM.
  */
@@ -146,8 +155,13 @@ int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid)
 	struct iattr attr = { .ia_valid = ATTR_UID | ATTR_GID, .ia_uid = uid, .ia_gid = gid };
 	int err = revfs_check_node(node);
 
-	if (!err && (!uid_valid(uid) || !gid_valid(gid)))
-		err = -EINVAL;
-	return err ?: revfs_provider_setattr(node, &attr);
+	if (err)
+		return err;
+	if (!uid_valid(uid) || !gid_valid(gid))
+		return -EINVAL;
+	err = revfs_provider_setattr(node, &attr);
+	if (!err && revfs_is_object(node))
+		revfs_fields_set_owner(revfs_as_object(node), uid, gid);
+	return err;
 }
 EXPORT_SYMBOL_GPL(revfs_set_owner);

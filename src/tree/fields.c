@@ -200,11 +200,11 @@ void revfs_field_forget(struct revfs_node *node)
 }
 
 /* Like revfs_stat_attrs(), for a field that has no node. */
-void revfs_field_stat(const struct revfs_object *object, unsigned int index,
-		      struct revfs_stat *stat)
+void revfs_field_stat(struct revfs_object *object, unsigned int index, struct revfs_stat *stat)
 {
 	s64 created = object->dir.tree->created;
 
+	spin_lock(&object->dir.node.lock);
 	*stat = (struct revfs_stat){
 		.mode = S_IFREG | revfs_field_mode(object, index),
 		.uid = object->uid,
@@ -213,4 +213,5 @@ void revfs_field_stat(const struct revfs_object *object, unsigned int index,
 		.mtime = created,
 		.ctime = created,
 	};
+	spin_unlock(&object->dir.node.lock);
 }

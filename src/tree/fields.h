@@ -48,7 +48,7 @@ struct revfs_object {
 	struct revfs_modes __rcu *modes;	/* dir.rwsem: counted */
 	struct revfs_field_nodes __rcu *nodes;	/* dir.node.lock: NULL if there are none */
 	atomic_long_t notified;		/* bit n: a field whose index is n modulo the width */
-	kuid_t uid;			/* constant: the fields' first owner */
+	kuid_t uid;			/* dir.rwsem and dir.node.lock: the fields' owner */
 	kgid_t gid;
 };
 
@@ -132,14 +132,14 @@ bool revfs_field_is_visible(const struct revfs_object *object, unsigned int inde
 struct revfs_node *revfs_field_peek(struct revfs_object *object, unsigned int index);
 struct revfs_node *revfs_field_get(struct revfs_object *object, unsigned int index);
 void revfs_field_forget(struct revfs_node *node);
-void revfs_field_stat(const struct revfs_object *object, unsigned int index,
-		      struct revfs_stat *stat);
+void revfs_field_stat(struct revfs_object *object, unsigned int index, struct revfs_stat *stat);
 
 /* object.c */
 void revfs_fields_publish(struct revfs_node *dir);
 void revfs_fields_hide(struct revfs_node *dir, struct revfs_drain *drain);
 void revfs_fields_remove(struct revfs_node *dir, struct revfs_drain *drain);
 void revfs_fields_announce_notified(struct revfs_object *object);
+void revfs_fields_set_owner(struct revfs_object *object, kuid_t uid, kgid_t gid);
 int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *modes);
 
 #endif /* _REVFS_FIELDS_H */

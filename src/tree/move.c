@@ -176,8 +176,10 @@ static int revfs_move_locked(struct revfs_move *move, struct revfs_dir *from,
 	if (move->exchange)
 		revfs_swap_place(move->target, other);
 	write_sequnlock(&from->tree->rename_lock);
-	if (move->to != from)
+	if (move->to != from) {
 		revfs_backlog_move(node);
+		revfs_access_changed(from->tree);
+	}
 	revfs_put_in(node, place, move->origin);
 	if (move->exchange)
 		revfs_put_in(move->target, other, move->origin);

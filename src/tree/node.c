@@ -331,6 +331,42 @@ static void revfs_node_free(struct rcu_head *rcu)
 		kmem_cache_free(revfs_node_cache, node);
 }
 
+/*
+ * A removed node of an editable tree takes up room for as long as it is open somewhere,
+ * that is while it has an inode. Sets hold nodes too, but never read a removed one, and
+ * any user can open a set and keep it. So give the room back when the last inode has gone.
+ * The caller holds @node. May sleep, but waits for no lock.
+ */
+void revfs_vacate(struct revfs_node *node)
+{
+	struct revfs_tree *tree;
+	bool unused;
+
+	if (likely(READ_ONCE(node->state) != REVFS_STATE_DEAD))
+		return;
+	tree = revfs_tree_of(node);
+	if (!tree->editable)
+		return;
+	spin_lock(&node->lock);
+	unused = RB_EMPTY_ROOT(&node->mirrors);
+	if (unused && !revfs_has_flag(node, REVFS_NODE_VACATED)) {
+		revfs_assign_flag(node, REVFS_NODE_VACATED, true);
+		revfs_xattrs_free(tree, node->attrs);
+		revfs_uncharge_node(tree);
+	}
+	spin_unlock(&node->lock);
+	if (unused && revfs_kind_of(node)->vacate)
+		revfs_kind_of(node)->vacate(node);
+}
+
+/* Drop a reference that may have been the last one but for sets'. */
+void revfs_vacate_and_put(struct revfs_node *node)
+{
+	if (refcount_read(&node->ref) > 1)
+		revfs_vacate(node);
+	revfs_put(node);
+}
+
 /* Give back all that a node without references holds, except its parent. */
 static noinline void revfs_node_release(struct revfs_node *node)
 {
@@ -351,7 +387,8 @@ static noinline void revfs_node_release(struct revfs_node *node)
 	if (unlikely(!RB_EMPTY_ROOT(&tree->numbers)))
 		revfs_forget_number(tree, node);
 	revfs_name_free(node, rcu_dereference_protected(node->name, true));
-	revfs_uncharge_node(tree);
+	if (likely(!revfs_has_flag(node, REVFS_NODE_VACATED)))
+		revfs_uncharge_node(tree);
 	revfs_defer(&node->rcu, revfs_node_free, bytes);
 }
 

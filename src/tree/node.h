@@ -114,6 +114,7 @@ struct revfs_node {
 	u8 writable : 1;		/* C: it can be opened for writing */
 	u8 checks_open : 1;		/* C: its kind or its tag may refuse an open */
 	u8 adapted : 1;			/* C: its callbacks wrap code not written for revfs */
+	u8 debug : 1;			/* C: lockdown treats it as a file of debugfs */
 	u8 fixed : 1;			/* C: part of an object, with which it moves and goes */
 	u8 tagged : 1;			/* C: a directory whose children have tags of their own */
 	u8 has_tag : 1;			/* C: its attrs are a struct revfs_tagged_attrs */
@@ -124,6 +125,9 @@ struct revfs_node {
 };
 
 #define REVFS_NODE_BACKLOGGED	BIT(0)	/* it has a record in guard/backlog.c */
+#define REVFS_NODE_VACATED	BIT(1)	/* see revfs_vacate() */
+#define REVFS_NODE_OWN_UID	BIT(2)	/* a part of an object that has been given an owner */
+#define REVFS_NODE_OWN_GID	BIT(3)	/* likewise, a group */
 
 #define REVFS_NODE_SIZE		(sizeof(struct revfs_node) + 16)
 
@@ -158,6 +162,7 @@ struct revfs_tree {
 	bool control;			/* C: it is editable, and its other mounts are views */
 	bool announces;			/* C: a mount may have to hear of another's changes */
 	bool tracks_opens;		/* set once, by the first file that needs it */
+	bool has_public_sets;		/* set once; see scan/public.c */
 	bool has_mounts;		/* C: each of its mounts has a struct revfs_mount */
 	bool has_links;			/* C: it has a link hook */
 	unsigned int flags;		/* C: REVFS_TREE_* */
@@ -183,6 +188,7 @@ struct revfs_tree {
 	struct llist_head notified;
 	struct work_struct notify_work;
 	atomic_t async_drains;
+	atomic_long_t access_changes;	/* see revfs_access_changed() */
 	struct list_head registered;	/* the registry's mutex */
 	char name[];			/* C: empty if it cannot be mounted by name */
 };

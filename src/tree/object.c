@@ -175,7 +175,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 				struct revfs_drain *drain)
 {
 	const struct revfs_roster *roster = object->roster;
-	bool watched = revfs_is_watched(&object->dir), left_out = false;
+	bool watched = revfs_is_watched(&object->dir), changed = false, left_out = false;
 	struct revfs_node *node, *last = NULL;
 
 	down_write(&object->dir.rwsem);
@@ -184,6 +184,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 
 		if (old == new)
 			continue;
+		changed = true;
 		left_out |= !new;
 		if (!old)
 			revfs_name_appears(&object->dir, NULL);
@@ -197,6 +198,8 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 	refcount_inc(&modes->ref);
 	revfs_modes_put(rcu_replace_pointer(object->modes, modes, true));
 	up_write(&object->dir.rwsem);
+	if (changed)
+		revfs_access_changed(object->dir.tree);
 
 	/* The recursion is at most REVFS_CLASS_MAX_DEPTH deep. */
 	for (unsigned int i = 0; i < roster->count; i++) {
@@ -240,6 +243,54 @@ int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *mode
 		return revfs_drain_wait(&drain) ? 0 : -EBUSY;
 	revfs_drain_end(&drain);
 	return dead ? -ENOENT : 0;
+}
+
+static void revfs_entry_chown(struct revfs_node *node, kuid_t uid, kgid_t gid)
+{
+	spin_lock(&node->lock);
+	if (!revfs_has_flag(node, REVFS_NODE_OWN_UID))
+		node->uid = uid;
+	if (!revfs_has_flag(node, REVFS_NODE_OWN_GID))
+		node->gid = gid;
+	revfs_touch(node, false);
+	spin_unlock(&node->lock);
+	if (revfs_is_visible(node))
+		revfs_announce(REVFS_EV_ATTRIB, node, NULL);
+}
+
+static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t gid)
+{
+	const struct revfs_roster *roster = object->roster;
+	bool watched = revfs_is_watched(&object->dir);
+	struct revfs_node *node, *last = NULL;
+
+	down_write(&object->dir.rwsem);
+	spin_lock(&object->dir.node.lock);
+	object->uid = uid;
+	object->gid = gid;
+	spin_unlock(&object->dir.node.lock);
+	for (unsigned int i = 0; i < roster->count; i++) {
+		node = roster->subdirs[i] ? revfs_subdir(object, i) :
+					    revfs_field_to_change(object, i, watched, &last);
+		if (node)
+			revfs_entry_chown(node, uid, gid);
+	}
+	revfs_put(last);
+	up_write(&object->dir.rwsem);
+
+	for (unsigned int i = 0; i < roster->count; i++) {
+		if (roster->subdirs[i])
+			revfs_dir_set_owner(revfs_subobject(object, i), uid, gid);
+	}
+}
+
+/* The part of revfs_set_owner() that concerns an object's fields and subdirectories. */
+void revfs_fields_set_owner(struct revfs_object *object, kuid_t uid, kgid_t gid)
+{
+	down_write(&object->dir.tree->rwsem);
+	if (object->dir.node.state != REVFS_STATE_DEAD)
+		revfs_dir_set_owner(object, uid, gid);
+	up_write(&object->dir.tree->rwsem);
 }
 
 /**

@@ -46,7 +46,7 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 		revfs_erase(node, drain, NULL);
 		up_write(&dir->rwsem);
 		revfs_announce_gone(node, drain);
-		revfs_put(node);
+		revfs_vacate_and_put(node);
 	}
 }
 

@@ -149,6 +149,8 @@ void revfs_nodes_exit(void);
 int revfs_check_name(const char *name);
 const char *revfs_name_dup(const char *name);
 void revfs_name_free(const struct revfs_node *node, const char *name);
+void revfs_vacate(struct revfs_node *node);
+void revfs_vacate_and_put(struct revfs_node *node);
 void revfs_root_init(struct revfs_tree *tree);
 struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, unsigned int kind, size_t size,
 				    const struct revfs_desc *desc);
@@ -362,6 +364,15 @@ static __always_inline void revfs_stat_attrs(const struct revfs_node *node, stru
 		stat->mtime = stat->atime;
 		stat->ctime = stat->atime;
 	}
+}
+
+/* A mode or a parent has just been changed, so others may have lost the right to read a value. */
+static inline void revfs_access_changed(struct revfs_tree *tree)
+{
+	/* Pairs with revfs_set_make_public(). */
+	smp_mb();
+	if (READ_ONCE(tree->has_public_sets))
+		atomic_long_inc_return(&tree->access_changes);
 }
 
 void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat);

@@ -164,7 +164,7 @@ static void revfs_xattr_free(struct rcu_head *rcu)
 	kvfree(container_of(rcu, struct revfs_xattr, rcu));
 }
 
-/* The node has no references left. The caller must not sleep and kvfree() may, so RCU calls it. */
+/* Nobody can reach these any more. The caller must not sleep and kvfree() may, so RCU calls it. */
 void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs)
 {
 	struct revfs_xattr *xattr;
@@ -174,4 +174,5 @@ void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs)
 		revfs_uncharge_bytes(tree, revfs_xattr_bytes(xattr));
 		revfs_defer(&xattr->rcu, revfs_xattr_free, revfs_xattr_bytes(xattr));
 	}
+	INIT_HLIST_HEAD(&attrs->xattrs);
 }

@@ -34,7 +34,7 @@ struct revfs_table {
 	void *slots[REVFS_TABLE_SLOTS];
 	struct list_head lru;
 	spinlock_t lock;		/* @evicted, and a reader's use of the slots */
-	bool abandoned;			/* it has been put on the LRU */
+	bool evictable;			/* it has been put on the LRU */
 	bool evicted;			/* what the slots point to has been given back */
 };
 
@@ -71,7 +71,7 @@ int revfs_blobs_init(void);
 void revfs_blobs_exit(void);
 struct revfs_blob *revfs_table_alloc(unsigned int height, size_t len);
 void revfs_table_free(struct revfs_blob *blob);
-void revfs_blob_abandon(struct revfs_blob *blob);
+void revfs_blob_allow_eviction(struct revfs_blob *blob);
 struct page *revfs_table_get_page(struct revfs_blob *blob, size_t pos);
 
 /* pages.c */

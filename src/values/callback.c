@@ -61,12 +61,14 @@ static struct revfs_node *revfs_ops_alloc(struct revfs_dir *dir, const struct re
 							       adapter->size,
 							       /* allocated above */);
 		node->adapted = true;
+		node->debug = adapter->debug;
+		node->no_dump = adapter->no_dump;
 	}
 	node->readable = ops->show || ops->seq_ops || ops->read || ops->map;
 	node->writable = ops->store || ops->write || ops->map;
-	node->checks_open |= ops->open || ops->release || ops->map ||
+	node->checks_open |= ops->open || ops->release || ops->map || node->debug ||
 			     (ops->flags & REVFS_FILE_LOCKDOWN);
-	node->no_dump = revfs_ops_no_dump(ops);
+	node->no_dump |= revfs_ops_no_dump(ops);
 	return node;
 }
 

@@ -108,7 +108,7 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
 		if (parent && !new->mode[revfs_entry_number(parent)])
 			continue;
 		new->mode[i] = class->mode ? class->mode(data, entry->field) : entry->field->mode;
-		new->mode[i] &= S_IALLUGO;
+		new->mode[i] &= layout->debug ? 0700 : S_IALLUGO;
 	}
 	modes = revfs_share_modes(layout, new);
 	if (modes == new)
@@ -174,11 +174,18 @@ struct revfs_node *revfs_instance_alloc(struct revfs_dir *dir, const struct revf
 {
 	struct revfs_layout *layout = revfs_layout_use(desc->class, objection);
 	struct revfs_node *node = ERR_PTR(-ENOMEM);
-	struct revfs_modes *modes;
+	struct revfs_modes *modes = NULL;
 
 	if (IS_ERR(layout))
 		return ERR_CAST(layout);
-	modes = revfs_ask_modes(layout, desc->priv);
+	if (desc->size && desc->size < layout->object_size) {
+		*objection = (struct revfs_class_objection){
+			.why = "its class has members that lie beyond the end of its struct",
+		};
+		node = ERR_PTR(-EINVAL);
+	} else {
+		modes = revfs_ask_modes(layout, desc->priv);
+	}
 	if (modes)
 		node = revfs_level_alloc(dir, desc, &layout->levels[0].roster, modes);
 	revfs_modes_put(modes);

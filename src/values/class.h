@@ -44,7 +44,8 @@ struct revfs_layout {
 
 	const struct revfs_class *class;	/* the provider's, like an entry's field */
 	struct revfs_lock lock, seqcount;	/* a seqlock is one of each */
-	bool has_refresh;
+	size_t object_size;		/* how far into the provider's struct the class reaches */
+	bool has_refresh, debug;
 	bool reads_lock;		/* readers go straight to @lock, and not by @seqcount */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together in these, and come after its own entry. */
@@ -118,6 +119,7 @@ extern const struct revfs_file_ops revfs_blob_field_ops;
 /* field.c */
 struct revfs_node *revfs_field_alloc(struct revfs_node *dir, unsigned int index,
 				     const struct revfs_desc *desc);
+struct revfs_node *revfs_entry_node(struct revfs_node *top, const struct revfs_class_entry *entry);
 
 /* What a scan keeps while it reads fields as text. */
 struct revfs_field_scan {

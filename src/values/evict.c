@@ -60,7 +60,7 @@ void revfs_table_free(struct revfs_blob *blob)
 {
 	struct revfs_table *table = revfs_table_of(blob);
 
-	if (table->abandoned)
+	if (table->evictable)
 		compat_list_lru_del_obj(&revfs_old_versions, &table->lru);
 	if (!table->evicted)
 		revfs_table_empty(blob);
@@ -68,11 +68,11 @@ void revfs_table_free(struct revfs_blob *blob)
 }
 
 /* From now on, nobody but readers will use @blob, which the caller holds. It may be NULL. */
-void revfs_blob_abandon(struct revfs_blob *blob)
+void revfs_blob_allow_eviction(struct revfs_blob *blob)
 {
 	if (!blob || !blob->height)
 		return;
-	revfs_table_of(blob)->abandoned = true;
+	revfs_table_of(blob)->evictable = true;
 	compat_list_lru_add_obj(&revfs_old_versions, &revfs_table_of(blob)->lru);
 }
 

@@ -94,6 +94,7 @@ int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
 		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos, overwritten) :
 					      revfs_store_text(node, buf, len);
 	revfs_unlock_value(node);
+	revfs_vacate(node);
 	if (wanted && !err)
 		revfs_announce_unlocked(REVFS_EV_MODIFY, node, origin);
 	return err;
@@ -216,8 +217,27 @@ static int revfs_fake_read(struct revfs_file *file, struct revfs_version *versio
 		version->len = revfs_as_fake(node)->region.size;
 		err = PTR_ERR_OR_ZERO(version->blob);
 	}
+	if (revfs_found_vacated(node, version))
+		err = -ENODEV;
 	revfs_unlock_value(node);
+	revfs_vacate(node);
 	return err;
+}
+
+/*
+ * With no inode left, only a scan or a server's reply can hold the mutex. This may be
+ * running under it, or in reclaim, so it cannot wait. Those two try again when they unlock.
+ */
+static void revfs_fake_vacate(struct revfs_node *node)
+{
+	if (!mutex_trylock(&revfs_as_fake(node)->mutex))
+		return;
+	revfs_region_free(node);
+	spin_lock(&node->lock);
+	revfs_as_fake(node)->region.size = 0;
+	spin_unlock(&node->lock);
+	revfs_stored_vacate(node);
+	revfs_unlock_value(node);
 }
 
 static loff_t revfs_fake_size(const struct revfs_node *node)
@@ -236,6 +256,7 @@ const struct revfs_kind revfs_fake_kind = {
 	.access		= REVFS_AS_FAKE,
 	.size		= revfs_fake_size,
 	.erased		= revfs_end_services,
+	.vacate		= revfs_fake_vacate,
 	.release	= revfs_fake_release,
 	.read		= revfs_fake_read,
 };

@@ -160,12 +160,13 @@ struct revfs_node *revfs_field_alloc(struct revfs_node *dir, unsigned int index,
 	}
 	node->writable &= entry->writable;
 	node->no_dump = entry->no_dump;
+	node->debug = revfs_layout_of(object)->debug;
+	node->checks_open |= node->debug;
 	return node;
 }
 
 /* The node of an entry in @top or below it, held; or an ERR_PTR. */
-static struct revfs_node *revfs_entry_node(struct revfs_node *top,
-					   const struct revfs_class_entry *entry)
+struct revfs_node *revfs_entry_node(struct revfs_node *top, const struct revfs_class_entry *entry)
 {
 	struct revfs_node *dir, *node;
 

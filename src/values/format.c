@@ -27,8 +27,10 @@ size_t revfs_type_size(enum revfs_type type)
 }
 
 /* The type of one element of a value. */
-static enum revfs_type revfs_value_type(const struct revfs_format *format)
+enum revfs_type revfs_value_type(const struct revfs_format *format)
 {
+	if (format->wide_sum)
+		return revfs_is_signed(format->type) ? REVFS_TYPE_S64 : REVFS_TYPE_U64;
 	if (format->type == REVFS_TYPE_ATOMIC)
 		return REVFS_TYPE_S32;
 	if (format->type == REVFS_TYPE_ATOMIC64 || format->type == REVFS_TYPE_PERCPU_COUNTER)

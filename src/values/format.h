@@ -29,6 +29,7 @@ struct revfs_format {
 	u8 allocated : 1;		/* it is freed with its typed value */
 	u16 elements;			/* numbers, or else bytes */
 	u16 count;			/* of @names, of @bounds, or of a bitmap's bits */
+	bool wide_sum;			/* its per-CPU numbers are summed in 64 bits */
 	u32 offset, inner_offset;	/* as in struct revfs_field */
 	union {
 		const char *const *names;
@@ -53,8 +54,13 @@ static inline bool revfs_is_wide(enum revfs_type type)
 	return !IS_ENABLED(CONFIG_64BIT) && (type == REVFS_TYPE_U64 || type == REVFS_TYPE_S64);
 }
 
+/* Why a 32-bit kernel refuses a wide number that the provider may change under a reader. */
+#define REVFS_WOULD_TEAR(remedy) \
+	"this kernel reads 64 bits in two halves; use " remedy ", or .stable if it does not change"
+
 /* format.c */
 size_t revfs_type_size(enum revfs_type type);
+enum revfs_type revfs_value_type(const struct revfs_format *format);
 size_t revfs_value_size(const struct revfs_format *format);
 u64 revfs_load_any(enum revfs_type type, const void *variable);
 u64 revfs_value_get(const struct revfs_format *format, const void *value, unsigned int index);
@@ -70,7 +76,7 @@ int revfs_print(const struct revfs_format *format, const void *value,
 		struct revfs_version *version);
 
 /* parse.c */
-const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max);
+const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool has_max);
 int revfs_parse(const struct revfs_format *format, char *text, size_t len, void *value);
 u64 revfs_named_bits(const struct revfs_format *format);
 

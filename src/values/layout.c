@@ -132,7 +132,37 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 		format->count = nr_cpu_ids;
 	}
 	format->scalar = revfs_is_number(field->type) && format->elements == 1 && !format->count;
-	return revfs_set_range(format, field->min, field->max);
+	/* A gauge may rise on one CPU and fall on another, and is right only if the sum wraps. */
+	format->wide_sum = field->storage == REVFS_PER_CPU && !field->get &&
+			   (field->counter || field->bounds);
+	return revfs_set_range(format, field->min, field->max,
+			       field->arguments && strstr(field->arguments, ".max"));
+}
+
+/* Whether a reader on a 32-bit kernel could get half of an old number and half of a new one. */
+static bool revfs_would_tear(const struct revfs_layout *layout, const struct revfs_field *field)
+{
+	bool guarded = layout->lock.type || layout->seqcount.type;
+
+	if (field->stable)
+		return false;
+	if (field->has_sum && revfs_is_wide(REVFS_TYPE_U64) && !guarded)
+		return true;
+	if (!revfs_is_wide(field->type) || field->get || field->storage == REVFS_NOT_STORED)
+		return false;
+	/* Each CPU counts by itself, under no lock of the object's. */
+	return !guarded || field->storage == REVFS_PER_CPU;
+}
+
+/* Where the member of @field ends, from the start of the object. */
+static size_t revfs_field_end(const struct revfs_field *field)
+{
+	if (!field->type || field->storage == REVFS_NOT_STORED)
+		return 0;
+	if (field->storage != REVFS_IN_OBJECT)
+		return field->offset + sizeof(void *);
+	return max(field->offset + field->size,
+		   field->has_sum ? field->inner_offset + sizeof(u64) : 0);
 }
 
 static const char *revfs_fill_entry(struct revfs_class_entry *entry,
@@ -148,11 +178,14 @@ static const char *revfs_fill_entry(struct revfs_class_entry *entry,
 	if (field->type == REVFS_TYPE_BLOB)
 		ops = &revfs_blob_field_ops;
 	entry->has_ops = !!ops;
-	entry->no_dump = field->no_dump || (ops && revfs_ops_no_dump(ops));
+	entry->no_dump = field->no_dump || layout->debug || (ops && revfs_ops_no_dump(ops));
 	entry->readable = ops ? !!ops->show : field->storage != REVFS_NOT_STORED || field->get;
 	entry->writable = field->mode & 0222;
+	layout->object_size = max(layout->object_size, revfs_field_end(field));
 	if (ops || field->fields)
 		return NULL;
+	if (revfs_would_tear(layout, field))
+		return REVFS_WOULD_TEAR("unsigned long, atomic64_t or a lock");
 
 	objection = revfs_fill_format(&entry->format, field);
 	one_word = revfs_is_number(format->type) && format->elements == 1 &&
@@ -237,6 +270,8 @@ static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_cla
 {
 	u32 offset = class->lock.offset;
 
+	/* A lock that is not there has offset 0. One that begins in the struct lies in it. */
+	layout->object_size = max(class->lock.offset, class->seqcount.offset) + 1;
 	layout->lock = class->lock;
 	layout->seqcount = class->seqcount;
 	if (class->lock.type != REVFS_LOCK_SEQLOCK)
@@ -264,6 +299,7 @@ struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
 	refcount_set(&layout->ref, 1);
 	layout->class = class;
 	layout->has_refresh = class->refresh;
+	layout->debug = class->debug;
 	revfs_fill_locks(layout, class);
 	layout->entries = kvcalloc(entries, sizeof(*layout->entries), GFP_KERNEL);
 	layout->names = kvcalloc(entries, sizeof(*layout->names), GFP_KERNEL);

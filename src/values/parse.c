@@ -11,23 +11,25 @@ static bool revfs_less(const struct revfs_format *format, u64 a, u64 b)
 	return revfs_is_signed(format->type) ? (s64)a < (s64)b : a < b;
 }
 
-/* Give @format a provider's range. Returns what is wrong with that range, or NULL. */
-const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max)
+/*
+ * Give @format a provider's range. A @max of 0 has been left out, unless @has_max says
+ * otherwise. Returns what is wrong with that range, or NULL.
+ */
+const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool has_max)
 {
-	format->min = min;
-	format->max = max;
+	bool is_signed = revfs_is_signed(format->type);
+
 	if (!min && !max)
 		return NULL;
 	if (!revfs_is_number(format->type))
 		return "only a number has a min or max";
-	if (!revfs_less(format, max, min))
-		return NULL;
-	if (min && max)
-		return "its min is above its max";
-	/* A 0 that would make the range empty is a bound that was left out. */
-	format->min = min ?: S64_MIN;
-	format->max = max ?: revfs_is_signed(format->type) ? S64_MAX : U64_MAX;
-	return NULL;
+	if (!max && !(has_max && is_signed && (s64)min < 0))
+		max = is_signed ? S64_MAX : U64_MAX;
+	if (!min && revfs_less(format, max, 0))
+		min = S64_MIN;
+	format->min = min;
+	format->max = max;
+	return revfs_less(format, max, min) ? "its min is above its max" : NULL;
 }
 
 /* kstrtobool() will not do: it looks at the first letter, and takes "10" for true. */

@@ -316,7 +316,7 @@ vm_fault_t revfs_region_fault(struct revfs_node *node, struct vm_fault *vmf)
 }
 
 /*
- * The node has no references left, and so no mappings. This sleeps, which a provider's
+ * The node has no inode left, and so no mappings. This sleeps, which a provider's
  * revfs_put() must not; but no provider can hold a fake file. A worker would give the
  * memory back late, and a cgroup that removes one large file to make another could run out.
  */

@@ -98,7 +98,7 @@ static void revfs_stored_retire(struct revfs_blob *blob)
 		return;
 	}
 	if (blob && refcount_read(&blob->ref) > 1)
-		revfs_blob_abandon(blob);
+		revfs_blob_allow_eviction(blob);
 	revfs_blob_put(blob);
 }
 
@@ -249,19 +249,34 @@ void revfs_stored_drop(struct revfs_node *node)
 	revfs_stored_retire(revfs_stored_blob(node));
 }
 
+/* Like revfs_stored_drop(), while a scan may still be reading the value. */
+void revfs_stored_vacate(struct revfs_node *node)
+{
+	struct revfs_blob *blob;
+
+	spin_lock(&node->lock);
+	blob = revfs_stored_blob(node);
+	revfs_uncharge_bytes(revfs_tree_of(node), revfs_stored_size(node));
+	revfs_stored_publish(revfs_as_stored(node), NULL, true);
+	spin_unlock(&node->lock);
+	revfs_stored_retire(blob);
+}
+
 static int revfs_stored_read_file(struct revfs_file *file, struct revfs_version *version)
 {
 	int err = revfs_chosen_error(file->node, REVFS_READS);
 
-	if (!err)
-		revfs_stored_read(file->node, version);
-	return err;
+	if (err)
+		return err;
+	revfs_stored_read(file->node, version);
+	return revfs_found_vacated(file->node, version) ? -ENODEV : 0;
 }
 
 const struct revfs_kind revfs_stored_kind = {
 	.type		= S_IFREG,
 	.access		= REVFS_AS_STORED,
 	.size		= revfs_stored_size,
+	.vacate		= revfs_stored_vacate,
 	.release	= revfs_stored_drop,
 	.read		= revfs_stored_read_file,
 };

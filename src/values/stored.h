@@ -36,12 +36,20 @@ static inline int revfs_chosen_error(const struct revfs_node *node, int directio
 	return -READ_ONCE(revfs_as_stored(node)->errnos[direction]);
 }
 
+/* Whether a scan has got an empty version only because the file was removed under it. */
+static inline bool revfs_found_vacated(const struct revfs_node *node,
+				       const struct revfs_version *version)
+{
+	return unlikely(!version->len) && revfs_has_flag(node, REVFS_NODE_VACATED);
+}
+
 struct revfs_node *revfs_stored_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 void revfs_stored_read(struct revfs_node *node, struct revfs_version *version);
 void revfs_stored_set_errno(struct revfs_node *node, int direction, u8 code);
 
 /* For the kind that is built on this one; see fake.h. */
 loff_t revfs_stored_size(const struct revfs_node *node);
+void revfs_stored_vacate(struct revfs_node *node);
 void revfs_stored_drop(struct revfs_node *node);
 
 /* Writers exclude each other by a lock of the caller's. Readers do not take it. */

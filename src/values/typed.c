@@ -38,16 +38,26 @@ static void revfs_typed_fetch(struct revfs_typed *typed, void *value)
 	spin_unlock(&typed->node.lock);
 }
 
-static noinline u64 revfs_load_slowly(struct revfs_typed *typed)
+/* Like revfs_typed_fetch(), under the provider's lock if it has named one. Inside a call. */
+static int revfs_typed_fetch_locked(struct revfs_typed *typed, void *value)
 {
-	const struct revfs_format *format = &typed->rules->format;
-	u64 value = 0;
+	struct mutex *lock = typed->rules->lock;
 
-	if (format->storage == REVFS_PER_CPU)
-		revfs_fetch(format, typed->variable, &value);
-	else
-		revfs_typed_fetch(typed, &value);
-	return revfs_value_get(format, &value, 0);
+	if (lock && mutex_lock_killable(lock))
+		return -EINTR;
+	revfs_typed_fetch(typed, value);
+	if (lock)
+		mutex_unlock(lock);
+	return 0;
+}
+
+/* These numbers have 64 bits, so they are their own values. */
+static noinline int revfs_load_slowly(struct revfs_typed *typed, u64 *number)
+{
+	if (typed->rules->format.storage != REVFS_PER_CPU)
+		return revfs_typed_fetch_locked(typed, number);
+	revfs_fetch(&typed->rules->format, typed->variable, number);
+	return 0;
 }
 
 static __always_inline int __revfs_typed_number(struct revfs_node *node, u32 gen, u64 *number)
@@ -55,15 +65,16 @@ static __always_inline int __revfs_typed_number(struct revfs_node *node, u32 gen
 	struct revfs_typed *typed = revfs_as_typed(node);
 	const struct revfs_format *format = &typed->rules->format;
 	struct revfs_call call compat_uninitialized;
+	int err = 0;
 
 	if (!__revfs_enter(&call, node, gen))
 		return -ENODEV;
 	if (unlikely(format->storage == REVFS_PER_CPU || revfs_is_wide(format->type)))
-		*number = revfs_load_slowly(typed);
+		err = revfs_load_slowly(typed, number);
 	else
 		*number = revfs_load(format->type, typed->variable);
 	__revfs_exit(&call);
-	return 0;
+	return err;
 }
 
 static int revfs_typed_number(struct revfs_node *node, u32 gen, u64 *number)
@@ -82,12 +93,7 @@ static noinline int revfs_read_string(struct revfs_file *file, struct revfs_vers
 	if (!value)
 		return -ENOMEM;
 	if (revfs_enter(&call, file->node, file->gen)) {
-		err = rules->lock ? mutex_lock_killable(rules->lock) : 0;
-		if (!err) {
-			revfs_typed_fetch(typed, value);
-			if (rules->lock)
-				mutex_unlock(rules->lock);
-		}
+		err = revfs_typed_fetch_locked(typed, value);
 		revfs_exit(&call);
 	}
 	if (!err)
@@ -190,10 +196,10 @@ const char *revfs_value_objection(const struct revfs_value *value)
 		return "a string needs a size from 1 to 4096";
 	if ((value->percpu || value->counter) && (bounded || value->change || value->lock))
 		return "a per-CPU sum has no min, max, change or lock";
-	if (!bounded)
-		return NULL;
 	format = revfs_pick_variable(value, &variable)->format;
-	return revfs_set_range(&format, value->min, value->max);
+	if (revfs_is_wide(format.type) && !value->lock && !value->stable)
+		return REVFS_WOULD_TEAR(".lock or a percpu_counter");
+	return revfs_set_range(&format, value->min, value->max, value->has_max);
 }
 
 /* A copy of @plain with all that @value adds, or NULL if memory is short. */
@@ -207,7 +213,7 @@ static struct revfs_rules *revfs_own_rules(const struct revfs_rules *plain,
 	rules->format.allocated = true;
 	if (value->string)
 		rules->format.elements = value->size;
-	revfs_set_range(&rules->format, value->min, value->max);
+	revfs_set_range(&rules->format, value->min, value->max, value->has_max);
 	rules->change = value->change;
 	rules->lock = value->lock;
 	if (value->change || value->lock)

@@ -104,6 +104,8 @@ struct revfs_adapter {
 	size_t size;			/* of the struct that this is the start of */
 	const void *lock_class;		/* the wrapped code */
 	void *priv;			/* for revfs_priv() */
+	bool debug;			/* the code was written for debugfs */
+	bool no_dump;
 };
 
 const char *revfs_ops_objection(const struct revfs_file_ops *ops);

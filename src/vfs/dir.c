@@ -85,7 +85,7 @@ static int revfs_get_stats(struct revfs_super *super, void __user *arg, size_t s
 
 /* An ioctl that gives a descriptor, close-on-exec, for the file that @make makes of @dir. */
 static int revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
-				 struct file *(*make)(struct file *dir))
+				 struct file *(*make)(struct file *dir, u32 flags))
 {
 	int fd, err = size < REVFS_OPEN_SIZE_V0 ? -EINVAL : 0;
 	struct revfs_open_set arg;
@@ -96,12 +96,12 @@ static int revfs_open_descriptor(struct file *dir, void __user *user, size_t siz
 		err = copy_struct_from_user(&arg, sizeof(arg), user, size);
 	if (err)
 		return err;
-	if (arg.flags || arg.reserved)
+	if (arg.reserved)
 		return -EINVAL;
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0)
 		return fd;
-	file = make(dir);
+	file = make(dir, arg.flags);
 	if (IS_ERR(file)) {
 		put_unused_fd(fd);
 		return PTR_ERR(file);

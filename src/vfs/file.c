@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A provider's open text file, and the operations that its other files share with it. */
+#include <linux/security.h>
 #include <linux/slab.h>
 
 #include "vfs/file.h"
@@ -32,10 +33,20 @@ struct revfs_open *revfs_open_alloc(struct inode *inode)
 	return open;
 }
 
+/* Under lockdown debugfs opens only a file that is read-only, and only for reading. */
+static int revfs_check_debug_open(const struct revfs_file *file)
+{
+	if (!(READ_ONCE(file->node->mode) & S_IALLUGO & ~0444) &&
+	    !(revfs_file_mode(file) & FMODE_WRITE))
+		return 0;
+	return security_locked_down(LOCKDOWN_DEBUGFS);
+}
+
 /* The rest of revfs_file_open(), for a node that has more to check than its mode. */
 int revfs_file_open_checked(struct revfs_file *file)
 {
 	const struct revfs_kind *kind = revfs_kind_of(file->node);
+	int err;
 
 	/*
 	 * An open through /proc/self/fd makes no lookup. If it has the generation that
@@ -44,6 +55,9 @@ int revfs_file_open_checked(struct revfs_file *file)
 	smp_rmb();
 	if (!revfs_is_shown(file_inode(file->filp)))
 		return -ENODEV;
+	err = file->node->debug ? revfs_check_debug_open(file) : 0;
+	if (err)
+		return err;
 	return kind->open ? kind->open(file) : revfs_file_check_mode(file);
 }
 

@@ -205,7 +205,7 @@ void revfs_evict_inode(struct inode *inode)
 	/* Or the VFS would take it off a count that it may never have been on. */
 	if (!inode->i_nlink)
 		revfs_set_nlink(inode, 1);
-	revfs_put(node);
+	revfs_vacate_and_put(node);
 }
 
 void revfs_free_inode(struct inode *inode)

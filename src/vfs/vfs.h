@@ -223,9 +223,9 @@ int revfs_hooked_unlink(struct inode *dir, struct dentry *dentry);
 /* dir.c, and what its ioctls call in scan/ and serve/ */
 extern const struct file_operations revfs_dir_fops;
 int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
-struct file *revfs_set_file(struct file *dir);
+struct file *revfs_set_file(struct file *dir, u32 flags);
 struct revfs_mount *revfs_mount_of(const struct file *filp);
-struct file *revfs_server_file(struct file *dir);
+struct file *revfs_server_file(struct file *dir, u32 flags);
 
 /* file.c, seq.c, binary.c, stored.c, view.c */
 extern const struct file_operations revfs_text_fops, revfs_seq_fops, revfs_binary_fops;

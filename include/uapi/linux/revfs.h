@@ -129,9 +129,12 @@ struct revfs_record {
 /* The most values, and the most directories, that one set can have. */
 #define REVFS_SET_MAX_VALUES	(1U << 24)
 
+/* revfs_open_set.flags */
+#define REVFS_SET_PUBLIC	0x1
+
 /**
  * struct revfs_open_set - the argument of REVFS_IOC_OPEN_SET
- * @flags: must be 0
+ * @flags: REVFS_SET_PUBLIC: give only what the modes let everyone read, at each sample
  * @reserved: must be 0
  */
 struct revfs_open_set {
@@ -155,11 +158,12 @@ struct revfs_get_schema {
 
 /* revfs_schema.flags */
 #define REVFS_SCHEMA_DEEP	0x1	/* directories below REVFS_BULK_DEPTH were left out */
+#define REVFS_SCHEMA_PRIVATE	0x2	/* REVFS_SET_PUBLIC has left something out */
 
 /**
  * struct revfs_schema - the start of a schema; records follow it, to its end
  * @size: bytes from here to the first record
- * @flags: REVFS_SCHEMA_DEEP
+ * @flags: REVFS_SCHEMA_DEEP and REVFS_SCHEMA_PRIVATE
  * @sample_size: the size of a sample without its text
  * @nr_classes: the number of class records
  * @nr_items: the number of item records
