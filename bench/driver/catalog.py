@@ -11,7 +11,8 @@ class Workload:
     # A report counts it in each guest whose number of vCPUs lies in this range. On more, most
     # workloads would only say the same again, slowly. None: a report does not count it.
     counted_on: tuple[int, int] | None = (1, 64)
-    # It is counted in a guest of its own, because it fills large trees before counting begins.
+    # It is counted in a guest of its own, because it fills large trees before counting begins,
+    # or changes the guest's settings.
     own_guest: bool = False
 
     def worth_counting(self, all_cpus: list[int]) -> list[int]:
@@ -45,6 +46,7 @@ WORKLOADS = {
     "churn": Workload(counted_on=(1, 16)),
     "rewrite": Workload(timed=False, counted_on=(1, 2)),
     "mounts": Workload(timed=False, counted_on=(1, 2)),
+    "drains": Workload(timed=False, counted_on=(1, 2), own_guest=True),
     "scrape": Workload(counted_on=(1, 2)),
     "dump": Workload(("grep",), counted_on=(1, 2)),
     "view": Workload(counted_on=(1, 2)),
@@ -63,6 +65,7 @@ CONTESTANTS = {
     "callback": Contestant("revfs callback", "#9ecae1"),
     "typed": Contestant("revfs typed", "#4a98d3"),
     "field": Contestant("revfs field", "#2171b5"),
+    "drains": Contestant("revfs objects", "#2171b5"),
     "stored": Contestant("revfs stored", "#08519c"),
     "view": Contestant("revfs view", "#08306b"),
     "served": Contestant("revfs served", "#6baed6"),

@@ -184,6 +184,17 @@ def mounts(run: Run) -> Iterator[Goal]:
         yield Goal(f"mounts-{many}", f"instructions / those with {few} mounts",
                    across(run, (f"mounts-{many}", "typed"), (f"mounts-{few}", "typed")),
                    "<=", many / few)
+    yield Goal("equal-1000", "instructions / those with one mount",
+               across(run, ("equal-1000", "typed"), ("equal-1", "typed")), "<=", 1.2)
+
+
+def drains(run: Run) -> Iterator[Goal]:
+    yield Goal("sleepers-4000", "instructions / those with no sleeper",
+               across(run, ("sleepers-4000", "drains"), ("sleepers-0", "drains")), "<=", 1.2)
+    for job in ("async", "chain", "levels"):
+        per_object = across(run, (f"{job}-10000", "drains"), (f"{job}-1000", "drains"))
+        yield Goal(f"{job}-10000", "all instructions / those for 1,000 objects",
+                   per_object and per_object * 10, "<=", 12)
 
 
 def objects(run: Run) -> Iterator[Goal]:
@@ -226,8 +237,8 @@ def faking(run: Run) -> Iterator[Goal]:
                across(run, ("load-120000", "load"), ("load-12000", "load")), "<=", LEVEL)
 
 
-GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, objects,
-          sets, faking]
+GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, drains,
+          objects, sets, faking]
 
 
 def goals(run: Run) -> list[Goal]:

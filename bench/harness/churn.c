@@ -50,27 +50,33 @@ static long create_and_remove(struct worker *worker)
 }
 
 /*
- * Mount the yardstick's tree over itself, and look into each mount so that it has
- * the directory cached. The mounts are in a namespace that ends with the program.
+ * Mount the yardstick's tree until it has --mounts, and look into each mount so that it has
+ * the directory cached. The new ones are on a tmpfs, in a namespace that ends with the program.
  */
 static void add_mounts(struct target *target, int workers)
 {
-	char options[PATH_MAX], directory[PATH_MAX];
+	char options[PATH_MAX], point[PATH_MAX], directory[PATH_MAX];
 	struct stat status;
 
 	(void)workers;
 	if (target->control < 0)
 		errx(1, "mounts needs --control for %s", target->label);
 	make_dirs(target, "churn");
-	format_path(options, "tree=yardstick-%s", target->label);
-	format_path(directory, "%s/churn", target->path);
-	if (unshare(CLONE_NEWNS) || mount(NULL, target->path, NULL, MS_PRIVATE, NULL))
-		err(1, "cannot make %s a private mount", target->path);
+	make_dirs(target, "mounts");
+	format_path(point, "%s/mounts", target->path);
+	if (unshare(CLONE_NEWNS) || mount(NULL, target->path, NULL, MS_PRIVATE, NULL) ||
+	    mount("none", point, "tmpfs", 0, ""))
+		err(1, "cannot put a private tmpfs on %s", point);
+	format_path(point, "%s", target->path);
 	for (long i = 0; i < opt.mounts; i++) {
-		if (i && mount("none", target->path, "revfs", 0, options))
-			err(1, "mount %s", target->path);
+		format_path(options, opt.distinct ? "tree=yardstick-%s,max_negative=%ld" :
+			    "tree=yardstick-%s", target->label, i);
+		if (i && (mkdir(point, 0755) || mount("none", point, "revfs", 0, options)))
+			err(1, "mount %s", point);
+		format_path(directory, "%s/churn", point);
 		if (stat(directory, &status))
 			err(1, "stat %s", directory);
+		format_path(point, "%s/mounts/%ld", target->path, i);
 	}
 }
 

@@ -83,9 +83,9 @@ struct options {
 	int target_count;
 	struct list workers, cpus;
 	enum mode mode;
-	long loops, warmup, rounds, first, values, ops, objects, mounts, user;
+	long loops, warmup, rounds, first, values, ops, objects, mounts, sleepers, user;
 	const char *expect, *control, *title;
-	bool json, per_thread, count, drop_caches, unpinned, in_turn;
+	bool json, per_thread, count, drop_caches, unpinned, in_turn, distinct;
 };
 
 /* One role's share of one round. */
@@ -102,7 +102,7 @@ extern struct options opt;
 extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
 extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
 extern const struct workload transfer_workloads[], object_workloads[], rewrite_workloads[];
-extern const struct workload device_workloads[];
+extern const struct workload device_workloads[], drain_workloads[];
 
 /* options.c */
 void parse_options(int argc, char **argv);

@@ -15,13 +15,14 @@
 #define MAX_LOOPS	100000000
 #define MAX_ROUNDS	10000
 #define MAX_MOUNTS	10000
+#define MAX_SLEEPERS	100000
 
 struct options opt = { .warmup = -1, .values = 10000, .ops = 1, .mounts = 1 };
 
 static const struct workload *const tables[] = {
 	warm_workloads, leaf_workloads, cold_workloads, churn_workloads, scrape_workloads,
 	command_workloads, transfer_workloads, object_workloads, rewrite_workloads,
-	device_workloads, NULL
+	device_workloads, drain_workloads, NULL
 };
 
 static const char option_help[] =
@@ -39,6 +40,8 @@ static const char option_help[] =
 	"  --values N      the files in the tree that is scraped (10000)\n"
 	"  --objects N     take the fields of N objects of 20, in place of --values files\n"
 	"  --mounts N      the mounts that the tree has in the mounts workload (1)\n"
+	"  --distinct      give each of them options of its own, and so a superblock\n"
+	"  --sleepers N    the readers that sleep in callbacks in the drain workloads (0)\n"
 	"  --user N        take this user and group ID once the trees are made\n"
 	"  --ops N         the operations that one run of a command stands for (1)\n"
 	"  --control DIR   change a target's tree through DIR/LABEL, if that exists\n"
@@ -62,6 +65,8 @@ static const struct option long_options[] = {
 	{ "values", required_argument, NULL, 'v' },
 	{ "objects", required_argument, NULL, 'O' },
 	{ "mounts", required_argument, NULL, 'M' },
+	{ "distinct", no_argument, NULL, 'D' },
+	{ "sleepers", required_argument, NULL, 'S' },
 	{ "user", required_argument, NULL, 'U' },
 	{ "ops", required_argument, NULL, 'o' },
 	{ "control", required_argument, NULL, 'C' },
@@ -206,6 +211,12 @@ static void parse_option(int key, const char *name)
 		break;
 	case 'M':
 		opt.mounts = parse_number(name, 1, MAX_MOUNTS);
+		break;
+	case 'D':
+		opt.distinct = true;
+		break;
+	case 'S':
+		opt.sleepers = parse_number(name, 0, MAX_SLEEPERS);
 		break;
 	case 'U':
 		opt.user = parse_number(name, 1, INT_MAX);

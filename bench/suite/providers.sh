@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
 # shellcheck disable=SC2154 # locate() sets $dir
-# The workloads that measure a provider's calls: many objects, and many mounts.
+# The workloads that measure a provider's calls: many objects, many mounts, and removals that wait.
 
 OBJECTS=objects/system/cpu
 
@@ -46,6 +46,24 @@ workload_objects() {
 workload_mounts() {
 	fresh_trees typed
 	for mounts in 10 100 1000; do
-		measure mounts-$mounts 5 "mounts --mounts $mounts" $(targets '' typed)
+		measure mounts-$mounts 5 "mounts --mounts $mounts --distinct" $(targets '' typed)
+	done
+	for mounts in 1 1000; do
+		measure equal-$mounts 5 "mounts --mounts $mounts" $(targets '' typed)
+	done
+}
+
+workload_drains() {
+	fresh_trees drains
+	# A count sees only the harness's vCPU, so the kernel's workers have to run there.
+	! counted || echo 1 >/sys/devices/virtual/workqueue/cpumask
+	for sleepers in 0 4000; do
+		measure sleepers-$sleepers 1 "drain-plain --objects 1000 --sleepers $sleepers" \
+			$(targets '' drains)
+	done
+	for job in async chain levels; do
+		for objects in 1000 10000; do
+			measure $job-$objects 1 "drain-$job --objects $objects" $(targets '' drains)
+		done
 	done
 }

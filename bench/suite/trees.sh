@@ -3,7 +3,7 @@
 # The contestants: their modules, their mounts and the tree that they share.
 
 ALL="sysfs debugfs tmpfs floor planted cold-floor mutex mutex-neg rwsem callback typed stored"
-ALL="$ALL huge next field control view served fuse"
+ALL="$ALL huge next field control view served fuse drains"
 CONTROL=$MNT/debug/revfs_yardstick_control
 ROOMY=nr_inodes=100000000,size=68719476736
 loaded='' mounted='' server=''
@@ -45,7 +45,7 @@ mount_tree() {
 	mutex-neg) mount -t revfs_mutex -o "$ROOMY" none "$dir" ;;
 	rwsem) mount -t revfs_rwsem -o "$ROOMY" none "$dir" ;;
 	next) mount -t revfs_next -o "$ROOMY" none "$dir" ;;
-	callback | typed | field) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
+	callback | typed | field | drains) mount -t revfs -o "tree=yardstick-$1" none "$dir" ;;
 	stored | huge) mount -t revfs -o "$ROOMY" none "$dir" ;;
 	control) mount -t revfs -o "control,$ROOMY" none "$dir" ;;
 	view | served) mount -t revfs -o "view=$viewed,emulate=sysfs" none "$dir" ;;

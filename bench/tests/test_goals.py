@@ -24,6 +24,18 @@ class GoalTest(unittest.TestCase):
         self.assertEqual(missed(linear), [])
         self.assertEqual(missed({**linear, "mounts-1000 typed": 50001}), ["mounts-1000"])
 
+    def test_equal_mounts_and_sleepers_may_add_a_fifth(self) -> None:
+        counts = {"equal-1 typed": 100, "equal-1000 typed": 120, "sleepers-0 drains": 100,
+                  "sleepers-4000 drains": 120}
+        self.assertEqual(missed(counts), [])
+        self.assertEqual(missed({**counts, "equal-1000 typed": 121, "sleepers-4000 drains": 121}),
+                         ["equal-1000", "sleepers-4000"])
+
+    def test_a_drain_may_cost_twelve_times_as_much_at_ten_times_the_size(self) -> None:
+        self.assertEqual(missed({"chain-1000 drains": 100, "chain-10000 drains": 120}), [])
+        self.assertEqual(missed({"chain-1000 drains": 100, "chain-10000 drains": 121}),
+                         ["chain-10000"])
+
     def test_a_rewrite_is_judged_by_its_total_and_its_peak(self) -> None:
         counts = {"rewrite-410 tmpfs": 100, "rewrite-4096 tmpfs": 100, "rewrite-410 stored": 100,
                   "rewrite-4096 stored": 120}

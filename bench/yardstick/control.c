@@ -224,16 +224,18 @@ void yardstick_control_exit(void)
 	int i;
 
 	debugfs_remove(control_dir);
+	yardstick_drains_exit();
 	for (i = 0; i < YARDSTICK_KINDS && trees[i].kind; i++)
 		tree_exit(&trees[i]);
 }
 
 int yardstick_control_init(void)
 {
-	int i, err = 0;
+	int i, err;
 
 	control_dir = debugfs_create_dir(KBUILD_MODNAME "_control", NULL);
 	yardstick_copy_init(control_dir);
+	err = yardstick_drains_init(control_dir);
 	for (i = 0; i < YARDSTICK_KINDS && !err; i++)
 		err = tree_init(&trees[i], &yardstick_kinds[i]);
 	if (err)

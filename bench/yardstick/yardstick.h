@@ -35,6 +35,8 @@ void yardstick_control_exit(void);
 int yardstick_floor_init(void);
 void yardstick_floor_exit(void);
 void yardstick_copy_init(struct dentry *dir);
+int yardstick_drains_init(struct dentry *dir);
+void yardstick_drains_exit(void);
 void yardstick_objects_init(void);
 void *yardstick_sysfs_object(void *parent, u32 id, bool wide);
 void *yardstick_revfs_object(void *parent, u32 id, bool wide);
