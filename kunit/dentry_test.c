@@ -30,8 +30,7 @@ static void a_second_miss_does_not_reach_lookup(struct kunit *test)
 
 static void a_create_is_seen_at_once_in_every_mount(struct kunit *test)
 {
-	struct vfsmount *mounts[] = { mnt(test),
-				      MUST(test, try_mount(test, "revfs", "tree=kunit")) };
+	struct vfsmount *mounts[] = { mnt(test), second_mnt(test) };
 
 	for (int round = 0; round < 2; round++) {
 		FOR_EACH(mount, mounts)
@@ -176,7 +175,7 @@ static void a_destroyed_tree_leaves_its_mounts_empty(struct kunit *test)
 	use_tree_ops(test, NULL);
 	add_file(test, ROOT(test), "f");
 	KUNIT_EXPECT_EQ(test, lookup(test, "f"), -ENOENT);
-	KUNIT_EXPECT_EQ(test, lookup_in(MUST(test, try_mount(test, "revfs", "tree=kunit")), "f"),
+	KUNIT_EXPECT_EQ(test, lookup_in(second_mnt(test), "f"),
 			0);
 	EXPECT_ERR(test, try_mount(test, "revfs", "tree=kunit,size=1m"), -EINVAL);
 }

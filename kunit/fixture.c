@@ -117,6 +117,11 @@ struct vfsmount *mnt(struct kunit *test)
 	return FIXTURE(test)->mounts[0] ?: MUST(test, try_mount(test, "revfs", "tree=kunit"));
 }
 
+struct vfsmount *second_mnt(struct kunit *test)
+{
+	return MUST(test, try_mount(test, "revfs", "tree=kunit,max_negative=65535"));
+}
+
 int lookup_in(struct vfsmount *mount, const char *path)
 {
 	struct file *file = file_open_root_mnt(mount, path, O_PATH | O_NOFOLLOW, 0);

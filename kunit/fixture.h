@@ -64,6 +64,7 @@ const char *path_of(struct kunit *test, struct revfs_node *node);
 struct vfsmount *try_mount(struct kunit *test, const char *type, const char *options);
 /* The first mount, made if there is none. The paths below are in it. */
 struct vfsmount *mnt(struct kunit *test);
+struct vfsmount *second_mnt(struct kunit *test);	/* with a superblock of its own */
 int lookup_in(struct vfsmount *mount, const char *path);
 int lookup(struct kunit *test, const char *path);
 struct file *try_open(struct kunit *test, const char *path, int flags);

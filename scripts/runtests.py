@@ -22,13 +22,16 @@ STOCK_KERNELS = ["6.1", "6.12"]
 # they run on a kernel that is quicker to build.
 SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects", "options",
          "posix", "readdir", "released", "removal", "samples", "serving", "set_access",
-         "staleness", "stored", "tags", "unmount", "unprivileged", "values", "views"]
+         "sharing", "staleness", "stored", "tags", "unmount", "unprivileged", "untrusted", "values",
+         "views"]
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
 TIME_LIMIT = 3000
 # A boot and its leak scans cost about as much as a few suites, so a few get no second guest.
 SUITES_PER_GUEST = 6
 # The most jobs at a time. A guest takes 1 GiB.
 MAX_LANES = 4
+# For the suite that fills the memory.
+SMALL_MEMORY_MB = 256
 
 
 def run_suites(bed: Testbed, label: str, kunit: list[str], selftests: list[str],
@@ -45,8 +48,14 @@ def run_lockdown(bed: Testbed, chosen: list[str]) -> Verdict:
 def run_stock(kernel: str, chosen: list[str]) -> Verdict:
     if kernel not in STOCK_KERNELS:
         return Verdict(skipped=chosen)
-    return Testbed("stock", kernel).test("stock", [], chosen, "", TIME_LIMIT,
-                                         kernel_args=["ima_policy=tcb|appraise_tcb"])[1]
+    bed, verdict = Testbed("stock", kernel), Verdict()
+    small = [name for name in chosen if name.startswith("stock_small")]
+    if others := [name for name in chosen if name not in small]:
+        verdict.add(bed.test("stock", [], others, "", TIME_LIMIT,
+                             kernel_args=["ima_policy=tcb|appraise_tcb"])[1])
+    if small:
+        verdict.add(bed.test("small", [], small, "", TIME_LIMIT, memory_mb=SMALL_MEMORY_MB)[1])
+    return verdict
 
 
 def deal(selftests: list[str], lanes: int) -> list[list[str]]:

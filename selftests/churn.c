@@ -60,7 +60,7 @@ TEST(each_change_is_checked_through_a_mount)
 	CHECK_EQ(sh("insmod /modules/revfs_churner.ko"), 0);
 	churner = OK(open("/dev/churner", O_RDWR | O_CLOEXEC));
 	mount_at("a", "tree=churner");
-	mount_at("b", "tree=churner");
+	mount_at("b", "tree=churner," UNSHARED);
 	crowd_start(ARRAY_SIZE(mounts), mount_walk);
 	crowd_start(CHURNER_WRITERS, mount_burst);
 	while (time_left() || changes_so_far() < wanted) {

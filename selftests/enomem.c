@@ -178,7 +178,7 @@ static int operate_on_provider(int which)
 {
 	switch (which) {
 	case 0:
-		return TRY(mount("none", "m", "revfs", 0, "tree=puppet"));
+		return TRY(mount("none", "m", "revfs", 0, "tree=puppet,max_negative=9"));
 	case 1:
 		return TRY(mkdir("a/full", 0755));
 	case 2:
@@ -254,7 +254,7 @@ static int operate_on_control(int which)
 	case 0:
 		return TRY(mount("none", "m", "revfs", 0, "control"));
 	case 1:
-		return TRY(mount("none", "m", "revfs", 0, "view=c"));
+		return TRY(mount("none", "m", "revfs", 0, "view=c,max_negative=9"));
 	case 2:
 		return TRY(mknod("c/new", S_IFREG | 0644, 0));
 	case 3:

@@ -37,7 +37,7 @@ static struct holders mount_and_hold(bool private)
 		OK(syscall(SYS_landlock_create_ruleset, &ruleset, sizeof(ruleset), 0)),
 	};
 
-	mount_at("m", private ? "" : "tree=puppet");
+	mount_at("m", private ? "" : "tree=puppet,max_negative=60000");
 	hold(&holders, "m");
 	for (int i = 0; i < FILES; i++) {
 		char name[] = { 'm', '/', '0' + i, '\0' };
