@@ -18,7 +18,7 @@
 enum {
 	OPT_HELP = 'h', OPT_VERSION = 'V',
 	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT,
-	OPT_READ, OPT_WRITE, OPT_AT
+	OPT_READ, OPT_WRITE, OPT_AT, OPT_PRIVATE
 };
 
 /* An option's bit in a set of options. --help and --version have none. */
@@ -36,6 +36,7 @@ static const struct option long_options[] = {
 	{ "read", required_argument, NULL, OPT_READ },
 	{ "write", required_argument, NULL, OPT_WRITE },
 	{ "at", required_argument, NULL, OPT_AT },
+	{ "private", no_argument, NULL, OPT_PRIVATE },
 	{ }
 };
 
@@ -49,14 +50,14 @@ static const struct command {
 	{ "import", cmd_import, 2, 2, "expects SRC and DST",
 	  FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
 	{ "dump", cmd_dump, 1, 1, "expects one DIR",
-	  FLAG(OPT_JSON) | FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
+	  FLAG(OPT_JSON) | FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) | FLAG(OPT_PRIVATE) },
 	{ "load", cmd_load, 2, 2, "expects FILE and DIR", 0 },
 	{ "run", cmd_run, 2, INT_MAX, "expects FIXTURE -- COMMAND...", FLAG(OPT_AT) },
 	{ "serve", cmd_serve, 1, INT_MAX, "expects a FILE, or several",
 	  FLAG(OPT_READ) | FLAG(OPT_WRITE) },
 	{ "stats", cmd_stats, 1, 1, "expects one DIR", FLAG(OPT_JSON) },
 	{ "metrics", cmd_metrics, 1, 1, "expects one DIR",
-	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) },
+	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) | FLAG(OPT_PRIVATE) },
 	{ "watch", cmd_watch, 1, 1, "expects one DIR",
 	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_JSON) },
 	{ "trees", cmd_trees, 0, 0, "takes no operand", FLAG(OPT_JSON) },
@@ -77,17 +78,20 @@ static const struct misuse {
 	{ OPT_READ, "--read", "only for serve" },
 	{ OPT_WRITE, "--write", "only for serve" },
 	{ OPT_AT, "--at", "only for run" },
+	{ OPT_PRIVATE, "--private", "only for dump and metrics" },
 	{ }
 };
 
 static const char help[] =
 	"Usage: revfsctl import [--timeout=SECONDS] [--exclude=PATTERN]... SRC DST\n"
-	"       revfsctl dump [--json] [--timeout=SECONDS] [--exclude=PATTERN]... DIR\n"
+	"       revfsctl dump [--json] [--private] [--timeout=SECONDS]\n"
+	"                     [--exclude=PATTERN]... DIR\n"
 	"       revfsctl load FILE DIR\n"
 	"       revfsctl run [--at=PATH] FIXTURE -- COMMAND...\n"
 	"       revfsctl serve [--read=COMMAND] [--write=COMMAND] FILE...\n"
 	"       revfsctl stats [--json] DIR\n"
-	"       revfsctl metrics [--interval=SECONDS] [--count=N] [--output=FILE] DIR\n"
+	"       revfsctl metrics [--private] [--interval=SECONDS] [--count=N]\n"
+	"                        [--output=FILE] DIR\n"
 	"       revfsctl watch [--interval=SECONDS] [--count=N] [--json] DIR\n"
 	"       revfsctl trees [--json]\n"
 	"\n"
@@ -117,6 +121,7 @@ static const char help[] =
 	"      --count=N          stop after N samples; metrics takes just one unless it\n"
 	"                         has this option or --interval\n"
 	"      --output=FILE      replace FILE with each sample, atomically\n"
+	"      --private          include the values that not everyone may read\n"
 	"      --json             print JSON Lines\n"
 	"  -h, --help             print this text\n"
 	"  -V, --version          print the version\n"
@@ -228,6 +233,9 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 			break;
 		case OPT_AT:
 			options->at = require_value("--at");
+			break;
+		case OPT_PRIVATE:
+			options->private = true;
 			break;
 		case ':':
 			usage_error(argv[optind - 1], "needs a value");

@@ -14,6 +14,7 @@
 /* Each is 0 unless it was given. */
 struct options {
 	bool json;
+	bool private;
 	int timeout_ms;
 	const char **excludes;
 	size_t nr_excludes;
