@@ -38,7 +38,7 @@ static bool needs_chown(const struct builder *builder, const struct tree_entry *
 static bool is_born_complete(const struct builder *builder, const struct tree_entry *entry)
 {
 	return builder->stage.type != NOT_REVFS && !needs_chown(builder, entry) &&
-	       !((entry->mode | builder->stage.stat.stx_mode) & (S_ISUID | S_ISGID)) &&
+	       !((entry->mode | builder->stage.stat.stx_mode) & SET_ID_BITS) &&
 	       (!S_ISDIR(entry->mode) || (entry->mode & 0700) == 0700);
 }
 
@@ -49,7 +49,7 @@ static int set_owner(const struct builder *builder, int dir, const char *name,
 	if (!needs_chown(builder, entry) ||
 	    !fchownat(dir, name, entry->uid, entry->gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
 		return 0;
-	*mode &= ~(S_ISUID | S_ISGID);
+	*mode &= ~SET_ID_BITS;
 	return errno == EPERM || errno == EINVAL ? 0 : -1;
 }
 
@@ -80,9 +80,7 @@ static struct marks choose_marks(const struct builder *builder, const char *name
 	struct marks marks = entry->marks;
 	int error = entry->error;
 
-	if (builder->stage.type == REVFS_MOUNT_PRIVATE) {
-		marks.binary = marks.keep = ANSWER_NO;
-	} else {
+	if (builder->stage.type != REVFS_MOUNT_PRIVATE) {
 		marks_guess(&marks, name, entry->value, entry->len);
 		/* A view refuses to open a write-only file by its mode, so that needs no mark. */
 		if (error == EACCES && !(entry->mode & 0444))
@@ -94,32 +92,38 @@ static struct marks choose_marks(const struct builder *builder, const char *name
 	return marks;
 }
 
-static bool has_marks(const struct marks *marks)
+static int write_at(int fd, const char *bytes, size_t len, off_t offset)
 {
-	return marks->read_errno || marks->write_errno || marks->binary == ANSWER_YES ||
-	       marks->keep == ANSWER_YES;
-}
+	for (size_t done = 0; done < len;) {
+		ssize_t written = pwrite(fd, bytes + done, len - done, offset + done);
 
-static int write_value(int fd, const struct tree_entry *entry)
-{
-	for (size_t done = 0; done < entry->len;) {
-		ssize_t len = write(fd, entry->value + done, entry->len - done);
-
-		if (len < 0)
+		if (written < 0)
 			return -1;
-		done += len;
+		done += written;
 	}
 	return 0;
 }
 
-/* A private tree's errnos act on this mount too, so they come after the value. */
-static int fill_private_file(int fd, struct tree_entry *entry)
+static int write_contents(int fd, const struct tree_entry *entry)
+{
+	const struct extent *extent = NULL;
+
+	if (write_at(fd, entry->value, entry->len, 0))
+		return -1;
+	if (entry->marks.size > entry->len && ftruncate(fd, entry->marks.size))
+		return -1;
+	while ((extent = extent_next(&entry->extents, extent))) {
+		if (write_at(fd, extent->bytes, extent->len, extent->offset))
+			return -1;
+	}
+	return 0;
+}
+
+static int set_private_errnos(int fd, struct tree_entry *entry)
 {
 	const struct marks *marks = &entry->marks;
 
-	if (write_value(fd, entry))
-		return -1;
-	if (!marks_write_trusted(fd, marks))
+	if (!marks_write_errnos(fd, marks, true))
 		return 0;
 	if (errno != EPERM)
 		return -1;
@@ -128,31 +132,39 @@ static int fill_private_file(int fd, struct tree_entry *entry)
 	return marks->read_errno == EACCES && !marks->write_errno ? 0 : BUILDER_UNMARKED;
 }
 
-/* The marks come first: only a binary file may be larger than max_value. */
-static int fill_marked_file(int fd, const struct tree_entry *entry)
+/*
+ * The flags come first, since only a binary file may be larger than max_value. The errnos come
+ * last, since those of a private tree act on this mount too.
+ */
+static int fill_file(const struct builder *builder, int fd, struct tree_entry *entry)
 {
-	if (marks_write(fd, &entry->marks) || write_value(fd, entry))
+	if (marks_write_flags(fd, &entry->marks) || write_contents(fd, entry))
 		return -1;
-	return entry->marks.size > entry->len ? ftruncate(fd, entry->marks.size) : 0;
+	if (builder->stage.type == REVFS_MOUNT_PRIVATE)
+		return set_private_errnos(fd, entry);
+	return marks_write_errnos(fd, &entry->marks, false);
 }
 
 int builder_add_file(struct builder *builder, const char *name, const struct tree_entry *original)
 {
+	bool no_guess = builder->stage.type != REVFS_MOUNT_CONTROL &&
+			marks_defy_guess(original->marks, name, original->value, original->len);
 	struct tree_entry entry = *original;
 	bool complete;
 	int fd, result;
 
+	/* Or whoever wrote a recording could have root make a program that runs as root. */
+	entry.mode &= ~SET_ID_BITS;
 	entry.marks = choose_marks(builder, name, original);
 	/* Setting a mark needs write permission, whatever the descriptor was opened for. */
-	complete = is_born_complete(builder, &entry) && !has_marks(&entry.marks);
+	complete = is_born_complete(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
 	fd = openat(builder->dir, name, O_WRONLY | O_CREAT | O_EXCL,
 		    complete ? entry.mode & ALLPERMS : 0600);
 	if (fd < 0)
 		return -1;
-	if (builder->stage.type == REVFS_MOUNT_PRIVATE)
-		result = fill_private_file(fd, &entry);
-	else
-		result = fill_marked_file(fd, &entry);
+	if (no_guess && marks_forbid_guess(fd))
+		return closing(fd, -1);
+	result = fill_file(builder, fd, &entry);
 	if (result >= 0 && set_attributes(builder, fd, &entry, complete))
 		result = -1;
 	return closing(fd, result);

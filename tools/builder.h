@@ -23,6 +23,10 @@ int builder_begin(struct builder *builder, const char *destination, enum stage_p
  */
 int builder_end(struct builder *builder, const struct tree_entry *top, int err);
 
+/* builder_add_file() gives no file these, and its callers say so. */
+#define SET_ID_BITS	(S_ISUID | S_ISGID)
+#define SET_ID_WARNING	"warning: its set-user-ID and set-group-ID bits are left out"
+
 /* builder_add_file() has made the file, but without CAP_SYS_ADMIN it could not be made to fail. */
 #define BUILDER_UNMARKED 1
 

@@ -189,7 +189,7 @@ static void dump_entry(struct dump *dump)
 	/* Text has no way to say that a value goes on with gigabytes of zeros. */
 	if (!dump->json && entry.marks.size)
 		record.flags = 0;
-	print_entry(&record, walk->path.data, walk->path.len, dump->source.value.data, &entry.marks,
+	print_entry(&record, walk->path.data, walk->path.len, dump->source.value.data, &entry,
 		    dump->json);
 	if (S_ISDIR(record.mode) && !walk_left_filesystem(walk) && walk_enter(walk) &&
 	    errno != ENOENT)
@@ -243,6 +243,8 @@ int cmd_dump(char **operands, const struct options *options)
 		dump_by_ioctl(&dump, dir);
 	else
 		dump_by_walk(&dump, dir, type);
+	if (dump.json && !dump.failed)
+		print_end_mark();
 	print_flush();
 	close(dir);
 	free(dump.path.data);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "marks.h"
+#include "sparse.h"
 
 #define NO_OWNER ((uid_t)-1)
 
@@ -16,6 +17,7 @@ struct tree_entry {
 	struct timespec times[2];	/* as for utimensat() */
 	const char *value;		/* or a symlink's body, which a NUL follows */
 	size_t len;
+	struct buffer extents;		/* see sparse.h; the memory is not the entry's own */
 	int error;			/* what reading the original gave */
 	struct marks marks;
 };

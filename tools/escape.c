@@ -159,6 +159,37 @@ static bool add_json_string(struct buffer *out, const char *bytes, size_t len)
 	return true;
 }
 
+void escape_hex(struct buffer *out, const char *bytes, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		add_hex(out, bytes[i]);
+}
+
+#define HIGH_SURROGATE	"89abAB"
+#define LOW_SURROGATE	"cdefCDEF"
+#define ESCAPE_LEN	6
+
+/* Whether @json starts with \uD and one of those @digits. */
+static bool is_surrogate(const char *json, const char *digits)
+{
+	return json[0] == '\\' && json[1] == 'u' && (json[2] == 'd' || json[2] == 'D') &&
+	       json[3] && strchr(digits, json[3]) && json[4] && json[5];
+}
+
+const char *find_lone_surrogate(const char *json)
+{
+	while ((json = strchr(json, '\\')) && json[1]) {
+		if (!is_surrogate(json, HIGH_SURROGATE LOW_SURROGATE))
+			json += 2;
+		else if (is_surrogate(json, HIGH_SURROGATE) &&
+			 is_surrogate(json + ESCAPE_LEN, LOW_SURROGATE))
+			json += 2 * ESCAPE_LEN;
+		else
+			return json;
+	}
+	return NULL;
+}
+
 /* Lone surrogates could stand for stray bytes, but most JSON parsers replace or refuse them. */
 void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len)
 {
@@ -171,8 +202,7 @@ void escape_json_member(struct buffer *out, const char *key, const char *bytes, 
 	if (!add_json_string(out, bytes, len)) {
 		out->len = key_end;
 		buffer_add_string(out, "_hex\":\"");
-		for (size_t i = 0; i < len; i++)
-			add_hex(out, bytes[i]);
+		escape_hex(out, bytes, len);
 	}
 	buffer_add_string(out, "\"");
 }

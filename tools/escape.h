@@ -15,6 +15,10 @@ void escape_path(struct buffer *out, const char *bytes, size_t len);
 void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len);
 /* A quoted JSON string, where there is no key to change. Text that is not UTF-8 gets \xHH. */
 void escape_json_string(struct buffer *out, const char *text);
+/* Add the hexadecimal digits of each byte. */
+void escape_hex(struct buffer *out, const char *bytes, size_t len);
+/* The first \uXXXX in a line of JSON that is half of a surrogate pair by itself, or NULL. */
+const char *find_lone_surrogate(const char *json);
 /* For Prometheus: a label's value if @is_label, or else a line of help. */
 void escape_metric_text(struct buffer *out, const char *text, bool is_label);
 

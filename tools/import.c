@@ -51,7 +51,9 @@ static int copy_file(struct import *import, struct tree_entry *entry)
 			      "larger than the destination's max_value=%zu", source->reader.limit);
 	if ((entry->error == ENOENT || entry->error == ENODEV) && walk_entry_is_gone(walk))
 		return 0;
-	import->bytes += entry->len;
+	import->bytes += entry->len + entry->extents.len;
+	if (entry->mode & SET_ID_BITS)
+		report(source->name, walk->path.data, SET_ID_WARNING);
 	result = builder_add_file(&import->builder, walk->name, entry);
 	if (result == BUILDER_UNMARKED)
 		warn(import, "keeping its read error needs CAP_SYS_ADMIN; the copy is unreadable");

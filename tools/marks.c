@@ -13,6 +13,11 @@
 
 /* A text attribute of sysfs is shorter than this. */
 #define TEXT_LIMIT 4096
+/*
+ * Outside a control mount, a missing mark is guessed. This attribute forbids that. It is not
+ * named user.revfs.*, or a control mount would refuse it when "cp -a" brings it there.
+ */
+#define NO_GUESS "user.revfsctl.no_guess"
 
 /* Binary attributes that often cannot be read, so that only the name tells. */
 static bool has_binary_name(const char *name)
@@ -50,6 +55,18 @@ void marks_forget_obvious(struct marks *marks, const char *name, const char *val
 		marks->keep = ANSWER_UNKNOWN;
 }
 
+bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len)
+{
+	marks_forget_obvious(&marks, name, value, len);
+	return marks.binary == ANSWER_NO || marks.keep == ANSWER_NO;
+}
+
+bool marks_any(const struct marks *marks)
+{
+	return marks->read_errno || marks->write_errno || marks->binary == ANSWER_YES ||
+	       marks->keep == ANSWER_YES;
+}
+
 /* The number from 1 to @max that an attribute holds, or -1 and errno. */
 static int read_number(int fd, const char *name, int max)
 {
@@ -81,6 +98,10 @@ static int read_mark(int fd, const char *name, struct marks *marks)
 		return read_flag(fd, name, &marks->binary);
 	if (!strcmp(name, REVFS_MARK_KEEP))
 		return read_flag(fd, name, &marks->keep);
+	if (!strcmp(name, NO_GUESS)) {
+		marks->binary = marks->binary ?: ANSWER_NO;
+		marks->keep = marks->keep ?: ANSWER_NO;
+	}
 	if (strncmp(name, REVFS_MARK_PREFIX, strlen(REVFS_MARK_PREFIX)))
 		return 0;
 	errno = EINVAL;
@@ -108,16 +129,23 @@ static int write_number(int fd, const char *name, int number)
 	return number ? fsetxattr(fd, name, text, sprintf(text, "%d", number), 0) : 0;
 }
 
-int marks_write(int fd, const struct marks *marks)
+int marks_write_flags(int fd, const struct marks *marks)
 {
-	return write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno) ?:
-	       write_number(fd, REVFS_MARK_WRITE_ERRNO, marks->write_errno) ?:
-	       write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES) ?:
-	       write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES);
+	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES))
+		return -1;
+	return write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES);
 }
 
-int marks_write_trusted(int fd, const struct marks *marks)
+int marks_write_errnos(int fd, const struct marks *marks, bool trusted)
 {
-	return write_number(fd, REVFS_XATTR_READ_ERRNO, marks->read_errno) ?:
-	       write_number(fd, REVFS_XATTR_WRITE_ERRNO, marks->write_errno);
+	if (write_number(fd, trusted ? REVFS_XATTR_READ_ERRNO : REVFS_MARK_READ_ERRNO,
+			 marks->read_errno))
+		return -1;
+	return write_number(fd, trusted ? REVFS_XATTR_WRITE_ERRNO : REVFS_MARK_WRITE_ERRNO,
+			    marks->write_errno);
+}
+
+int marks_forbid_guess(int fd)
+{
+	return write_number(fd, NO_GUESS, 1);
 }

@@ -22,11 +22,16 @@ struct marks {
  */
 void marks_guess(struct marks *marks, const char *name, const char *value, size_t len);
 void marks_forget_obvious(struct marks *marks, const char *name, const char *value, size_t len);
+/* Whether there is a "no" where marks_guess() would say "yes". */
+bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len);
+bool marks_any(const struct marks *marks);
 
-/* Both give 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
+/* These give 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
 int marks_read(int fd, struct marks *marks);
-int marks_write(int fd, const struct marks *marks);
-/* A private tree that is no control tree has only the two errnos, under other names. */
-int marks_write_trusted(int fd, const struct marks *marks);
+int marks_write_flags(int fd, const struct marks *marks);
+/* A private tree that is no control tree has the two errnos under @trusted names. */
+int marks_write_errnos(int fd, const struct marks *marks, bool trusted);
+/* Make marks_read() take the flags that the file lacks as ANSWER_NO. */
+int marks_forbid_guess(int fd);
 
 #endif /* REVFSCTL_MARKS_H */

@@ -3,25 +3,30 @@
  * Reading what "dump --json" prints. YAJL calls back for each token and builds no document,
  * which would cost more than making the file does. Its callbacks give 0 to stop the parse.
  */
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
-#include <search.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <yajl/yajl_parse.h>
 
 #include "clock.h"
 #include "effects.h"
 #include "escape.h"
+#include "print.h"
 #include "recording.h"
 
 #define MAX_ERRNO	4095
-#define MAX_SIZE	(1LL << 40)
+#define MAX_KEY_LEN	15
+/* An extent is an array in an array in an entry. */
+#define EXTENT_DEPTH	3
 
 /* In the order that dump prints them, which is where the search for the next one starts. */
 enum key {
 	KEY_PATH, KEY_TYPE, KEY_MODE, KEY_INO, KEY_UID, KEY_GID, KEY_ATIME, KEY_MTIME, KEY_CTIME,
 	KEY_VALUE, KEY_TARGET, KEY_ERRNO, KEY_SKIPPED, KEY_READ_ERRNO, KEY_WRITE_ERRNO, KEY_BINARY,
-	KEY_KEEP, KEY_SIZE, KEY_PATH_HEX, KEY_VALUE_HEX, KEY_TARGET_HEX, KEY_UNKNOWN
+	KEY_KEEP, KEY_SIZE, KEY_EXTENTS, KEY_FORMAT, KEY_LAST, KEY_PATH_HEX, KEY_VALUE_HEX,
+	KEY_TARGET_HEX, KEY_UNKNOWN
 };
 
 #define BIT(key)	(1U << (key))
@@ -30,16 +35,17 @@ enum key {
 #define TARGETS		(BIT(KEY_TARGET) | BIT(KEY_TARGET_HEX))
 #define FAILURES	(BIT(KEY_ERRNO) | BIT(KEY_SKIPPED))
 #define MARKS		(BIT(KEY_READ_ERRNO) | BIT(KEY_WRITE_ERRNO) | BIT(KEY_BINARY) | \
-			 BIT(KEY_KEEP) | BIT(KEY_SIZE))
+			 BIT(KEY_KEEP) | BIT(KEY_SIZE) | BIT(KEY_EXTENTS))
+#define ENDS		(BIT(KEY_FORMAT) | BIT(KEY_LAST))
 
-enum takes { TAKES_ANY, TAKES_STRING, TAKES_NUMBER, TAKES_BOOL };
+enum takes { TAKES_ANY, TAKES_STRING, TAKES_NUMBER, TAKES_BOOL, TAKES_ARRAY, TAKES_NOTHING };
 
 #define KEY(text, ...) { text, sizeof(text) - 1, __VA_ARGS__ }
 #define HEX	"a string of pairs of hexadecimal digits"
 #define ERRNO	"a number from 1 to 133"
 
 static const struct key_info {
-	const char *name;
+	char name[MAX_KEY_LEN + 1];
 	size_t len;
 	enum takes takes;
 	const char *expected;
@@ -48,12 +54,12 @@ static const struct key_info {
 	[KEY_PATH] = KEY("path", TAKES_STRING, .expected = "a string"),
 	[KEY_TYPE] = KEY("type", TAKES_STRING, .expected = "file, dir, link or other"),
 	[KEY_MODE] = KEY("mode", TAKES_STRING, .expected = "a string of up to four octal digits"),
-	[KEY_INO] = KEY("ino", .takes = TAKES_ANY),
+	[KEY_INO] = KEY("ino", TAKES_NUMBER, .expected = "a number"),
 	[KEY_UID] = KEY("uid", TAKES_NUMBER, "a user's number", 0, UINT32_MAX),
 	[KEY_GID] = KEY("gid", TAKES_NUMBER, "a group's number", 0, UINT32_MAX),
 	[KEY_ATIME] = KEY("atime_ns", TAKES_NUMBER, "whole nanoseconds", LLONG_MIN, LLONG_MAX),
 	[KEY_MTIME] = KEY("mtime_ns", TAKES_NUMBER, "whole nanoseconds", LLONG_MIN, LLONG_MAX),
-	[KEY_CTIME] = KEY("ctime_ns", .takes = TAKES_ANY),
+	[KEY_CTIME] = KEY("ctime_ns", TAKES_NUMBER, .expected = "a number"),
 	[KEY_VALUE] = KEY("value", TAKES_STRING, .expected = "a string"),
 	[KEY_TARGET] = KEY("target", TAKES_STRING, .expected = "a string"),
 	[KEY_ERRNO] = KEY("errno", TAKES_NUMBER, "a number from 1 to 4095", 1, MAX_ERRNO),
@@ -62,7 +68,12 @@ static const struct key_info {
 	[KEY_WRITE_ERRNO] = KEY("write_errno", TAKES_NUMBER, ERRNO, 1, EHWPOISON),
 	[KEY_BINARY] = KEY("binary", TAKES_BOOL, .expected = "true or false"),
 	[KEY_KEEP] = KEY("keep", TAKES_BOOL, .expected = "true or false"),
-	[KEY_SIZE] = KEY("size", TAKES_NUMBER, "a number of bytes, up to 2^40", 0, MAX_SIZE),
+	[KEY_SIZE] = KEY("size", TAKES_NUMBER, "a number of bytes", 0, LLONG_MAX),
+	[KEY_EXTENTS] = KEY("extents", TAKES_ARRAY,
+			    "an array of [OFFSET,\"HEX\"] pairs, rising and not overlapping",
+			    0, LLONG_MAX),
+	[KEY_FORMAT] = KEY("format", TAKES_NUMBER, "a number from 2 up", 2, LLONG_MAX),
+	[KEY_LAST] = KEY("last", TAKES_BOOL, .expected = "true or false"),
 	[KEY_PATH_HEX] = KEY("path_hex", TAKES_STRING, .expected = HEX),
 	[KEY_VALUE_HEX] = KEY("value_hex", TAKES_STRING, .expected = HEX),
 	[KEY_TARGET_HEX] = KEY("target_hex", TAKES_STRING, .expected = HEX),
@@ -71,16 +82,26 @@ static const struct key_info {
 
 struct parser {
 	struct recording *recording;
-	unsigned long depth;	/* 1 inside an entry's object; more in an unknown value */
-	void *unknown;		/* a tsearch() tree of the keys that have had a warning */
+	unsigned long depth;	/* 1 inside an entry's object; more inside one of its values */
+	/* Dumps may have been joined or sorted, so their ends are counted, wherever they are. */
+	long open_dumps;	/* each "format" adds one, and each "last" takes one away */
+	unsigned long last_line;
 
 	/* The present object. */
 	unsigned long line;	/* where it starts */
 	enum key key;
 	unsigned int seen;	/* the BIT() of each key */
+	unsigned int denied;	/* those that are false, which is as good as leaving them out */
 	mode_t type;
 	struct tree_entry entry;
-	struct buffer path, value;
+	struct buffer path, value, extents;
+	struct buffer unknown;	/* what to say of the first key that is not known */
+	unsigned long unknown_line;
+
+	/* The present extent. */
+	int nr_parts;		/* how many of its offset and its bytes have come */
+	unsigned long long offset;	/* after its bytes, where it ends */
+	struct buffer bytes;
 };
 
 /* An object that was cut short is only found out on the next line, but the fault is its own. */
@@ -107,6 +128,10 @@ static int bad_value(const struct parser *parser)
 
 static bool wants(const struct parser *parser, enum takes takes)
 {
+	static const enum takes parts[] = { TAKES_NUMBER, TAKES_STRING, TAKES_NOTHING };
+
+	if (parser->key == KEY_EXTENTS && parser->depth == EXTENT_DEPTH)
+		return parts[parser->nr_parts] == takes;
 	return parser->depth && keys[parser->key].takes == takes;
 }
 
@@ -127,10 +152,10 @@ static int on_boolean(void *context, int truth)
 		parser->entry.marks.binary = answer;
 	else if (parser->key == KEY_KEEP)
 		parser->entry.marks.keep = answer;
-	else if (truth)
+	else if (!truth)
+		parser->denied |= BIT(parser->key);
+	else if (parser->key == KEY_SKIPPED)
 		parser->entry.error = ERRNO_OF_UNREAD;
-	else
-		parser->seen &= ~BIT(KEY_SKIPPED);
 	return 1;
 }
 
@@ -172,6 +197,9 @@ static int on_number(void *context, const char *digits, size_t len)
 
 	if (!wants(parser, TAKES_NUMBER))
 		return pass_over(parser);
+	/* Neither can be given to a new file, so they are not used. */
+	if (parser->key == KEY_INO || parser->key == KEY_CTIME)
+		return 1;
 	if (!parse_integer(digits, len, &number) || number < key->min || number > key->max)
 		return bad_value(parser);
 	switch (parser->key) {
@@ -193,6 +221,16 @@ static int on_number(void *context, const char *digits, size_t len)
 		break;
 	case KEY_WRITE_ERRNO:
 		entry->marks.write_errno = number;
+		break;
+	case KEY_EXTENTS:
+		if ((unsigned long long)number < parser->offset)
+			return bad_value(parser);
+		parser->offset = number;
+		parser->nr_parts++;
+		break;
+	case KEY_FORMAT:
+		if (number > RECORDING_FORMAT)
+			return refuse(parser, "its \"format\" needs a newer revfsctl");
 		break;
 	default:
 		entry->marks.size = number;
@@ -243,6 +281,13 @@ static int on_string(void *context, const unsigned char *string, size_t len)
 	case KEY_VALUE_HEX:
 	case KEY_TARGET_HEX:
 		return decode_hex(bytes, text, len) || bad_value(parser);
+	case KEY_EXTENTS:
+		if (!decode_hex(&parser->bytes, text, len))
+			return bad_value(parser);
+		extent_add(&parser->extents, parser->offset, parser->bytes.data, parser->bytes.len);
+		parser->offset += parser->bytes.len;
+		parser->nr_parts++;
+		return 1;
 	default:
 		buffer_add(bytes, text, len);
 		return 1;
@@ -261,25 +306,45 @@ static enum key find_key(enum key previous, const char *name, size_t len)
 	return KEY_UNKNOWN;
 }
 
-static int compare_keys(const void *a, const void *b)
+/* How many letters must be added to or taken from @name to make @key of it. */
+static size_t distance(const struct key_info *key, const char *name, size_t len)
 {
-	return strcmp(a, b);
+	/* For each prefix of the key, the most letters that it shares, in order, with @name. */
+	size_t shared[MAX_KEY_LEN + 1] = { };
+
+	for (size_t i = 0; i < len; i++) {
+		size_t diagonal = 0;
+
+		for (size_t j = 1; j <= key->len; j++) {
+			size_t before = shared[j];
+
+			if (tolower((unsigned char)name[i]) == key->name[j - 1])
+				shared[j] = diagonal + 1;
+			else
+				shared[j] = MAX(before, shared[j - 1]);
+			diagonal = before;
+		}
+	}
+	return len + key->len - 2 * shared[key->len];
 }
 
-/* A later release may add keys, so it is no error. But it may be a mark that is misspelt. */
-static void warn_of_key(struct parser *parser, const char *name, size_t len)
+/* It is refused at the object's end, because a newer "format" there would be the real cause. */
+static void note_unknown_key(struct parser *parser, const char *name, size_t len)
 {
-	struct buffer text = { };
+	const struct key_info *nearest = keys;
 
-	escape_text(&text, name, len);
-	if (tfind(buffer_string(&text), &parser->unknown, compare_keys)) {
-		free(text.data);
+	if (parser->unknown.len)
 		return;
+	for (const struct key_info *key = keys; key < keys + KEY_UNKNOWN; key++) {
+		if (distance(key, name, len) < distance(nearest, name, len))
+			nearest = key;
 	}
-	if (!tsearch(text.data, &parser->unknown, compare_keys))
-		out_of_memory();
-	report_line(parser->recording, parser->line, "warning: ignoring the unknown key \"%s\"",
-		    text.data);
+	buffer_add_string(&parser->unknown, "unknown key \"");
+	escape_text(&parser->unknown, name, len);
+	buffer_add_string(&parser->unknown, "\"; the nearest is \"");
+	buffer_add_string(&parser->unknown, nearest->name);
+	buffer_add_string(&parser->unknown, "\"");
+	parser->unknown_line = parser->recording->line;
 }
 
 static int on_key(void *context, const unsigned char *name, size_t len)
@@ -290,7 +355,7 @@ static int on_key(void *context, const unsigned char *name, size_t len)
 		return 1;
 	parser->key = find_key(parser->key, (const char *)name, len);
 	if (parser->key == KEY_UNKNOWN) {
-		warn_of_key(parser, (const char *)name, len);
+		note_unknown_key(parser, (const char *)name, len);
 		return 1;
 	}
 	if (parser->seen & BIT(parser->key)) {
@@ -306,7 +371,11 @@ static int on_array_start(void *context)
 {
 	struct parser *parser = context;
 
-	return pass_over(parser) && ++parser->depth;
+	if (!wants(parser, TAKES_ARRAY) && !pass_over(parser))
+		return 0;
+	parser->nr_parts = 0;
+	parser->depth++;
+	return 1;
 }
 
 static int on_object_start(void *context)
@@ -314,19 +383,21 @@ static int on_object_start(void *context)
 	struct parser *parser = context;
 
 	if (parser->depth)
-		return on_array_start(parser);
+		return pass_over(parser) && ++parser->depth;
 	parser->depth = 1;
 	parser->line = parser->recording->line;
 	parser->key = KEY_UNKNOWN;
-	parser->seen = 0;
+	parser->seen = parser->denied = 0;
+	parser->offset = 0;
 	parser->entry = entry_with_mode(0);
-	parser->path.len = parser->value.len = 0;
+	parser->path.len = parser->value.len = parser->extents.len = 0;
 	return 1;
 }
 
 /* What is wrong with the object's keys taken together, or NULL. */
 static const char *check_keys(const struct parser *parser)
 {
+	const struct extent *first = extent_next(&parser->extents, NULL);
 	const struct marks *marks = &parser->entry.marks;
 	unsigned int seen = parser->seen, contents = seen & (VALUES | TARGETS | FAILURES);
 
@@ -338,10 +409,14 @@ static const char *check_keys(const struct parser *parser)
 		return "only one of \"value\", \"target\", \"errno\" and \"skipped\" may be given";
 	if (!S_ISREG(parser->type) && (seen & (VALUES | MARKS)))
 		return "only a file can have a value or marks";
+	if (S_ISDIR(parser->type) && (seen & FAILURES))
+		return "a directory cannot have \"errno\" or \"skipped\"";
 	if (S_ISLNK(parser->type) ? !contents : seen & TARGETS)
 		return "a link, and only a link, has a \"target\"";
 	if (marks->size && (marks->binary != ANSWER_YES || marks->size < parser->value.len))
 		return "\"size\" needs \"binary\":true, and cannot be less than the value's length";
+	if (first && (first->offset < parser->value.len || parser->offset > marks->size))
+		return "\"extents\" must lie between the value's end and \"size\"";
 	return NULL;
 }
 
@@ -369,17 +444,41 @@ static int add_entry(struct parser *parser)
 	entry->mode |= parser->type;
 	entry->value = buffer_string(&parser->value);
 	entry->len = parser->value.len;
+	entry->extents = parser->extents;
 	return !recording_add(parser->recording, parser->line, buffer_string(&parser->path),
 			      parser->path.len, entry);
+}
+
+static int end_object(struct parser *parser)
+{
+	if (parser->unknown.len) {
+		report_line(parser->recording, parser->unknown_line, "%s",
+			    buffer_string(&parser->unknown));
+		return 0;
+	}
+	parser->seen &= ~parser->denied;
+	if (parser->seen & BIT(KEY_FORMAT))
+		parser->open_dumps++;
+	if (parser->seen & BIT(KEY_LAST)) {
+		parser->open_dumps--;
+		parser->last_line = parser->line;
+	}
+	/* These two may have a line to themselves, as in the dump of an empty directory. */
+	if (parser->seen && !(parser->seen & ~ENDS))
+		return 1;
+	return add_entry(parser);
 }
 
 static int on_end(void *context)
 {
 	struct parser *parser = context;
-	int go_on = parser->depth > 1 || add_entry(parser);
 
+	if (parser->key == KEY_EXTENTS && parser->depth == EXTENT_DEPTH && parser->nr_parts < 2)
+		return bad_value(parser);
+	if (parser->depth == 1 && !end_object(parser))
+		return 0;
 	parser->depth--;
-	return go_on;
+	return 1;
 }
 
 static const yajl_callbacks callbacks = {
@@ -407,23 +506,71 @@ static int check_status(struct parser *parser, yajl_handle yajl, yajl_status sta
 	return status == yajl_status_ok ? 0 : -1;
 }
 
+static int feed(struct parser *parser, yajl_handle yajl, size_t len)
+{
+	const unsigned char *text = (const unsigned char *)parser->recording->text;
+
+	return check_status(parser, yajl, yajl_parse(yajl, text, len));
+}
+
+static int parse_line(struct parser *parser, yajl_handle yajl)
+{
+	struct recording *recording = parser->recording;
+	/* YAJL would turn it into other bytes without a word. */
+	const char *lone = find_lone_surrogate(recording->text);
+
+	if (!lone) {
+		/* With its newline back, a string that is cut short ends on its own line. */
+		recording->text[recording->len] = '\n';
+		return feed(parser, yajl, recording->len + 1);
+	}
+	/* Go as far as the fault, to learn its key. */
+	if (feed(parser, yajl, lone - recording->text))
+		return -1;
+	return report_line(recording, recording->line,
+			   "a lone surrogate, \\u%04lx, after the key \"%s\"; bytes that are not"
+			   " UTF-8 go under path_hex, value_hex or target_hex",
+			   strtoul(strndupa(lone + 2, 4), NULL, 16), keys[parser->key].name);
+}
+
+static int check_ends(const struct parser *parser)
+{
+	const struct recording *recording = parser->recording;
+
+	if (parser->open_dumps > 0)
+		return report_line(recording, recording->line,
+				   "cut short: a dump has no \"last\":true; if it was trimmed on"
+				   " purpose, add the line {\"last\":true}");
+	if (parser->open_dumps < 0)
+		return report_line(recording, parser->last_line,
+				   "a dump ends here whose first line is missing; if it was trimmed"
+				   " on purpose, add the line {\"format\":2}");
+	return 0;
+}
+
+static int parse_lines(struct parser *parser, yajl_handle yajl)
+{
+	while (parser->recording->text) {
+		if (parse_line(parser, yajl) || recording_next_line(parser->recording))
+			return -1;
+	}
+	if (check_status(parser, yajl, yajl_complete_parse(yajl)))
+		return -1;
+	return check_ends(parser);
+}
+
 int parse_dump(struct recording *recording)
 {
 	struct parser parser = { .recording = recording };
 	yajl_handle yajl = yajl_alloc(&callbacks, NULL, &parser);
-	int err = 0;
+	int err;
 
 	yajl_config(yajl, yajl_allow_multiple_values, 1);
-	while (!err && recording->text) {
-		/* With its newline back, a string that is cut short ends on its own line. */
-		recording->text[recording->len] = '\n';
-		err = check_status(&parser, yajl, yajl_parse(yajl, (unsigned char *)recording->text,
-							     recording->len + 1)) ?:
-		      recording_next_line(recording);
-	}
-	err = err ?: check_status(&parser, yajl, yajl_complete_parse(yajl));
+	err = parse_lines(&parser, yajl);
 	yajl_free(yajl);
-	tdestroy(parser.unknown, free);
+	free(parser.unknown.data);
+	free(parser.bytes.data);
+	free(parser.extents.data);
 	free(parser.path.data);
 	free(parser.value.data);
 	return err;

@@ -9,6 +9,7 @@
 
 /* In place of stdio, which would lock and copy once more for every piece of a line. */
 static struct buffer out;
+static bool has_format;
 
 void print_flush(void)
 {
@@ -107,8 +108,25 @@ static void add_json_marks(const struct marks *marks)
 		add_json_number(",\"size\":", marks->size);
 }
 
+static void add_json_extents(const struct buffer *extents)
+{
+	const struct extent *extent = NULL;
+	const char *lead = ",\"extents\":[[";
+
+	if (!extents->len)
+		return;
+	while ((extent = extent_next(extents, extent))) {
+		add_json_number(lead, extent->offset);
+		buffer_add_string(&out, ",\"");
+		escape_hex(&out, extent->bytes, extent->len);
+		buffer_add_string(&out, "\"]");
+		lead = ",[";
+	}
+	buffer_add_string(&out, "]");
+}
+
 static void add_json(const struct revfs_record *record, const char *path, size_t path_len,
-		     const char *value, const struct marks *marks)
+		     const char *value, const struct tree_entry *more)
 {
 	buffer_add_string(&out, "{");
 	escape_json_member(&out, "path", path, path_len);
@@ -122,18 +140,34 @@ static void add_json(const struct revfs_record *record, const char *path, size_t
 	} else if (!S_ISDIR(record->mode)) {
 		buffer_add_string(&out, ",\"skipped\":true");
 	}
-	if (marks)
-		add_json_marks(marks);
+	if (more) {
+		add_json_marks(&more->marks);
+		add_json_extents(&more->extents);
+	}
+	if (!has_format)
+		add_json_number(",\"format\":", RECORDING_FORMAT);
+	has_format = true;
 	buffer_add_string(&out, "}\n");
 }
 
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
-		 const char *value, const struct marks *marks, bool json)
+		 const char *value, const struct tree_entry *more, bool json)
 {
-	if (json)
-		add_json(record, path, path_len, value, marks);
-	else if (!S_ISDIR(record->mode))
-		add_text(record, path, path_len, value);
+	/* Before the entry and not after it, so that print_end_mark() finds the last line here. */
 	if (out.len >= FLUSH_SIZE)
 		print_flush();
+	if (json)
+		add_json(record, path, path_len, value, more);
+	else if (!S_ISDIR(record->mode))
+		add_text(record, path, path_len, value);
+}
+
+/* It goes into the last entry, if there is one, because scripts expect a path on each line. */
+void print_end_mark(void)
+{
+	if (has_format)
+		out.len -= strlen("}\n");
+	else
+		add_json_number("{\"format\":", RECORDING_FORMAT);
+	buffer_add_string(&out, ",\"last\":true}\n");
 }

@@ -9,14 +9,19 @@
 #include <linux/revfs.h>
 
 #include "buffer.h"
-#include "marks.h"
+#include "entry.h"
+
+/* A recording's "format". Raise it for any new key, since load refuses those it does not know. */
+#define RECORDING_FORMAT 2
 
 /*
  * @record's offsets and path_len are not used: a walk has no buffer for them to point into.
- * @marks may be NULL.
+ * Of @more, which may be NULL, only the marks and the extents are used.
  */
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
-		 const char *value, const struct marks *marks, bool json);
+		 const char *value, const struct tree_entry *more, bool json);
+/* After the last entry of a recording that has lost nothing. */
+void print_end_mark(void);
 void print_flush(void);
 
 /* Two pieces of the text format, which watch has too. */

@@ -76,16 +76,19 @@ static struct node *find_child(struct node *dir, const char *name)
 	return found ? *found : NULL;
 }
 
-/* The name and the value follow the node, in one allocation. */
+/* The extents, the name and the value follow the node, in one allocation. */
 static struct node *add_child(struct node *dir, const char *name, const struct tree_entry *entry,
 			      unsigned long line)
 {
-	struct node *node = resize(NULL, sizeof(*node) + strlen(name) + entry->len + 2);
-	char *own_name = (char *)(node + 1), *value = stpcpy(own_name, name) + 1;
+	size_t extents = entry->extents.len;
+	struct node *node = resize(NULL, sizeof(*node) + extents + strlen(name) + entry->len + 2);
+	char *own_name = (char *)(node + 1) + extents, *value = stpcpy(own_name, name) + 1;
 
 	*node = (struct node){ .name = own_name, .entry = *entry, .line = line };
 	node->entry.value = memcpy(value, entry->value, entry->len);
 	value[entry->len] = '\0';
+	if (extents)
+		node->entry.extents.data = memcpy(node + 1, entry->extents.data, extents);
 	if (!tsearch(node, &dir->index, compare_names))
 		out_of_memory();
 	*(dir->last ? &dir->last->next : &dir->first) = node;
@@ -191,11 +194,10 @@ static int parse(struct recording *recording)
 
 	if (recording_next_line(recording))
 		return -1;
-	/* This is the dump of an empty directory, but also what a failed dump leaves. */
-	if (!recording->text) {
-		report(recording->name, NULL, "warning: the recording is empty");
-		return 0;
-	}
+	if (!recording->text)
+		return report_line(recording, recording->line + 1,
+				   "the recording is empty, as a failed dump leaves it; for a tree"
+				   " with nothing in it, write {\"format\":2,\"last\":true}");
 	text = recording->text + strspn(recording->text, " \t");
 	if (*text == '{' || *text == '[')
 		return parse_dump(recording);
