@@ -119,7 +119,8 @@ static void record_sys(bool root)
 		" --exclude='devices/LNXSYSTM:00/*' --exclude='devices/virtual/*'"
 		" --exclude='*/drivers/*/*' --exclude='bus/[!cp]*' --exclude='dev/*'"
 		" --exclude='devices/platform/*' --exclude='devices/system/clock*'";
-	const char *command = fmt("{ revfsctl dump --json %s /sys >sys.json; }", excludes);
+	const char *command = fmt("{ revfsctl dump --json --timeout=30 %s %s /sys >sys.json; }",
+				  root ? "--private" : "", excludes);
 
 	CHECK_STR(printed_by(root, command), "");
 }
@@ -136,12 +137,9 @@ static void compare_with_recording(bool root)
 	written = printed_by(true, "sh writers");
 	CHECK(strstr(real, "\n00: 86 80 ") && strstr(real, "PCI 00:"));
 	CHECK(strstr(written, "\n0b\n") && strstr(written, "\nPCI_SLOT_NAME=0000:00:01.0\n"));
-	/* Only root can read config past its header, so only root's recording has the size. */
-	if (!root)
-		memcpy(strstr(written, "\n256\n"), "\n 64\n", 5);
 	record_sys(root);
 	set_unprivileged(!root);
-	put("both", "sh readers; sh writers | sed 's/^64$/ 64/'");
+	put("both", "sh readers; sh writers");
 	CHECK(asprintf(&real, "%s%s", real, written) > 0);
 	written = printed_by(root, "revfsctl run sys.json -- sh -e both");
 	set_unprivileged(false);

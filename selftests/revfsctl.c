@@ -9,6 +9,9 @@
 #include "provider.h"
 #include "revfsctl.h"
 
+#define FORMAT_MARK	",\"format\":2"
+#define LAST_MARK	",\"last\":true"
+
 static void redirect(int fd, const char *path)
 {
 	int file = OK(creat(path, 0644));
@@ -145,6 +148,14 @@ static void dump_both_ways(const char *option, const char *dir)
 	free(walked);
 }
 
+/* The output's first and last lines must have them. */
+static void remove_end_marks(void)
+{
+	CHECK_EQ(sh("head -n 1 %s | grep -q '%s' && tail -n 1 %s | grep -q '%s}$'",
+		    CTL_OUT, FORMAT_MARK, CTL_OUT, LAST_MARK), 0);
+	CHECK_EQ(sh("sed -i '1s/%s//; $s/%s//' %s", FORMAT_MARK, LAST_MARK, CTL_OUT), 0);
+}
+
 TEST(help_and_version_go_to_standard_output)
 {
 	CTL_OK("--version");
@@ -163,6 +174,7 @@ TEST(wrong_usage_is_named_and_gives_status_2)
 		{ { "dump", "--json=1", "." }, "--json=1: takes no value" },
 		{ { "dump", ".", "." }, "dump: expects one DIR" },
 		{ { "stats", "--timeout=1", "." }, "--timeout: only for import and dump" },
+		{ { "import", "--private", "a", "b" }, "--private: only for dump and metrics" },
 		{ { "load", "f" }, "load: expects FILE and DIR" },
 		{ { "run", "f", "--" }, "run: expects FIXTURE -- COMMAND..." },
 		{ { "serve", "f" }, "serve: expects --read, --write or both" },
@@ -263,6 +275,7 @@ TEST(dump_escapes_names_and_values)
 	}
 	CHECK(strstr(get(CTL_OUT), "00:1f\\x3a x:: a: b\n"));
 	CTL_OK("dump", "--json", ".");
+	remove_end_marks();
 	FOR_EACH(row, spellings) {
 		context("%s", row->json);
 		CHECK(strstr(get(CTL_OUT), fmt("{\"path%s,\"type\"", row->json)));
@@ -329,6 +342,7 @@ TEST(json_has_every_entry_with_its_attributes)
 	lines[2] = json_line("l", "link", ",\"target\":\"d/f\"");
 	lines[3] = json_line("e", "file", ",\"errno\":61");
 	dump_both_ways("--json", ".");
+	remove_end_marks();
 	check_lines(lines, ARRAY_SIZE(lines));
 }
 
@@ -342,8 +356,39 @@ TEST(dump_opens_no_marked_file_either_way)
 	dump_both_ways("--", "a");
 	CHECK_LINES("text: 1", "tracked: <skipped>", "binary: <skipped>", "link: <link text>");
 	CTL_OK("dump", "--json", "a");
+	remove_end_marks();
 	CHECK(strstr(get(CTL_OUT), ",\"skipped\":true}\n"));
 	CHECK_EQ(k_count(OPENS), 0);
+}
+
+/* Root scans and nobody walks. There are enough files for several scans on either side. */
+TEST(dump_gives_up_on_a_file_that_blocks_with_no_option)
+{
+	const char *late = "revfsctl: a/d/gated: warning: no answer in time;"
+			   " the copy fails with ETIMEDOUT\n";
+	char *before, *expected, *value;
+
+	puppet_start();
+	k_mkdir("d");
+	for (int i = 0; i < 400; i++) {
+		if (i == 200)
+			k_create("d/gated", PUPPET_GATED, "held");
+		k_text(fmt("d/%0200d", i), fmt("%d", i));
+	}
+	k_create("d/link", PUPPET_SYMLINK, "gated");
+	k_create("d/binary", PUPPET_BINARY, "");
+	CTL_OK("dump", "a");
+	before = ctl_output();
+	value = strstr(before, "held");
+	OK(asprintf(&expected, "%.*s<error 110 Connection timed out>%s", (int)(value - before),
+		    before, value + strlen("held")));
+	k_set(GATE, "", 1);
+	alarm(100);
+	CTL_GIVES(0, late, ctl("dump", "a"));
+	CHECK(!strcmp(ctl_output(), expected));
+	CTL_GIVES(0, late, ctl_as(become_nobody, "dump", "a"));
+	CHECK(!strcmp(ctl_output(), expected));
+	EVENTUALLY(!k_count(WAITING));
 }
 
 TEST(dump_uses_the_ioctl_when_it_may)

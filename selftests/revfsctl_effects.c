@@ -77,7 +77,7 @@ static void check_dump(const char *source, const char *prefix)
 {
 	static const char *const harmless[] = { "hot_remove", "resource", "ac_alarm", "wakealarm" };
 
-	CTL_OK("dump", source);
+	CTL_OK("dump", "--private", source);
 	CHECK_STR(get(EFFECTS), "0\n");
 	CHECK(strstr(get(CTL_OUT), fmt("%shot_add: <skipped>\n", prefix)));
 	FOR_EACH(name, harmless)
@@ -144,4 +144,16 @@ TEST(the_kernel_log_is_left_for_its_daemon)
 	CTL_OK("import", "--exclude=[!k]*", "--exclude=k[!m]*", "/proc", "copy");
 	CHECK(exists("copy/kmsg"));
 	CHECK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0) >= unread);
+}
+
+TEST(import_leaves_a_providers_no_dump_file_unread)
+{
+	CHECK_EQ(sh("rmmod revfs_released 2>/dev/null; insmod /modules/revfs_released.ko"), 0);
+	mount_at("p", "tree=released");
+	CTL_OK("import", "--timeout=30", "p/files", "copy");
+	/* The file counts its reads. */
+	CHECK_EQ(atoi(get("p/files/once")), 1);
+	CHECK(!try_get("copy/once") && errno == EIO);
+	OK(umount("p"));
+	CHECK_EQ(sh("rmmod revfs_released"), 0);
 }

@@ -55,7 +55,7 @@ TEST(attributes_links_and_read_errors_are_kept)
 	OK(chown("src/d", 7, 8));
 	OK(chown("src/g", 9, 10));
 	OK(chmod("src/d", 03550));
-	OK(chmod("src/g", 06711));
+	OK(chmod("src/g", 0711));
 	CTL_OK("import", "src", "dst/");
 	FOR_EACH(path, paths) {
 		struct stat from = stat_of(fmt("src/%s", *path));
@@ -75,7 +75,20 @@ TEST(attributes_links_and_read_errors_are_kept)
 	CHECK_STR(listing("."), "dst src");
 }
 
-TEST(a_providers_files_are_read_whatever_their_size_says)
+TEST(no_copy_is_set_id)
+{
+	static const mode_t modes[] = { 04755, 02755 };
+
+	make_source();
+	FOR_EACH(mode, modes) {
+		OK(chmod("src/g", *mode));
+		CHECK_EQ(ctl("import", "src", fmt("%o", *mode)), 0);
+		CHECK_EQ(stat_of(fmt("%o/g", *mode)).st_mode, S_IFREG | 0755);
+		CHECK(strstr(get(CTL_ERR), "src/g: warning: its set-user-ID"));
+	}
+}
+
+TEST(a_providers_files_are_read_if_dump_would_read_them)
 {
 	puppet_start();
 	k_text("text", "1");
@@ -83,8 +96,8 @@ TEST(a_providers_files_are_read_whatever_their_size_says)
 	k_create("binary", PUPPET_BINARY, "");
 	CTL_OK("import", "a", "dst");
 	CHECK_STR(get("dst/text"), "1");
-	CHECK_EQ(stat_of("dst/list").st_size, 13890);
-	CHECK_EQ(stat_of("dst/binary").st_size, 2 * getpagesize());
+	CHECK(!try_get("dst/list") && errno == EIO);
+	CHECK(!try_get("dst/binary") && errno == EIO);
 	/* The kernel's ENOTSUPP, which no stored value can fail with. */
 	k_set(FAIL, "", 524);
 	CTL_OK("import", "a", "failing");

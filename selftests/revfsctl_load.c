@@ -11,6 +11,7 @@
 
 #define HOST_BRIDGE	"/sys/devices/pci0000:00/0000:00:00.0"
 #define LARGE		(32 * MIB)
+#define HUGE		(1LL << 40)
 
 static char *unsorted_listing(const char *path)
 {
@@ -29,7 +30,7 @@ static char *unsorted_listing(const char *path)
 
 static void record(const char *dir, const char *file)
 {
-	CTL_OK("dump", "--json", dir);
+	CTL_OK("dump", "--json", "--private", dir);
 	CHECK_EQ(sh("cp " CTL_OUT " %s", file), 0);
 }
 
@@ -47,7 +48,9 @@ static void check_bridge(const char *copy)
 
 		context("%s", path);
 		CHECK_STR(marks_of(path), row->marks);
-		CHECK_EQ(seen.st_mode, real.st_mode);
+		/* An import keeps root's view of config from others. */
+		if (strcmp(row->name, "config") || !strcmp(copy, "loaded"))
+			CHECK_EQ(seen.st_mode, real.st_mode);
 		CHECK_EQ(seen.st_size, real.st_size);
 	}
 	FAILS(open(fmt("v/%s/rescan", copy), O_RDONLY), EACCES);
@@ -129,6 +132,92 @@ TEST(a_large_binary_file_is_dumped_without_its_zeros)
 	CHECK_STR(get(CTL_OUT), "bar: <skipped>\n");
 	CTL_OK("dump", "--json", "--timeout=30", "c");
 	CHECK(strstr(get(CTL_OUT), "\"value\":\"word\""));
+}
+
+static void check_far_end(const char *path)
+{
+	char bytes[8] = "";
+	int fd = OK(open(path, O_RDONLY));
+
+	context("%s", path);
+	CHECK_EQ(stat_of(path).st_size, HUGE);
+	CHECK_EQ(pread(fd, bytes, sizeof(bytes), HUGE - 4), 4);
+	CHECK(!memcmp(bytes, "\0end", 4));
+}
+
+TEST(a_huge_binary_file_costs_only_its_data_on_every_path)
+{
+	static const char *const sources[] = { "c/from", "v/from" };
+
+	mount_control();
+	OK(mkdir("c/from", 0755));
+	make_binary("c/from/empty", HUGE);
+	make_binary("c/from/bar", HUGE);
+	CHECK_EQ(pwrite(OK(open("c/from/bar", O_WRONLY)), "end", 3, HUGE - 3), 3);
+	alarm(100);
+	FOR_EACH(source, sources) {
+		record(*source, "recording");
+		CHECK(stat_of("recording").st_size < 4096);
+		CTL_OK("load", "recording", "c/loaded");
+		check_far_end("v/loaded/bar");
+		CTL_OK("import", *source, "c/imported");
+		check_far_end("v/imported/bar");
+		CHECK_EQ(stat_of("v/imported/empty").st_size, HUGE);
+		CTL_OK("run", *source, "--", "dd", "if=/sys/bar", "bs=1", "status=none",
+		       fmt("skip=%lld", HUGE - 3));
+		CHECK_STR(get(CTL_OUT), "end");
+		CHECK_EQ(sh("rm -r c/loaded c/imported"), 0);
+	}
+	/* The error of a file that is all one hole is not overlooked. */
+	mark("c/from/empty", "read_errno", "61");
+	CTL_OK("dump", "--json", "v/from");
+	CHECK(strstr(get(CTL_OUT), "\"errno\":61"));
+}
+
+TEST(a_private_tree_keeps_its_write_errors)
+{
+	static const char *const copies[] = { "loaded/f", "imported/f" };
+
+	OK(mkdir("tree", 0755));
+	put("tree/f", "1\n");
+	OK(setxattr("tree/f", REVFS_XATTR_WRITE_ERRNO, "16", 2, 0));
+	record("tree", "recording");
+	CTL_OK("load", "recording", "loaded");
+	CTL_OK("import", "tree", "imported");
+	FOR_EACH(copy, copies) {
+		context("%s", *copy);
+		CHECK_STR(get(*copy), "1\n");
+		FAILS(write(OK(open(*copy, O_WRONLY)), "2", 1), EBUSY);
+	}
+}
+
+TEST(a_private_tree_keeps_a_binary_size_or_names_the_file)
+{
+	put("recording", "{\"path\":\"bar\",\"value\":\"1\",\"binary\":true,\"size\":100000}\n");
+	CTL_OK("load", "recording", "loaded");
+	CHECK_EQ(stat_of("loaded/bar").st_size, 100000);
+	CHECK_STR(marks_of("loaded/bar"), "binary=1");
+	mount_at("small", "max_value=1k");
+	CTL_GIVES(1, "revfsctl: small/bar: File too large (see the mount's max_value=)\n",
+		  ctl("load", "recording", "small"));
+}
+
+TEST(text_with_a_zero_in_it_stays_text_through_a_view)
+{
+	mount_control();
+	put_bytes("c/f", "1\0", 2);
+	record("v", "recording");
+	CTL_OK("load", "recording", "c/loaded");
+	CHECK_STR(marks_of("c/loaded/f"), "");
+}
+
+TEST(a_file_with_no_end_fails_the_dump_by_name)
+{
+	if (!exists("/proc/self/pagemap"))
+		skip("the kernel has no pagemap");
+	CTL_GIVES(1, "revfsctl: /proc/self/pagemap: too large; leave it out with --exclude\n",
+		  ctl("dump", "--json", "--private", "--timeout=100", "--exclude=[!p]*",
+		      "--exclude=p[!a]*", "--exclude=pat*", "/proc/self"));
 }
 
 TEST(cp_tar_and_rsync_copy_a_fixture_with_its_faults)

@@ -32,6 +32,8 @@ static const struct effect {
 	{ SYSFS_MAGIC, "legacy_io" },
 	{ SYSFS_MAGIC, "legacy_mem" },
 	{ SYSFS_MAGIC, "rw" },
+	/* Some PCI devices hang when their vital product data is read. */
+	{ SYSFS_MAGIC, "vpd" },
 	/* Events are consumed, and closing free_buffer frees the whole trace. */
 	{ TRACEFS_MAGIC, "trace_pipe*" },
 	{ TRACEFS_MAGIC, "snapshot_raw" },

@@ -6,6 +6,7 @@
 
 #include "builder.h"
 #include "effects.h"
+#include "privacy.h"
 #include "report.h"
 #include "signals.h"
 #include "source.h"
@@ -14,6 +15,9 @@
 struct import {
 	struct source source;
 	struct builder builder;
+	/* For a source with secrets. */
+	struct reader anyone;	/* used only if the caller has capabilities to give up */
+	bool closed;		/* not everyone can get into it */
 	unsigned long long entries, bytes;
 };
 
@@ -35,20 +39,74 @@ static void warn(const struct import *import, const char *text)
 	report(import->source.name, import->source.walk.path.data, "warning: %s", text);
 }
 
+static bool seems_withheld(const struct source *source, const struct tree_entry *entry)
+{
+	unsigned long long size = source->walk.stat.stx_size;
+
+	if (entry->error)
+		return entry->error == EACCES || entry->error == EPERM;
+	/* Every text attribute is shorter than its size, which is a page's. */
+	return source_cut_config(source, entry) ||
+	       (entry->len < size && size != (unsigned long long)getpagesize());
+}
+
+/*
+ * A copy shows the same bytes to all who may open it, but a driver may show more to root. So
+ * read what anyone would get. If root gets more, take that, and keep the copy to its owner.
+ */
+static int fetch_for_others(struct import *import, struct tree_entry *entry)
+{
+	struct source *source = &import->source;
+	struct tree_entry whole = *entry;
+	struct buffer public;
+	int err;
+
+	if (source_fetch(source, &import->anyone, entry))
+		return -1;
+	if (!seems_withheld(source, entry))
+		return 0;
+	public = source->value;
+	source->value = (struct buffer){ };
+	err = source_fetch(source, &source->reader, &whole);
+	if (whole.len > entry->len) {
+		*entry = whole;
+		entry->mode &= ~(S_IRGRP | S_IROTH);
+		free(public.data);
+	} else {
+		free(source->value.data);
+		source->value = public;
+	}
+	return err;
+}
+
+static int fetch_file(struct import *import, struct tree_entry *entry)
+{
+	struct source *source = &import->source;
+	const struct walk *walk = &source->walk;
+	/* On a disk, this attribute is chattr's, and is about backups. */
+	bool no_dump = (walk->stat.stx_attributes & STATX_ATTR_NODUMP) &&
+		       source->kind != SOURCE_PLAIN;
+
+	if (no_dump || read_has_effect(walk)) {
+		entry->error = ERRNO_OF_UNREAD;
+		return source_fetch(source, NULL, entry);
+	}
+	if (import->anyone.unprivileged && (entry->mode & (S_IRGRP | S_IROTH)))
+		return fetch_for_others(import, entry);
+	return source_fetch(source, &source->reader, entry);
+}
+
 static int copy_file(struct import *import, struct tree_entry *entry)
 {
 	struct source *source = &import->source;
 	const struct walk *walk = &source->walk;
-	bool harmless = !read_has_effect(walk);
 	int result;
 
-	if (source_fetch(source, harmless, entry))
+	if (fetch_file(import, entry))
 		return -1;
-	if (!harmless)
-		entry->error = ERRNO_OF_UNREAD;
-	if (entry->len > source->reader.limit || (entry->error == EFBIG && entry->marks.size))
+	if (entry->len > source->limit && !entry->marks.size)
 		return report(source->name, walk->path.data,
-			      "larger than the destination's max_value=%zu", source->reader.limit);
+			      "larger than the destination's max_value=%zu", source->limit);
 	if ((entry->error == ENOENT || entry->error == ENODEV) && walk_entry_is_gone(walk))
 		return 0;
 	import->bytes += entry->len + entry->extents.len;
@@ -115,9 +173,13 @@ static bool is_destination(const struct import *import)
 
 static int copy_entry(struct import *import)
 {
-	const struct walk *walk = &import->source.walk;
-	struct tree_entry entry = entry_from_stat(&walk->stat);
+	struct walk *walk = &import->source.walk;
+	struct tree_entry entry;
 
+	/* The directory that kept others out of the source may have no copy. */
+	if (import->closed && walk->name == walk->path.data)
+		walk->stat.stx_mode &= ~(S_IRWXG | S_IRWXO);
+	entry = entry_from_stat(&walk->stat);
 	if (source_excludes(&import->source) || is_hot_add(walk) || is_destination(import))
 		return 0;
 	progress_show(++import->entries, import->bytes);
@@ -156,15 +218,23 @@ static int copy_tree(struct import *import)
 	return -1;
 }
 
-static void prepare_source(struct source *source, int dir, const struct stage *stage)
+static void prepare_source(struct import *import, int dir)
 {
-	source->reader.timeout_ms = source->options->timeout_ms ?: DEFAULT_TIMEOUT_MS;
-	source->reader.limit = stage->limits.max_value;
-	if (stage->type != REVFS_MOUNT_CONTROL)
+	const struct stage *stage = &import->builder.stage;
+	struct source *source = &import->source;
+	bool to_control = stage->type == REVFS_MOUNT_CONTROL;
+
+	source->limit = stage->limits.max_value;
+	/* A private tree would have to store a device's memory, which sysfs shows only by size. */
+	source->wants_marks = to_control || source->kind != SOURCE_SYSFS;
+	/* Any other source's order differs from copy to copy, and a fixture's must not. */
+	source->walk.sorted = to_control && source->kind != SOURCE_SYSFS &&
+			      source->kind != SOURCE_CONTROL && source->kind != SOURCE_VIEW;
+	if (!source_has_secrets(source))
 		return;
-	source->kind = source_kind_of(dir);
-	/* A plain directory's order differs from copy to copy, and a fixture's must not. */
-	source->walk.sorted = source->kind == SOURCE_PLAIN || source->kind == SOURCE_BARE;
+	import->closed = !directory_is_public(dir);
+	import->anyone.timeout_ms = source->reader.timeout_ms;
+	import->anyone.unprivileged = has_capabilities();
 }
 
 int cmd_import(char **operands, const struct options *options)
@@ -173,17 +243,18 @@ int cmd_import(char **operands, const struct options *options)
 	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), err;
 	struct tree_entry top;
 
-	if (dir < 0 || walk_start(&import.source.walk, dir)) {
+	if (dir < 0 || source_start(&import.source, dir)) {
 		source_failed(&import, errno);
 		return EXIT_FAILURE;
 	}
 	top = entry_from_stat(&import.source.walk.top);
 	err = builder_begin(&import.builder, operands[1], STAGE_ON_REVFS);
 	if (!err)
-		prepare_source(&import.source, dir, &import.builder.stage);
+		prepare_source(&import, dir);
 	close(dir);
 	err = err ?: copy_tree(&import);
 	progress_clear();
+	reader_stop(&import.anyone);
 	source_end(&import.source);
 	return builder_end(&import.builder, &top, err);
 }

@@ -1,43 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "privacy.h"
 #include "reader.h"
 #include "signals.h"
-#include "value.h"
 
 #define SLICE_MS	100
 #define REAP_MS		500
 
-/* A request is a name, with its directory passed beside it. The value follows the reply. */
+/* A request is a job, with its directory passed beside it. */
 struct request {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	struct {
-		bool sparse;
-		char name[NAME_MAX + 1];
-	} file;
 	struct iovec iov;
 	struct msghdr header;
 };
 
+/* The bytes follow it. */
 struct reply {
+	struct read_job job;
 	size_t len;
-	long error;
 };
 
-static void request_init(struct request *request)
+static void request_init(struct request *request, struct read_job *job)
 {
 	*request = (struct request){
-		.iov = { &request->file, sizeof(request->file) },
+		.iov = { job, sizeof(*job) },
 		.header = {
 			.msg_iov = &request->iov,
 			.msg_iovlen = 1,
@@ -47,17 +42,12 @@ static void request_init(struct request *request)
 	};
 }
 
-static int send_request(int socket, int dir, const char *name, bool sparse)
+static int send_request(int socket, int dir, struct read_job *job)
 {
 	struct request request;
 	struct cmsghdr *rights;
 
-	request_init(&request);
-	request.file.sparse = sparse;
-	if (snprintf(request.file.name, sizeof(request.file.name), "%s", name) > NAME_MAX) {
-		errno = ENAMETOOLONG;
-		return -1;
-	}
+	request_init(&request, job);
 	rights = CMSG_FIRSTHDR(&request.header);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
@@ -67,14 +57,15 @@ static int send_request(int socket, int dir, const char *name, bool sparse)
 }
 
 /* The request's directory, or -1 if there are no more. */
-static int receive_request(int socket, struct request *request)
+static int receive_request(int socket, struct read_job *job)
 {
+	struct request request;
 	int dir = -1;
 
-	request_init(request);
-	if (recvmsg(socket, &request->header, MSG_WAITALL) == sizeof(request->file) &&
-	    CMSG_FIRSTHDR(&request->header))
-		memcpy(&dir, CMSG_DATA(CMSG_FIRSTHDR(&request->header)), sizeof(dir));
+	request_init(&request, job);
+	if (recvmsg(socket, &request.header, MSG_WAITALL) == sizeof(*job) &&
+	    CMSG_FIRSTHDR(&request.header))
+		memcpy(&dir, CMSG_DATA(CMSG_FIRSTHDR(&request.header)), sizeof(dir));
 	return dir;
 }
 
@@ -90,32 +81,32 @@ static int send_all(int socket, const void *bytes, size_t len)
 	return 0;
 }
 
-static void serve(int socket, size_t limit)
+static void serve(int socket)
 {
-	struct buffer value = { };
-	struct request request;
+	struct buffer bytes = { };
 	struct reply reply;
 	int dir;
 
-	while ((dir = receive_request(socket, &request)) >= 0) {
-		reply.error = read_value(dir, request.file.name, request.file.sparse, limit,
-					 &value);
-		reply.len = reply.error ? 0 : value.len;
+	while ((dir = receive_request(socket, &reply.job)) >= 0) {
+		reply.job.error = reply.job.read(dir, &reply.job, &bytes);
+		reply.len = reply.job.error ? 0 : bytes.len;
 		close(dir);
 		if (send_all(socket, &reply, sizeof(reply)) ||
-		    send_all(socket, value.data, reply.len))
+		    send_all(socket, bytes.data, reply.len))
 			return;
 	}
 }
 
 /* A child that cannot be killed must keep no pipe open and no mount busy. */
-static _Noreturn void run_child(int socket, size_t limit, pid_t parent)
+static _Noreturn void run_child(const struct reader *reader, int socket, pid_t parent)
 {
 	sigset_t all;
 
 	sigfillset(&all);
 	sigdelset(&all, SIGTSTP);
 	sigprocmask(SIG_BLOCK, &all, NULL);
+	if (reader->unprivileged && drop_capabilities())
+		_exit(EXIT_FAILURE);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent || chdir("/") || dup2(socket, STDIN_FILENO) < 0)
 		_exit(EXIT_FAILURE);
@@ -123,7 +114,7 @@ static _Noreturn void run_child(int socket, size_t limit, pid_t parent)
 		for (int fd = STDOUT_FILENO; fd <= socket; fd++)
 			close(fd);
 	}
-	serve(STDIN_FILENO, limit);
+	serve(STDIN_FILENO);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -138,7 +129,7 @@ static int reader_start(struct reader *reader)
 	signal(SIGCHLD, SIG_DFL);
 	child = fork();
 	if (!child)
-		run_child(ends[1], reader->limit, parent);
+		run_child(reader, ends[1], parent);
 	close(ends[1]);
 	if (child < 0) {
 		close(ends[0]);
@@ -193,19 +184,18 @@ static int receive_all(int socket, void *bytes, size_t len)
 	return 0;
 }
 
-enum reader_result reader_read(struct reader *reader, int dir, const char *name, bool sparse,
-			       struct buffer *value, int *error)
+enum reader_result reader_read(struct reader *reader, int dir, struct read_job *job,
+			       struct buffer *bytes)
 {
 	enum reader_result result;
 	struct reply reply;
 
 	if (!reader->timeout_ms) {
-		*error = read_value(dir, name, sparse, reader->limit, value);
+		job->error = job->read(dir, job, bytes);
 		return READER_DONE;
 	}
-	value->len = 0;
-	if ((!reader->pid && reader_start(reader)) ||
-	    send_request(reader->socket, dir, name, sparse))
+	bytes->len = 0;
+	if ((!reader->pid && reader_start(reader)) || send_request(reader->socket, dir, job))
 		return READER_FAILED;
 	result = await_reply(reader);
 	if (result == READER_LATE)
@@ -213,9 +203,9 @@ enum reader_result reader_read(struct reader *reader, int dir, const char *name,
 	if (result != READER_DONE)
 		return result;
 	if (receive_all(reader->socket, &reply, sizeof(reply)) ||
-	    receive_all(reader->socket, buffer_reserve(value, reply.len), reply.len))
+	    receive_all(reader->socket, buffer_reserve(bytes, reply.len), reply.len))
 		return READER_FAILED;
-	value->len = reply.len;
-	*error = reply.error;
+	bytes->len = reply.len;
+	*job = reply.job;
 	return READER_DONE;
 }

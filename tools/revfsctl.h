@@ -23,6 +23,8 @@ struct options {
 	const char *output;
 	const char *read, *write;
 	const char *at;
+	/* Not an option. run sets it, since its command must see the fixture as it is. */
+	bool fail_if_late;
 };
 
 int cmd_dump(char **operands, const struct options *options);

@@ -32,6 +32,7 @@ E: SUBSYSTEM=pci
 H: config=F41A0000
 A: empty=
 """
+STORED = Path(__file__).parent / "dumps"
 DEVICE = b"P: /devices/d\nE: SUBSYSTEM=s\n"
 
 
@@ -72,7 +73,14 @@ class Load(unittest.TestCase):
         done = subprocess.run([TOOL, "load", "-", self.out], input=recording, timeout=60,
                               capture_output=True, check=False, **options)
         self.assertEqual(done.stdout, b"")
-        return done.returncode, done.stderr.decode().replace("revfsctl: standard input: ", "")
+        messages = done.stderr.decode().replace("revfsctl: standard input: ", "")
+        messages, _, self.about_git = messages.partition(f"revfsctl: {self.out}: warning: git ")
+        return done.returncode, messages
+
+    def refused(self, recording):
+        status, message = self.load(recording)
+        self.assertEqual((status, os.listdir(self.scratch)), (1, []), message)
+        return message
 
     def loaded(self, recording):
         status, messages = self.load(recording)
@@ -81,7 +89,7 @@ class Load(unittest.TestCase):
 
     def dump(self):
         return subprocess.run([TOOL, "dump", "--json", self.out], capture_output=True,
-                              check=True).stdout
+                              timeout=60, check=True).stdout
 
     def test_the_first_releases_dump_is_loaded_exactly(self):
         tree = self.loaded(DUMP)
@@ -132,13 +140,123 @@ class Load(unittest.TestCase):
         self.assertEqual(self.loaded(text.encode()), expected)
         self.assertEqual((self.out / "dir").stat().st_mtime_ns, 10**18)
 
-    def test_each_unknown_key_gets_one_warning(self):
-        recording = lines({"path": "a", "read_erno": 5, "value": "1"},
-                          {"path": "b", "later": [{"path": "c"}], "read_erno": 5, "value": "2"})
-        self.assertEqual(self.load(recording), (
-            0, 'line 1: warning: ignoring the unknown key "read_erno"\n'
-               'line 2: warning: ignoring the unknown key "later"\n'))
-        self.assertEqual(contents(self.out), {"a": b"1", "b": b"2"})
+    def test_stored_dumps_of_earlier_releases_load_whole(self):
+        """Each is what that release printed for one directory, whose files had marks."""
+        for name in ("without_marks.json", "with_marks.json"):
+            recording = (STORED / name).read_bytes()
+            self.assertEqual(self.load(recording), (0, ""))
+            again = {each["path"]: each for each in map(json.loads, self.dump().splitlines())}
+            entries = list(map(json.loads, recording.splitlines()))
+            self.assertEqual(len(again), len(entries))
+            for entry in entries:
+                for key in entry.keys() - {"ino", "uid", "gid", "atime_ns", "ctime_ns"}:
+                    self.assertEqual(again[entry["path"]][key], entry[key], entry)
+        self.assertEqual(marks(self.out / "dev/pwm1"), {"read_errno": "61", "write_errno": "16"})
+
+    def test_a_dump_that_has_lost_either_end_is_refused(self):
+        expected = self.loaded(DUMP)
+        whole = self.dump().splitlines(keepends=True)
+        self.assertEqual((json.loads(whole[0])["format"], json.loads(whole[-1])["last"]), (2, True))
+        for count in range(1, len(whole)):
+            self.assertRegex(self.refused(b"".join(whole[:count])), rf"\Aline {count}: cut short")
+            self.assertIn("first line is missing", self.refused(b"".join(whole[count:])))
+        # One that is whole does not vouch for another that it was joined to.
+        other = lines({"path": "other", "value": "", "format": 2})
+        self.assertIn("cut short", self.refused(other + b"".join(whole)))
+        self.assertEqual(self.loaded(b"".join(whole)), expected)
+
+    def test_a_trimmed_dump_loads_with_the_line_that_the_message_gives(self):
+        self.load(lines(*({"path": name, "value": "1"} for name in "abc")))
+        whole = self.dump().splitlines(keepends=True)
+        for trimmed in b"".join(whole[:2]), b"".join(whole[1:]):
+            advice = self.refused(trimmed).partition("add the line ")[2]
+            self.assertEqual(len(self.loaded(trimmed + advice.encode())), 2)
+
+    def test_a_whole_dump_may_be_reversed_or_added_to(self):
+        expected = self.loaded(DUMP)
+        whole = self.dump().splitlines(keepends=True)
+        self.assertIn(b'"last":true', whole[-1])
+        self.assertEqual(self.loaded(b"".join(reversed(whole))), expected)
+        self.assertEqual(self.loaded(b"".join(whole) + lines({"path": "more", "value": "1"})),
+                         expected | {"more": b"1"})
+
+    def test_the_end_mark_is_there_whatever_the_length_of_the_last_line(self):
+        self.load(lines({"path": "f", "value": "x" * 100000}))
+        self.assertEqual(json.loads(self.dump())["last"], True)
+
+    def test_a_dump_that_fails_does_not_load(self):
+        self.load(lines({"path": "good", "value": "1"}, {"path": "bad", "value": "2"}))
+        os.setxattr(self.out / "bad", "user.revfs.misspelt", b"1")
+        with self.assertRaises(subprocess.CalledProcessError) as failed:
+            self.dump()
+        self.assertIn("cut short", self.refused(failed.exception.stdout))
+
+    def test_a_misspelt_key_is_refused_with_the_nearest(self):
+        keys = ["path", "type", "mode", "ino", "uid", "gid", "atime_ns", "mtime_ns", "ctime_ns",
+                "value", "target", "errno", "skipped", "read_errno", "write_errno", "binary",
+                "keep", "size", "extents", "format", "last", "path_hex", "value_hex", "target_hex"]
+        rows = [(typo, key) for key in keys for typo in (key[:-1], key + "z", key.upper())]
+        for typo, key in [*rows, ("vaule", "value"), ("read_erno", "read_errno"),
+                          ("mtime", "mtime_ns"), ("write-errno", "write_errno")]:
+            recording = lines({"path": "a", "value": ""}, {"path": "b", typo: [{"path": 5}]})
+            self.assertEqual(self.refused(recording),
+                             f'line 2: unknown key "{typo}"; the nearest is "{key}"\n')
+
+    def test_a_lone_surrogate_is_refused_with_its_key(self):
+        for text in ("\udcff", "a\ud800", "\ud800b", "\ud800\n", "\udc00\ud800", "\\\udfff",
+                     "\ud83d\ud83d\ude00", "\U0001f600\ude00"):
+            for key, entry in (("path", {"value": ""}), ("value", {"path": "f"}),
+                               ("target", {"path": "f"})):
+                self.assertRegex(self.refused(b"\n" + lines(entry | {key: text})),
+                                 rf'\Aline 2: a lone surrogate, \\ud..., after the key "{key}"')
+        self.assertIn("lone surrogate", self.refused(rb'{"path":"f","value":"\uDCFF"}'))
+        text = "\U0001f600\\udcff\ud7ff\ue000"
+        self.assertEqual(self.loaded(lines({"path": "f", "value": text})), {"f": text.encode()})
+
+    def test_no_file_is_made_set_id(self):
+        for mode in ("4755", "2755", "6711"):
+            for owner in ({}, {"uid": 0, "gid": 0}, {"uid": 5, "gid": 6}):
+                status, message = self.load(lines({"path": "f", "value": "", "mode": mode} | owner))
+                self.assertEqual(stat.S_IMODE((self.out / "f").stat().st_mode), int(mode[1:], 8))
+                self.assertEqual(status, 0)
+                self.assertIn("line 1: warning: its set-user-ID", message)
+
+    def test_load_says_what_git_would_lose(self):
+        plain = lines({"path": "d/f", "value": "1"}, {"path": "d/l", "target": "f"})
+        for entry, counts in (({"value": "", "write_errno": 16}, ["1", "0", "0"]),
+                              ({"errno": 5}, ["1", "0", "0"]),
+                              ({"value": "", "mode": "0444"}, ["0", "1", "0"]),
+                              ({"type": "dir"}, ["0", "0", "1"]),
+                              ({"value": "", "mode": "0755"}, [])):
+            self.assertEqual(self.load(plain + lines({"path": "x"} | entry)), (0, ""))
+            self.assertEqual(re.findall(r"\((\d+)\)", self.about_git), counts, entry)
+
+    def test_a_plain_directory_keeps_a_no_that_would_be_guessed_as_yes(self):
+        self.load(lines({"path": "uevent", "value": "\0", "keep": False, "binary": False}))
+        dumped = json.loads(self.dump())
+        self.assertEqual((dumped.get("keep"), dumped.get("binary")), (False, False))
+
+    def test_a_huge_sparse_file_costs_only_its_data(self):
+        size = 1 << 40
+        pieces = {0: b"first", 5000: b"near", 1 << 30: b"x\0" * 5000, size - 3: b"end"}
+        self.out.mkdir()
+        with open(self.out / "memory", "wb") as file:
+            for offset, data in pieces.items():
+                os.pwrite(file.fileno(), data, offset)
+        recording = self.dump()
+        self.assertLess(len(recording), 50000)
+        self.assertEqual(self.load(recording), (0, ""))
+        with open(self.out / "memory", "rb") as file:
+            self.assertEqual(os.fstat(file.fileno()).st_size, size)
+            for offset, data in pieces.items():
+                self.assertEqual(os.pread(file.fileno(), len(data) + 9, offset),
+                                 (data + bytes(9))[:size - offset])
+
+    def test_a_file_of_more_than_64_mib_comes_back_the_same(self):
+        data = random.randbytes(1 << 20) * 65 + bytes(10)
+        self.out.mkdir()
+        (self.out / "large").write_bytes(data)
+        self.assertTrue(self.loaded(self.dump()) == {"large": data})
 
     def test_an_exclude_that_cannot_match_gets_a_warning(self):
         self.load(lines({"path": "a", "value": "1"}))
@@ -147,9 +265,11 @@ class Load(unittest.TestCase):
                                   capture_output=True, text=True, check=True)
             self.assertEqual((done.stdout, "no slash" in done.stderr), ("a: 1\n", warned))
 
-    def test_an_empty_recording_gets_a_warning(self):
-        self.assertEqual(self.load(b"\n"), (0, "warning: the recording is empty\n"))
-        self.assertEqual(contents(self.out), {})
+    def test_an_empty_file_is_refused_but_an_empty_directorys_dump_is_not(self):
+        for recording in (b"", b"\n \n", b"\xef\xbb\xbf"):
+            self.assertIn("the recording is empty", self.refused(recording))
+        self.out.mkdir()
+        self.assertEqual(self.loaded(self.dump()), {})
 
     def test_a_bad_line_is_named_and_nothing_is_left(self):
         good = lines({"path": "link", "target": str(self.scratch)}) + b"\n"
@@ -179,6 +299,18 @@ class Load(unittest.TestCase):
             (b'{"path":"f","value":"cut\n' + good, "bad JSON"),
             (b'{"path":"f"\n' + good, "bad JSON"),
             (b'{"path":"f"', "bad JSON"),
+            (lines({"path": "f", "value": "", "ino": "7"}), '"ino" must be a number'),
+            (lines({"path": "f", "value": "", "ctime_ns": None}), '"ctime_ns" must be'),
+            (lines({"path": "f", "type": "dir", "errno": 5}), "a directory cannot"),
+            (b'{"path":"f","skipped":false,"skipped":true}', '"skipped" is given twice'),
+            (lines({"path": "f", "value": "", "last": 1}), '"last" must be'),
+            (lines({"path": "f", "value": "", "format": "2"}), '"format" must be'),
+            (lines({"path": "f", "new": {"key": []}, "format": 3}), "needs a newer revfsctl"),
+            (lines({"last": True, "value": ""}), 'needs one "path"'),
+            *((lines({"path": "f", "value": "ab", "binary": True, "size": 9, "extents": bad}),
+               '"extents" must') for bad in (
+                5, {}, [5], ["00"], [[]], [[5]], [["00", 5]], [[5, "0"]], [[5, "00", 6]],
+                [[[5, "00"]]], [[-1, "00"]], [[1, "00"]], [[8, "0000"]], [[4, "0000"], [5, "00"]])),
             (b"[]", "expected a JSON object"),
         ]] + [(DEVICE + bad, cause) for bad, cause in [
             (b"P: /sys/devices/e", "must start with /devices/"),
@@ -233,7 +365,8 @@ class Load(unittest.TestCase):
                  UMOCKDEV + f"L: out={outside}\n".encode()]
         pieces = [b"/", b"../", b"out/", b"link/", b"\\", b'"', b"\n", b"\0", b"\\u0000", b"=",
                   b"\\ud800", b"{", b"}", b"[", b"-", b"9" * 20, b"e99", b"\xff", b"x" * 300,
-                  b'"binary":true,"size":9999,', b'{"path":"out/f","value":""}\n', b"A: out/f=1\n"]
+                  b'"binary":true,"size":9999,', b'{"path":"out/f","value":""}\n', b"A: out/f=1\n",
+                  b'"binary":true,"size":9999,"extents":[[99,"ab"]],']
         statuses = set()
         for _ in range(600):
             data = bytearray(chance.choice(seeds))
