@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl run. */
 #include <signal.h>
+#include <sys/fanotify.h>
 #include <sys/resource.h>
 
+#include "provider.h"
 #include "revfsctl.h"
 
 #define run_script(prepare, script) ctl_start(prepare, "run", "fixture", "--", "sh", "-c", script)
@@ -185,4 +187,35 @@ TEST(an_ordinary_users_import_keeps_a_read_error)
 	status = ctl_as(become_nobody, "run", "fixture", "--", "cat", "/sys/failing");
 	set_unprivileged(false);
 	CTL_GIVES(1, "cat: read error: No data available\n", status);
+}
+
+/* Stopping whichever process has begun to read the file stands in for a disk that stalls. */
+TEST(a_stored_file_is_waited_for_however_slow_it_is)
+{
+	int events = OK(fanotify_init(0, O_RDONLY));
+	struct fanotify_event_metadata event;
+	pid_t pid;
+
+	OK(mkdir("disk", 0755));
+	OK(mount("none", "disk", "tmpfs", 0, ""));
+	put("disk/f", "first");
+	OK(truncate("disk/f", 16 * MIB));
+	OK(fanotify_mark(events, FAN_MARK_ADD, FAN_ACCESS, AT_FDCWD, "disk/f"));
+	pid = ctl_start(NULL, "run", "disk", "--", "head", "-c5", "/sys/f");
+	OK(read(events, &event, sizeof(event)));
+	OK(kill(event.pid, SIGSTOP));
+	sleep(4);
+	kill(event.pid, SIGCONT);
+	CTL_GIVES(0, "", ctl_wait(pid));
+	CHECK_STR(get(CTL_OUT), "first");
+}
+
+TEST(a_file_that_does_not_answer_fails_the_run_by_name)
+{
+	puppet_start();
+	k_create("gated", PUPPET_GATED, "1");
+	k_set(GATE, "", 1);
+	CHECK_EQ(ctl("run", "a", "--", "true"), 1);
+	CHECK(strstr(get(CTL_ERR), "revfsctl: a/gated: no answer in time"));
+	EVENTUALLY(!k_count(WAITING));
 }

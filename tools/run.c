@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "buffer.h"
+#include "links.h"
 #include "report.h"
 #include "revfsctl.h"
 #include "signals.h"
@@ -22,10 +23,12 @@
 #define EXIT_NOT_FOUND		127
 
 struct run {
-	const struct options *options;
 	char *fixture;
 	char **command;
-	char *view, *control;	/* absolute paths, without symlinks */
+	/* Absolute paths, without symlinks. */
+	char *view;
+	char *temporary;	/* the directory that run makes, and removes */
+	char *control;		/* the same, or below it: see make_surroundings() */
 };
 
 static int write_setting(const char *path, const char *text)
@@ -68,6 +71,33 @@ static int enter_namespaces(void)
 	return 0;
 }
 
+/*
+ * With a view on /sys/class/net, a link may climb two levels out of the fixture. From a control
+ * mount in /tmp, the same link would climb to the real root. So the control mount is put as deep
+ * in an empty, read-only filesystem as the view is in /sys.
+ */
+static int make_surroundings(const struct run *run)
+{
+	char *path = strdupa(run->control), *slash = path + strlen(run->temporary);
+
+	if (!*slash)
+		return 0;
+	if (mount("none", run->temporary, "tmpfs", MOUNT_FLAGS, "mode=755"))
+		return report(run->temporary, NULL, "cannot mount a tmpfs: %m");
+	while (slash) {
+		slash = strchr(slash + 1, '/');
+		if (slash)
+			*slash = '\0';
+		if (mkdir(path, 0755) || chmod(path, 0755))
+			return report(path, NULL, "%m");
+		if (slash)
+			*slash = '/';
+	}
+	if (mount(NULL, run->temporary, NULL, MS_REMOUNT | MS_RDONLY | MOUNT_FLAGS, NULL))
+		return report(run->temporary, NULL, "cannot make it read-only: %m");
+	return 0;
+}
+
 static int mount_control(const struct run *run)
 {
 	const char *hint;
@@ -96,7 +126,7 @@ static int fill_control(const struct run *run)
 	struct stat fixture;
 	bool is_dir = !stat(run->fixture, &fixture) && S_ISDIR(fixture.st_mode);
 	int status = (is_dir ? cmd_import : cmd_load)((char *[]){ run->fixture, run->control },
-						      run->options);
+						      &(struct options){ .fail_if_late = true });
 
 	signals_deliver();
 	return status == EXIT_SUCCESS ? 0 : -1;
@@ -117,13 +147,6 @@ static int mount_view(const struct run *run)
 	return err;
 }
 
-static bool is_within(const char *path, const char *dir)
-{
-	size_t len = strlen(dir);
-
-	return !strncmp(path, dir, len) && (!path[len] || path[len] == '/' || len == 1);
-}
-
 /* A working directory that the view has covered would still lead to the real files. */
 static int follow_working_directory(const struct run *run)
 {
@@ -141,8 +164,9 @@ static int set_up_and_execute(void *argument)
 	const struct run *run = argument;
 	int status;
 
-	if (enter_namespaces() || mount_control(run) || fill_control(run) || mount_view(run) ||
-	    follow_working_directory(run))
+	if (enter_namespaces() || make_surroundings(run) || mount_control(run) ||
+	    fill_control(run) || mount_view(run) ||
+	    links_confine(run->fixture, run->control, run->view) || follow_working_directory(run))
 		return EXIT_FAILURE;
 	if (setenv("REVFS_CONTROL", run->control, 1))
 		out_of_memory();
@@ -158,31 +182,34 @@ static void remove_mount_point(void *argument)
 {
 	const struct run *run = argument;
 
-	if (rmdir(run->control) && errno != ENOENT)
-		report(run->control, NULL, "warning: cannot remove it: %m");
+	if (rmdir(run->temporary) && errno != ENOENT)
+		report(run->temporary, NULL, "warning: cannot remove it: %m");
 }
 
 static int make_mount_point(struct run *run)
 {
 	const char *tmpdir = getenv("TMPDIR"), *parent = tmpdir && *tmpdir ? tmpdir : "/tmp";
+	const char *below_sys = is_within(run->view, SYS_DIR) ? run->view + strlen(SYS_DIR) : "";
 	char *real = realpath(parent, NULL);
 	int err = 0;
 
-	if (real && asprintf(&run->control, "%s/revfsctl-XXXXXX", real) < 0)
+	if (real && asprintf(&run->temporary, "%s/revfsctl-XXXXXX", real) < 0)
 		out_of_memory();
 	if (real && is_within(real, run->view))
 		err = report(run->view, NULL, "the view would hide the control mount; set TMPDIR"
 			     " to a directory outside it");
-	else if (!real || !mkdtemp(run->control))
+	else if (!real || !mkdtemp(run->temporary))
 		err = report(parent, NULL, "cannot make the control mount's directory: %m");
+	else if (asprintf(&run->control, "%s%s", run->temporary, below_sys) < 0)
+		out_of_memory();
 	free(real);
 	return err;
 }
 
 int cmd_run(char **operands, const struct options *options)
 {
-	struct run run = { .options = options, .fixture = operands[0], .command = operands + 1 };
-	const char *view = options->at ?: "/sys";
+	struct run run = { .fixture = operands[0], .command = operands + 1 };
+	const char *view = options->at ?: SYS_DIR;
 	int status = EXIT_FAILURE;
 
 	run.view = realpath(view, NULL);
@@ -191,6 +218,7 @@ int cmd_run(char **operands, const struct options *options)
 	else if (!make_mount_point(&run))
 		status = supervise(set_up_and_execute, remove_mount_point, &run);
 	free(run.view);
+	free(run.temporary);
 	free(run.control);
 	return status;
 }
