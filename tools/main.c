@@ -18,7 +18,7 @@
 enum {
 	OPT_HELP = 'h', OPT_VERSION = 'V',
 	OPT_JSON = 256, OPT_TIMEOUT, OPT_EXCLUDE, OPT_INTERVAL, OPT_COUNT, OPT_OUTPUT,
-	OPT_READ, OPT_WRITE, OPT_GIVE_BACK, OPT_AT
+	OPT_READ, OPT_WRITE, OPT_GIVE_BACK, OPT_AT, OPT_PRIVATE
 };
 
 /* An option's bit in a set of options. --help and --version have none. */
@@ -37,6 +37,7 @@ static const struct option long_options[] = {
 	{ "write", required_argument, NULL, OPT_WRITE },
 	{ "give-back", no_argument, NULL, OPT_GIVE_BACK },
 	{ "at", required_argument, NULL, OPT_AT },
+	{ "private", no_argument, NULL, OPT_PRIVATE },
 	{ }
 };
 
@@ -50,14 +51,14 @@ static const struct command {
 	{ "import", cmd_import, 2, 2, "expects SRC and DST",
 	  FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
 	{ "dump", cmd_dump, 1, 1, "expects one DIR",
-	  FLAG(OPT_JSON) | FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) },
+	  FLAG(OPT_JSON) | FLAG(OPT_TIMEOUT) | FLAG(OPT_EXCLUDE) | FLAG(OPT_PRIVATE) },
 	{ "load", cmd_load, 2, 2, "expects FILE and DIR", 0 },
 	{ "run", cmd_run, 2, INT_MAX, "expects FIXTURE -- COMMAND...", FLAG(OPT_AT) },
 	{ "serve", cmd_serve, 1, INT_MAX, "expects a FILE, or several",
 	  FLAG(OPT_READ) | FLAG(OPT_WRITE) | FLAG(OPT_GIVE_BACK) },
 	{ "stats", cmd_stats, 1, 1, "expects one DIR", FLAG(OPT_JSON) },
 	{ "metrics", cmd_metrics, 1, 1, "expects one DIR",
-	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) },
+	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_OUTPUT) | FLAG(OPT_PRIVATE) },
 	{ "watch", cmd_watch, 1, 1, "expects one DIR",
 	  FLAG(OPT_INTERVAL) | FLAG(OPT_COUNT) | FLAG(OPT_JSON) },
 	{ "trees", cmd_trees, 0, 0, "takes no operand", FLAG(OPT_JSON) },
@@ -79,18 +80,21 @@ static const struct misuse {
 	{ OPT_WRITE, "--write", "only for serve" },
 	{ OPT_GIVE_BACK, "--give-back", "only for serve" },
 	{ OPT_AT, "--at", "only for run" },
+	{ OPT_PRIVATE, "--private", "only for dump and metrics" },
 	{ }
 };
 
 static const char help[] =
 	"Usage: revfsctl import [--timeout=SECONDS] [--exclude=PATTERN]... SRC DST\n"
-	"       revfsctl dump [--json] [--timeout=SECONDS] [--exclude=PATTERN]... DIR\n"
+	"       revfsctl dump [--json] [--private] [--timeout=SECONDS]\n"
+	"                     [--exclude=PATTERN]... DIR\n"
 	"       revfsctl load FILE DIR\n"
 	"       revfsctl run [--at=PATH] FIXTURE -- COMMAND...\n"
 	"       revfsctl serve [--read=COMMAND] [--write=COMMAND] FILE...\n"
 	"       revfsctl serve --give-back FILE...\n"
 	"       revfsctl stats [--json] DIR\n"
-	"       revfsctl metrics [--interval=SECONDS] [--count=N] [--output=FILE] DIR\n"
+	"       revfsctl metrics [--private] [--interval=SECONDS] [--count=N]\n"
+	"                        [--output=FILE] DIR\n"
 	"       revfsctl watch [--interval=SECONDS] [--count=N] [--json] DIR\n"
 	"       revfsctl trees [--json]\n"
 	"\n"
@@ -109,8 +113,8 @@ static const char help[] =
 	"  trees    list the common tree, and those that \"mount -o tree=NAME\" can mount\n"
 	"\n"
 	"Options:\n"
-	"      --timeout=SECONDS  give up on a file that blocks for this long (import's\n"
-	"                         default is 2; dump's is to wait)\n"
+	"      --timeout=SECONDS  give up on a file that blocks for this long (default\n"
+	"                         2, but no limit for files that are stored)\n"
 	"      --exclude=PATTERN  leave out the paths, below SRC or DIR, that match\n"
 	"      --at=PATH          put the fixture on PATH instead of /sys\n"
 	"      --read=COMMAND     a shell command that prints the value of the file $1\n"
@@ -121,6 +125,7 @@ static const char help[] =
 	"      --count=N          stop after N samples; metrics takes just one unless it\n"
 	"                         has this option or --interval\n"
 	"      --output=FILE      replace FILE with each sample, atomically\n"
+	"      --private          include the values that not everyone may read\n"
 	"      --json             print JSON Lines\n"
 	"  -h, --help             print this text\n"
 	"  -V, --version          print the version\n"
@@ -235,6 +240,9 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 			break;
 		case OPT_AT:
 			options->at = require_value("--at");
+			break;
+		case OPT_PRIVATE:
+			options->private = true;
 			break;
 		case ':':
 			usage_error(argv[optind - 1], "needs a value");

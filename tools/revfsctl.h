@@ -14,6 +14,7 @@
 /* Each is 0 unless it was given. */
 struct options {
 	bool json;
+	bool private;
 	int timeout_ms;
 	const char **excludes;
 	size_t nr_excludes;
@@ -23,6 +24,8 @@ struct options {
 	const char *read, *write;
 	bool give_back;
 	const char *at;
+	/* Not an option. run sets it, since its command must see the fixture as it is. */
+	bool fail_if_late;
 };
 
 int cmd_dump(char **operands, const struct options *options);
