@@ -229,6 +229,18 @@ static void senseless_tree_ops_are_refused(struct kunit *test)
 				    "row %td", row - rows);
 }
 
+static void an_entry_that_forgets_its_ops_is_no_directory(struct kunit *test)
+{
+	static const struct revfs_desc files[] = { { "sub", 0755 }, { "forgot", 0644 }, { } };
+	static const struct revfs_group group = { .files = files };
+
+	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "f", 0200 }), -EINVAL);
+	KUNIT_EXPECT_EQ(test, revfs_create_group(ROOT(test), &group, NULL), -EINVAL);
+	KUNIT_EXPECT_FALSE(test, tree_has(test, "sub"));
+	MUST(test, revfs_create(ROOT(test), &(struct revfs_desc){ "meant", S_IFDIR | 0644 }));
+	MUST(test, revfs_create_dir(ROOT(test), "also", 0644));
+}
+
 static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(a_missing_node_is_an_error_everywhere),
 	KUNIT_CASE(the_root_stays_where_it_is),
@@ -241,6 +253,7 @@ static struct kunit_case arguments_cases[] = {
 	KUNIT_CASE(tree_names_are_unique_and_plain),
 	KUNIT_CASE(a_mode_may_have_its_own_type_bits),
 	KUNIT_CASE(senseless_tree_ops_are_refused),
+	KUNIT_CASE(an_entry_that_forgets_its_ops_is_no_directory),
 	{ }
 };
 

@@ -175,8 +175,7 @@ static void a_destroyed_tree_leaves_its_mounts_empty(struct kunit *test)
 	use_tree_ops(test, NULL);
 	add_file(test, ROOT(test), "f");
 	KUNIT_EXPECT_EQ(test, lookup(test, "f"), -ENOENT);
-	KUNIT_EXPECT_EQ(test, lookup_in(second_mnt(test), "f"),
-			0);
+	KUNIT_EXPECT_EQ(test, lookup_in(second_mnt(test), "f"), 0);
 	EXPECT_ERR(test, try_mount(test, "revfs", "tree=kunit,size=1m"), -EINVAL);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ways in which a removal could wait for ever. */
 #include <linux/sched/signal.h>
+#include <linux/xattr.h>
 
 #include "fixture.h"
 #include "guard/guard.h"
@@ -145,24 +146,28 @@ static void release_when_told(struct revfs_file *file)
 	wait_for_completion(&may_release);
 }
 
-static void a_stalled_removal_lists_its_node_once_for_all_opens(struct kunit *test)
+static void a_stalled_removal_keeps_one_record_of_its_node_for_all_opens(struct kunit *test)
 {
 	static const struct revfs_file_ops ops = { .store = store_when_doomed,
 						   .release = release_when_told };
 	struct revfs_node *node = revfs_create_file(ROOT(test), "f", 0200, &ops, NULL);
 	struct revfs_tree *tree = FIXTURE(test)->tree;
-	bool once;
+	int records = 0;
 
 	reinit_completion(&may_release);
 	for (int i = 0; i < 4; i++)
 		must_open(test, "f", O_WRONLY);
 	revfs_remove_async(node, NULL, NULL);
+	EVENTUALLY(test, revfs_has_flag(node, REVFS_NODE_BACKLOGGED));
 	spin_lock(&tree->opens_lock);
-	once = list_is_singular(&tree->stale_files);
+	for (struct rb_node *rb = rb_first(&tree->backlog); rb; rb = rb_next(rb))
+		records++;
 	spin_unlock(&tree->opens_lock);
-	KUNIT_EXPECT_TRUE(test, once);
+	/* The other is the root's. */
+	KUNIT_EXPECT_EQ(test, records, 2);
 	complete_all(&may_release);
 	revfs_remove(node);
+	KUNIT_EXPECT_FALSE(test, revfs_has_flag(node, REVFS_NODE_BACKLOGGED));
 	KUNIT_EXPECT_TRUE(test, list_empty(&tree->stale_files));
 }
 
@@ -177,13 +182,44 @@ static void a_removal_can_meet_more_lock_classes_than_it_keeps(struct kunit *tes
 	KUNIT_EXPECT_FALSE(test, tree_has(test, "d"));
 }
 
+static DECLARE_COMPLETION(labelled);
+
+/* As Smack does in Linux 6.1, from d_instantiate(): the dentry has no inode yet. */
+static int label_new_dentry(void *file)
+{
+	const struct path *path = &((struct file *)file)->f_path;
+	struct dentry *new = d_alloc_name(path->dentry->d_parent, "new");
+	int err = __vfs_setxattr(IDMAP(path->mnt), new, d_inode(path->dentry),
+				 XATTR_NAME_SMACKTRANSMUTE, "TRUE", 4, 0);
+
+	dput(new);
+	complete(&labelled);
+	return err;
+}
+
+static void a_label_can_be_set_while_the_directory_is_locked(struct kunit *test)
+{
+	struct revfs_dir *root = revfs_as_dir(ROOT(test));
+	struct task_struct *thread;
+	struct file *dir;
+
+	add_dir(test, ROOT(test), "d");
+	dir = must_open(test, "d", O_PATH);
+	down_write(&root->rwsem);
+	thread = spawn(test, label_new_dentry, dir);
+	KUNIT_EXPECT_TRUE(test, wait_for_completion_timeout(&labelled, 30 * HZ) != 0);
+	up_write(&root->rwsem);
+	KUNIT_EXPECT_EQ(test, join(test, thread), 0);
+}
+
 static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
 	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
 	KUNIT_CASE(the_shrink_gate_holds_only_lookups_inside_and_not_past_a_kill),
 	KUNIT_CASE(revalidation_drops_a_stale_directory_itself),
-	KUNIT_CASE(a_stalled_removal_lists_its_node_once_for_all_opens),
+	KUNIT_CASE(a_stalled_removal_keeps_one_record_of_its_node_for_all_opens),
 	KUNIT_CASE(a_removal_can_meet_more_lock_classes_than_it_keeps),
+	KUNIT_CASE(a_label_can_be_set_while_the_directory_is_locked),
 	{ }
 };
 

@@ -60,7 +60,7 @@ static struct all *publish(struct kunit *test, const struct revfs_class *class)
 	static const struct revfs_field fields[] = { __VA_ARGS__, { } };	\
 	static const struct revfs_class class = { "all", fields };		\
 	publish(test, &class); })
-#define FIELD(member, ...) REVFS_FIELD(struct all, member, 0644, __VA_ARGS__)
+#define FIELD(member, ...) REVFS_FIELD(struct all, member, 0644, .stable = true, __VA_ARGS__)
 #define TRY(test, name, ...) do {						\
 	static const struct spelling rows[] = { __VA_ARGS__ };			\
 	try_spellings_on(test, "o/" name, rows, ARRAY_SIZE(rows));		\
@@ -201,7 +201,7 @@ static void a_blob_is_a_binary_file(struct kunit *test)
 static void per_cpu_numbers_are_summed(struct kunit *test)
 {
 	struct all *all = PUBLISH(test, REVFS_FIELD(struct all, counter, 0444),
-				  REVFS_PERCPU(struct all, total, 0444),
+				  REVFS_PERCPU(struct all, total, 0444, .stable = true),
 				  REVFS_PERCPU_MEMBER(struct all, counts, balance, 0444),
 				  REVFS_PERCPU_MEMBER(struct all, counts, pair, 0444));
 
@@ -300,6 +300,74 @@ static void a_table_that_makes_no_sense_is_refused(struct kunit *test)
 	}
 }
 
+static void a_per_cpu_counter_is_summed_in_64_bits_and_a_gauge_in_its_own(struct kunit *test)
+{
+	struct all *all = PUBLISH(test,
+				  REVFS_PERCPU_MEMBER(struct all, counts, unused, 0444,
+						      .counter = true),
+				  REVFS_PERCPU_MEMBER(struct all, counts, balance, 0444),
+				  REVFS_PERCPU_MEMBER(struct all, counts, pair, 0444,
+						      .counter = true));
+
+	all->counts = alloc_percpu(struct per_cpu_counts);
+	/* The balance has been raised on one CPU, and lowered on the other, until both wrapped. */
+	*per_cpu_ptr(all->counts, 0) = (struct per_cpu_counts){ 3000000000, INT_MIN, { 1, 65535 } };
+	*per_cpu_ptr(all->counts, 1) = (struct per_cpu_counts){ 2000000000, INT_MIN + 3, { 1, 2 } };
+	KUNIT_EXPECT_STREQ(test, get(test, "o/unused"), "5000000000\n");
+	KUNIT_EXPECT_STREQ(test, get(test, "o/pair"), "2 65537\n");
+	KUNIT_EXPECT_STREQ(test, get(test, "o/balance"), "3\n");
+	free_percpu(all->counts);
+}
+
+static void a_min_alone_has_no_upper_bound_but_a_max_of_zero_is_one(struct kunit *test)
+{
+	PUBLISH(test, FIELD(i, .min = -10), FIELD(s, .min = -10, .max = 0));
+	TRY(test, "i", TAKES("2147483647"), TAKES("-10"), RANGE("-11"));
+	TRY(test, "s", TAKES("0"), TAKES("-10"), RANGE("1"));
+}
+
+static void a_struct_that_is_too_small_for_its_class_is_refused(struct kunit *test)
+{
+	static struct small { char c; signed char sc; unsigned char uc; } small;
+	static const struct revfs_field fits[] = { FIELD(uc), { } }, past[] = { FIELD(s), { } };
+	static const struct revfs_field below[] = { { "d", 0755, .fields = past }, { } };
+	static const struct revfs_class good = { "good", fits }, bad[] = {
+		{ "past", past }, { "below", below },
+		{ "lock", fits, .lock = { REVFS_LOCK_MUTEX, sizeof(small) } },
+	};
+
+	FOR_EACH(class, bad) {
+		struct revfs_desc desc = { "d", 0755, .priv = &small, .size = sizeof(small),
+					   .class = class };
+
+		EXPECT_ERR(test, revfs_create_object(ROOT(test), class, &small, "o"), -EINVAL);
+		EXPECT_ERR(test, revfs_create(ROOT(test), &desc), -EINVAL);
+	}
+	MUST(test, revfs_create_object(ROOT(test), &good, &small, "good"));
+}
+
+static void a_number_that_could_tear_is_refused_on_a_32_bit_kernel(struct kunit *test)
+{
+	static struct wide { u64 number; u64 __percpu *total; spinlock_t lock; } wide;
+	static const struct revfs_field plain[] = { REVFS_FIELD(struct wide, number, 0444), { } };
+	static const struct revfs_field summed[] = { REVFS_PERCPU(struct wide, total, 0444), { } };
+	static const struct revfs_class bare = { "bare", plain };
+	static const struct revfs_class locked[] = {
+		{ "locked", plain, .lock = REVFS_LOCK(struct wide, lock) },
+		{ "summed", summed, .lock = REVFS_LOCK(struct wide, lock) },
+	};
+	static DEFINE_MUTEX(lock);
+	struct revfs_node *root = ROOT(test);
+	int err = BITS_PER_LONG == 32 ? -EINVAL : 0;
+
+	EXPECT_ERR(test, revfs_create_object(root, &bare, &wide, "a"), err);
+	EXPECT_ERR(test, revfs_create_object(root, &locked[0], &wide, "b"), 0);
+	EXPECT_ERR(test, revfs_create_object(root, &locked[1], &wide, "c"), err);
+	EXPECT_ERR(test, revfs_create_value(root, "d", 0444, .u64 = &wide.number), err);
+	MUST(test, revfs_create_value(root, "e", 0444, .u64 = &wide.number, .lock = &lock));
+	KUNIT_EXPECT_STREQ(test, get(test, "e"), "0\n");
+}
+
 static struct kunit_case field_cases[] = {
 	KUNIT_CASE(each_integer_type_has_its_own_range),
 	KUNIT_CASE(ranges_and_hex_work_for_signed_numbers),
@@ -313,6 +381,10 @@ static struct kunit_case field_cases[] = {
 	KUNIT_CASE(per_cpu_numbers_are_summed),
 	KUNIT_CASE(hooks_get_the_field_and_can_refuse_or_clamp),
 	KUNIT_CASE(a_table_that_makes_no_sense_is_refused),
+	KUNIT_CASE(a_per_cpu_counter_is_summed_in_64_bits_and_a_gauge_in_its_own),
+	KUNIT_CASE(a_min_alone_has_no_upper_bound_but_a_max_of_zero_is_one),
+	KUNIT_CASE(a_struct_that_is_too_small_for_its_class_is_refused),
+	KUNIT_CASE(a_number_that_could_tear_is_refused_on_a_32_bit_kernel),
 	{ }
 };
 

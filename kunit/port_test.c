@@ -154,12 +154,29 @@ static void a_devices_binary_attribute_keeps_its_size(struct kunit *test)
 	root_device_unregister(dev);
 }
 
+static void a_port_from_debugfs_is_its_owners_and_is_not_scanned(struct kunit *test)
+{
+	static const char *const kept[] = { "show", "pair" };
+	static u64 number;
+
+	revfs_create_show(ROOT(test), "show", 0644, long_show, "");
+	revfs_create_get_set(ROOT(test), "pair", 0666, pair_get, pair_set, NULL, &number);
+	FOR_EACH(name, kept) {
+		KUNIT_EXPECT_EQ(test, stat_of(test, *name).mode, S_IFREG | 0600);
+		KUNIT_EXPECT_EQ(test, stat_of(test, *name).attributes, STATX_ATTR_NODUMP);
+	}
+	revfs_create_show(ROOT(test), "public", 0444 | REVFS_PUBLIC, long_show, "");
+	KUNIT_EXPECT_EQ(test, stat_of(test, "public").mode, S_IFREG | 0444);
+	KUNIT_EXPECT_EQ(test, stat_of(test, "public").attributes, 0);
+}
+
 static struct kunit_case port_cases[] = {
 	KUNIT_CASE(a_show_function_has_its_data_and_a_page_at_its_first_call),
 	KUNIT_CASE(a_get_and_set_pair_parses_as_in_debugfs),
 	KUNIT_CASE(a_devices_group_appears_whole_with_its_own_modes),
 	KUNIT_CASE(an_attribute_gets_no_more_access_than_sysfs_gives),
 	KUNIT_CASE(a_devices_binary_attribute_keeps_its_size),
+	KUNIT_CASE(a_port_from_debugfs_is_its_owners_and_is_not_scanned),
 	{ }
 };
 

@@ -18,7 +18,8 @@ static void try_spellings(struct kunit *test, const struct revfs_value *value,
 }
 
 #define TRY(test, rows, ...) \
-	try_spellings(test, &(struct revfs_value){ __VA_ARGS__ }, rows, ARRAY_SIZE(rows))
+	try_spellings(test, &(struct revfs_value){ .stable = true, __VA_ARGS__ }, rows, \
+		      ARRAY_SIZE(rows))
 
 static void u32_takes_the_ordinary_spellings(struct kunit *test)
 {
@@ -89,7 +90,7 @@ static void a_wide_number_is_read_whole(struct kunit *test)
 	if (IS_ENABLED(CONFIG_64BIT))
 		kunit_skip(test, "this processor loads 64 bits at once");
 	spawn(test, flip_all_bits,
-	      MUST(test, revfs_create_value(ROOT(test), "v", 0644, .s64 = &value)));
+	      MUST(test, revfs_create_value(ROOT(test), "v", 0644, .s64 = &value, .stable = true)));
 	file = must_open(test, "v", O_RDONLY);
 	while (time_before(jiffies, end)) {
 		KUNIT_ASSERT_LE(test, (size_t)read_at(file, text, sizeof(text), 0), strlen("-1\n"));
@@ -127,7 +128,11 @@ static void bounds_hold_at_both_ends(struct kunit *test)
 	};
 	s64 value = 0;
 
-	TRY(test, rows, .s64 = &value, .min = -5, .max = 0);
+	TRY(test, rows, .s64 = &value, .min = -5, .has_max = true);
+	MUST(test, revfs_create_value(ROOT(test), "m", 0644, .s64 = &value, .min = -5, .max = 0,
+				      .stable = true));
+	try_spellings_on(test, "m", rows, ARRAY_SIZE(rows));
+	revfs_remove_by_name(ROOT(test), "m");
 }
 
 static int only_upwards(struct revfs_node *node, void *variable, const void *new_value)
@@ -229,6 +234,8 @@ static void a_range_can_be_open_at_either_end(struct kunit *test)
 		{ "1", "1\n" }, { "4294967295", "4294967295\n" }, { "0", NULL, -ERANGE },
 	}, negative[] = {
 		{ "-1", "-1\n" }, { "-4294967295", "-4294967295\n" }, { "0", NULL, -ERANGE },
+	}, from_minus_ten[] = {
+		{ "-10", "-10\n" }, { "4294967295", "4294967295\n" }, { "-11", NULL, -ERANGE },
 	};
 	u32 narrow = 1;
 	s64 wide = 1;
@@ -236,6 +243,7 @@ static void a_range_can_be_open_at_either_end(struct kunit *test)
 	TRY(test, from_one, .u32 = &narrow, .min = 1);
 	TRY(test, from_one, .s64 = &wide, .min = 1);
 	TRY(test, negative, .s64 = &wide, .max = -1);
+	TRY(test, from_minus_ten, .s64 = &wide, .min = -10);
 }
 
 static void removing_a_value_under_anothers_lock_is_no_inversion(struct kunit *test)

@@ -305,3 +305,28 @@ TEST(a_blocked_reader_is_woken_by_data_a_signal_or_removal)
 	byte = join(reader);
 	CHECK(byte == ENODEV || byte == ENOENT);
 }
+
+static void check_owner(const char *path, uid_t uid, gid_t gid)
+{
+	context("%s", path);
+	CHECK_EQ(stat_of(path).st_uid, uid);
+	CHECK_EQ(stat_of(path).st_gid, gid);
+}
+
+TEST(fields_follow_their_objects_owner_unless_they_have_been_given_one)
+{
+	puppet_start();
+	k_object("o", "");
+	check_owner("a/o/x", 0, 0);
+	OK(chown("a/o/label", 7, -1));
+	k_set(CHOWN, "o/secret", 8);
+	OK(chmod("a/o/quiet", 0400));
+	k_set(CHOWN, "o", 5);
+	check_owner("a/o/x", 5, 5);
+	check_owner("a/o/name", 5, 5);
+	check_owner("a/o/quiet", 5, 5);
+	check_owner("a/o/stats", 5, 5);
+	check_owner("b/o/stats/count", 5, 5);
+	check_owner("a/o/label", 7, 5);
+	check_owner("a/o/secret", 8, 8);
+}

@@ -32,6 +32,8 @@ TEST(hooks_and_scans_know_their_mount)
 	OK(mkdir("b/d", 0755));
 	CHECK_EQ(k_count(HOOK_NUMBER), 6);
 	CHECK_STR(get("a/o/number"), "5\n");
+	get("b/o/label");
+	CHECK_EQ(k_count(HOOK_NUMBER), 6);
 	put("b/o/number", "6");
 	FAILS(try_put("a/o/number", "6"), EXDEV);
 	set = set_open("b");

@@ -3,9 +3,12 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "provider.h"
 #include "revfsctl.h"
 
 #define TEXTFILE "out/m.prom"
+#define LEFT_OUT(dir) \
+	"revfsctl: " dir ": values that not everyone may read are left out; --private has them\n"
 
 static int count_in_output(const char *piece)
 {
@@ -279,4 +282,51 @@ TEST(problems_are_named)
 	CHECK_EQ(sh("mkdir $(seq -s / 32)"), 0);
 	CTL_GIVES(0, "revfsctl: .: directories more than 31 deep are left out\n",
 		  ctl("metrics", "."));
+}
+
+TEST(only_what_everyone_may_read_is_exported_unless_all_is_asked_for)
+{
+	puppet_start();
+	k_object("o", "");
+	k_mkdir("closed");
+	k_mkdir("closed/open");
+	k_text("closed/open/f", "41\n");
+	k_text("group", "42\n");
+	k_set(CHMOD, "closed", 0750);
+	k_set(CHMOD, "group", 0640);
+	OK(mkdir("out", 0755));
+	CTL_GIVES(0, LEFT_OUT("a"), ctl("metrics", "--output", TEXTFILE, "a"));
+	CHECK(strstr(get(TEXTFILE), "mixed_x{") && !strstr(get(TEXTFILE), "secret"));
+	CHECK(!strstr(get(TEXTFILE), "revfs_file_value"));
+	CHECK_EQ(stat_of(TEXTFILE).st_mode & 0777, 0644);
+	CTL_GIVES(0, LEFT_OUT("a/closed/open"), ctl("metrics", "a/closed/open"));
+	CHECK_EQ(count_in_output("41"), 0);
+	CTL_OK("metrics", "--private", "--output", TEXTFILE, "a");
+	CHECK(strstr(get(TEXTFILE), "secret") && strstr(get(TEXTFILE), "} 41\n"));
+	CHECK_EQ(stat_of(TEXTFILE).st_mode & 0777, 0600);
+}
+
+TEST(a_value_leaves_the_export_with_the_first_sample_after_it_is_closed)
+{
+	pid_t pid;
+
+	puppet_start();
+	k_mkdir("closed");
+	k_set(CHMOD, "closed", 0700);
+	k_object("chmod", "x");
+	k_object("update", "");
+	k_object("dir", "x");
+	k_object("moved", "x");
+	k_object("stays", "x");
+	k_text("file", "1\n");
+	pid = ctl_start(NULL, "metrics", "--count=2", "--interval=3", "a");
+	ctl_pause(pid);
+	CHECK_EQ(sh("chmod 400 a/chmod/x a/file && chmod 700 a/dir a/update/stats"), 0);
+	k_move("moved", "closed/moved");
+	kill(pid, SIGCONT);
+	CHECK_EQ(ctl_wait(pid), 0);
+	CHECK_EQ(count_in_output("x_x{"), 4 + 1);
+	CHECK_EQ(count_in_output("x_x{path=\"stays\"}"), 2);
+	CHECK_EQ(count_in_output("revfs_file_value{path=\"file\"}"), 1);
+	CHECK_EQ(count_in_output("mixed_stats_count_things_total{"), 1);
 }

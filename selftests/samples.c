@@ -7,6 +7,7 @@
 #include <sys/statfs.h>
 
 #include "revfsctl.h"
+#include "set.h"
 
 TEST(minimal_shows_its_answer)
 {
@@ -72,6 +73,33 @@ TEST(a_port_from_debugfs_reads_as_its_original)
 	put("m/ring0/paused", "Y");
 	CHECK_STR(get("d/ring0/paused"), "Y\n");
 	CHECK_EQ(sh("rmmod from_debugfs && umount d"), 0);
+}
+
+static void read_ring_as_user(void)
+{
+	become_nobody();
+	FAILS(open("m/ring0/head", O_RDONLY), EACCES);
+	FAILS(open("m/ring0/state", O_RDONLY), EACCES);
+}
+
+TEST(a_port_from_debugfs_stays_closed_to_users_and_scans)
+{
+	mount_at("m", "common");
+	CHECK_EQ(sh("insmod /modules/from_debugfs.ko"), 0);
+	IN_CHILD(read_ring_as_user);
+	CHECK_EQ(set_open("m/ring0").schema->nr_values, 0);
+	CHECK_EQ(sh("rmmod from_debugfs"), 0);
+}
+
+/* A provider of an earlier release imports no namespace, or one with a lower number. */
+TEST(a_provider_that_was_built_for_another_layout_is_refused)
+{
+	CHECK_EQ(sh("sed 's/import_ns=REVFS_ABI_./import_ns=REVFS_ABI_0/' /modules/minimal.ko "
+		    ">minimal.ko"), 0);
+	kernel_log();
+	if (!sh("insmod minimal.ko 2>/dev/null && rmmod minimal"))
+		FAIL("it was loaded");
+	CHECK(strstr(kernel_log(), "from namespace REVFS_ABI_"));
 }
 
 TEST(a_port_from_sysfs_reads_as_its_original)

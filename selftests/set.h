@@ -28,7 +28,8 @@ static inline int try_open_set(int dir)
 	return ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ 0 });
 }
 
-struct set set_open(const char *dir);
+struct set set_open_with(const char *dir, __u32 flags);
+#define set_open(dir) set_open_with(dir, 0)
 void set_close(struct set *set);
 __u32 set_read(struct set *set);	/* returns the sample's flags */
 char *set_paths(const struct set *set);	/* sorted, with spaces between */

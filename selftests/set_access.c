@@ -217,3 +217,22 @@ TEST(a_32_bit_caller_gets_the_same_schema_and_sample)
 	CHECK(!memcmp(low, set.sample, set.sample->size));
 }
 #endif
+
+TEST(a_public_set_withholds_a_value_from_the_moment_that_it_is_closed)
+{
+	struct set set;
+
+	puppet_start();
+	k_object("o", "");
+	k_text("text", "text");
+	k_create("number", PUPPET_U32, "");
+	set = set_open_with("a", REVFS_SET_PUBLIC);
+	CHECK_EQ(set.schema->flags, REVFS_SCHEMA_PRIVATE);
+	CHECK(!strstr(set_paths(&set), "secret"));
+	CHECK_EQ(set_read(&set), 0);
+	CHECK_EQ(sh("chmod 600 a/text a/number && chmod 640 a/o/name && chmod 711 a/o/stats"), 0);
+	CHECK_EQ(set_read(&set), REVFS_SAMPLE_GAINED);
+	CHECK_EQ(set.sample->nr_failed, 5);
+	CHECK_STR(set_show(&set, "o/stats/count"), fmt("errno %d", EACCES));
+	CHECK_STR(set_show(&set, "o/gated"), "-5\n");
+}

@@ -23,10 +23,11 @@ static void add_values(struct set *set, const struct revfs_schema_item *item,
 	}
 }
 
-struct set set_open(const char *dir)
+struct set set_open_with(const char *dir, __u32 flags)
 {
 	int fd = OK(open(dir, O_RDONLY));
-	struct set set = { .fd = OK(try_open_set(fd)) };
+	struct revfs_open_set arg = { .flags = flags };
+	struct set set = { .fd = OK(ioctl(fd, REVFS_IOC_OPEN_SET, &arg)) };
 	const struct revfs_schema_class **classes;
 	__u32 nr_classes = 0, values = 0, words = 0;
 	struct revfs_schema_record *record;

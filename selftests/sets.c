@@ -360,3 +360,66 @@ TEST(a_set_is_whole_across_many_stages)
 	for (long i = 0; i < count; i += count / 10)
 		CHECK_STR(set_show(&set, fmt("%ld/x", i)), fmt("%ld\n", i));
 }
+
+static void *thread_sample(void *set)
+{
+	set_read(set);
+	return NULL;
+}
+
+/* An object's numbers are read before its callback fields, and "gated" is a number. */
+TEST(a_sample_does_not_follow_an_object_to_another_tag)
+{
+	pthread_t reader;
+	struct set set;
+
+	rich_puppet_start();
+	k_create("net", PUPPET_TAGGED, "");
+	WITH_TAG(1, k_object("net/o", ""));
+	set = set_open("a");
+	reader = gated(thread_sample, &set);
+	WITH_TAG(1, k_set(RETAG, "net/o", 2));
+	k_set(GATE, "", false);
+	join(reader);
+	CHECK_STR(set_show(&set, "net/o/name"), "gone");
+	CHECK_STR(set_show(&set, "net/o/stats/inner"), "gone");
+}
+
+static void *toggle_then_remove(void *unused)
+{
+	(void)unused;
+	usleep(random_below(3000));
+	for (int i = 0; i < 4; i++)
+		k_set(UPDATE, "top/o0", i & 1 ? 0 : PUPPET_OMIT_STATS);
+	k_do(REMOVE, "top");
+	return NULL;
+}
+
+TEST(a_callback_field_that_vanishes_under_a_sample_is_gone_for_good)
+{
+	puppet_start();
+	for (int round = 0; round < 10 || time_left(); round++) {
+		bool gone[200] = { }, over = false;
+		pthread_t changer;
+		struct set set;
+
+		k_mkdir("top");
+		for (int i = 0; i < 20; i++)
+			k_object(fmt("top/o%d", i), "");
+		set = set_open("a");
+		changer = spawn(toggle_then_remove, NULL);
+		while (!over) {
+			set_read(&set);
+			over = set.sample->nr_failed == set.schema->nr_values;
+			for (__u32 i = 0; i < set.schema->nr_values; i++) {
+				const char *shown = set_show(&set, set.values[i].path);
+
+				if (strstr(shown, "errno") || (gone[i] && strcmp(shown, "gone")))
+					FAIL("%s is '%s'", set.values[i].path, shown);
+				gone[i] = !strcmp(shown, "gone");
+			}
+		}
+		join(changer);
+		set_close(&set);
+	}
+}

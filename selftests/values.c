@@ -328,3 +328,28 @@ TEST(a_list_is_read_whole_in_any_steps)
 	put("a/list", "x");
 	CHECK_EQ(k_count(STORES), 1);
 }
+
+TEST(a_read_that_does_not_continue_the_last_takes_the_present_version)
+{
+	static const char *const paths[] = { "f", "a/f" };
+
+	puppet_start();
+	k_text("f", "");
+	FOR_EACH(path, paths) {
+		char bytes[4] = "";
+		int fd;
+
+		context("%s", *path);
+		put(*path, "..old..");
+		fd = OK(open(*path, O_RDONLY));
+		OK(pread(fd, bytes, 3, 2));
+		put(*path, "..new.!");
+		OK(pread(fd, bytes, 3, 2));
+		CHECK_STR(bytes, "new");
+		put(*path, "..3rd??");
+		CHECK(pread(fd, bytes, 3, 5) == 2 && !memcmp(bytes, ".!", 2));
+		CHECK_EQ(pread(fd, bytes, 3, 9), 0);
+		put(*path, ".........end");
+		CHECK_EQ(pread(fd, bytes, 3, 9), 3);
+	}
+}

@@ -2,6 +2,7 @@
 """The README's example compiles, and a table entry that revfs cannot show does not."""
 
 import os
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -39,3 +40,16 @@ class FieldTypes(unittest.TestCase):
                        f"KCPPFLAGS=-I{TOP}/include", "modules")
         self.assertEqual({path.stem for path in folder.glob("*.o")}, {"good", "readme"},
                          done.stderr)
+
+    def test_sparse_refuses_a_number_in_a_fixed_byte_order(self):
+        guest.helper("need.sh", "lint")
+        kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        members = {"native": "u16 m", "big": "__be16 m", "little": "const __le64 m[2]"}
+        for name, member in members.items():
+            (folder / f"{name}.c").write_text(SOURCE % (member, FIELD))
+        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(members)}.o\n")
+        done = capture("make", "-k", "-C", kernel / "build", f"M={folder}", "C=2",
+                       f"KCPPFLAGS=-I{TOP}/include", *(f"{name}.o" for name in members))
+        self.assertEqual(set(re.findall(r"(\w+)\.c:.*revfs swaps no bytes", done.stderr)),
+                         {"big", "little"}, done.stderr)

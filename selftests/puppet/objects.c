@@ -84,7 +84,14 @@ static int puppet_number_set(void *object, const struct revfs_field *field, void
 	return *(const u32 *)value == puppet_number_of(revfs_hook_mount()) ? 0 : -EXDEV;
 }
 
+static int puppet_mount_refresh(void *object)
+{
+	atomic_set(&puppet_counters[PUPPET_HOOK_NUMBER], puppet_number_of(revfs_hook_mount()));
+	return 0;
+}
+
 static const struct revfs_field puppet_mount_fields[] = {
+	REVFS_BLOB(struct puppet_data, label, 0444),
 	REVFS_COMPUTED("number", u32, 0644, .get = puppet_number_get, .set = puppet_number_set),
 	{ }
 };
@@ -94,7 +101,7 @@ static const struct revfs_field puppet_mount_fields[] = {
 static const struct revfs_class puppet_classes[] = {
 	{ "mixed", puppet_mixed_fields, .mode = puppet_mode, .refresh = puppet_refresh },
 	{ "x", puppet_x_fields, .mode = puppet_mode },
-	{ "mount", puppet_mount_fields },
+	{ "mount", puppet_mount_fields, .refresh = puppet_mount_refresh },
 	{ "unlocked", puppet_pair_fields },
 	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
 	{ "rwsem", puppet_pair_fields, .lock = LOCK(rwsem) },
