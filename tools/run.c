@@ -15,8 +15,8 @@
 #include "signals.h"
 #include "supervise.h"
 
-/* run has no options for the limits, so they are set where no fixture should meet them. */
-#define CONTROL_OPTIONS		"control,size=4g,nr_inodes=16m,max_value=1g"
+/* The other limits follow the RAM. COMMAND can raise them with a remount. */
+#define CONTROL_OPTIONS		"control,max_value=1g"
 #define MOUNT_FLAGS		(MS_NOSUID | MS_NODEV | MS_NOEXEC)
 /* As in the shell. */
 #define EXIT_CANNOT_RUN		126
