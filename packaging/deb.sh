@@ -18,8 +18,8 @@ unset MAKEFLAGS MFLAGS MAKELEVEL BUILD DESTDIR
 
 rm -rf "$copy" "$out"/revfs*.deb
 mkdir -p "$copy"
-cp -a COPYING Documentation Kbuild Makefile README.md VERSION dkms.conf include packaging \
-	packaging/debian samples src tools "$copy"
+cp -a CHANGELOG.md COPYING Documentation Kbuild Makefile README.md VERSION dkms.conf include \
+	packaging packaging/debian samples src tools "$copy"
 cd "$copy"
 sed -i "s|@BUILDER@|${builder//&/\\&}|" debian/control
 sed "s/^PACKAGE_VERSION=.*/PACKAGE_VERSION=\"$version\"/" dkms.conf >debian/revfs-dkms.dkms
