@@ -177,6 +177,45 @@ static void what_is_left_in_a_directory_moves_with_it(struct kunit *test)
 	expect_other_removals_to_finish(test);
 }
 
+static void announced_release(struct revfs_file *file)
+{
+	complete(&asleep);
+	wait_for_completion(&wake);
+}
+
+static int close_once(void *file)
+{
+	__fput_sync(file);
+	return 0;
+}
+
+/* The tree's lock stops the drain after it has seen the stale file, and before it acts on it. */
+static void a_removal_waits_for_a_release_that_a_close_begins_under_it(struct kunit *test)
+{
+	static const struct revfs_file_ops ops = { .show = sleeping_show,
+						   .release = announced_release };
+	static DECLARE_COMPLETION(done);
+
+	for (int round = 0; round < 20; round++) {
+		struct revfs_node *node = revfs_create_file(ROOT(test), "f", 0444, &ops, NULL);
+		struct file *file = MUST(test, file_open_root_mnt(mnt(test), "f", O_RDONLY, 0));
+		struct task_struct *closer;
+
+		reinit_completion(&wake);
+		reinit_completion(&done);
+		revfs_remove_async(node, complete_hook, &done);
+		down_write(&FIXTURE(test)->tree->rwsem);
+		msleep(10);
+		closer = spawn(test, close_once, file);
+		wait_for_completion(&asleep);
+		up_write(&FIXTURE(test)->tree->rwsem);
+		KUNIT_EXPECT_FALSE(test, wait_for_completion_timeout(&done, HZ / 20) != 0);
+		complete_all(&wake);
+		join(test, closer);
+		revfs_await_removals(ROOT(test));
+	}
+}
+
 static struct kunit_case async_cases[] = {
 	KUNIT_CASE(changes_of_tag_around_a_sleeper_take_no_workers_and_do_not_pile_up),
 	KUNIT_CASE(removals_that_wait_for_a_call_take_no_workers),
@@ -184,6 +223,7 @@ static struct kunit_case async_cases[] = {
 	KUNIT_CASE(completion_hooks_that_sleep_leave_workers_for_others),
 	KUNIT_CASE(a_removal_waits_for_what_earlier_ones_have_left_below_it),
 	KUNIT_CASE(what_is_left_in_a_directory_moves_with_it),
+	KUNIT_CASE(a_removal_waits_for_a_release_that_a_close_begins_under_it),
 	{ }
 };
 

@@ -100,7 +100,7 @@ TEST(a_cover_in_a_view_follows_a_move_on_the_control_mount)
 }
 
 /* The new name is never looked up, so the directory's dentry stays unhashed. */
-TEST(a_moved_directory_that_vanishes_takes_its_mounts_along)
+TEST(a_moved_directory_that_is_removed_takes_its_mounts_along)
 {
 	rich_puppet_start();
 	k_create("net", PUPPET_TAGGED, "");
@@ -112,7 +112,12 @@ TEST(a_moved_directory_that_vanishes_takes_its_mounts_along)
 		mount_at("a/net/d", "size=12345");
 		OK(puppet(PUPPET_MOVE, "net/d", 1, "net/e"));
 		CHECK(has_cover() && strstr(get("/proc/self/mounts"), "size=12345"));
-		OK(puppet(retag ? PUPPET_RETAG : PUPPET_REMOVE, "net/e", 2, ""));
+		if (retag) {
+			k_set(RETAG, "net/e", 2);
+			CHECK(!exists("a/net/d") && !exists("a/net/e"));
+			k_tag = 2;
+		}
+		k_do(REMOVE, "net/e");
 		CHECK(!has_cover() && !strstr(get("/proc/self/mounts"), "size=12345"));
 	}
 }

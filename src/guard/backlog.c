@@ -23,6 +23,7 @@ struct revfs_backlog {
 	struct revfs_backlog *parent;
 	struct list_head sibling, children;
 	unsigned int ref;		/* @node, each child and each cursor */
+	unsigned long moves;		/* how often a record has left or come below this one */
 };
 
 static int revfs_backlog_cmp(const void *node, const struct rb_node *rb)
@@ -169,6 +170,8 @@ static ssize_t revfs_backlog_add_next(struct revfs_tree *tree, struct list_head 
 	ssize_t missing = -1;
 
 	spin_lock(&revfs_parked_lock);
+	/* While the lock was dropped, a close may have turned a stale file into a call. */
+	revfs_park_calls();
 	tracked = list_first_entry_or_null(&tree->stale_files, typeof(*tracked), stale_entry);
 	call = list_first_entry_or_null(&tree->stale_calls, typeof(*call), stale_entry);
 	if (tracked || call)
@@ -212,11 +215,18 @@ bool revfs_backlog_update(struct revfs_node *top)
 	return found;
 }
 
+static void revfs_count_move(struct revfs_backlog *record)
+{
+	while ((record = record->parent))
+		record->moves++;
+}
+
 /* @node has just been given another parent. */
 void revfs_backlog_move(struct revfs_node *node)
 {
 	struct revfs_tree *tree = revfs_tree_of(node);
 	struct revfs_node *parent = revfs_parent_node(node);
+	struct revfs_backlog *record;
 	LIST_HEAD(spares);
 	size_t missing;
 
@@ -227,9 +237,11 @@ void revfs_backlog_move(struct revfs_node *node)
 	spin_lock(&tree->opens_lock);
 	while ((missing = revfs_backlog_add(parent, &spares)))
 		revfs_alloc_spares(tree, &spares, missing);
-	if (revfs_backlog_of(node)) {
-		revfs_backlog_set_parent(revfs_backlog_of(node), revfs_backlog_of(parent));
-		tree->backlog_moves++;
+	record = revfs_backlog_of(node);
+	if (record) {
+		revfs_count_move(record);
+		revfs_backlog_set_parent(record, revfs_backlog_of(parent));
+		revfs_count_move(record);
 	}
 	spin_unlock(&tree->opens_lock);
 	revfs_free_spares(&spares);
@@ -289,8 +301,14 @@ static void revfs_cursor_descend(struct revfs_cursor *cursor, struct revfs_backl
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top)
 {
 	cursor->top = revfs_backlog_get(revfs_backlog_of(top));
-	cursor->moves = revfs_tree_of(top)->backlog_moves;
+	cursor->moves = cursor->top ? cursor->top->moves : 0;
 	revfs_cursor_descend(cursor, cursor->top);
+}
+
+/* False if it has not started, or a move may have carried it off or put a record behind it. */
+bool revfs_cursor_is_valid(const struct revfs_cursor *cursor)
+{
+	return cursor->top && cursor->moves == cursor->top->moves;
 }
 
 /* The node that the cursor stands on; NULL if another drain has finished with it. */

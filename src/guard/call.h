@@ -19,7 +19,7 @@ DECLARE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
 struct revfs_cursor {
 	struct revfs_backlog *top;	/* counted; NULL if it has not started */
 	struct revfs_backlog *at;	/* counted; NULL at the end */
-	unsigned long moves;		/* tree->backlog_moves when it started */
+	unsigned long moves;		/* the count of @top when it started */
 };
 
 /* The state of the second phase of one removal or hide, which a task or workers carry out. */
@@ -56,6 +56,7 @@ void revfs_outdate_live_calls(const struct revfs_node *node);
 
 /* backlog.c */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top);
+bool revfs_cursor_is_valid(const struct revfs_cursor *cursor);
 struct revfs_node *revfs_cursor_node(const struct revfs_cursor *cursor);
 void revfs_cursor_advance(struct revfs_cursor *cursor, bool done);
 void revfs_cursor_stop(struct revfs_cursor *cursor);

@@ -214,8 +214,7 @@ static bool revfs_drain_pass(struct revfs_drainer *drainer, struct revfs_tree *t
 	struct revfs_cursor *cursor = &drainer->cursor;
 
 	for (;;) {
-		/* A move may have carried the cursor out of the subtree. */
-		if (!cursor->top || cursor->moves != tree->backlog_moves) {
+		if (!revfs_cursor_is_valid(cursor)) {
 			revfs_cursor_stop(cursor);
 			revfs_cursor_start(cursor, drainer->top);
 		}

@@ -178,7 +178,6 @@ struct revfs_tree {
 	seqlock_t rename_lock ____cacheline_aligned_in_smp;	/* for path builders */
 	spinlock_t opens_lock;		/* the lists of open files with hooks, and the backlog */
 	struct rb_root backlog;		/* opens_lock: see guard/backlog.c */
-	unsigned long backlog_moves;	/* opens_lock: how often a record has changed its parent */
 	/* What has become stale, and is not in the backlog yet: */
 	struct list_head stale_files;	/* opens_lock */
 	struct list_head stale_calls;	/* revfs_parked_lock */

@@ -51,23 +51,21 @@ static struct dentry *revfs_find_alias(struct revfs_super *super, struct revfs_n
  * walker asked for. Dentries of files never move that way.
  *
  * The dentry is only unhashed. What is mounted on it and below it stays, and comes
- * along when a lookup of the new name moves the dentry there.
+ * along when a lookup of the new name moves the dentry there. A directory that is not
+ * visible, as in a change of tag, loses its mounts.
  */
-static void revfs_unhash_moved(struct dentry *dentry)
-{
-	d_drop(dentry);
-	revfs_shrink_below(dentry);
-}
-
-/* The directory @node has been moved, or hidden for a change of tag. */
 void revfs_settle(struct revfs_super *super, struct revfs_node *node)
 {
 	struct dentry *dentry = revfs_find_alias(super, node);
 
-	if (dentry && !revfs_is_visible(node))
-		revfs_drop_vanished(dentry);
-	else if (dentry && !revfs_check_stamp(dentry))
-		revfs_unhash_moved(dentry);
+	if (dentry && !revfs_check_stamp(dentry)) {
+		if (revfs_is_visible(node)) {
+			d_drop(dentry);
+			revfs_shrink_below(dentry);
+		} else {
+			revfs_drop_dentry(dentry);
+		}
+	}
 	dput(dentry);
 }
 
@@ -177,7 +175,7 @@ int revfs_revalidate_ref(struct dentry *dentry)
 	 * would detach the mounts of a directory whose move has not come to revfs_settle().
 	 */
 	if (revfs_is_visible(revfs_node_of(d_inode(dentry))) && revfs_is_shown(d_inode(dentry)))
-		revfs_unhash_moved(dentry);
+		d_drop(dentry);
 	else
 		revfs_drop_dentry(dentry);
 	return 0;

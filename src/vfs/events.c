@@ -133,7 +133,7 @@ static void revfs_drop_subtree(struct inode *inode, const struct revfs_event *ev
 
 	if (dentry && (event->type == REVFS_EV_GONE_TOP || revfs_is_root(&event->dir->node) ||
 		       revfs_is_unhashed(dentry)))
-		revfs_drop_vanished(dentry);
+		revfs_drop_removed(dentry);
 	dput(dentry);
 }
 

@@ -54,12 +54,12 @@ void revfs_drop_dentry(struct dentry *dentry)
 }
 
 /*
- * Likewise for a directory that is not visible, and that the tree's lock keeps so. If a
- * move has left its dentry unhashed, it may still have mounts, and d_invalidate() is the
- * only way to detach them. Hashing it for a moment is safe: no lookup can move it
- * meanwhile, and one that finds it finds its stamp out of date.
+ * Likewise, once, for a directory that has been removed. If a move has left its dentry
+ * unhashed, it may still have mounts, and d_invalidate() is the only way to detach them.
+ * Hashing it for a moment is safe only because the node is dead: no lookup can move the
+ * dentry, and its stamp will never be current again.
  */
-void revfs_drop_vanished(struct dentry *dentry)
+void revfs_drop_removed(struct dentry *dentry)
 {
 	if (!IS_ROOT(dentry) && revfs_is_unhashed(dentry))
 		d_rehash(dentry);

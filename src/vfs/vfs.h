@@ -171,7 +171,7 @@ const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 /* shrink.c */
 void revfs_shrink_below(struct dentry *dentry);
 void revfs_drop_dentry(struct dentry *dentry);
-void revfs_drop_vanished(struct dentry *dentry);
+void revfs_drop_removed(struct dentry *dentry);
 int revfs_pass_gates(struct dentry *dentry);
 
 /* dentry.c */
