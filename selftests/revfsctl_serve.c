@@ -280,7 +280,9 @@ TEST(a_signal_ends_the_server_and_its_commands)
 
 	mount_control();
 	put("c/f", "1\n");
-	pid = serve("--write=trap ': >ended' TERM; sleep 100 & : >waiting; wait", "c/f");
+	/* The child makes "waiting" itself: until its exec, the trap would swallow its signal. */
+	pid = serve("--write=trap ': >ended' TERM; /bin/sh -c ': >waiting; exec sleep 100'; :",
+		    "c/f");
 	writer = spawn(write_value, NULL);
 	EVENTUALLY(exists("waiting"));
 	OK(kill(pid, SIGTERM));
