@@ -16,8 +16,9 @@ static struct file *stored(struct kunit *test, const char *text, int flags)
 static void a_reader_keeps_its_version_until_it_rewinds(struct kunit *test)
 {
 	struct file *file = stored(test, "first", O_RDONLY);
+	char start[2];
 
-	text_at(test, file, 0);
+	read_at(file, start, sizeof(start), 0);
 	put(test, "f", "the second");
 	KUNIT_EXPECT_STREQ(test, text_at(test, file, 2), "rst");
 	KUNIT_EXPECT_STREQ(test, text_at(test, file, 0), "the second");

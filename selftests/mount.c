@@ -29,9 +29,11 @@ TEST(options_are_shown_and_can_be_given_back)
 {
 	const char *shown = "max_negative=10,size=2097152,nr_inodes=3072,max_value=100,"
 			    "emulate=sysfs,mode=1777,uid=7,gid=8";
+	long pages = sysconf(_SC_PHYS_PAGES);
 
 	CHECK_STR(options_of("/mnt"),
-		  "max_negative=65536,size=268435456,nr_inodes=1048576,max_value=16777216");
+		  fmt("max_negative=65536,size=%ld,nr_inodes=%ld,max_value=16777216",
+		      pages / 4 * 4096, pages / 2));
 	mount_at("a", "size=2M,nr_inodes=3k,max_value=0100,max_negative=10,emulate=sysfs,"
 		      "mode=1777,uid=7,gid=8");
 	CHECK_STR(options_of("/mnt/a"), shown);

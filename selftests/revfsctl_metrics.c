@@ -7,8 +7,6 @@
 #include "revfsctl.h"
 
 #define TEXTFILE "out/m.prom"
-#define LEFT_OUT(dir) \
-	"revfsctl: " dir ": values that not everyone may read are left out; --private has them\n"
 
 static int count_in_output(const char *piece)
 {
@@ -295,11 +293,12 @@ TEST(only_what_everyone_may_read_is_exported_unless_all_is_asked_for)
 	k_set(CHMOD, "closed", 0750);
 	k_set(CHMOD, "group", 0640);
 	OK(mkdir("out", 0755));
-	CTL_GIVES(0, LEFT_OUT("a"), ctl("metrics", "--output", TEXTFILE, "a"));
+	CTL_OK("metrics", "--output", TEXTFILE, "a");
 	CHECK(strstr(get(TEXTFILE), "mixed_x{") && !strstr(get(TEXTFILE), "secret"));
 	CHECK(!strstr(get(TEXTFILE), "revfs_file_value"));
 	CHECK_EQ(stat_of(TEXTFILE).st_mode & 0777, 0644);
-	CTL_GIVES(0, LEFT_OUT("a/closed/open"), ctl("metrics", "a/closed/open"));
+	CTL_GIVES(0, "revfsctl: a/closed/open: no value here may be read by everyone; "
+		  "--private gives the others\n", ctl("metrics", "a/closed/open"));
 	CHECK_EQ(count_in_output("41"), 0);
 	CTL_OK("metrics", "--private", "--output", TEXTFILE, "a");
 	CHECK(strstr(get(TEXTFILE), "secret") && strstr(get(TEXTFILE), "} 41\n"));

@@ -151,7 +151,7 @@ TEST(the_arguments_are_extensible_and_unknown_flags_are_refused)
 	struct revfs_get_schema get = { (uintptr_t)buf, sizeof(buf), .flags = 1 };
 	int dir = OK(open(".", O_RDONLY)), set;
 
-	FAILS(ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ .flags = 1 }), EINVAL);
+	FAILS(ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ .flags = 2 }), EINVAL);
 	FAILS(ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ .reserved = 1 }), EINVAL);
 	FAILS(ioctl(dir, _IOW(REVFS_IOC_TYPE, _IOC_NR(REVFS_IOC_OPEN_SET), int), &larger), EINVAL);
 	FAILS(ioctl(dir, REVFS_IOC_OPEN_SET, NULL), EFAULT);

@@ -93,7 +93,7 @@ TEST(versions_share_what_a_write_leaves_alone)
 	}
 	CHECK(cgroup_number("memory.current") - before < 2 * MIB);
 	FOR_EACH(reader, readers)
-		CHECK(pread(*reader, &byte, 1, MIB) == 1 && byte == reader - readers);
+		CHECK(read(*reader, bytes, MIB) == MIB && bytes[MIB - 1] == reader - readers);
 }
 
 TEST(copying_an_empty_file_over_another_keeps_its_date)

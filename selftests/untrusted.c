@@ -131,7 +131,7 @@ TEST(a_set_keeps_no_room_of_removed_files)
 		int fd;
 
 		context("%s", *type);
-		mount_at("m", fmt("%ssize=64k,nr_inodes=5", *type));
+		mount_at("m", fmt("%ssize=100k,nr_inodes=5", *type));
 		OK(mkdir("m/d", 0755));
 		CHECK_EQ(sh("head -c 30000 /dev/urandom | tee m/d/f >m/open"), 0);
 		put("m/d/small", "small");
@@ -145,12 +145,12 @@ TEST(a_set_keeps_no_room_of_removed_files)
 		CHECK_EQ(read(fd, sink, 100), 100);
 		OK(close(fd));
 		CHECK(stats_of("m").nodes == 1 && stats_of("m").bytes == 0);
-		CHECK_EQ(sh("mkdir m/a m/b m/c && head -c 60000 /dev/zero >m/f"), 0);
+		CHECK_EQ(sh("mkdir m/a m/b m/c && head -c 90000 /dev/zero >m/f"), 0);
 		set_read(&set);
 		CHECK_STR(set_show(&set, "d/f"), "gone");
 		CHECK_STR(set_show(&set, "d/small"), "gone");
 		set_close(&set);
-		CHECK(stats_of("m").nodes == 5 && stats_of("m").bytes == 60000);
+		CHECK(stats_of("m").nodes == 5 && stats_of("m").bytes == 90000);
 		OK(umount("m"));
 	}
 }

@@ -90,7 +90,7 @@ class Guests(unittest.TestCase):
             rmmod revfs_faults
             insmod /modules/revfs_faults.ko fault=warn; rmmod revfs_faults
             insmod /modules/revfs_faults.ko fault=leak; rmmod revfs_faults
-            """, ["lockdown"])
+            """, ["lockdown.a_flagged_file_is_refused_under_lockdown"])
         self.assertEqual(kinds(verdict),
                          ["failed case", "kernel warning", "leak", "lockdep report"])
         self.assertRegex(run.console, r"(?s)circular locking.*revfs callback.*faults_mutex")

@@ -11,7 +11,8 @@ static void check_defaults(void)
 
 	enter("revfs", "");
 	stats = stats_of(".");
-	EXPECT(stats.max_nodes == 1 << 20 && stats.max_bytes == 256 << 20);
+	EXPECT(stats.max_nodes == (__u64)sysconf(_SC_PHYS_PAGES) / 2);
+	EXPECT(stats.max_bytes == (__u64)sysconf(_SC_PHYS_PAGES) / 4 * 4096);
 	EXPECT(stats.max_value == 16 << 20 && stats.max_negatives == 64 << 10);
 	EXPECT(magic_of(".") == REVFS_SUPER_MAGIC);
 	EXPECT(has_attributes(".", S_IFDIR | 0755, 0, 0));
