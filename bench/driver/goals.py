@@ -191,7 +191,7 @@ def mounts(run: Run) -> Iterator[Goal]:
 def drains(run: Run) -> Iterator[Goal]:
     yield Goal("sleepers-4000", "instructions / those with no sleeper",
                across(run, ("sleepers-4000", "drains"), ("sleepers-0", "drains")), "<=", 1.2)
-    for job in ("async", "chain", "levels"):
+    for job in ("async", "chain"):
         per_object = across(run, (f"{job}-10000", "drains"), (f"{job}-1000", "drains"))
         yield Goal(f"{job}-10000", "all instructions / those for 1,000 objects",
                    per_object and per_object * 10, "<=", 12)

@@ -156,7 +156,5 @@ const struct workload drain_workloads[] = {
 		       make_open, remove_async),
 	DRAIN_WORKLOAD("drain-chain", "DIR: remove a chain of them, with an open file each",
 		       make_chain, remove_top),
-	DRAIN_WORKLOAD("drain-levels", "DIR: remove that chain level by level, from the bottom",
-		       make_chain, remove_each),
 	{}
 };

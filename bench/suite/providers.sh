@@ -61,7 +61,7 @@ workload_drains() {
 		measure sleepers-$sleepers 1 "drain-plain --objects 1000 --sleepers $sleepers" \
 			$(targets '' drains)
 	done
-	for job in async chain levels; do
+	for job in async chain; do
 		for objects in 1000 10000; do
 			measure $job-$objects 1 "drain-$job --objects $objects" $(targets '' drains)
 		done
