@@ -59,7 +59,7 @@ TEST(a_recording_of_either_kind_has_its_links_checked)
 TEST(links_that_stay_inside_or_lead_nowhere_are_kept)
 {
 	make_directory("ln -s /sys/a/f absolute; ln -s ../.. a/b/top; ln -s a/b/top/a/f through;"
-		       "ln -s loop loop; ln -s missing/f dangling");
+		       "ln -s /sys/loop .; ln -s missing/f dangling");
 	CTL_OK("run", "fixture", "--", "sh", "-c", "echo 2 >/sys/absolute; cat /sys/through");
 	CHECK_STR(get(CTL_OUT), "2\n");
 }

@@ -70,7 +70,7 @@ static int fetch_for_others(struct import *import, struct tree_entry *entry)
 	err = source_fetch(source, &source->reader, &whole);
 	if (whole.len > entry->len) {
 		*entry = whole;
-		entry->mode &= ~(S_IRGRP | S_IROTH);
+		entry->mode &= ~0044;
 		free(public.data);
 	} else {
 		free(source->value.data);
@@ -91,7 +91,7 @@ static int fetch_file(struct import *import, struct tree_entry *entry)
 		entry->error = ERRNO_OF_UNREAD;
 		return source_fetch(source, NULL, entry);
 	}
-	if (import->anyone.unprivileged && (entry->mode & (S_IRGRP | S_IROTH)))
+	if (import->anyone.unprivileged && (entry->mode & 0044))
 		return fetch_for_others(import, entry);
 	return source_fetch(source, &source->reader, entry);
 }
@@ -178,7 +178,7 @@ static int copy_entry(struct import *import)
 
 	/* The directory that kept others out of the source may have no copy. */
 	if (import->closed && walk->name == walk->path.data)
-		walk->stat.stx_mode &= ~(S_IRWXG | S_IRWXO);
+		walk->stat.stx_mode &= ~0077;
 	entry = entry_from_stat(&walk->stat);
 	if (source_excludes(&import->source) || is_hot_add(walk) || is_destination(import))
 		return 0;

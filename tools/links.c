@@ -18,7 +18,7 @@
 /* After this many links the kernel gives ELOOP, so a longer chain leads nowhere. */
 #define MAX_HOPS 40
 
-enum outcome { ARRIVED, LOOPS, ESCAPES, UNREADABLE };
+enum outcome { ARRIVED, LOOPS, LEAVES, UNREADABLE };
 
 struct trail {
 	const char *view;
@@ -61,7 +61,7 @@ static enum outcome go_down(struct trail *trail, const char *name)
 	buffer_add_string(&trail->at, "/");
 	buffer_add_string(&trail->at, name);
 	if (!is_in_bounds(trail))
-		return is_within(trail->view, trail->at.data) ? ARRIVED : ESCAPES;
+		return is_within(trail->view, trail->at.data) ? ARRIVED : LEAVES;
 	error = read_link(AT_FDCWD, trail->at.data, &target);
 	if (!error) {
 		go_up(trail);
@@ -81,9 +81,9 @@ static enum outcome take_step(struct trail *trail, const char *name)
 	if (strcmp(name, ".."))
 		return go_down(trail, name);
 	if (!is_in_bounds(trail))
-		return ESCAPES;
+		return LEAVES;
 	go_up(trail);
-	return is_in_bounds(trail) ? ARRIVED : ESCAPES;
+	return is_in_bounds(trail) ? ARRIVED : LEAVES;
 }
 
 /* From the link's directory. @target is cut into its names. */
@@ -97,7 +97,7 @@ static enum outcome follow(struct trail *trail, char *target)
 		trail->at.len = 0;
 	while (outcome == ARRIVED && target)
 		outcome = take_step(trail, strsep(&target, "/"));
-	return outcome == ARRIVED && !is_in_bounds(trail) ? ESCAPES : outcome;
+	return outcome == ARRIVED && !is_in_bounds(trail) ? LEAVES : outcome;
 }
 
 static int refuse(const char *fixture, const struct trail *trail, const struct walk *walk,
@@ -107,7 +107,7 @@ static int refuse(const char *fixture, const struct trail *trail, const struct w
 	int error = errno;
 
 	escape_text(&path, walk->path.data, walk->path.len);
-	if (outcome == ESCAPES)
+	if (outcome == LEAVES)
 		report(fixture, NULL, "the link \"%s\" leads out of %s, to real files",
 		       buffer_string(&path), trail->bound);
 	else
@@ -128,7 +128,7 @@ static int check_link(const char *fixture, struct trail *trail, const struct wal
 	buffer_add_string(&trail->at, walk->path.data);
 	go_up(trail);
 	outcome = go_down(trail, walk->name);
-	if (outcome == ESCAPES || outcome == UNREADABLE)
+	if (outcome == LEAVES || outcome == UNREADABLE)
 		return refuse(fixture, trail, walk, outcome);
 	if (outcome == ARRIVED && !is_within(buffer_string(&trail->at), trail->view))
 		trail->reaches_real_sys = true;
