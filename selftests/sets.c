@@ -375,7 +375,7 @@ TEST(a_sample_does_not_follow_an_object_to_another_tag)
 
 	rich_puppet_start();
 	k_create("net", PUPPET_TAGGED, "");
-	WITH_TAG(1, k_object("net/o", ""));
+	WITH_TAG(1, k_object("net/o", "callbacks"));
 	set = set_open("a");
 	reader = gated(thread_sample, &set);
 	WITH_TAG(1, k_set(RETAG, "net/o", 2));

@@ -40,7 +40,13 @@ static int puppet_show_name(struct seq_file *m, struct revfs_file *file)
 	return 0;
 }
 
+static int puppet_gated_name(struct seq_file *m, struct revfs_file *file)
+{
+	return puppet_pass_gate() ?: puppet_show_name(m, file);
+}
+
 static const struct revfs_file_ops puppet_name_ops = { .show = puppet_show_name };
+static const struct revfs_file_ops puppet_gated_name_ops = { .show = puppet_gated_name };
 
 static const struct revfs_field puppet_x_fields[] = { X_FIELD, { } };
 
@@ -59,6 +65,13 @@ static const struct revfs_field puppet_mixed_fields[] = {
 	REVFS_NAMED_FIELD("quiet", struct puppet_data, b, 0444, .no_dump = true),
 	{ .name = "name", .mode = 0444, .ops = &puppet_name_ops },
 	{ .name = "stats", .mode = 0755, .fields = puppet_stats_fields, .arg = PUPPET_OMIT_STATS },
+	{ }
+};
+
+static const struct revfs_field puppet_callback_fields[] = {
+	{ .name = "gated", .mode = 0444, .ops = &puppet_gated_name_ops },
+	{ .name = "name", .mode = 0444, .ops = &puppet_name_ops },
+	{ .name = "stats", .mode = 0755, .fields = puppet_stats_fields },
 	{ }
 };
 
@@ -101,6 +114,7 @@ static const struct revfs_field puppet_mount_fields[] = {
 static const struct revfs_class puppet_classes[] = {
 	{ "mixed", puppet_mixed_fields, .mode = puppet_mode, .refresh = puppet_refresh },
 	{ "x", puppet_x_fields, .mode = puppet_mode },
+	{ "callbacks", puppet_callback_fields },
 	{ "mount", puppet_mount_fields, .refresh = puppet_mount_refresh },
 	{ "unlocked", puppet_pair_fields },
 	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
