@@ -21,12 +21,12 @@ echo "Mount the common tree with: mount -t revfs -o common none /sys/fs/revfs"
 echo "Leave with 'exit', or Ctrl-A then X. The guest ends by itself after {minutes} minutes."
 setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&- || :
 """
-# With -i the shell goes on after a mistake, as it would for someone typing. Not a pipeline,
-# which after an "exit" would wait for the end of the input.
+# As a script, so that no command can read the text that follows it. Not a pipeline, which
+# after an "exit" would wait for the end of the input.
 PIPED = f"""
 mkfifo /dev/piped
 {guest.READ_INPUT} >/dev/piped &
-PS1='' PS2='' sh -i +m </dev/piped 3>&- || :
+sh /dev/piped </dev/null 3>&- || :
 """
 
 

@@ -14,7 +14,9 @@ class Shell(unittest.TestCase):
     def test_piped_text_is_all_kept(self) -> None:
         # More than a terminal keeps of a line or in its queue, with keys that it and QEMU act on.
         data = "x" * 5000 + "\x01x\x04\x15\t?\n" + "a line\n" * 3000
-        text = f"echo first$((1 + 1))\nsleep 2\n)\nmd5sum <<'END'\n{data}END\nseq 5000"
+        # No command may take the text that follows it for its own input.
+        text = ("echo first$((1 + 1)) | head -1\nsleep 2\nfalse\ncat\n"
+                f"md5sum <<'END'\n{data}END\nseq 5000")
         done = subprocess.run([sys.executable, SCRIPTS / "shell.py", "--debug", "--minutes", "10",
                                "--kernel", os.environ.get("KERNEL", "6.12")],
                               input=text, capture_output=True, text=True, check=False)
