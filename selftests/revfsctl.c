@@ -365,7 +365,7 @@ TEST(dump_opens_no_marked_file_either_way)
 TEST(dump_gives_up_on_a_file_that_blocks_with_no_option)
 {
 	const char *late = "revfsctl: a/d/gated: warning: no answer in time;"
-			   " the copy fails with ETIMEDOUT\n";
+			   " it counts as ETIMEDOUT (see --timeout)\n";
 	char *before, *expected, *value;
 
 	puppet_start();

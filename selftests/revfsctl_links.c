@@ -35,9 +35,9 @@ TEST(a_link_that_leaves_sys_is_refused_by_name)
 	FOR_EACH(row, rows) {
 		context("%s: %s", row->at, row->links);
 		make_directory(row->links);
-		CTL_GIVES(1, fmt("revfsctl: fixture: the link \"bad\" leads out of %s, %s\n",
-				 row->at[1] == 's' ? "/sys" : row->at, "to real files"),
-			  ctl("run", "--at", row->at, "fixture", "--", "touch", "ran"));
+		CHECK_EQ(ctl("run", "--at", row->at, "fixture", "--", "touch", "ran"), 1);
+		CHECK(strstr(get(CTL_ERR), fmt("fixture: the link \"bad\" leads out of %s, to real",
+					       row->at[1] == 's' ? "/sys" : row->at)));
 		CHECK(!exists("ran"));
 	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What dump and import show of a real sysfs, to readers other than root. */
+/* What dump and import show of a real sysfs or a provider's tree, to readers other than root. */
+#include "provider.h"
 #include "revfsctl.h"
 
 #define TOP		"/sys/kernel/revfs_sysfs"
@@ -87,6 +88,14 @@ TEST(a_dump_of_proc_is_public_too_but_one_of_revfs_is_whole)
 	CHECK_STR(get(CTL_OUT), "d/f: secret\n");
 }
 
+/* Its mode is 0555, but it takes a capability that the process has. */
+TEST(a_directory_that_takes_a_capability_is_dumped_empty)
+{
+	CTL_GIVES(0, LEFT_OUT("/proc/1", "1 value"),
+		  ctl("dump", "--json", "--exclude=[!f]*", "--exclude=fd", "/proc/1"));
+	CHECK(strstr(get(CTL_OUT), "\"last\":true") && !strstr(get(CTL_OUT), "fdinfo/"));
+}
+
 static void check_config(const char *path, const char *expected)
 {
 	char bytes[2 * CONFIG_SIZE];
@@ -153,4 +162,18 @@ TEST(an_import_from_inside_a_closed_directory_stays_closed)
 	CTL_OK("import", "--timeout=30", TOP, "m");
 	CHECK(!others_can_read("m/address") && !others_can_read("m/zram-control/resource"));
 	unload_attributes();
+}
+
+TEST(an_import_from_a_providers_closed_directory_stays_closed)
+{
+	puppet_start();
+	k_mkdir("closed");
+	k_mkdir("closed/open");
+	k_text("closed/open/f", "1");
+	CTL_OK("import", "--timeout=30", "a/closed/open", "public");
+	CHECK(others_can_read("public/f"));
+	OK(chmod("a/closed", 0700));
+	CTL_OK("import", "--timeout=30", "a/closed/open", "private");
+	CHECK_STR(get("private/f"), "1");
+	CHECK(!others_can_read("private/f"));
 }

@@ -43,6 +43,12 @@ static void count_withheld(struct dump *dump)
 		dump->withheld++;
 }
 
+/* Whether @error may be the price of the capabilities that dump has given up. */
+static bool needed_capability(const struct dump *dump, int error)
+{
+	return dump->privileged && (error == EACCES || error == EPERM);
+}
+
 /* A file that is withheld gets the error that anyone else's dump would have for it. */
 static int fetch_file(struct dump *dump, bool readable, struct tree_entry *entry)
 {
@@ -54,9 +60,8 @@ static int fetch_file(struct dump *dump, bool readable, struct tree_entry *entry
 		return -1;
 	if (closed)
 		entry->error = EACCES;
-	if (closed || (dump->public_only && dump->privileged &&
-		       (entry->error == EACCES || entry->error == EPERM ||
-			source_cut_config(source, entry))))
+	if (closed || needed_capability(dump, entry->error) ||
+	    (dump->privileged && source_cut_config(source, entry)))
 		count_withheld(dump);
 	if (entry->len > source->limit && !entry->marks.size) {
 		dump_failed(dump, walk->path.data, "too large; leave it out with --exclude");
@@ -104,7 +109,7 @@ static void enter(struct dump *dump)
 		return;
 	if (!walk_enter(walk))
 		dump->closed_levels += closed;
-	else if (closed)
+	else if (closed || needed_capability(dump, errno))
 		dump->withheld++;
 	else if (errno != ENOENT)
 		dump_failed(dump, walk->path.data, strerror(errno));

@@ -15,7 +15,7 @@
 struct import {
 	struct source source;
 	struct builder builder;
-	/* For a source with secrets. */
+	/* For a source with secrets, and for a provider's tree. */
 	struct reader anyone;	/* used only if the caller has capabilities to give up */
 	bool closed;		/* not everyone can get into it */
 	unsigned long long entries, bytes;
@@ -230,7 +230,7 @@ static void prepare_source(struct import *import, int dir)
 	/* Any other source's order differs from copy to copy, and a fixture's must not. */
 	source->walk.sorted = to_control && source->kind != SOURCE_SYSFS &&
 			      source->kind != SOURCE_CONTROL && source->kind != SOURCE_VIEW;
-	if (!source_has_secrets(source))
+	if (!source_has_secrets(source) && source->kind != SOURCE_PROVIDER)
 		return;
 	import->closed = !directory_is_public(dir);
 	import->anyone.timeout_ms = source->reader.timeout_ms;

@@ -108,7 +108,8 @@ static int refuse(const char *fixture, const struct trail *trail, const struct w
 
 	escape_text(&path, walk->path.data, walk->path.len);
 	if (outcome == LEAVES)
-		report(fixture, NULL, "the link \"%s\" leads out of %s, to real files",
+		report(fixture, NULL, "the link \"%s\" leads out of %s, to real files (a part of"
+		       " /sys needs --at=PATH, with the path that was recorded)",
 		       buffer_string(&path), trail->bound);
 	else
 		report(fixture, NULL, "cannot tell where the link \"%s\" leads: %s",

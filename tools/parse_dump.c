@@ -494,8 +494,10 @@ static const yajl_callbacks callbacks = {
 };
 
 /* A callback that stopped the parse has said why. */
-static int check_status(struct parser *parser, yajl_handle yajl, yajl_status status)
+static int feed(struct parser *parser, yajl_handle yajl, size_t len)
 {
+	yajl_status status = yajl_parse(yajl, (const unsigned char *)parser->recording->text, len);
+
 	if (status == yajl_status_error) {
 		char *message = (char *)yajl_get_error(yajl, 0, NULL, 0);
 
@@ -506,13 +508,6 @@ static int check_status(struct parser *parser, yajl_handle yajl, yajl_status sta
 	return status == yajl_status_ok ? 0 : -1;
 }
 
-static int feed(struct parser *parser, yajl_handle yajl, size_t len)
-{
-	const unsigned char *text = (const unsigned char *)parser->recording->text;
-
-	return check_status(parser, yajl, yajl_parse(yajl, text, len));
-}
-
 static int parse_line(struct parser *parser, yajl_handle yajl)
 {
 	struct recording *recording = parser->recording;
@@ -520,9 +515,9 @@ static int parse_line(struct parser *parser, yajl_handle yajl)
 	const char *lone = find_lone_surrogate(recording->text);
 
 	if (!lone) {
-		/* With its newline back, a string that is cut short ends on its own line. */
+		/* With its newline back, a string that lacks its quote ends on its own line. */
 		recording->text[recording->len] = '\n';
-		return feed(parser, yajl, recording->len + 1);
+		return feed(parser, yajl, recording->len + !feof(recording->file));
 	}
 	/* Go as far as the fault, to learn its key. */
 	if (feed(parser, yajl, lone - recording->text))
@@ -550,13 +545,17 @@ static int check_ends(const struct parser *parser)
 
 static int parse_lines(struct parser *parser, yajl_handle yajl)
 {
+	yajl_status status;
+
 	while (parser->recording->text) {
 		if (parse_line(parser, yajl) || recording_next_line(parser->recording))
 			return -1;
 	}
-	if (check_status(parser, yajl, yajl_complete_parse(yajl)))
-		return -1;
-	return check_ends(parser);
+	status = yajl_complete_parse(yajl);
+	if (status == yajl_status_error)
+		return report_line(parser->recording, line_to_blame(parser),
+				   "cut short: the file ends inside this line's object");
+	return status == yajl_status_ok ? check_ends(parser) : -1;
 }
 
 int parse_dump(struct recording *recording)

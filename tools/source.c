@@ -116,7 +116,8 @@ static int check_result(const struct source *source, const char *path, enum read
 	if (source->options->fail_if_late)
 		return report(source->name, path, "no answer in time (record the directory with"
 			      " dump --json, which has --timeout and --exclude)");
-	report(source->name, path, "warning: no answer in time; the copy fails with ETIMEDOUT");
+	report(source->name, path,
+	       "warning: no answer in time; it counts as ETIMEDOUT (see --timeout)");
 	job->error = ETIMEDOUT;
 	return 0;
 }

@@ -165,6 +165,12 @@ class Load(unittest.TestCase):
         self.assertIn("cut short", self.refused(other + b"".join(whole)))
         self.assertEqual(self.loaded(b"".join(whole)), expected)
 
+    def test_a_dump_that_is_cut_inside_a_line_is_called_cut(self):
+        self.load(lines({"path": "é", "value": "1\n", "keep": True}))
+        whole = self.dump().rstrip()
+        for size in range(1, len(whole)):
+            self.assertRegex(self.refused(whole[:size]), r"\Aline 1: cut short", whole[:size])
+
     def test_a_trimmed_dump_loads_with_the_line_that_the_message_gives(self):
         self.load(lines(*({"path": name, "value": "1"} for name in "abc")))
         whole = self.dump().splitlines(keepends=True)
@@ -298,7 +304,8 @@ class Load(unittest.TestCase):
             (b'{"path":"f","path":"g"}', '"path" is given twice'),
             (b'{"path":"f","value":"cut\n' + good, "bad JSON"),
             (b'{"path":"f"\n' + good, "bad JSON"),
-            (b'{"path":"f"', "bad JSON"),
+            (b'{"path":"f"', "cut short"),
+            (b'{"path":"f",}', "bad JSON"),
             (lines({"path": "f", "value": "", "ino": "7"}), '"ino" must be a number'),
             (lines({"path": "f", "value": "", "ctime_ns": None}), '"ctime_ns" must be'),
             (lines({"path": "f", "type": "dir", "errno": 5}), "a directory cannot"),
