@@ -361,13 +361,16 @@ TEST(a_set_is_whole_across_many_stages)
 		CHECK_STR(set_show(&set, fmt("%ld/x", i)), fmt("%ld\n", i));
 }
 
-static void *thread_sample(void *set)
+/* In one read. set_read() would find its buffer too small for the text, and sample again. */
+static void *thread_sample(void *argument)
 {
-	set_read(set);
+	struct set *set = argument;
+
+	set->sample = malloc(4096);
+	OK(pread(set->fd, set->sample, 4096, 0));
 	return NULL;
 }
 
-/* An object's numbers are read before its callback fields, and "gated" is a number. */
 TEST(a_sample_does_not_follow_an_object_to_another_tag)
 {
 	pthread_t reader;
