@@ -205,7 +205,7 @@ static void a_removal_waits_for_a_release_that_a_close_begins_under_it(struct ku
 		reinit_completion(&done);
 		revfs_remove_async(node, complete_hook, &done);
 		down_write(&FIXTURE(test)->tree->rwsem);
-		msleep(10);
+		msleep(20);
 		closer = spawn(test, close_once, file);
 		wait_for_completion(&asleep);
 		up_write(&FIXTURE(test)->tree->rwsem);

@@ -240,7 +240,8 @@ TEST(a_filesystem_mark_in_a_user_namespace_hears_nothing_from_roots_directories)
 {
 	pid_t user;
 
-	fanotify = OK(fanotify_init(FAN_REPORT_DFID_NAME | FAN_REPORT_FID | FAN_NONBLOCK, O_RDONLY));
+	fanotify = OK(fanotify_init(FAN_REPORT_DFID_NAME | FAN_REPORT_FID | FAN_NONBLOCK,
+				    O_RDONLY));
 	rich_puppet_start();
 	OK(mkdir("m", 0755));
 	k_mkdir("closing");

@@ -59,7 +59,8 @@ static void report_left_out(const char *top, const struct set *now, const struct
 		       REVFS_BULK_DEPTH - 1);
 	/* Most trees have some private values, and a job of cron's should say nothing of them. */
 	if ((news & REVFS_SCHEMA_PRIVATE) && !now->schema->nr_values)
-		report(top, NULL, "no value here may be read by everyone; --private gives the others");
+		report(top, NULL,
+		       "no value here may be read by everyone; --private gives the others");
 }
 
 int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,

@@ -202,11 +202,10 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define __revfs_struct_size(...) 0
 
 /* But only sparse can tell a number in a fixed byte order, which revfs would show as it lies. */
-#define __REVFS_BYTE_ORDER(type) type : 1, type * : 1, const type * : 1
-#define __revfs_has_byte_order(x) _Generic(x,						\
-	__REVFS_BYTE_ORDER(__be16), __REVFS_BYTE_ORDER(__be32), __REVFS_BYTE_ORDER(__be64), \
-	__REVFS_BYTE_ORDER(__le16), __REVFS_BYTE_ORDER(__le32), __REVFS_BYTE_ORDER(__le64), \
-	default : 0)
+#define __revfs_is_of(x, type) _Generic(x, type : 1, type * : 1, const type * : 1, default : 0)
+#define __revfs_has_byte_order(x)							\
+	(__revfs_is_of(x, __be16) + __revfs_is_of(x, __be32) + __revfs_is_of(x, __be64) + \
+	 __revfs_is_of(x, __le16) + __revfs_is_of(x, __le32) + __revfs_is_of(x, __le64))
 #define __revfs_type_of(x) (REVFS_TYPE_U8 + 0 * sizeof(struct {			\
 	_Static_assert(!__revfs_has_byte_order(x),					\
 		       "revfs swaps no bytes: use REVFS_COMPUTED() for " #x);		\

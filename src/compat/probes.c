@@ -27,8 +27,9 @@
 #ifdef DEFAULT_SYMBOL_NAMESPACE
 /* Older kernels make a string of it by themselves. */
 #undef __EXPORT_SYMBOL
-#define __EXPORT_SYMBOL(symbol, license, namespace) const char symbol[] = namespace
-EXPORT_SYMBOL_GPL(probed_namespace);
+#define __EXPORT_SYMBOL(symbol, license, namespace) const char symbol##_is[] = license namespace
+int probed_export;
+EXPORT_SYMBOL_GPL(probed_export);
 #endif
 
 void probe(struct inode *inode, const struct inode_operations *ops);

@@ -156,7 +156,7 @@ int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, str
 	return err;
 }
 
-/* Whether @draft, which nobody else has, has the tag and the options of @mount. Both may be NULL. */
+/* Whether @draft, which nobody else uses, has @mount's tag and options. Both may be NULL. */
 bool revfs_mounts_are_equal(struct revfs_mount *mount, const struct revfs_mount *draft)
 {
 	bool equal;

@@ -48,7 +48,7 @@ static void *revfs_stage(struct revfs_bulk_read *bulk, size_t len)
 	return bulk->stage + bulk->staged - len;
 }
 
-/* A value that is too long for the stage, or is in pieces, goes straight out, after what is staged. */
+/* A value that is too long for the stage, or is in pieces, goes out right after what is staged. */
 static noinline int revfs_output_long(struct revfs_bulk_read *bulk, size_t len, size_t room)
 {
 	void __user *to = u64_to_user_ptr(bulk->arg.buf) + bulk->arg.used;

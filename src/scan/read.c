@@ -38,7 +38,8 @@ static void revfs_count_failures(struct revfs_reader *reader, size_t nr_values)
 }
 
 /* Fail the staged values, of the items before @end, that are no longer everyone's to read. */
-static noinline int revfs_withhold_private(struct revfs_reader *reader, const struct revfs_item *end)
+static noinline int revfs_withhold_private(struct revfs_reader *reader,
+					   const struct revfs_item *end)
 {
 	u16 *status = reader->status;
 	u64 *words = reader->words;

@@ -134,9 +134,9 @@ static unsigned long revfs_count_versions(struct shrinker *shrinker, struct shri
 
 int __init revfs_blobs_init(void)
 {
-	revfs_table_cache = kmem_cache_create(KBUILD_MODNAME "_table",
-					      sizeof(struct revfs_blob) + sizeof(struct revfs_table),
-					      0, SLAB_ACCOUNT, NULL);
+	size_t size = sizeof(struct revfs_blob) + sizeof(struct revfs_table);
+
+	revfs_table_cache = kmem_cache_create(KBUILD_MODNAME "_table", size, 0, SLAB_ACCOUNT, NULL);
 	if (!revfs_table_cache)
 		return -ENOMEM;
 	revfs_shrinker = compat_lru_shrinker_create(&revfs_old_versions, revfs_count_versions,

@@ -15,8 +15,8 @@
 #define revfs_inode_marks(inode)	READ_ONCE((inode)->i_fsnotify_mask)
 #define revfs_super_marks(sb)		READ_ONCE((sb)->s_fsnotify_mask)
 #else
-#define revfs_inode_marks(inode)	0
-#define revfs_super_marks(sb)		0
+#define revfs_inode_marks(inode)	((void)(inode), 0)
+#define revfs_super_marks(sb)		((void)(sb), 0)
 #endif
 
 /* Whether root of @ns could list @dir, and come to it from the root of the tree. */

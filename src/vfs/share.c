@@ -15,7 +15,7 @@
 
 static unsigned int max_user_mounts = 32;
 module_param(max_user_mounts, uint, 0644);
-MODULE_PARM_DESC(max_user_mounts, "How many different mounts of a provider's tree one user may have");
+MODULE_PARM_DESC(max_user_mounts, "How many unequal mounts of a provider's tree a user may have");
 
 /* The flags that are the superblock's, and that a mounter chooses. */
 #define REVFS_CHOSEN_FLAGS (SB_RDONLY | SB_SYNCHRONOUS | SB_DIRSYNC | SB_MANDLOCK | SB_LAZYTIME)
