@@ -162,7 +162,9 @@ static void a_long_value_is_shown_whole(struct kunit *test)
 	struct wide {
 		u64 numbers[REVFS_FIELD_MAX_SIZE / 8];
 	} *wide = MUST(test, kunit_kmalloc(test, sizeof(*wide), GFP_KERNEL));
-	static const struct revfs_field fields[] = { REVFS_FIELD(struct wide, numbers, 0644), { } };
+	static const struct revfs_field fields[] = {
+		REVFS_FIELD(struct wide, numbers, 0644, .stable = true), { }
+	};
 	static const struct revfs_class class = { "wide", fields };
 	char *text = MUST(test, kunit_kzalloc(test, 50000, GFP_KERNEL));
 
@@ -180,7 +182,7 @@ static void a_histogram_has_one_line_a_bucket(struct kunit *test)
 	struct all *all;
 
 	all = PUBLISH(test, REVFS_FIELD(struct all, histogram, 0444, REVFS_HISTOGRAM(bounds),
-					REVFS_SUM(struct all, sum)));
+					REVFS_SUM(struct all, sum), .stable = true));
 	all->histogram[0] = 3;
 	all->histogram[2] = 4;
 	all->sum = 99;

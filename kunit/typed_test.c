@@ -185,7 +185,7 @@ static void counters_are_summed_and_read_only(struct kunit *test)
 	percpu_counter_inc(&counter);
 	for_each_possible_cpu(cpu)
 		*per_cpu_ptr(percpu, cpu) = 1;
-	revfs_create_value(ROOT(test), "p", 0644, .percpu = percpu);
+	revfs_create_value(ROOT(test), "p", 0644, .percpu = percpu, .stable = true);
 	revfs_create_value(ROOT(test), "c", 0644, .counter = &counter);
 	KUNIT_EXPECT_EQ(test, get(test, "p")[0] - '0', num_possible_cpus());
 	KUNIT_EXPECT_STREQ(test, get(test, "c"), "-6\n");
