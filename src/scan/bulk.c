@@ -41,11 +41,14 @@ static int revfs_flush(struct revfs_bulk_read *bulk)
 /* Add @len bytes to the output, a multiple of 8 that fits the stage, for the caller to fill. */
 static void *revfs_stage(struct revfs_bulk_read *bulk, size_t len)
 {
+	void *bytes;
+
 	if (bulk->staged + len > sizeof(bulk->stage) && revfs_flush(bulk))
 		return NULL;
+	bytes = bulk->stage + bulk->staged;
 	bulk->arg.used += len;
 	bulk->staged += len;
-	return bulk->stage + bulk->staged - len;
+	return bytes;
 }
 
 /* A value that is too long for the stage, or is in pieces, goes out right after what is staged. */
@@ -111,7 +114,7 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	size_t value_len = got > 0 ? bulk->version.len : 0;
 	size_t path_room = round_up(path_len + 1, 8), value_room = round_up(value_len, 8);
 	size_t head = sizeof(struct revfs_record) + path_room, size = head + value_room;
-	const char *value = value_len ? revfs_version_bytes(&bulk->version) : "";
+	const char *value = got > 0 ? revfs_version_bytes(&bulk->version) : "";
 	bool fits_stage = value && size <= sizeof(bulk->stage);
 	struct revfs_record *record;
 	char *bytes;
@@ -148,7 +151,8 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 /* Set up ->file for a node that was listed. False if it has gone to another tag since. */
 static __always_inline bool revfs_bulk_open(struct revfs_bulk_read *bulk, struct revfs_node *node)
 {
-	revfs_file_init(&bulk->file, node, bulk->file.filp, true);
+	bulk->file.node = node;
+	bulk->file.gen = revfs_visible_gen(node);
 	if (likely(!node->has_tag))
 		return true;
 	/* A generation that began under a new tag shows it; pairs with revfs_begin_generation(). */
@@ -215,6 +219,7 @@ static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 	int err;
 
 	bulk->file.filp = filp;
+	bulk->file.in_scan = true;
 	bulk->fields.dir = &bulk->file;
 	bulk->file.in_view = super->type == REVFS_MOUNT_VIEW;
 	scan->tag = super->observer.tag;

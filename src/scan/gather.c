@@ -273,20 +273,22 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 			      size_t path_len)
 {
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
-	struct qstr name = QSTR_INIT(scan->path + scan->prefix[scan->depth], entry->name_len);
 	bool is_field = revfs_entry_is_field(entry);
 	struct revfs_item item = { };
-	int allowed = 1;
 
 	if (!revfs_is_wanted(gather, entry) || (!is_field && !revfs_item_at(&item, scan, entry)))
 		return REVFS_SCAN_SKIP;
 	if (gather->set->public && revfs_is_private(gather, entry))
 		return REVFS_SCAN_SKIP;
-	if (!gather->privileged)
-		allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
-	gather->set->missed |= allowed == -EAGAIN;
-	if (allowed <= 0)
-		return allowed && allowed != -EAGAIN ? allowed : REVFS_SCAN_SKIP;
+	if (!gather->privileged) {
+		struct qstr name = QSTR_INIT(scan->path + scan->prefix[scan->depth],
+					     entry->name_len);
+		int allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
+
+		gather->set->missed |= allowed == -EAGAIN;
+		if (allowed <= 0)
+			return allowed && allowed != -EAGAIN ? allowed : REVFS_SCAN_SKIP;
+	}
 	if (entry->type == DT_DIR)
 		return revfs_gather_dir(gather, &item, scan->depth + 1);
 	if (!is_field)

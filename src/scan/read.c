@@ -101,7 +101,8 @@ static noinline void revfs_fail_value(struct revfs_reader *reader, unsigned int 
 }
 
 /* Add the text in ->version to the sample, and drop it. Text that does not fit is only counted. */
-static int revfs_add_text(struct revfs_reader *reader, unsigned int column, u64 *words)
+static __always_inline int revfs_add_text(struct revfs_reader *reader, unsigned int column,
+					  u64 *words)
 {
 	struct revfs_version *version = &reader->version;
 	u64 offset = reader->sample.size;

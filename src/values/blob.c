@@ -3,7 +3,6 @@
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/revfs.h>
-#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
 
@@ -128,21 +127,19 @@ int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t
 	return 0;
 }
 
-/* Returns 0, -EFAULT, or -ESTALE if the version has been evicted. */
-int revfs_version_to_user(void __user *to, const struct revfs_version *version)
+/* Returns 0, -EFAULT, or -ESTALE if the blob has been evicted. */
+int revfs_blob_to_user(void __user *to, struct revfs_blob *blob, size_t len)
 {
-	const char *bytes = revfs_version_bytes(version);
-
-	if (bytes)
-		return copy_to_user(to, bytes, version->len) ? -EFAULT : 0;
-	for (size_t pos = 0; pos < version->len; pos += PAGE_SIZE) {
-		struct page *page = revfs_table_get_page(version->blob, pos);
+	if (!blob->height)
+		return copy_to_user(to, blob->data, len) ? -EFAULT : 0;
+	for (size_t pos = 0; pos < len; pos += PAGE_SIZE) {
+		struct page *page = revfs_table_get_page(blob, pos);
 		size_t left;
 
 		if (!page)
 			return -ESTALE;
 		left = copy_to_user(to + pos, page_address(page),
-				    min_t(size_t, version->len - pos, PAGE_SIZE));
+				    min_t(size_t, len - pos, PAGE_SIZE));
 		put_page(page);
 		if (left)
 			return -EFAULT;

@@ -6,6 +6,7 @@
 #include <linux/refcount.h>
 #include <linux/spinlock.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 
 struct iov_iter;
 struct seq_file;
@@ -61,10 +62,10 @@ size_t revfs_blob_capacity(size_t len);
 struct revfs_blob *revfs_blob_alloc(size_t len);
 void revfs_blob_put(struct revfs_blob *blob);
 int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t size);
-int revfs_version_to_user(void __user *to, const struct revfs_version *version);
 int revfs_version_set(struct revfs_version *version, const void *data, size_t len);
 void revfs_version_unshare(struct revfs_version *version);
 ssize_t revfs_blob_to_iter(struct revfs_blob *blob, size_t pos, size_t len, struct iov_iter *to);
+int revfs_blob_to_user(void __user *to, struct revfs_blob *blob, size_t len);
 
 /* evict.c */
 int revfs_blobs_init(void);
@@ -113,6 +114,15 @@ static __always_inline const char *revfs_version_bytes(const struct revfs_versio
 	if (likely(!version->blob))
 		return version->small;
 	return version->blob->height ? NULL : version->blob->data;
+}
+
+/* Returns as revfs_blob_to_user(). */
+static __always_inline int revfs_version_to_user(void __user *to,
+						 const struct revfs_version *version)
+{
+	if (unlikely(version->blob))
+		return revfs_blob_to_user(to, version->blob, version->len);
+	return copy_to_user(to, version->small, version->len) ? -EFAULT : 0;
 }
 
 static inline void revfs_version_put(struct revfs_version *version)

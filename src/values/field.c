@@ -28,10 +28,9 @@ static int revfs_fetch_one(struct revfs_object *object, void *arg)
 	return revfs_member_fetch(object, read->entry, read->value);
 }
 
-/* Take a field's text, inside @call, which is one of @file. */
-static int revfs_field_show(struct revfs_call *call, struct revfs_file *file,
-			    struct revfs_object *object, const struct revfs_class_entry *entry,
-			    bool refresh, struct revfs_version *version)
+static int revfs_show_fetched(struct revfs_call *call, struct revfs_file *file,
+			      struct revfs_object *object, const struct revfs_class_entry *entry,
+			      bool refresh, struct revfs_version *version)
 {
 	const struct revfs_format *format = &entry->format;
 	u64 small[4] compat_uninitialized;
@@ -57,20 +56,31 @@ static int revfs_field_show(struct revfs_call *call, struct revfs_file *file,
 	return err;
 }
 
+/* Take a field's text, inside @call, which is one of @file. */
+static __always_inline int revfs_field_show(struct revfs_call *call, struct revfs_file *file,
+					    struct revfs_object *object,
+					    const struct revfs_class_entry *entry, bool refresh,
+					    struct revfs_version *version)
+{
+	const struct revfs_format *format = &entry->format;
+
+	if (unlikely(!entry->plain))
+		return revfs_show_fetched(call, file, object, entry, refresh, version);
+	revfs_print_scalar(format, revfs_load(format->type, object->dir.priv + format->offset),
+			   version);
+	return 0;
+}
+
 static int revfs_field_read(struct revfs_file *file, struct revfs_version *version)
 {
 	const struct revfs_class_entry *entry = revfs_field_entry(file->node);
 	struct revfs_object *object = revfs_object_of_field(file->node);
 	struct revfs_call call compat_uninitialized;
-	int err = 0;
+	int err;
 
 	if (!__revfs_enter(&call, file->node, file->gen))
 		return -ENODEV;
-	if (likely(entry->plain))
-		revfs_print_scalar(&entry->format, revfs_load(entry->format.type,
-				   object->dir.priv + entry->format.offset), version);
-	else
-		err = revfs_field_show(&call, file, object, entry, true, version);
+	err = revfs_field_show(&call, file, object, entry, true, version);
 	__revfs_exit(&call);
 	return err;
 }
@@ -179,8 +189,8 @@ struct revfs_node *revfs_entry_node(struct revfs_node *top, const struct revfs_c
 }
 
 /* Whether the field has been there without a break since the scan found it. */
-static bool revfs_field_has_stayed(const struct revfs_field_scan *scan,
-				   const struct revfs_class_entry *entry)
+static __always_inline bool revfs_field_has_stayed(const struct revfs_field_scan *scan,
+						   const struct revfs_class_entry *entry)
 {
 	const struct revfs_object *object = revfs_as_object(scan->dir->node);
 	unsigned int number = revfs_entry_number(entry);

@@ -61,8 +61,8 @@ static noinline void revfs_stored_read_locked(struct revfs_stored *stored,
 	revfs_version_unshare(version);
 }
 
-/* Take the present version, with the epoch that it belongs to. */
-void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
+static __always_inline void __revfs_stored_read(struct revfs_node *node,
+						struct revfs_version *version)
 {
 	struct revfs_stored *stored = revfs_as_stored(node);
 	struct revfs_blob *blob;
@@ -82,6 +82,12 @@ void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
 	rcu_read_unlock();
 	if (unlikely(!small))
 		revfs_stored_read_locked(stored, version);
+}
+
+/* Take the present version, with the epoch that it belongs to. */
+void revfs_stored_read(struct revfs_node *node, struct revfs_version *version)
+{
+	__revfs_stored_read(node, version);
 }
 
 static void revfs_small_blob_free(struct rcu_head *rcu)
@@ -268,7 +274,7 @@ static int revfs_stored_read_file(struct revfs_file *file, struct revfs_version 
 
 	if (err)
 		return err;
-	revfs_stored_read(file->node, version);
+	__revfs_stored_read(file->node, version);
 	return revfs_found_vacated(file->node, version) ? -ENODEV : 0;
 }
 

@@ -51,13 +51,12 @@ static int revfs_typed_fetch_locked(struct revfs_typed *typed, void *value)
 	return 0;
 }
 
-/* These numbers have 64 bits, so they are their own values. */
-static noinline int revfs_load_slowly(struct revfs_typed *typed, u64 *number)
+static noinline u64 revfs_typed_sum(struct revfs_typed *typed)
 {
-	if (typed->rules->format.storage != REVFS_PER_CPU)
-		return revfs_typed_fetch_locked(typed, number);
-	revfs_fetch(&typed->rules->format, typed->variable, number);
-	return 0;
+	u64 sum;
+
+	revfs_fetch(&typed->rules->format, typed->variable, &sum);
+	return sum;
 }
 
 static __always_inline int __revfs_typed_number(struct revfs_node *node, u32 gen, u64 *number)
@@ -69,8 +68,10 @@ static __always_inline int __revfs_typed_number(struct revfs_node *node, u32 gen
 
 	if (!__revfs_enter(&call, node, gen))
 		return -ENODEV;
-	if (unlikely(format->storage == REVFS_PER_CPU || revfs_is_wide(format->type)))
-		err = revfs_load_slowly(typed, number);
+	if (unlikely(format->storage == REVFS_PER_CPU))
+		*number = revfs_typed_sum(typed);
+	else if (revfs_is_wide(format->type))
+		err = revfs_typed_fetch_locked(typed, number);
 	else
 		*number = revfs_load(format->type, typed->variable);
 	__revfs_exit(&call);

@@ -107,15 +107,16 @@ static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 		return -ENODEV;
 	if (!iov_iter_count(to))
 		return 0;
-	if (revfs_continue(open, iocb, &version))
-		return revfs_serve(iocb, to, open, &version);
-	changes = revfs_changes(node);
-	err = revfs_kind_of(node)->read(&open->file, &version);
-	/* Even after an error, or a poller would spin on a change it cannot read. */
-	WRITE_ONCE(open->file.changes, changes);
-	if (err)
-		return err;
-	return revfs_serve_anew(iocb, to, open, &version);
+	if (!revfs_continue(open, iocb, &version)) {
+		changes = revfs_changes(node);
+		err = revfs_kind_of(node)->read(&open->file, &version);
+		/* Even after an error, or a poller would spin on a change it cannot read. */
+		WRITE_ONCE(open->file.changes, changes);
+		if (err)
+			return err;
+		revfs_begin_pass(open, &version);
+	}
+	return revfs_serve(iocb, to, open, &version);
 }
 
 /* All @len bytes of a write, with a NUL after them, for kvfree(). */

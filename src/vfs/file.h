@@ -94,8 +94,8 @@ static inline struct revfs_file *revfs_file_of(const struct file *filp)
 }
 
 /* Serve @version from now on, or with NULL forget it. The caller keeps its own reference. */
-static inline void revfs_snapshot_set(struct revfs_snapshot *snapshot,
-				      const struct revfs_version *version)
+static __always_inline void revfs_snapshot_set(struct revfs_snapshot *snapshot,
+					       const struct revfs_version *version)
 {
 	struct revfs_blob *old;
 
@@ -131,8 +131,16 @@ static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 static __always_inline bool revfs_continue(struct revfs_open *open, const struct kiocb *iocb,
 					   struct revfs_version *version)
 {
-	return iocb->ki_pos && iocb->ki_pos == READ_ONCE(open->next_pos) &&
+	return unlikely(iocb->ki_pos) && iocb->ki_pos == READ_ONCE(open->next_pos) &&
 	       revfs_snapshot_get(&open->snapshot, version);
+}
+
+/* @version has just been taken. No read continues it until one has been served from it. */
+static __always_inline void revfs_begin_pass(struct revfs_open *open,
+					     const struct revfs_version *version)
+{
+	WRITE_ONCE(open->next_pos, 0);
+	revfs_snapshot_set(&open->snapshot, version);
 }
 
 /* How many of @len bytes at the position lie inside a binary file. One of size 0 has no end. */
@@ -144,8 +152,10 @@ static inline size_t revfs_clip(const struct kiocb *iocb, loff_t size, size_t le
 /* The result of a read that had @len bytes to give, and could copy @copied of them. */
 static inline ssize_t revfs_read_result(struct kiocb *iocb, size_t len, size_t copied)
 {
+	if (unlikely(!copied))
+		return len ? -EFAULT : 0;
 	iocb->ki_pos += copied;
-	return copied ?: len ? -EFAULT : 0;
+	return copied;
 }
 
 ssize_t revfs_serve_blob(struct kiocb *iocb, struct iov_iter *to, struct revfs_blob *blob,
@@ -163,19 +173,9 @@ static __always_inline ssize_t revfs_serve(struct kiocb *iocb, struct iov_iter *
 		ret = revfs_read_result(iocb, len, _copy_to_iter(version->small + pos, len, to));
 	else
 		ret = revfs_serve_blob(iocb, to, version->blob, pos, len);
-	if (ret > 0)
+	if (likely(ret > 0))
 		WRITE_ONCE(open->next_pos, iocb->ki_pos);
 	return ret;
-}
-
-/* Likewise, for a version that has just been taken, and that the next read may continue. */
-static __always_inline ssize_t revfs_serve_anew(struct kiocb *iocb, struct iov_iter *to,
-						struct revfs_open *open,
-						struct revfs_version *version)
-{
-	WRITE_ONCE(open->next_pos, 0);
-	revfs_snapshot_set(&open->snapshot, version);
-	return revfs_serve(iocb, to, open, version);
 }
 
 /* file.c */

@@ -173,7 +173,8 @@ static ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	if (!revfs_continue(open, iocb, &version)) {
 		WRITE_ONCE(open->file.changes, changes);
 		revfs_stored_read(node, &version);
-		return revfs_serve_anew(iocb, to, open, &version);
+		revfs_begin_pass(open, &version);
+		return revfs_serve(iocb, to, open, &version);
 	}
 	ret = revfs_serve(iocb, to, open, &version);
 	if (iocb->ki_pos < version.len || !iov_iter_count(to) ||

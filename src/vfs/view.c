@@ -89,7 +89,8 @@ static __always_inline ssize_t revfs_view_read_anew(struct kiocb *iocb, struct i
 	      revfs_view_take(iocb, to, node, &version);
 	if (unlikely(ret))
 		return ret;
-	ret = revfs_serve_anew(iocb, to, open, &version);
+	revfs_snapshot_set(&open->snapshot, &version);
+	ret = revfs_serve(iocb, to, open, &version);
 	/* On sysfs, even a read that began past the end is continued by the next one there. */
 	if (unlikely(!ret))
 		WRITE_ONCE(open->next_pos, iocb->ki_pos);
