@@ -37,7 +37,8 @@ void revfs_question_put(struct revfs_question *question)
 	if (!refcount_dec_and_test(&question->ref))
 		return;
 	revfs_blob_put(question->value);
-	bitmap_free(question->overwritten);
+	if (unlikely(question->overwritten))
+		bitmap_free(question->overwritten);
 	revfs_put(question->node);
 	kfree(question);
 }
