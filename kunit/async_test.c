@@ -189,29 +189,54 @@ static int close_once(void *file)
 	return 0;
 }
 
-/* The tree's lock stops the drain after it has seen the stale file, and before it acts on it. */
+static DECLARE_COMPLETION(removed);
+
+static int remove_and_report(void *node)
+{
+	return revfs_remove_async(node, complete_hook, &removed);
+}
+
+static int queue_as_writer(void *rwsem)
+{
+	down_write(rwsem);
+	up_write(rwsem);
+	return 0;
+}
+
+/*
+ * The remover gets the tree's lock for reading, and waits for the directory's. Meanwhile a writer
+ * queues for the tree's. That stops the drain after it has seen the stale file, and before it acts.
+ */
 static void a_removal_waits_for_a_release_that_a_close_begins_under_it(struct kunit *test)
 {
 	static const struct revfs_file_ops ops = { .show = sleeping_show,
 						   .release = announced_release };
-	static DECLARE_COMPLETION(done);
+	struct rw_semaphore *tree_lock = &FIXTURE(test)->tree->rwsem;
+	struct rw_semaphore *dir_lock = &revfs_as_dir(ROOT(test))->rwsem;
 
-	for (int round = 0; round < 20; round++) {
+	for (int round = 0; round < 5; round++) {
 		struct revfs_node *node = revfs_create_file(ROOT(test), "f", 0444, &ops, NULL);
 		struct file *file = MUST(test, file_open_root_mnt(mnt(test), "f", O_RDONLY, 0));
-		struct task_struct *closer;
+		struct task_struct *remover, *writer, *closer;
 
 		reinit_completion(&wake);
-		reinit_completion(&done);
-		revfs_remove_async(node, complete_hook, &done);
-		down_write(&FIXTURE(test)->tree->rwsem);
-		msleep(20);
+		reinit_completion(&removed);
+		down_read(tree_lock);
+		down_write(dir_lock);
+		remover = spawn(test, remove_and_report, node);
+		EVENTUALLY(test, rwsem_is_contended(dir_lock));
+		writer = spawn(test, queue_as_writer, tree_lock);
+		EVENTUALLY(test, rwsem_is_contended(tree_lock));
+		up_write(dir_lock);
+		msleep(50);
 		closer = spawn(test, close_once, file);
 		wait_for_completion(&asleep);
-		up_write(&FIXTURE(test)->tree->rwsem);
-		KUNIT_EXPECT_FALSE(test, wait_for_completion_timeout(&done, HZ / 20) != 0);
+		up_read(tree_lock);
+		KUNIT_EXPECT_FALSE(test, wait_for_completion_timeout(&removed, HZ / 10) != 0);
 		complete_all(&wake);
 		join(test, closer);
+		join(test, writer);
+		join(test, remover);
 		revfs_await_removals(ROOT(test));
 	}
 }

@@ -9,6 +9,9 @@
  * A worker does have to run release callbacks and completion hooks, and those may sleep
  * too. So only a few workers at a time run the same code. Each has a "turn", and the
  * other drains that need one wait for it without a worker.
+ *
+ * The remover takes the drain as far as it goes without waiting or running the provider's
+ * code. So no worker is woken for a drain that has nothing to do, or can only wait.
  */
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
@@ -22,7 +25,7 @@ struct revfs_async_drain {
 	struct work_struct work;
 	void (*done)(void *arg);
 	void *arg;
-	bool started, drained, waits_for_turn;
+	bool drained, waits_for_turn;
 	bool superseded;		/* revfs_parked_lock: a later drain has its job */
 	/* Under revfs_turns_lock: */
 	const void *turn;		/* the code that it may run, or NULL */
@@ -95,6 +98,14 @@ out:
 	return taken < REVFS_TURNS;
 }
 
+/* The ->may_call() of the remover, which may hold the locks that @code takes. */
+static bool revfs_leave_to_worker(struct revfs_drainer *drainer, const void *code)
+{
+	if (revfs_take_turn(drainer, code))
+		revfs_resume_async(drainer);
+	return false;
+}
+
 static void revfs_end_turn(struct revfs_async_drain *async)
 {
 	spin_lock(&revfs_turns_lock);
@@ -131,19 +142,15 @@ void revfs_supersede_waiter(struct revfs_call *call, struct revfs_drainer *drain
 	revfs_resume_async(last);
 }
 
-/* Returns false if the drain has to wait until it is resumed. */
+/* Returns false if the drain has to wait until it is resumed, which may have happened already. */
 static bool revfs_async_drain_run(struct revfs_async_drain *async)
 {
-	if (!async->started) {
-		async->started = true;
-		async->drained = !revfs_backlog_update(async->drainer.top);
-	}
 	if (!async->drained && !async->superseded && !revfs_drainer_run(&async->drainer))
 		return false;
 	async->drained = true;
 	if (!async->done)
 		return true;
-	if (!revfs_take_turn(&async->drainer, async->done))
+	if (!async->drainer.may_call(&async->drainer, async->done))
 		return false;
 	lock_map_acquire_read(&revfs_done_map);
 	async->done(async->arg);
@@ -151,27 +158,36 @@ static bool revfs_async_drain_run(struct revfs_async_drain *async)
 	return true;
 }
 
-static void revfs_async_drain_work(struct work_struct *work)
+static void revfs_async_drain_free(struct revfs_async_drain *async)
 {
-	struct revfs_async_drain *async = container_of(work, typeof(*async), work);
 	struct revfs_node *top = async->drainer.top;
 	struct revfs_tree *tree = revfs_tree_of(top);
-	bool done;
 
-	async->waits_for_turn = false;
-	done = revfs_async_drain_run(async);
-	/* If it waits for a turn, any that it has by now is for its next run. */
-	if (!async->waits_for_turn)
-		revfs_end_turn(async);
-	if (!done)
-		return;
 	if (atomic_dec_and_test(&tree->async_drains))
 		wake_up_var(&tree->async_drains);
 	revfs_put(top);
 	kfree(async);
 }
 
-/* Have workers do what revfs_drain_wait() does, and then call @done. */
+static void revfs_async_drain_work(struct work_struct *work)
+{
+	struct revfs_async_drain *async = container_of(work, typeof(*async), work);
+	bool done;
+
+	async->drainer.may_call = revfs_take_turn;
+	async->waits_for_turn = false;
+	done = revfs_async_drain_run(async);
+	/* If it waits for a turn, any that it has by now is for its next run. */
+	if (!async->waits_for_turn)
+		revfs_end_turn(async);
+	if (done)
+		revfs_async_drain_free(async);
+}
+
+/*
+ * Do what revfs_drain_wait() does, without waiting, and then have a worker call @done.
+ * The caller holds drain->top, and no lock of the tree.
+ */
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg)
 {
 	/* Callers are tearing down, and have no way to handle a failure. */
@@ -180,13 +196,15 @@ void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void 
 	revfs_drain_end(drain);
 	async->drainer.top = revfs_hold(drain->top);
 	async->drainer.resume = revfs_resume_async;
-	async->drainer.may_call = revfs_take_turn;
+	async->drainer.may_call = revfs_leave_to_worker;
 	INIT_WORK(&async->work, revfs_async_drain_work);
 	INIT_LIST_HEAD(&async->followers);
 	async->done = done;
 	async->arg = arg;
 	atomic_inc(&revfs_tree_of(drain->top)->async_drains);
-	revfs_resume_async(&async->drainer);
+	async->drained = !revfs_backlog_update(drain->top);
+	if (revfs_async_drain_run(async))
+		revfs_async_drain_free(async);
 }
 
 /* Wait for all of a tree's asynchronous drains. */
@@ -197,6 +215,6 @@ void revfs_drain_flush(struct revfs_tree *tree)
 		return;
 	lock_map_acquire(&revfs_done_map);
 	lock_map_release(&revfs_done_map);
-	/* Pairs with the decrement in revfs_async_drain_work(). */
+	/* Pairs with the decrement in revfs_async_drain_free(). */
 	wait_var_event(&tree->async_drains, !atomic_read_acquire(&tree->async_drains));
 }
