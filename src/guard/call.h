@@ -27,7 +27,7 @@ struct revfs_drainer {
 	struct revfs_node *top;
 	/* What it has waited for is over. Called under a spinlock. */
 	void (*resume)(struct revfs_drainer *drainer);
-	/* If asynchronous: whether it may run the provider's @code now. If not, it will be resumed. */
+	/* If asynchronous: whether it may run the provider's @code now. If not, it is resumed. */
 	bool (*may_call)(struct revfs_drainer *drainer, const void *code);
 	struct revfs_cursor cursor;
 	struct list_head waiting;	/* revfs_parked_lock: among a call's waiters */

@@ -133,7 +133,7 @@ static enum revfs_calls_found revfs_await_call(struct revfs_drainer *drainer,
 		if (!revfs_call_is_stale(call))
 			continue;
 		found = REVFS_OWN_CALLS;
-		/* An asynchronous drain outlasts its remover's call, so it can wait for that too. */
+		/* An asynchronous drain outlasts its remover's call, so it waits for that too. */
 		if (call->task == current && !drainer->may_call)
 			continue;
 		if (drainer->late && call->drain) {
