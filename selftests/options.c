@@ -46,6 +46,26 @@ TEST(hooks_and_scans_know_their_mount)
 	CHECK_EQ(k_count(MOUNTS), 1);
 }
 
+TEST(hooks_know_their_mount_under_a_lock_that_interrupts_take)
+{
+	struct set set;
+
+	rich_puppet_start();
+	remount("b", "number=6");
+	k_object("o", "irq");
+	k_object("new", "mount");
+	k_move("new", "unlocked");
+	CHECK_STR(get("a/o/number"), "5\n");
+	CHECK_STR(get("b/o/number"), "6\n");
+	CHECK_STR(get("a/unlocked/number"), "5\n");
+	put("b/o/number", "6");
+	FAILS(try_put("a/o/number", "6"), EXDEV);
+	set = set_open("b");
+	set_read(&set);
+	CHECK_STR(set_show(&set, "o/number"), "6\n");
+	set_close(&set);
+}
+
 TEST(what_is_refused_changes_nothing)
 {
 	int context;

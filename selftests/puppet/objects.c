@@ -5,9 +5,11 @@
  *   "x"    one number, x
  *   ""     x, and one field of each sort that is treated differently
  *   "mount" the number= of the mount that it is read through
+ *   "irq"  the same, under a spinlock that an interrupt takes too
  *   others the counters a and b, under the sort of lock that the class is named for
  */
 #include <linux/delay.h>
+#include <linux/irq_work.h>
 
 #include "files.h"
 
@@ -94,12 +96,40 @@ static int puppet_number_get(void *object, const struct revfs_field *field, void
 
 static int puppet_number_set(void *object, const struct revfs_field *field, void *value)
 {
+	char path[2];
+
+	/* Like the mount, a path may be asked for under the class's lock. */
+	if (IS_ERR(revfs_path(revfs_common_root(), path, sizeof(path))))
+		return -EIO;
 	return *(const u32 *)value == puppet_number_of(revfs_hook_mount()) ? 0 : -EXDEV;
 }
 
 static int puppet_mount_refresh(void *object)
 {
 	atomic_set(&puppet_counters[PUPPET_HOOK_NUMBER], puppet_number_of(revfs_hook_mount()));
+	return 0;
+}
+
+struct puppet_irq {
+	struct irq_work work;
+	struct puppet_data *data;
+};
+
+static void puppet_irq_handler(struct irq_work *work)
+{
+	struct puppet_data *data = container_of(work, struct puppet_irq, work)->data;
+
+	spin_lock(&data->spinlock);
+	spin_unlock(&data->spinlock);
+}
+
+/* From now on, lockdep reports a lock under the object's that an interrupt could wait behind. */
+static int puppet_irq_refresh(void *object)
+{
+	struct puppet_irq irq = { IRQ_WORK_INIT(puppet_irq_handler), object };
+
+	irq_work_queue(&irq.work);
+	irq_work_sync(&irq.work);
 	return 0;
 }
 
@@ -116,6 +146,7 @@ static const struct revfs_class puppet_classes[] = {
 	{ "x", puppet_x_fields, .mode = puppet_mode },
 	{ "callbacks", puppet_callback_fields },
 	{ "mount", puppet_mount_fields, .refresh = puppet_mount_refresh },
+	{ "irq", puppet_mount_fields, .refresh = puppet_irq_refresh, .lock = LOCK(spinlock) },
 	{ "unlocked", puppet_pair_fields },
 	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
 	{ "rwsem", puppet_pair_fields, .lock = LOCK(rwsem) },

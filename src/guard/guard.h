@@ -92,7 +92,7 @@ struct revfs_mount {
 	const void *tag;		/* constant once mounted */
 	void *net;			/* from kobj_ns_grab_current(), or NULL */
 	struct list_head entry;		/* tree->opens_lock */
-	spinlock_t lock;		/* @serial and @options, once mounted */
+	raw_spinlock_t lock;		/* @serial and @options; taken under a class's spinlock */
 	unsigned int serial;		/* counts remounts */
 	unsigned int size;		/* constant */
 	u64 options[];

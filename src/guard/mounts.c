@@ -53,12 +53,12 @@ struct revfs_mount *revfs_mount_draft(struct revfs_tree *tree, struct revfs_moun
 	refcount_set(&draft->ref, 1);
 	draft->tree = revfs_tree_use(tree);
 	INIT_LIST_HEAD(&draft->entry);
-	spin_lock_init(&draft->lock);
+	raw_spin_lock_init(&draft->lock);
 	if (old) {
-		spin_lock(&old->lock);
+		raw_spin_lock_irq(&old->lock);
 		draft->serial = old->serial;
 		memcpy(draft->options, old->options, old->size);
-		spin_unlock(&old->lock);
+		raw_spin_unlock_irq(&old->lock);
 	}
 	return draft;
 }
@@ -147,10 +147,10 @@ int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, str
 	if (ops->remount)
 		err = min(ops->remount(fc, mount->tree->priv, mount->options, draft->options), 0);
 	if (!err) {
-		spin_lock(&mount->lock);
+		raw_spin_lock_irq(&mount->lock);
 		mount->serial++;
 		memcpy(mount->options, draft->options, mount->size);
-		spin_unlock(&mount->lock);
+		raw_spin_unlock_irq(&mount->lock);
 	}
 	revfs_exit(&call);
 	return err;
@@ -163,9 +163,9 @@ bool revfs_mounts_are_equal(struct revfs_mount *mount, const struct revfs_mount 
 
 	if (!mount)
 		return true;
-	spin_lock(&mount->lock);
+	raw_spin_lock_irq(&mount->lock);
 	equal = mount->tag == draft->tag && !memcmp(mount->options, draft->options, mount->size);
-	spin_unlock(&mount->lock);
+	raw_spin_unlock_irq(&mount->lock);
 	return equal;
 }
 
@@ -249,15 +249,17 @@ void revfs_release_mounts(struct revfs_tree *tree)
  * @mount: from revfs_file_mount() or revfs_hook_mount()
  * @options: the provider's struct of options, to fill. If @mount is NULL it stays as it is.
  *
- * Context: Process context. Does not sleep.
+ * Context: Process context, under any lock. Does not sleep.
  */
 void revfs_mount_options(struct revfs_mount *mount, void *options)
 {
+	unsigned long flags;
+
 	if (!mount)
 		return;
-	spin_lock(&mount->lock);
+	raw_spin_lock_irqsave(&mount->lock, flags);
 	memcpy(options, mount->options, mount->size);
-	spin_unlock(&mount->lock);
+	raw_spin_unlock_irqrestore(&mount->lock, flags);
 }
 EXPORT_SYMBOL_GPL(revfs_mount_options);
 

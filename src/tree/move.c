@@ -171,11 +171,11 @@ static int revfs_move_locked(struct revfs_move *move, struct revfs_dir *from,
 		other->cookie = node->cookie;
 		revfs_take_out(move->to, move->target);
 	}
-	write_seqlock(&from->tree->rename_lock);
+	write_seqlock_irq(&from->tree->rename_lock);
 	revfs_swap_place(node, place);
 	if (move->exchange)
 		revfs_swap_place(move->target, other);
-	write_sequnlock(&from->tree->rename_lock);
+	write_sequnlock_irq(&from->tree->rename_lock);
 	if (move->to != from) {
 		revfs_backlog_move(node);
 		revfs_access_changed(from->tree);
@@ -244,9 +244,9 @@ void revfs_change_key(struct revfs_node *node, const void *tag, const char **nam
 	WRITE_ONCE(revfs_tagged_attrs(node)->tag, tag);
 	node->cookie = cookie;
 	if (*name) {
-		write_seqlock(&dir->tree->rename_lock);
+		write_seqlock_irq(&dir->tree->rename_lock);
 		*name = rcu_replace_pointer(node->name, *name, true);
-		write_sequnlock(&dir->tree->rename_lock);
+		write_sequnlock_irq(&dir->tree->rename_lock);
 	}
 	revfs_index_insert(dir, node);
 	up_write(&dir->rwsem);

@@ -411,7 +411,8 @@ EXPORT_SYMBOL_GPL(revfs_get);
  * revfs_put() - drop a reference from revfs_get(), revfs_find() or revfs_get_parent()
  * @node: the node; NULL and ERR_PTR are ignored
  *
- * Context: Process context, callbacks included. Does not sleep.
+ * Context: Process context, callbacks included. Does not sleep. The last reference to a
+ * removed node needs interrupts enabled, which they are not under a class's spinlock.
  */
 void revfs_put(struct revfs_node *node)
 {

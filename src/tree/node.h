@@ -21,6 +21,9 @@
  *   node->lock, then an inode's i_lock or its pollers' queue
  *   tree->numbers_lock, tree->serve_lock and a mount's lock, each by itself
  *
+ * Only tree->rename_lock and a mount's lock disable interrupts, so no other may
+ * be taken under a class's spinlock, which the provider's interrupts may want.
+ *
  * No provider code, copy to or from user space or wait for callbacks happens
  * under any of revfs's own locks. Memory reclaim takes only node->lock,
  * tree->opens_lock and tree->numbers_lock.

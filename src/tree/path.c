@@ -24,6 +24,7 @@ static struct revfs_node *revfs_up(const struct revfs_node *node)
 static void *revfs_stable_walk(const struct revfs_node *node, void *(*walk)(void *arg), void *arg)
 {
 	seqlock_t *lock = &revfs_tree_of(node)->rename_lock;
+	unsigned long flags;
 	unsigned int seq;
 	void *ret;
 
@@ -31,9 +32,9 @@ static void *revfs_stable_walk(const struct revfs_node *node, void *(*walk)(void
 	seq = read_seqbegin(lock);
 	ret = walk(arg);
 	if (read_seqretry(lock, seq)) {
-		read_seqlock_excl(lock);
+		read_seqlock_excl_irqsave(lock, flags);
 		ret = walk(arg);
-		read_sequnlock_excl(lock);
+		read_sequnlock_excl_irqrestore(lock, flags);
 	}
 	rcu_read_unlock();
 	return ret;
@@ -166,7 +167,7 @@ char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, co
  * @buf: room for the path
  * @size: its size
  *
- * Context: Process context, callbacks included. Does not sleep.
+ * Context: Process context, callbacks included, but not under a raw spinlock. Does not sleep.
  * Return: The path, which starts with a slash and lies at the end of @buf, or
  * ERR_PTR(-ENAMETOOLONG).
  */

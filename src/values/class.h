@@ -107,13 +107,14 @@ struct revfs_node *revfs_instance_alloc(struct revfs_dir *dir, const struct revf
 int revfs_instance_add_subdirs(struct revfs_node *dir);
 
 /* member.c */
+const struct revfs_file *revfs_file_under_spinlock(void);
 int revfs_members_refresh(struct revfs_object *object);
 int revfs_members_read(struct revfs_object *object, const struct revfs_file *file,
 		       int (*read)(struct revfs_object *object, void *arg), void *arg);
 int revfs_member_fetch(struct revfs_object *object, const struct revfs_class_entry *entry,
 		       void *value);
-int revfs_member_store(struct revfs_object *object, const struct revfs_class_entry *entry,
-		       void *value);
+int revfs_member_store(struct revfs_object *object, const struct revfs_file *file,
+		       const struct revfs_class_entry *entry, void *value);
 extern const struct revfs_file_ops revfs_blob_field_ops;
 
 /* field.c */

@@ -102,7 +102,7 @@ static int revfs_field_store(struct revfs_file *file, char *text, size_t len)
 	if (!value)
 		return -ENOMEM;
 	err = revfs_parse(&entry->format, text, len, value) ?:
-	      revfs_member_store(revfs_object_of_field(file->node), entry, value);
+	      revfs_member_store(revfs_object_of_field(file->node), file, entry, value);
 	if (!err)
 		revfs_notify(file->node);
 	kvfree(value);

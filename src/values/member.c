@@ -8,8 +8,18 @@
 /* After this many tries that a writer has disturbed, a reader takes the writers' lock. */
 #define REVFS_SEQCOUNT_TRIES	4
 
-/* Take the class's lock, if it has one. *@flags is for revfs_unlock_members(). */
-static int revfs_lock_members(struct revfs_object *object, bool write, unsigned long *flags)
+/* The file for which this CPU holds a class's lock with interrupts disabled, or NULL. */
+static DEFINE_PER_CPU(const struct revfs_file *, revfs_spinlocked_file);
+
+/* The file whose hook the caller is in, if the hook runs under its class's spinlock; or NULL. */
+const struct revfs_file *revfs_file_under_spinlock(void)
+{
+	return this_cpu_read(revfs_spinlocked_file);
+}
+
+/* Take the class's lock, if it has one, for @file. *@flags is for revfs_unlock_members(). */
+static int revfs_lock_members(struct revfs_object *object, const struct revfs_file *file,
+			      bool write, unsigned long *flags)
 {
 	const struct revfs_lock *which = &revfs_layout_of(object)->lock;
 	void *lock = object->dir.priv + which->offset;
@@ -23,10 +33,14 @@ static int revfs_lock_members(struct revfs_object *object, bool write, unsigned 
 	case REVFS_LOCK_SPINLOCK:
 		spin_lock_irqsave((spinlock_t *)lock, *flags);
 		__release(lock);
+		/* With PREEMPT_RT this lock sleeps, and other tasks run on the CPU meanwhile. */
+		if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+			__this_cpu_write(revfs_spinlocked_file, file);
 		break;
 	case REVFS_LOCK_RAW_SPINLOCK:
 		raw_spin_lock_irqsave((raw_spinlock_t *)lock, *flags);
 		__release(lock);
+		__this_cpu_write(revfs_spinlocked_file, file);
 	}
 	return 0;
 }
@@ -47,10 +61,12 @@ static void revfs_unlock_members(struct revfs_object *object, bool write, unsign
 			up_read(lock);
 		break;
 	case REVFS_LOCK_SPINLOCK:
+		this_cpu_write(revfs_spinlocked_file, NULL);
 		__acquire(lock);
 		spin_unlock_irqrestore(lock, flags);
 		break;
 	case REVFS_LOCK_RAW_SPINLOCK:
+		this_cpu_write(revfs_spinlocked_file, NULL);
 		__acquire(lock);
 		raw_spin_unlock_irqrestore((raw_spinlock_t *)lock, flags);
 	}
@@ -118,7 +134,7 @@ int revfs_members_read(struct revfs_object *object, const struct revfs_file *fil
 	}
 	if (!has_lock)
 		return read(object, arg);
-	err = revfs_lock_members(object, false, &flags);
+	err = revfs_lock_members(object, file, false, &flags);
 	if (err)
 		return err;
 	err = read(object, arg);
@@ -201,11 +217,11 @@ static int revfs_store_locked(struct revfs_object *object, const struct revfs_cl
 }
 
 /* Offer a valid @value to the field's hook, and store it. */
-int revfs_member_store(struct revfs_object *object, const struct revfs_class_entry *entry,
-		       void *value)
+int revfs_member_store(struct revfs_object *object, const struct revfs_file *file,
+		       const struct revfs_class_entry *entry, void *value)
 {
 	unsigned long flags;
-	int err = revfs_lock_members(object, true, &flags);
+	int err = revfs_lock_members(object, file, true, &flags);
 
 	if (err)
 		return err;
@@ -251,7 +267,7 @@ static ssize_t revfs_blob_field_write(struct revfs_file *file, const void *buf, 
 	struct revfs_blob_copy copy = { revfs_blob_member(file, pos), buf, len };
 	struct revfs_object *object = revfs_object_of_field(file->node);
 	unsigned long lock_flags, flags = 0;
-	int err = revfs_lock_members(object, true, &lock_flags);
+	int err = revfs_lock_members(object, file, true, &lock_flags);
 
 	if (err)
 		return err;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* mkdir, rmdir and rename in a provider's tree, where its hooks decide. */
+#include "values/class.h"
 #include "vfs/vfs.h"
 
 /* Enter the tree's hooks on behalf of the inode's node. On success the caller owes an exit. */
@@ -217,13 +218,18 @@ static void revfs_note_own_mount(struct revfs_call *call, void *arg)
  * This looks at every CPU. A callback that has a &struct revfs_file should use
  * revfs_file_mount().
  *
- * Context: A hook of &struct revfs_tree_ops, of a typed value or of a class.
+ * Context: A hook of &struct revfs_tree_ops, of a typed value or of a class, whatever the
+ * class's lock. Not under a further lock that the hook takes with interrupts disabled.
  * Return: As revfs_file_mount(); also NULL anywhere else.
  */
 struct revfs_mount *revfs_hook_mount(void)
 {
+	const struct revfs_file *file = revfs_file_under_spinlock();
 	struct revfs_mount *mount = NULL;
 
+	/* The search takes locks that must not nest in a class's spinlock; see node.h. */
+	if (file)
+		return revfs_file_mount(file);
 	revfs_visit_own_calls(revfs_note_own_mount, &mount);
 	return mount;
 }
