@@ -54,6 +54,7 @@ TEST(hooks_know_their_mount_under_a_lock_that_interrupts_take)
 	remount("b", "number=6");
 	k_object("o", "irq");
 	k_object("new", "mount");
+	/* A rename shows lockdep the writer that revfs_path() waits for. */
 	k_move("new", "unlocked");
 	CHECK_STR(get("a/o/number"), "5\n");
 	CHECK_STR(get("b/o/number"), "6\n");
