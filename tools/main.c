@@ -9,9 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "buffer.h"
-#include "report.h"
-#include "revfsctl.h"
+#include "lib/buffer.h"
+#include "lib/report.h"
+#include "lib/revfsctl.h"
 
 #define EXIT_USAGE 2
 

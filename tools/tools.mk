@@ -5,9 +5,11 @@ tools: tools/revfsctl ## build tools/revfsctl
 
 guest-programs: $(BUILD)/bin/revfsctl $(BUILD)/bin/bulk-client
 
-tools/revfsctl $(BUILD)/bin/revfsctl: $(sort $(wildcard tools/*.[ch])) include/uapi/linux/revfs.h VERSION
+REVFSCTL_SOURCES := tools/main.c $(sort $(wildcard tools/*/*.[ch]))
+
+tools/revfsctl $(BUILD)/bin/revfsctl: $(REVFSCTL_SOURCES) include/uapi/linux/revfs.h VERSION
 	@mkdir -p $(@D)
-	$(CC) $(USER_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DREVFS_VERSION='"$(file <VERSION)"' \
+	$(CC) $(USER_CFLAGS) -Itools $(CPPFLAGS) $(CFLAGS) -DREVFS_VERSION='"$(file <VERSION)"' \
 		$(LDFLAGS) -o $@ $(filter %.c,$^) -lyajl $(LDLIBS)
 
 $(BUILD)/bin/bulk-client: samples/bulk-client.c include/uapi/linux/revfs.h

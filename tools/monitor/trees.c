@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+/* revfsctl trees */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/escape.h"
+#include "lib/output.h"
+#include "lib/report.h"
+#include "lib/revfsctl.h"
+
+/* A line "NAME NODES" for each tree. A name has no spaces. */
+#define TREES_FILE "/proc/fs/revfs/trees"
+/* The common tree has no name. Its line starts with this, which no name can be. */
+#define COMMON_TREE "(common) "
+
+static void report_no_list(void)
+{
+	if (errno != ENOENT)
+		report(TREES_FILE, NULL, "%m");
+	else if (access("/proc/fs", F_OK))
+		report(NULL, NULL, "/proc is not mounted");
+	else if (access("/sys/module/revfs", F_OK))
+		report(NULL, NULL, "the revfs module is not loaded; try 'modprobe revfs'");
+	else
+		report(NULL, NULL, "the loaded revfs module is too old to list its trees");
+}
+
+static int add_tree(struct buffer *out, const char *line, bool json)
+{
+	size_t name_len = strcspn(line, " ");
+	unsigned long long nodes;
+
+	if (sscanf(line + name_len, "%llu", &nodes) != 1)
+		return report(TREES_FILE, NULL, "a line is not \"NAME NODES\"");
+	if (json && !strncmp(line, COMMON_TREE, strlen(COMMON_TREE))) {
+		buffer_add_string(out, "{\"name\":null,\"common\":true");
+	} else if (json) {
+		buffer_add_string(out, "{");
+		escape_json_member(out, "name", line, name_len);
+	} else {
+		escape_text(out, line, name_len);
+	}
+	buffer_add_string(out, json ? ",\"nodes\":" : " ");
+	buffer_add_unsigned(out, nodes);
+	buffer_add_string(out, json ? "}\n" : "\n");
+	return 0;
+}
+
+int cmd_trees(char **operands __attribute__((unused)), const struct options *options)
+{
+	FILE *list = fopen(TREES_FILE, "r");
+	struct buffer out = { };
+	char *line = NULL;
+	size_t size = 0;
+	int err = 0;
+
+	if (!list) {
+		report_no_list();
+		return EXIT_FAILURE;
+	}
+	while (!err && getline(&line, &size, list) > 0)
+		err = add_tree(&out, line, options->json);
+	if (!err)
+		err = ferror(list) ? report(TREES_FILE, NULL, "%m") : output_print(&out);
+	fclose(list);
+	free(line);
+	free(out.data);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}

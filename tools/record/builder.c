@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/report.h"
+#include "lib/signals.h"
+#include "builder.h"
+
+/* The kernel's own code for EOPNOTSUPP, which many drivers let out. */
+#define KERNEL_ENOTSUPP 524
+
+int builder_failed(const struct builder *builder, const char *path)
+{
+	const char *hint = "";
+
+	if (errno == ENOSPC && builder->stage.type != NOT_REVFS)
+		hint = " (see the mount's size= and nr_inodes=)";
+	else if (errno == EFBIG && builder->stage.type != NOT_REVFS)
+		hint = " (see the mount's max_value=)";
+	else if (errno == EOPNOTSUPP)
+		hint = " (marks need a filesystem with user.* extended attributes)";
+	return report(builder->stage.destination, path, "%m%s", hint);
+}
+
+/* The stage was made as every entry is, so it shows the owner that they get. */
+static bool needs_chown(const struct builder *builder, const struct tree_entry *entry)
+{
+	const struct statx *stage = &builder->stage.stat;
+
+	return (entry->uid != NO_OWNER && entry->uid != stage->stx_uid) ||
+	       (entry->gid != NO_OWNER && entry->gid != stage->stx_gid);
+}
+
+/*
+ * Whether an entry can be created with its final mode, which saves a system call. Elsewhere
+ * than on revfs a default ACL may change the mode, and so does a set-group-ID parent.
+ */
+static bool is_born_complete(const struct builder *builder, const struct tree_entry *entry)
+{
+	return builder->stage.type != NOT_REVFS && !needs_chown(builder, entry) &&
+	       !((entry->mode | builder->stage.stat.stx_mode) & SET_ID_BITS) &&
+	       (!S_ISDIR(entry->mode) || (entry->mode & 0700) == 0700);
+}
+
+/* As with cp -a, a user who may not give files away keeps them. */
+static int set_owner(const struct builder *builder, int dir, const char *name,
+		     const struct tree_entry *entry, mode_t *mode)
+{
+	if (!needs_chown(builder, entry) ||
+	    !fchownat(dir, name, entry->uid, entry->gid, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+		return 0;
+	*mode &= ~SET_ID_BITS;
+	return errno == EPERM || errno == EINVAL ? 0 : -1;
+}
+
+static int set_attributes(const struct builder *builder, int fd, const struct tree_entry *entry,
+			  bool complete)
+{
+	mode_t mode = entry->mode & ALLPERMS;
+
+	if (!complete && (set_owner(builder, fd, "", entry, &mode) || fchmod(fd, mode)))
+		return -1;
+	return futimens(fd, entry->times);
+}
+
+/* Close @fd, and give back @result with the errno that came with it. */
+static int closing(int fd, int result)
+{
+	int error = errno;
+
+	if (close(fd) && result >= 0)
+		return -1;
+	errno = error;
+	return result;
+}
+
+static struct marks choose_marks(const struct builder *builder, const char *name,
+				 const struct tree_entry *entry)
+{
+	struct marks marks = entry->marks;
+	int error = entry->error;
+
+	if (builder->stage.type != REVFS_MOUNT_PRIVATE) {
+		marks_guess(&marks, name, entry->value, entry->len);
+		/* A view refuses to open a write-only file by its mode, so that needs no mark. */
+		if (error == EACCES && !(entry->mode & 0444))
+			error = 0;
+	}
+	if (error > EHWPOISON)
+		error = error == KERNEL_ENOTSUPP ? EOPNOTSUPP : EIO;
+	marks.read_errno = marks.read_errno ?: error;
+	return marks;
+}
+
+static int write_at(int fd, const char *bytes, size_t len, off_t offset)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t written = pwrite(fd, bytes + done, len - done, offset + done);
+
+		if (written < 0)
+			return -1;
+		done += written;
+	}
+	return 0;
+}
+
+static int write_contents(int fd, const struct tree_entry *entry)
+{
+	const struct extent *extent = NULL;
+
+	if (write_at(fd, entry->value, entry->len, 0))
+		return -1;
+	if (entry->marks.size > entry->len && ftruncate(fd, entry->marks.size))
+		return -1;
+	while ((extent = extent_next(&entry->extents, extent))) {
+		if (write_at(fd, extent->bytes, extent->len, extent->offset))
+			return -1;
+	}
+	return 0;
+}
+
+static int set_private_errnos(int fd, struct tree_entry *entry)
+{
+	const struct marks *marks = &entry->marks;
+
+	if (!marks_write_errnos(fd, marks, true))
+		return 0;
+	if (errno != EPERM)
+		return -1;
+	/* The nearest thing is a file that may not be read, or written. */
+	entry->mode &= ~((marks->read_errno ? 0444 : 0) | (marks->write_errno ? 0222 : 0));
+	return marks->read_errno == EACCES && !marks->write_errno ? 0 : BUILDER_UNMARKED;
+}
+
+/*
+ * The flags come first, since only a binary file may be larger than max_value. The errnos come
+ * last, since those of a private tree act on this mount too.
+ */
+static int fill_file(const struct builder *builder, int fd, struct tree_entry *entry)
+{
+	if (marks_write_flags(fd, &entry->marks) || write_contents(fd, entry))
+		return -1;
+	if (builder->stage.type == REVFS_MOUNT_PRIVATE)
+		return set_private_errnos(fd, entry);
+	return marks_write_errnos(fd, &entry->marks, false);
+}
+
+int builder_add_file(struct builder *builder, const char *name, const struct tree_entry *original)
+{
+	bool no_guess = builder->stage.type != REVFS_MOUNT_CONTROL &&
+			marks_defy_guess(original->marks, name, original->value, original->len);
+	struct tree_entry entry = *original;
+	bool complete;
+	int fd, result;
+
+	/* Or whoever wrote a recording could have root make a program that runs as root. */
+	entry.mode &= ~SET_ID_BITS;
+	entry.marks = choose_marks(builder, name, original);
+	/* Setting a mark needs write permission, whatever the descriptor was opened for. */
+	complete = is_born_complete(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
+	fd = openat(builder->dir, name, O_WRONLY | O_CREAT | O_EXCL,
+		    complete ? entry.mode & ALLPERMS : 0600);
+	if (fd < 0)
+		return -1;
+	if (no_guess && marks_forbid_guess(fd))
+		return closing(fd, -1);
+	result = fill_file(builder, fd, &entry);
+	if (result >= 0 && set_attributes(builder, fd, &entry, complete))
+		result = -1;
+	return closing(fd, result);
+}
+
+int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry)
+{
+	mode_t mode = 0;
+
+	return symlinkat(entry->value, builder->dir, name) ?:
+	       set_owner(builder, builder->dir, name, entry, &mode) ?:
+	       utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW);
+}
+
+int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry)
+{
+	mode_t mode = is_born_complete(builder, entry) ? entry->mode & ALLPERMS : 0700;
+	int dir;
+
+	if (mkdirat(builder->dir, name, mode))
+		return -1;
+	dir = openat(builder->dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+	if (dir < 0)
+		return -1;
+	close(builder->dir);
+	builder->dir = dir;
+	return 0;
+}
+
+/* A directory gets its owner and mode once it is full, since they may shut us out. */
+int builder_leave(struct builder *builder, const struct tree_entry *entry)
+{
+	int dir = builder->dir;
+
+	builder->dir = openat(dir, "..", O_RDONLY | O_DIRECTORY);
+	if (builder->dir < 0)
+		return closing(dir, -1);
+	return closing(dir, set_attributes(builder, dir, entry, is_born_complete(builder, entry)));
+}
+
+int builder_begin(struct builder *builder, const char *destination, enum stage_place place)
+{
+	builder->dir = -1;
+	builder->old_umask = umask(0);
+	signals_defer();
+	if (stage_begin(&builder->stage, destination, place))
+		return -1;
+	builder->dir = dup(builder->stage.fd);
+	return builder->dir < 0 ? builder_failed(builder, NULL) : 0;
+}
+
+/* A destination that exists keeps the owner and mode that it was given. */
+static int finish_top(struct builder *builder, const struct tree_entry *top)
+{
+	const struct stage *stage = &builder->stage;
+	struct tree_entry existing = entry_from_stat(&stage->existing);
+
+	if (stage->kind != STAGE_INSIDE &&
+	    set_attributes(builder, stage->fd, stage->kind == STAGE_NEW ? top : &existing, false))
+		return builder_failed(builder, NULL);
+	return 0;
+}
+
+int builder_end(struct builder *builder, const struct tree_entry *top, int err)
+{
+	if (builder->dir >= 0)
+		close(builder->dir);
+	if (signals_pending())
+		err = -1;
+	err = err ?: finish_top(builder, top) ?: stage_publish(&builder->stage);
+	stage_end(&builder->stage);
+	umask(builder->old_umask);
+	/* A signal that came too late to stop the work does not make it look failed. */
+	if (err)
+		signals_deliver();
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* revfsctl load. Functions that give -1 have reported why, unless a signal is the reason. */
+#include "lib/signals.h"
+#include "builder.h"
+#include "recording.h"
+
+struct load {
+	struct recording recording;
+	struct builder builder;
+	struct buffer path;	/* of the present node, for messages */
+	/* How many entries have something that git does not store. */
+	unsigned long marked, odd_modes, empty_dirs;
+};
+
+static int make_children(struct load *load, const struct node *dir);
+
+static int make_failed(struct load *load)
+{
+	return builder_failed(&load->builder, buffer_string(&load->path));
+}
+
+static void count_git_losses(struct load *load, const struct node *node)
+{
+	const struct tree_entry *entry = &node->entry;
+	mode_t mode = entry->mode & ALLPERMS;
+
+	if (S_ISLNK(entry->mode))
+		return;
+	load->marked += entry->error || marks_any(&entry->marks) ||
+			marks_defy_guess(entry->marks, node->name, entry->value, entry->len);
+	load->odd_modes += mode != 0755 && (mode != 0644 || S_ISDIR(entry->mode));
+	load->empty_dirs += S_ISDIR(entry->mode) && !node->first;
+}
+
+static void warn_of_git_losses(const struct load *load, const char *dir)
+{
+	if (load->marked || load->odd_modes || load->empty_dirs)
+		report(dir, NULL, "warning: git would lose its marks (%lu), modes (%lu) and empty"
+		       " directories (%lu); commit the recording instead",
+		       load->marked, load->odd_modes, load->empty_dirs);
+}
+
+static int make_node(struct load *load, const struct node *node)
+{
+	const struct tree_entry *entry = &node->entry;
+	struct builder *builder = &load->builder;
+	int result;
+
+	if (builder->stage.type == NOT_REVFS)
+		count_git_losses(load, node);
+	if (S_ISDIR(entry->mode)) {
+		if (builder_enter(builder, node->name, entry))
+			return make_failed(load);
+		if (make_children(load, node))
+			return -1;
+		result = builder_leave(builder, entry);
+	} else if (S_ISLNK(entry->mode)) {
+		result = builder_add_link(builder, node->name, entry);
+	} else {
+		if (entry->mode & SET_ID_BITS)
+			report_line(&load->recording, node->line, SET_ID_WARNING);
+		result = builder_add_file(builder, node->name, entry);
+	}
+	if (result == BUILDER_UNMARKED)
+		report_line(&load->recording, node->line,
+			    "warning: keeping its errno needs CAP_SYS_ADMIN, or a control mount");
+	return result < 0 ? make_failed(load) : 0;
+}
+
+static int make_children(struct load *load, const struct node *dir)
+{
+	size_t prefix = load->path.len;
+
+	for (const struct node *node = dir->first; node; node = node->next) {
+		if (prefix)
+			buffer_add_string(&load->path, "/");
+		buffer_add_string(&load->path, node->name);
+		if (signals_pending() || make_node(load, node))
+			return -1;
+		load->path.len = prefix;
+	}
+	return 0;
+}
+
+int cmd_load(char **operands, const struct options *options __unused)
+{
+	struct load load = { };
+	const struct node *root = &load.recording.root;
+	int status = EXIT_FAILURE, err;
+
+	if (!recording_read(&load.recording, operands[0])) {
+		err = builder_begin(&load.builder, operands[1], STAGE_ANYWHERE) ?:
+		      make_children(&load, root);
+		status = builder_end(&load.builder, &root->entry, err);
+	}
+	if (status == EXIT_SUCCESS)
+		warn_of_git_losses(&load, operands[1]);
+	recording_free(&load.recording);
+	free(load.path.data);
+	return status;
+}

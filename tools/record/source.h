@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tree that import or dump walks, and what its regular files hold. */
+#ifndef REVFSCTL_SOURCE_H
+#define REVFSCTL_SOURCE_H
+
+#include "lib/revfsctl.h"
+#include "lib/walk.h"
+#include "entry.h"
+#include "reader.h"
+
+/* A binary file that is larger than this is read as sparse.h describes. */
+#define SPARSE_SIZE (64 << 10)
+
+enum source_kind {
+	/* These store their values, and keep marks in extended attributes. */
+	SOURCE_PLAIN,		/* an ordinary filesystem */
+	SOURCE_PRIVATE,
+	SOURCE_CONTROL,		/* where a mark that is missing means "no" */
+	/* These make each value as it is read, which may take for ever. */
+	SOURCE_VIEW,		/* marks show in a file's size, name and value */
+	SOURCE_PROVIDER,
+	SOURCE_DISKLESS,	/* any other that has no storage, such as many of FUSE's */
+	/* So do these, and they have the machine's secrets: see privacy.h. */
+	SOURCE_SYSFS,		/* marks show as in a view, but sizes may be too large */
+	SOURCE_KERNEL,		/* proc, debugfs and the like */
+};
+
+struct source {
+	const char *name;	/* as the user gave it */
+	const struct options *options;
+	enum source_kind kind;
+	bool wants_marks;
+	size_t limit;		/* as for read_value() */
+	struct walk walk;
+	struct reader reader;
+	struct buffer value, extents;
+};
+
+/* Set the kind and the reader's time limit, and start the walk. Gives 0, or -1 and errno. */
+int source_start(struct source *source, int dir);
+bool source_has_secrets(const struct source *source);
+bool source_excludes(const struct source *source);
+/*
+ * Fill in @entry's contents, error and marks from the file that the walk is at. If @reader is
+ * NULL, the file is not opened. A value may be longer than the limit, and is then incomplete.
+ * Gives -1 after reporting why, unless a signal is the reason.
+ */
+int source_fetch(struct source *source, struct reader *reader, struct tree_entry *entry);
+/* Likewise, but only ->value and @error, and for any file. @path is for messages. */
+int source_read(struct source *source, int dir, const char *name, const char *path, int *error);
+/* Whether @entry, just fetched, is a PCI config of which the reader was shown only the header. */
+bool source_cut_config(const struct source *source, const struct tree_entry *entry);
+void source_end(struct source *source);
+
+#endif /* REVFSCTL_SOURCE_H */

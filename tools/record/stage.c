@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "lib/report.h"
+#include "stage.h"
+
+static int stage_failed(const struct stage *stage)
+{
+	return report(stage->destination, NULL, "%m");
+}
+
+static int check_mount(struct stage *stage, int dir)
+{
+	stage->type = mount_type(dir);
+	if (stage->type == NOT_REVFS && stage->place == STAGE_ANYWHERE)
+		return 0;
+	if (!get_stats(dir, &stage->limits))
+		return report(stage->destination, NULL,
+			      "not in a revfs mount (make one with: mount -t revfs none DIR)");
+	if (stage->type == REVFS_MOUNT_VIEW)
+		return report(stage->destination, NULL, "in a view; use its control mount");
+	if (stage->type == REVFS_MOUNT_PROVIDER)
+		return report(stage->destination, NULL, "in a module's tree, not in a private one");
+	return 0;
+}
+
+/* Add each name in @dir to @names, with its NUL. */
+static int list_names(int dir, struct buffer *names)
+{
+	enum walk_step step;
+	struct walk walk;
+
+	if (walk_start(&walk, dir))
+		return -1;
+	while ((step = walk_next(&walk)) == WALK_ENTRY)
+		buffer_add(names, walk.path.data, walk.path.len + 1);
+	walk_end(&walk);
+	return step == WALK_END ? 0 : -1;
+}
+
+/* Name what is in the way, since it may be hidden: the stage of an import that was killed. */
+static int check_empty(const struct stage *stage, int dir)
+{
+	struct buffer names = { };
+	int err = list_names(dir, &names) ? stage_failed(stage) : 0;
+
+	for (size_t pos = 0; !err && pos < names.len; pos += strlen(names.data + pos) + 1) {
+		if (strcmp(names.data + pos, stage->name))
+			err = report(stage->destination, names.data + pos,
+				     "exists, but the destination must be new or empty");
+	}
+	free(names.data);
+	return err;
+}
+
+static char *copy_of(const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return memcpy(resize(NULL, size), text, size);
+}
+
+static int open_parent(struct stage *stage, const char *path)
+{
+	char *for_name = copy_of(path), *for_parent = copy_of(path);
+
+	stage->final_name = copy_of(basename(for_name));
+	stage->parent = open(dirname(for_parent), O_RDONLY | O_DIRECTORY);
+	free(for_name);
+	free(for_parent);
+	return stage->parent < 0 ? -1 : 0;
+}
+
+static int place_new(struct stage *stage)
+{
+	struct statx stat;
+
+	stage->kind = STAGE_NEW;
+	if (!*stage->destination || open_parent(stage, stage->destination))
+		return stage_failed(stage);
+	if (!stat_at(stage->parent, stage->final_name, &stat))
+		return report(stage->destination, NULL, "a symbolic link that leads nowhere");
+	return check_mount(stage, stage->parent);
+}
+
+/* Replacing the working directory would leave the user's shell in one that is deleted. */
+static bool is_replaceable(const struct statx *dir)
+{
+	struct statx cwd;
+
+	return !(dir->stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
+	       (stat_at(AT_FDCWD, "", &cwd) || !same_file(&cwd, dir)) &&
+	       (!geteuid() || geteuid() == dir->stx_uid);
+}
+
+static bool open_writable_parent(struct stage *stage)
+{
+	char *path = realpath(stage->destination, NULL);
+	bool writable = path && !open_parent(stage, path) &&
+			!faccessat(stage->parent, ".", W_OK, AT_EACCESS);
+
+	free(path);
+	return writable;
+}
+
+static int place_existing(struct stage *stage, int dir)
+{
+	if (stat_at(dir, "", &stage->existing))
+		return stage_failed(stage);
+	if (check_mount(stage, dir) || check_empty(stage, dir))
+		return -1;
+	if (is_replaceable(&stage->existing) && open_writable_parent(stage)) {
+		stage->kind = STAGE_REPLACE;
+		return 0;
+	}
+	if (stage->parent >= 0)
+		close(stage->parent);
+	stage->kind = STAGE_INSIDE;
+	stage->parent = dup(dir);
+	return stage->parent < 0 ? stage_failed(stage) : 0;
+}
+
+/* Whoever else may write the parent can put another directory in the place of a new one. */
+static bool is_ours(const struct stage *stage)
+{
+	struct buffer names = { };
+	bool empty = !list_names(stage->fd, &names) && !names.len;
+
+	free(names.data);
+	return empty && stage->stat.stx_uid == geteuid();
+}
+
+static int make_directory(struct stage *stage)
+{
+	unsigned int number = getpid();
+	int err;
+
+	do {
+		snprintf(stage->name, sizeof(stage->name), ".revfsctl-%u", number++);
+		err = mkdirat(stage->parent, stage->name, 0700);
+	} while (err && errno == EEXIST);
+	if (err) {
+		*stage->name = '\0';
+		return stage_failed(stage);
+	}
+	stage->fd = openat(stage->parent, stage->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+	if (stage->fd < 0 || stat_at(stage->fd, "", &stage->stat))
+		return stage_failed(stage);
+	if (is_ours(stage))
+		return 0;
+	*stage->name = '\0';
+	return report(stage->destination, NULL, "changed by another user meanwhile");
+}
+
+int stage_begin(struct stage *stage, const char *destination, enum stage_place place)
+{
+	int dir = open(destination, O_RDONLY | O_DIRECTORY), err;
+
+	*stage = (struct stage){
+		.destination = destination, .place = place, .parent = -1, .fd = -1
+	};
+	if (dir >= 0) {
+		err = place_existing(stage, dir);
+		close(dir);
+	} else {
+		err = errno == ENOENT ? place_new(stage) : stage_failed(stage);
+	}
+	return err ?: make_directory(stage);
+}
+
+/* Without privilege, a directory must be writable to get a new parent. */
+static int move_entry(int from, int to, const char *name)
+{
+	struct statx stat;
+	int err = renameat2(from, name, to, name, RENAME_NOREPLACE);
+
+	if (!err || errno != EACCES || stat_at(from, name, &stat) || !S_ISDIR(stat.stx_mode) ||
+	    fchmodat(from, name, stat.stx_mode | 0200, 0))
+		return err;
+	return renameat2(from, name, to, name, RENAME_NOREPLACE) ?:
+	       fchmodat(to, name, stat.stx_mode, 0);
+}
+
+/* No call fills a directory in one step. Each entry arrives whole, and all go back if one fails. */
+static int move_entries_up(struct stage *stage)
+{
+	struct buffer names = { };
+	int err = list_names(stage->fd, &names) ? stage_failed(stage) : 0;
+	size_t done = 0;
+
+	while (!err && done < names.len) {
+		if (move_entry(stage->fd, stage->parent, names.data + done))
+			err = report(stage->destination, names.data + done, "%m");
+		else
+			done += strlen(names.data + done) + 1;
+	}
+	for (size_t pos = 0; err && pos < done; pos += strlen(names.data + pos) + 1) {
+		if (move_entry(stage->parent, stage->fd, names.data + pos))
+			report(stage->destination, names.data + pos, "cannot take it back: %m");
+	}
+	free(names.data);
+	return err;
+}
+
+/* A plain rename replaces nothing but an empty directory. */
+int stage_publish(struct stage *stage)
+{
+	if (stage->kind == STAGE_INSIDE)
+		return check_empty(stage, stage->parent) ?: move_entries_up(stage);
+	if (renameat2(stage->parent, stage->name, stage->parent, stage->final_name,
+		      stage->kind == STAGE_NEW ? RENAME_NOREPLACE : 0))
+		return stage_failed(stage);
+	*stage->name = '\0';
+	return 0;
+}
+
+static int remove_step(struct walk *walk, enum walk_step step)
+{
+	if (step == WALK_ERROR)
+		return -1;
+	if (!S_ISDIR(walk->stat.stx_mode))
+		return unlinkat(walk->dir, walk->name, 0);
+	/* What someone has mounted here is not ours to empty: stop at rmdir's EBUSY. */
+	if (step == WALK_LEAVE || (walk->stat.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return unlinkat(walk->dir, walk->name, AT_REMOVEDIR);
+	if (geteuid() && fchmodat(walk->dir, walk->name, 0700, 0))
+		return -1;
+	return walk_enter(walk);
+}
+
+static int remove_contents(int dir)
+{
+	enum walk_step step;
+	struct walk walk;
+	int err = 0;
+
+	if (fchmod(dir, 0700) || walk_start(&walk, dir))
+		return -1;
+	while (!err && (step = walk_next(&walk)) != WALK_END)
+		err = remove_step(&walk, step);
+	walk_end(&walk);
+	return err;
+}
+
+void stage_end(struct stage *stage)
+{
+	if (*stage->name && ((stage->fd >= 0 && remove_contents(stage->fd)) ||
+			     unlinkat(stage->parent, stage->name, AT_REMOVEDIR)))
+		report(stage->destination, NULL, "cannot remove %s %s it: %m", stage->name,
+		       stage->kind == STAGE_INSIDE ? "in" : "beside");
+	if (stage->fd >= 0)
+		close(stage->fd);
+	if (stage->parent >= 0)
+		close(stage->parent);
+	free(stage->final_name);
+}
