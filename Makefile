@@ -50,8 +50,7 @@ docs: ## build the manual, with the API reference, in build/docs
 	@echo "revfs: the manual is in $(BUILD)/docs/index.html"
 
 # Everything in $(BUILD)/bin is copied into the tests' guest.
-guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value set-client server fake-device.sh \
-	released released-rebuilt)
+guest-programs: $(addprefix $(BUILD)/bin/,revfs-selftest poll-value set-client server fake-device.sh)
 
 $(BUILD)/bin/poll-value $(BUILD)/bin/set-client $(BUILD)/bin/server: $(BUILD)/bin/%: samples/%.c \
 		include/uapi/linux/revfs.h
@@ -70,14 +69,6 @@ $(BUILD)/selftests/%.o: selftests/%.c $(wildcard selftests/*.h selftests/*/*.h i
 $(BUILD)/bin/revfs-selftest: $(SELFTEST_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) -o $@ $^
-
-# With its own copy of the uapi header, the frozen program stands for a binary that was built at
-# the release. With today's header, it stands for old source that is built again.
-$(BUILD)/bin/released: RELEASED_HEADER := -Iselftests/released/user/uapi
-$(BUILD)/bin/released $(BUILD)/bin/released-rebuilt: $(wildcard selftests/released/user/*.[ch]) \
-		selftests/released/user/uapi/linux/revfs.h include/uapi/linux/revfs.h
-	@mkdir -p $(@D)
-	$(CC) $(RELEASED_HEADER) $(USER_CFLAGS) -o $@ $(filter %.c,$^)
 
 -include bench/bench.mk
 -include tools/tools.mk

@@ -7,8 +7,7 @@
 #   kernel.sh FLAVOUR KERNEL
 #
 # KERNEL is a version that Debian ships, a source tree or a tarball. FLAVOUR is
-#   stock     Debian's own binary; "plain" where Debian 12 has none
-#   fuse      the same, with "fuse.ko" if that kernel has FUSE as a module
+#   stock     Debian's own binary, with its "fuse.ko"; "plain" where Debian 12 has none
 #   source    no kernel: print the source tree
 #   headers   no vmlinuz: just enough of "build" to compile modules, not to link them
 #   clang     the same, configured for clang
@@ -79,33 +78,8 @@ source_tree() {
 	echo "$dir"
 }
 
-# Copy FUSE's module, if there is one, from an unpacked image: keep_fuse ROOT KERNEL-FOLDER
-keep_fuse() {
-	local release module
-
-	release=$(basename "$2"/root/boot/vmlinuz-*)
-	module=$(find "$1" -path "*/modules/${release#vmlinuz-}/*/fuse.ko*")
-	[ -n "$module" ] || return 0
-	xz -dcf "$module" >"$2/fuse.tmp"
-	mv "$2/fuse.tmp" "$2/fuse.ko"
-}
-
-# An earlier release cached its kernels without the module. Guests may be running from that folder,
-# so unpack the image elsewhere. If Debian has since replaced it, the new module would not load.
-fetch_fuse() {
-	local dir=$1
-
-	grep -qx CONFIG_FUSE_FS=m "$dir/build/.config" && [ ! -e "$dir/fuse.ko" ] || return 0
-	rm -rf "$dir/image"
-	if "$SCRIPTS/debian.sh" image "$kernel" "$dir/image"; then
-		keep_fuse "$dir/image" "$dir"
-	fi
-	rm -rf "$dir/image"
-	[ -e "$dir/fuse.ko" ] || say "the cached kernel has no FUSE; remove $dir to renew it"
-}
-
 unpack_stock() {
-	local dir=$1 build
+	local dir=$1 build fuse
 
 	rm -rf "$dir"
 	"$SCRIPTS/debian.sh" headers "$kernel" "$dir/root"
@@ -117,7 +91,9 @@ unpack_stock() {
 	sed -i /^CONFIG_DEBUG_INFO_BTF_MODULES=/d "$build/include/config/auto.conf"
 	ln -s "$build" "$dir/build"
 	cp "$dir"/root/boot/vmlinuz-* "$dir/vmlinuz"
-	keep_fuse "$dir/root" "$dir"
+	# The benchmark needs FUSE, which some of Debian's kernels have as a module.
+	fuse=$(find "$dir/root" -name 'fuse.ko*')
+	[ -z "$fuse" ] || xz -dcf "$fuse" >"$dir/fuse.ko"
 	rm -rf "$dir"/root/{lib,usr/lib}/modules
 	touch "$dir/done"
 }
@@ -175,17 +151,16 @@ source:*)
 	source_tree
 	exit
 	;;
-stock:6.1 | stock:6.12 | fuse:6.1 | fuse:6.12)
+stock:6.1 | stock:6.12)
 	dir=$CACHE/kernel/$name-stock
 	lock "$dir"
 	[ -e "$dir/done" ] || unpack_stock "$dir"
-	[ "$flavour" = stock ] || fetch_fuse "$dir"
 	# These are Debian 12's kernels on any host, and their headers name its compiler.
 	"$SCRIPTS/need.sh" stock
 	echo "$dir"
 	exit
 	;;
-stock:* | fuse:*) flavour=plain ;;
+stock:*) flavour=plain ;;
 esac
 
 configs=()

@@ -68,11 +68,11 @@ checkpatch() {
 		PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,SPLIT_STRING,EMBEDDED_FUNCTION_NAME
 }
 
-# With --file, checkpatch passes over these. The frozen programs cannot be mended.
+# With --file, checkpatch passes over these.
 long_lines() {
 	local file
 
-	files '*.c' '*.h' | grep -v ^selftests/released/ | while read -r file; do
+	files '*.c' '*.h' | while read -r file; do
 		expand "$file" | awk -v f="$file" 'length > 100 { print f ":" NR ": too long" }'
 	done
 }

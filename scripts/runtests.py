@@ -21,7 +21,7 @@ STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
 SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects", "options",
-         "posix", "readdir", "released", "removal", "samples", "serving", "set_access",
+         "posix", "readdir", "removal", "samples", "serving", "set_access",
          "sharing", "staleness", "stored", "tags", "unmount", "unprivileged", "untrusted", "values",
          "views"]
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
@@ -40,8 +40,7 @@ def run_suites(bed: Testbed, label: str, kunit: list[str], selftests: list[str],
 
 
 def run_lockdown(bed: Testbed, chosen: list[str]) -> Verdict:
-    return bed.test("lockdown", ["revfs_file.the_lockdown*"],
-                    [*chosen, "released.a_flagged_file_follows_lockdown"], "", TIME_LIMIT,
+    return bed.test("lockdown", ["revfs_file.the_lockdown*"], chosen, "", TIME_LIMIT,
                     kernel_args=["lockdown=integrity"], after="")[1]
 
 

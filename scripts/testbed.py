@@ -119,8 +119,8 @@ class Testbed:
         if self.programs:
             preload = capture("gcc", "-print-file-name=libumockdev-preload.so.0").stdout.strip()
             vm.add_file(Path(preload), os.path.normpath(preload))
-        for path in (TOP / "selftests/released/revfsctl").iterdir():
-            vm.add_file(path, f"/released/{path.name}")
+        for path in (TOP / "tools/tests/dumps").iterdir():
+            vm.add_file(path, f"/dumps/{path.name}")
         return vm
 
     def sign_modules(self, vm: Guest) -> None:

@@ -207,6 +207,7 @@ TEST(marked_files_have_no_value_and_statx_shows_the_mark)
 	static const struct { const char *name; int kind; bool marked; } rows[] = {
 		{ "text", PUPPET_TEXT, false }, { "tracked", PUPPET_TRACKED, true },
 		{ "binary", PUPPET_BINARY, true }, { "list", PUPPET_LIST, true },
+		{ "flagged", PUPPET_NO_DUMP, true },
 	};
 	struct records records;
 	struct statx stx;

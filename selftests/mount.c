@@ -21,6 +21,7 @@ TEST(each_mount_is_a_new_tree)
 	mount_at("a", "");
 	mount_at("b", "");
 	put("a/f", "1");
+	CHECK(!stats_of("b").lookups && !stats_of("b").negatives && !stats_of("b").restamps);
 	CHECK_STR(listing("b"), "");
 	CHECK(stat_of("a").st_dev != stat_of("b").st_dev);
 }
@@ -41,6 +42,11 @@ TEST(options_are_shown_and_can_be_given_back)
 	CHECK_STR(options_of("/mnt/a"), shown);
 	CHECK_EQ(stat_of("a").st_mode, S_IFDIR | 01777);
 	CHECK_EQ(stat_of("a").st_uid, 7);
+	CHECK_EQ(stat_of("a").st_gid, 8);
+	CHECK_EQ(stat_of(".").st_mode, S_IFDIR | 0755);
+	remount("a", "nr_inodes=2g,size=1t");
+	CHECK_EQ(stats_of("a").max_nodes, 2LL << 30);
+	CHECK_EQ(stats_of("a").max_bytes, 1LL << 40);
 }
 
 TEST(a_bad_option_is_named)

@@ -158,8 +158,12 @@ static void remove_end_marks(void)
 
 TEST(help_and_version_go_to_standard_output)
 {
-	CTL_OK("--version");
-	CHECK(!fnmatch("revfsctl [0-9]*.[0-9]*.[0-9]*\n", get(CTL_OUT), 0));
+	for (int brief = 0; brief < 2; brief++) {
+		CTL_OK(brief ? "-V" : "--version");
+		CHECK(!fnmatch("revfsctl [0-9]*.[0-9]*.[0-9]*\n", get(CTL_OUT), 0));
+		CTL_OK(brief ? "-h" : "--help");
+		CHECK(strstr(get(CTL_OUT), "Usage: revfsctl "));
+	}
 	CTL_OK("import", "--help");
 	CHECK(strstr(get(CTL_OUT), "Usage: revfsctl import "));
 }
@@ -460,6 +464,8 @@ TEST(dump_walks_another_filesystem_and_stays_on_it)
 	put("m/f", "2");
 	CTL_OK("dump", ".");
 	CHECK_LINES("d/f: 1\\n", "fifo: <skipped>", "l: <link d>");
+	CTL_OK("dump", "--json", ".");
+	CHECK(strstr(get(CTL_OUT), "{\"path\":\"fifo\",\"type\":\"other\","));
 }
 
 static void churn(int id)

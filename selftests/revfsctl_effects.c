@@ -2,6 +2,7 @@
 /* revfsctl does not read the kernel's files that act when they are read. */
 #include <sys/klog.h>
 
+#include "provider.h"
 #include "revfsctl.h"
 
 #define TOP	"/sys/kernel/revfs_sysfs"
@@ -148,12 +149,10 @@ TEST(the_kernel_log_is_left_for_its_daemon)
 
 TEST(import_leaves_a_providers_no_dump_file_unread)
 {
-	CHECK_EQ(sh("rmmod revfs_released 2>/dev/null; insmod /modules/revfs_released.ko"), 0);
-	mount_at("p", "tree=released");
-	CTL_OK("import", "--timeout=30", "p/files", "copy");
-	/* The file counts its reads. */
-	CHECK_EQ(atoi(get("p/files/once")), 1);
-	CHECK(!try_get("copy/once") && errno == EIO);
-	OK(umount("p"));
-	CHECK_EQ(sh("rmmod revfs_released"), 0);
+	puppet_start();
+	k_create("f", PUPPET_NO_DUMP, "1");
+	mount_control();
+	CTL_OK("import", "a", "c");
+	CHECK_EQ(k_count(SHOWS), 0);
+	CHECK(!try_get("v/f") && errno == EIO);
 }

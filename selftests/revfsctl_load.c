@@ -257,19 +257,18 @@ TEST(a_fixture_lists_in_one_order_every_time)
 
 TEST(a_dump_of_the_first_release_loads)
 {
-	const char *warning = "revfsctl: /released/dump.json: line 11: warning: left out:"
-			      " revfs has no devices, FIFOs or sockets\n";
-
 	mount_control();
-	CTL_GIVES(0, warning, ctl("load", "/released/dump.json", "c"));
+	CTL_GIVES(0, "revfsctl: /dumps/odd_bytes.json: line 11: warning: left out:"
+		     " revfs has no devices, FIFOs or sockets\n",
+		  ctl("load", "/dumps/odd_bytes.json", "c"));
 	CHECK_STR(marks_of("c/binary"), "binary=1");
 	CHECK(!try_get("v/failing") && errno == EINVAL);
 	CHECK_EQ(stat_of("v/dir").st_mode, S_IFDIR | 02750);
 	CHECK_EQ(stat_of("v/dir/mtu").st_gid, 6);
-	/* A private tree has its own way to fail, and dumps as the original did. */
-	CTL_GIVES(0, warning, ctl("load", "/released/dump.json", "private"));
-	CHECK_EQ(sh("revfsctl dump private | sort >got && grep -v ^fifo /released/dump.txt | sort |"
-		    "cmp - got"), 0);
+	CHECK_EQ(sh("revfsctl dump v | sort >got && grep -v ^fifo /dumps/odd_bytes.txt | sort |"
+		    "diff - got"), 0);
+	CTL_OK("dump", "--json", "v");
+	CHECK(strstr(get(CTL_OUT), ",\"target_hex\":\"746172676574ff\""));
 }
 
 TEST(a_load_that_fails_leaves_nothing)

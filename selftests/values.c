@@ -319,6 +319,16 @@ TEST(a_file_can_be_made_to_fail)
 	CHECK_STR(get("f"), "1");
 }
 
+/* The suite lockdown tries such a file in a kernel that is locked down. */
+TEST(a_providers_text_has_a_pages_size_and_is_not_limited_or_locked_down)
+{
+	puppet_start();
+	k_create("f", PUPPET_SECRET, "key");
+	CHECK_STR(get("a/f"), "key");
+	CHECK_EQ(stat_of("a/f").st_size, 4096);
+	CHECK(!stats_of("a").max_nodes && !stats_of("a").max_bytes && !stats_of("a").max_value);
+}
+
 TEST(a_list_is_read_whole_in_any_steps)
 {
 	puppet_start();

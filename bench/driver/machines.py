@@ -137,8 +137,7 @@ def check(done: guest.Run, log: Path) -> None:
 
 def in_guest(job: Job, kernel_spec: str, cpus: int) -> Run:
     guest.helper("need.sh", "vm", *job.installed_programs())
-    flavour = "fuse" if "served" in job.workloads else "stock"
-    kernel = guest.kernel("lockstat" if job.profile == "locks" else flavour, kernel_spec)
+    kernel = guest.kernel("lockstat" if job.profile == "locks" else "stock", kernel_spec)
     published = job.scale == "published"
     memory_mb = 3072 + cpus * (1024 if published and "cold" in job.workloads else 16)
     with Guest(kernel, cpus, memory_mb, emulate=job.method == "counted") as machine:

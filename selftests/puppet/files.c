@@ -186,6 +186,7 @@ static const struct revfs_file_ops puppet_ops[] = {
 	[PUPPET_BINARY] = { .read = puppet_read, .write = puppet_write, .map = puppet_map },
 	[PUPPET_LIST] = { .seq_ops = &puppet_seq_ops, .store = puppet_store },
 	[PUPPET_SECRET] = { .show = puppet_show, .flags = REVFS_FILE_LOCKDOWN },
+	[PUPPET_NO_DUMP] = { .show = puppet_show, .flags = REVFS_FILE_NO_DUMP },
 	[PUPPET_WRITE_ONLY] = { .store = puppet_store },
 	[PUPPET_BLOCKING] = { .show = puppet_blocking_show },
 	[PUPPET_NUMBER] = { .show = puppet_number_show },

@@ -42,6 +42,7 @@ enum puppet_kind {
 	PUPPET_LIST,		/* the numbers below PUPPET_LIST_LENGTH, a line each */
 	PUPPET_U32,
 	PUPPET_SECRET,		/* text, refused under lockdown */
+	PUPPET_NO_DUMP,		/* text, which scans must not read */
 	PUPPET_WRITE_ONLY,	/* has no show */
 	PUPPET_BLOCKING,	/* its show sleeps until a PUPPET_STORM */
 	PUPPET_NUMBER,		/* shows its mount's number= */

@@ -17,7 +17,8 @@ import guest
 import testbed
 
 TOOL = guest.BUILD / "bin/revfsctl"
-DUMP = (guest.TOP / "selftests/released/revfsctl/dump.json").read_bytes()
+STORED = Path(__file__).parent / "dumps"
+DUMP = (STORED / "odd_bytes.json").read_bytes()
 UMOCKDEV = rb"""P: /devices/pci0000:00/0000:00:02.0/block/vda
 N: vda
 S: disk/by-id/one
@@ -32,7 +33,6 @@ E: SUBSYSTEM=pci
 H: config=F41A0000
 A: empty=
 """
-STORED = Path(__file__).parent / "dumps"
 DEVICE = b"P: /devices/d\nE: SUBSYSTEM=s\n"
 
 
