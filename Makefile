@@ -60,11 +60,12 @@ $(BUILD)/bin/poll-value $(BUILD)/bin/set-client $(BUILD)/bin/server: $(BUILD)/bi
 $(BUILD)/bin/%.sh: samples/%.sh
 	install -D $< $@
 
-SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard selftests/*.c)))
+SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(sort $(filter-out selftests/modules/%,\
+	$(wildcard selftests/*/*.c))))
 
-$(BUILD)/selftests/%.o: selftests/%.c $(wildcard selftests/*.h selftests/*/*.h include/uapi/*/*.h)
+$(BUILD)/selftests/%.o: selftests/%.c $(wildcard selftests/*/*.h selftests/*/*/*.h include/uapi/*/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(USER_CFLAGS) -c -o $@ $<
+	$(CC) $(USER_CFLAGS) -Iselftests -c -o $@ $<
 
 $(BUILD)/bin/revfs-selftest: $(SELFTEST_OBJECTS)
 	@mkdir -p $(@D)

@@ -15,8 +15,6 @@ from verdict import Verdict, judge
 
 PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm", "lspci",
             "setpci", "setfattr", "umockdev-record", "umockdev-run"]
-# Debian's kernel has no KUnit, and the suites that run there need only these.
-STOCK_MODULES = [TOP / "selftests/puppet", TOP / "selftests/churner"]
 # No more than the tests need: each kmemleak scan reads KASAN's shadow of all of it.
 MEMORY_MB = 1024
 WORTH_SHOWING = re.compile(r" *not ok |ok | {4}# (\S+:\d+: |ended|step)|.*(FAILED|Expected)")
@@ -49,7 +47,7 @@ def kunit_suites() -> list[str]:
 
 
 def selftest_suites() -> list[str]:
-    return sorted(path.stem for path in (TOP / "selftests").glob("*.c")
+    return sorted(path.stem for path in (TOP / "selftests").glob("*/*.c")
                   if re.search(r"^TEST\(", path.read_text(), re.MULTILINE))
 
 
@@ -100,8 +98,8 @@ class Testbed:
     def build(self, flavour: str, args: Sequence[str], variant: str) -> list[Path]:
         print(f"revfs: building the modules and the tests for {self.name}", file=sys.stderr)
         samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
-        helpers = sorted(path.parent for path in TOP.glob("selftests/**/Kbuild"))
-        folders = STOCK_MODULES if flavour == "stock" else [TOP / "kunit", *helpers, *samples]
+        # Debian's kernel has no KUnit.
+        folders = [TOP / "selftests/modules", *samples] + [TOP / "kunit"] * (flavour != "stock")
         modules = guest.build_modules(self.kernel, folders, args, variant)
         if self.arch == "x86_64":
             make("guest-programs")

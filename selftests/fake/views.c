@@ -1,0 +1,547 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A control tree on c, and its view on v. */
+#include <dirent.h>
+#include <poll.h>
+#include <sys/statfs.h>
+
+#include "lib/bulk.h"
+#include "lib/mounts.h"
+#include "lib/set.h"
+
+#define try_mount(options) mount("none", "/mnt/m", "revfs", 0, options)
+
+static int type_of(const char *dir)
+{
+	return ioctl(OK(open(dir, O_RDONLY)), REVFS_IOC_MOUNT_TYPE);
+}
+
+TEST(each_write_is_one_whole_value)
+{
+	int fd;
+
+	mount_control();
+	put("c/f", "0\n");
+	fd = OK(open("v/f", O_WRONLY));
+	CHECK_EQ(write(fd, "100", 3), 3);
+	CHECK_EQ(write(fd, "50", 2), 2);
+	CHECK_STR(get("v/f"), "50\n");
+	CHECK_EQ(sh("echo 8 >>v/f"), 0);
+	CHECK_STR(get("c/f"), "8\n");
+	CHECK_EQ(sh(": >v/f"), 0);
+	CHECK_STR(get("v/f"), "8\n");
+	put("v/f", "abc");
+	CHECK_STR(get("v/f"), "abc\n");
+}
+
+TEST(modes_bind_root_and_names_cannot_change)
+{
+	mount_control();
+	CHECK_EQ(sh("cd c && mkdir d && echo 1 | tee r >w && chmod 444 r && chmod 200 w"), 0);
+	FAILS(open("v/r", O_WRONLY), EACCES);
+	FAILS(open("v/w", O_RDONLY), EACCES);
+	FAILS(open("v/misspelt", O_WRONLY | O_CREAT, 0644), EACCES);
+	FAILS(rmdir("v/d"), EPERM);
+	FAILS(rename("v/d", "v/e"), EPERM);
+	put("v/w", "secret");
+	CHECK_STR(get("c/w"), "secret\n");
+	put("c/r", "2");
+}
+
+TEST(text_has_the_size_of_a_page)
+{
+	mount_control();
+	put("c/f", "1\n");
+	OK(symlink("f", "c/l"));
+	CHECK_EQ(stat_of("v/f").st_size, 4096);
+	CHECK_EQ(stat_of("c/f").st_size, 2);
+	CHECK_EQ(stat_of("v/l").st_size, 0);
+	CHECK_STR(get("v/l"), "1\n");
+}
+
+TEST(a_binary_file_keeps_its_size_and_is_written_in_place)
+{
+	char want[256], got[300];
+	int fd;
+
+	mount_control();
+	memset(want, 'x', sizeof(want));
+	CHECK_EQ(write(OK(creat("c/config", 0644)), want, sizeof(want)), sizeof(want));
+	mark("c/config", "binary", "1");
+	fd = OK(open("v/config", O_RDWR | O_TRUNC));
+	CHECK_EQ(pwrite(fd, memcpy(want, "ab", 2), 2, 0), 2);
+	CHECK_EQ(stat_of("v/config").st_size, 256);
+	CHECK_EQ(pread(fd, got, sizeof(got), 0), 256);
+	CHECK(!memcmp(got, want, sizeof(want)));
+	mark("c/config", "binary", NULL);
+	CHECK_EQ(stat_of("v/config").st_size, 4096);
+	CHECK(!memcmp(get("c/config"), want, sizeof(want)));
+	CHECK_EQ(stats_of("c").bytes, 256);
+}
+
+TEST(a_mapping_stays_in_step_with_reads_and_writes_on_both_mounts)
+{
+	char *in_view, *in_control, word[5] = "";
+	int view, control;
+
+	mount_control();
+	make_binary("c/resource0", 32LL << 30);
+	CHECK(stats_of("c").bytes < 4096);
+	view = OK(open("v/resource0", O_RDWR));
+	control = OK(open("c/resource0", O_RDWR));
+	in_view = map_shared("v/resource0", 3 * 4096);
+	in_control = map_shared("c/resource0", 3 * 4096);
+	memcpy(in_view + 4094, "word", 4);
+	CHECK_EQ(pread(control, word, 4, 4094), 4);
+	CHECK_STR(word, "word");
+	CHECK_STR(in_control + 4094, "word");
+	CHECK_EQ(pwrite(control, "far", 3, 20LL << 30), 3);
+	CHECK_EQ(pread(view, word, 4, 20LL << 30), 4);
+	CHECK_STR(word, "far");
+	CHECK_EQ(pwrite(view, in_view + 4094, 4, 8192), 4);
+	CHECK_EQ(pread(view, in_view, 4, 8192), 4);
+	CHECK_STR(in_control, "word");
+
+	OK(ftruncate(control, 4095));
+	CHECK(faults(in_view + 4096) && faults(in_control + 8192));
+	in_view[4095] = '!';
+	OK(ftruncate(control, 8192));
+	CHECK_STR(in_view + 4094, "w");
+	mark("c/resource0", "binary", NULL);
+	CHECK(faults(in_view) && faults(in_control));
+	FAILS(mmap(NULL, 4096, PROT_READ, MAP_SHARED, view, 0), ENODEV);
+}
+
+TEST(a_read_only_mapping_takes_no_room_and_follows_writes)
+{
+	char *map;
+
+	mount_control();
+	make_binary("c/f", MIB);
+	map = mmap(NULL, MIB, PROT_READ, MAP_SHARED, OK(open("v/f", O_RDONLY)), 0);
+	check_zeros(map, map + MIB);
+	CHECK(stats_of("c").bytes < 4096);
+	CHECK_EQ(pwrite(OK(open("v/f", O_WRONLY)), "x", 1, 8192), 1);
+	CHECK_STR(map + 8192, "x");
+	*(char *)map_shared("c/f", 4096) = 'y';
+	CHECK_STR(map, "y");
+	CHECK(!faults(map + 5 * 4096));
+	OK(truncate("c/f", 3 * 4096));
+	CHECK(faults(map + 5 * 4096));
+}
+
+static void write_or_read_a_register(int id)
+{
+	int fd = OK(open("/mnt/v/f", O_RDWR));
+	char bytes[4000];
+
+	memset(bytes, 1 + random_below(200), sizeof(bytes));
+	OK(id ? pread(fd, bytes, sizeof(bytes), 2000) : pwrite(fd, bytes, sizeof(bytes), 2000));
+	CHECK(!memcmp(bytes, bytes + 1, sizeof(bytes) - 1));
+	close(fd);
+}
+
+TEST(a_read_of_a_binary_file_is_whole_and_can_be_spliced)
+{
+	int ends[2];
+
+	mount_control();
+	make_binary("c/f", 8192);
+	crowd_start(2, write_or_read_a_register);
+	while (time_left())
+		usleep(100000);
+	crowd_stop();
+	OK(pipe(ends));
+	CHECK_EQ(splice(OK(open("v/f", O_RDONLY)), &(off_t){ 2000 }, ends[1], NULL, 100, 0), 100);
+	CHECK(read(ends[0], sink, 100) == 100 && *sink);
+}
+
+TEST(both_mounts_find_a_binary_files_holes)
+{
+	static const char *const paths[] = { "c/f", "v/f" };
+	const off_t size = 1LL << 39, word = (1LL << 38) + 8;
+
+	mount_control();
+	FOR_EACH(path, paths) {
+		int fd;
+
+		context("%s", *path);
+		make_binary("c/f", size);
+		fd = OK(open(*path, O_RDWR));
+		FAILS(lseek(fd, 0, SEEK_DATA), ENXIO);
+		OK(pwrite(fd, "1", 1, word));
+		CHECK_EQ(lseek(fd, 5, SEEK_HOLE), 5);
+		CHECK_EQ(lseek(fd, 5, SEEK_DATA), word - 8);
+		CHECK_EQ(lseek(fd, 0, SEEK_CUR), word - 8);
+		CHECK_EQ(lseek(fd, word, SEEK_DATA), word);
+		CHECK_EQ(lseek(fd, word, SEEK_HOLE), word - 8 + 4096);
+		FAILS(lseek(fd, word + 4096, SEEK_DATA), ENXIO);
+		FAILS(lseek(fd, -1, SEEK_DATA), ENXIO);
+		OK(truncate("c/f", word + 1));
+		CHECK_EQ(lseek(fd, word, SEEK_HOLE), word + 1);
+		FAILS(lseek(fd, word + 1, SEEK_HOLE), ENXIO);
+	}
+}
+
+TEST(a_view_shows_holes_only_while_they_read_as_zeros)
+{
+	int fd, server;
+
+	mount_control();
+	make_binary("c/f", MIB);
+	fd = OK(open("v/f", O_RDONLY));
+	mark("c/f", "read_errno", "5");
+	CHECK_EQ(lseek(fd, 7, SEEK_DATA), 7);
+	mark("c/f", "read_errno", NULL);
+	server = open_server("c");
+	OK(try_serve(server, "c/f", REVFS_CALL_READ, 0));
+	CHECK_EQ(lseek(fd, 7, SEEK_HOLE), MIB);
+	OK(try_serve(server, "c/f", REVFS_CALL_WRITE, 0));
+	FAILS(lseek(fd, 7, SEEK_DATA), ENXIO);
+	OK(unlink("c/f"));
+	CHECK_EQ(lseek(fd, 7, SEEK_DATA), 7);
+}
+
+static void check_pages(const char *step, long pages)
+{
+	context("%s", step);
+	CHECK_EQ(stat_of("c/f").st_blocks, pages * 8);
+	CHECK_EQ(stat_of("v/f").st_blocks, pages * 8);
+}
+
+TEST(a_binary_files_blocks_leave_its_holes_out)
+{
+	mount_control();
+	put("c/f", "1");
+	mark("c/f", "binary", "1");
+	check_pages("marked", 1);
+	OK(truncate("c/f", 1LL << 40));
+	check_pages("grown", 1);
+	OK(pwrite(OK(open("c/f", O_WRONLY)), "xx", 2, MIB - 1));
+	check_pages("written on the control mount", 3);
+	OK(pwrite(OK(open("v/f", O_WRONLY)), "x", 1, 1LL << 39));
+	check_pages("written in the view", 4);
+	((char *)map_shared("v/f", MIB))[8192] = 'x';
+	check_pages("written through a mapping", 5);
+	OK(truncate("c/f", 10000));
+	check_pages("cut", 2);
+	mark("c/f", "binary", NULL);
+	CHECK_EQ(stat_of("c/f").st_blocks, 20);
+	CHECK_EQ(stat_of("v/f").st_blocks, 0);
+}
+
+TEST(a_refused_write_to_a_binary_file_takes_no_room)
+{
+	static char data[4 * 4096];
+	__u64 before;
+	int fd;
+
+	mount_at("c", "control,size=14k");
+	make_binary("c/f", MIB);
+	fd = OK(open("c/f", O_RDWR));
+	OK(pwrite(fd, "kept", 4, 4096));
+	before = stats_of("c").bytes;
+	FAILS(pwrite(fd, memset(data, 1, sizeof(data)), sizeof(data), 0), ENOSPC);
+	CHECK_EQ(stats_of("c").bytes, before);
+	CHECK_EQ(stat_of("c/f").st_blocks, 8);
+	CHECK_EQ(pread(fd, data, 5, 4096), 5);
+	CHECK_STR(data, "kept");
+}
+
+TEST(a_write_in_a_view_obeys_max_value)
+{
+	mount_control();
+	put("c/f", "old\n");
+	make_binary("c/binary", MIB);
+	remount("c", "max_value=8");
+	FAILS(try_put("v/f", "123456789"), EFBIG);
+	/* The newline that would be added counts. */
+	FAILS(try_put("v/f", "12345678"), EFBIG);
+	FAILS(try_put("v/binary", "123456789"), EFBIG);
+	CHECK_STR(get("v/f"), "old\n");
+	put("v/f", "1234567\n");
+	put("v/binary", "12345678");
+	remount("c", "max_value=5000");
+	FAILS(write(OK(open("v/f", O_WRONLY)), fmt("%5001s", ""), 5001), EFBIG);
+	/* No server acts on a write that cannot be stored. */
+	remount("c", "max_value=8");
+	OK(try_serve(open_server("c"), "c/f", REVFS_CALL_WRITE, 0));
+	FAILS(try_put("v/f", "12345678"), EFBIG);
+	CHECK_STR(get("v/f"), "1234567\n");
+}
+
+TEST(a_binary_file_obeys_the_trees_limits)
+{
+	static char data[3 * 4096];
+	char *map;
+	int fd;
+
+	mount_at("c", "control,size=10k,max_value=16k");
+	make_binary("c/f", MIB);
+	fd = OK(open("c/f", O_RDWR));
+	CHECK_EQ(write(fd, data, sizeof(data)), sizeof(data));
+	FAILS(pwrite(fd, memset(data, 1, sizeof(data)), sizeof(data), 0), ENOSPC);
+	CHECK_STR(get("c/f"), "");
+	map = map_shared("c/f", MIB);
+	CHECK(!faults(map) && !faults(map + 4096) && faults(map + 8192));
+	FAILS(ftruncate(fd, 2LL << 40), EFBIG);
+	FAILS(try_mark("c/f", "binary", NULL), EFBIG);
+	OK(getxattr("c/f", REVFS_MARK_BINARY, NULL, 0));
+	OK(ftruncate(fd, 0));
+	put("c/text", fmt("%8000s", ""));
+	FAILS(try_mark("c/text", "binary", "1"), ENOSPC);
+	FAILS(getxattr("c/text", REVFS_MARK_BINARY, NULL, 0), ENODATA);
+	CHECK_EQ(strlen(get("c/text")), 8000);
+}
+
+TEST(marks_act_only_in_the_view_and_are_not_seen_there)
+{
+	mount_control();
+	put("c/f", "1\n");
+	put("c/uevent", "MAJOR=1\n");
+	mark("c/f", "read_errno", "5");
+	mark("c/f", "write_errno", "16\n");
+	mark("c/uevent", "keep", "1");
+	FAILS(read(OK(open("v/f", O_RDONLY)), sink, 1), EIO);
+	FAILS(try_put("v/f", "2"), EBUSY);
+	put("v/uevent", "change");
+	CHECK_STR(get("v/uevent"), "MAJOR=1\n");
+	put("c/f", "3\n");
+	CHECK_STR(get("c/f"), "3\n");
+	CHECK_EQ(listxattr("v/f", NULL, 0), 0);
+	FAILS(try_mark("v/f", "read_errno", NULL), EOPNOTSUPP);
+	mark("c/f", "read_errno", NULL);
+	CHECK_STR(get("v/f"), "3\n");
+}
+
+TEST(a_bad_mark_is_refused)
+{
+	static const char *const bad[][2] = {
+		{ "read_erno", "5" }, { "", "1" }, { "read_errno", "0" }, { "read_errno", "EIO" },
+		{ "write_errno", "512" }, { "keep", "2" }, { "binary", "" }, { "binary", "yes" },
+	};
+
+	mount_control();
+	put("c/f", "1");
+	FOR_EACH(row, bad) {
+		context("%s=%s", (*row)[0], (*row)[1]);
+		FAILS(try_mark("c/f", (*row)[0], (*row)[1]), EINVAL);
+	}
+	FAILS(try_mark("c", "keep", "1"), EINVAL);
+	FAILS(setxattr("c/f", REVFS_XATTR_READ_ERRNO, "5", 1, 0), EINVAL);
+	CHECK_EQ(listxattr("c/f", NULL, 0), 0);
+	/* In a private tree these names mean nothing. */
+	put("f", "1");
+	mark("f", "read_erno", "5");
+}
+
+TEST(a_removed_file_gives_enodev)
+{
+	int text, replaced, control;
+	char *map, *own_map;
+
+	mount_control();
+	CHECK_EQ(sh("cd c && mkdir dev && echo 1 | tee dev/f old >new"), 0);
+	make_binary("c/dev/bar", 4096);
+	text = OK(open("v/dev/f", O_RDWR));
+	control = OK(open("c/dev/f", O_RDWR));
+	replaced = OK(open("v/old", O_RDWR));
+	map = map_shared("v/dev/bar", 4096);
+	own_map = map_shared("c/dev/bar", 4096);
+	*map = 'x';
+	CHECK_EQ(sh("rm -r c/dev && mv c/new c/old"), 0);
+	FAILS(read(text, sink, 1), ENODEV);
+	FAILS(write(text, "1", 1), ENODEV);
+	FAILS(open(fmt("/proc/self/fd/%d", text), O_RDONLY), ENODEV);
+	FAILS(read(replaced, sink, 1), ENODEV);
+	CHECK(poll_now(text) & POLLERR);
+	CHECK(faults(map));
+	CHECK_EQ(*own_map, 'x');
+	CHECK_STR(get_fd(control), "1\n");
+	CHECK_STR(listing("v"), "old");
+}
+
+TEST(each_side_hears_of_the_others_changes)
+{
+	int fd, in_view, in_control;
+	pthread_t poller;
+
+	mount_control();
+	put("c/f", "1\n");
+	put("c/g", "1\n");
+	fd = OK(open("v/f", O_RDONLY));
+	get_fd(fd);
+	in_view = watch(watch(-1, "v"), "v/g");
+	in_control = watch(-1, "c");
+	poller = spawn(await_change, (void *)(long)fd);
+	CHECK(is_running(poller));
+	put("c/f", "2\n");
+	CHECK(join(poller) & POLLPRI);
+	CHECK_STR(watched(in_view), "modify:f");
+	watched(in_control);
+	CHECK_EQ(write(OK(open("v/f", O_WRONLY)), "3", 1), 1);
+	CHECK_STR(watched(in_control), "modify:f");
+	watched(in_view);
+	OK(rename("c/f", "c/g"));
+	CHECK_STR(watched(in_view), "delete:g from:f to:g attrib: delete_self: ignored:");
+	close(fd);
+	OK(unlink("c/g"));
+	CHECK_STR(watched(in_view), "delete:g");
+}
+
+TEST(a_write_in_the_view_completes_a_deferred_truncation)
+{
+	int truncator;
+
+	mount_control();
+	put("c/f", "old\n");
+	truncator = OK(open("c/f", O_WRONLY | O_TRUNC));
+	put("v/f", "new");
+	CHECK_EQ(sh("echo more >>c/f"), 0);
+	close(truncator);
+	CHECK_STR(get("v/f"), "new\nmore\n");
+	truncator = OK(open("c/f", O_WRONLY | O_TRUNC));
+	mark("c/f", "binary", "1");
+	close(truncator);
+	CHECK_EQ(stat_of("v/f").st_size, 0);
+}
+
+static char *unsorted_listing(const char *path)
+{
+	DIR *dir = opendir(path);
+	char *text = fmt("%s", "");
+	struct dirent *entry;
+
+	while ((entry = readdir(dir)))
+		strcat(text, entry->d_name);
+	closedir(dir);
+	return text;
+}
+
+TEST(a_directory_lists_in_the_order_of_creation)
+{
+	mount_control();
+	CHECK_EQ(sh("cd c && touch q w e r t y && mkdir d && touch d/u && rm e && touch e"), 0);
+	CHECK_STR(unsorted_listing("v"), "...qwrtyde");
+	CHECK_EQ(sh("cd c && mv w W && mv d/u u && mv y q"), 0);
+	CHECK_STR(unsorted_listing("v"), "...qWrtdeu");
+}
+
+TEST(scans_of_a_view_obey_its_marks_and_modes)
+{
+	struct set view, control;
+
+	mount_control();
+	CHECK_EQ(sh("cd c && echo 1 | tee failing hidden served >binary && chmod 200 hidden"), 0);
+	mark("c/failing", "read_errno", "5");
+	mark("c/binary", "binary", "1");
+	OK(try_serve(open_server("c"), "c/served", REVFS_CALL_READ, 0));
+	view = set_open("v");
+	control = set_open("c");
+	set_read(&view);
+	CHECK_STR(set_show(&view, "failing"), fmt("errno %d", EIO));
+	CHECK_STR(set_show(&view, "hidden"), fmt("errno %d", EACCES));
+	CHECK_STR(set_show(&view, "served"), fmt("errno %d", EAGAIN));
+	CHECK_STR(set_show(&view, "binary"), "1\n");
+	set_read(&control);
+	CHECK_EQ(control.sample->nr_failed, 0);
+	CHECK_EQ(bulk_find(bulk_scan("v", REVFS_BULK_VALUES, 4096), "failing")->error, EIO);
+}
+
+TEST(the_size_of_a_scan_follows_the_data_of_binary_files)
+{
+	static const char *const mounts[] = { "c", "v" };
+
+	mount_control();
+	make_binary("c/sparse", 16 * MIB);
+	OK(pwrite(OK(open("c/sparse", O_WRONLY)), "x", 1, MIB));
+	make_binary("c/empty", 64 << 10);
+	make_binary("c/config", 4096);
+	make_binary("c/dense", 3 * 4096);
+	OK(pwrite(OK(open("c/dense", O_WRONLY)), "xx", 2, 4095));
+	FOR_EACH(dir, mounts) {
+		struct records records = bulk_scan(*dir, REVFS_BULK_VALUES, 4096);
+		struct set set = set_open(*dir);
+		struct statx stat;
+
+		context("%s", *dir);
+		CHECK_EQ(bulk_find(records, "sparse")->error, EFBIG);
+		CHECK_EQ(bulk_find(records, "empty")->error, EFBIG);
+		CHECK_EQ(bulk_find(records, "config")->value_len, 4096);
+		CHECK_EQ(bulk_find(records, "dense")->value_len, 3 * 4096);
+		set_read(&set);
+		CHECK(set.sample->size < 5 * 4096);
+		CHECK_STR(set_show(&set, "sparse"), fmt("errno %d", EFBIG));
+		/* A walker must not take this for a file to leave out of its copy. */
+		OK(statx(AT_FDCWD, fmt("%s/sparse", *dir), 0, STATX_BASIC_STATS, &stat));
+		CHECK(!(stat.stx_attributes & STATX_ATTR_NODUMP));
+	}
+}
+
+TEST(the_tree_lasts_until_its_last_mount_goes)
+{
+	struct statfs fs;
+
+	mount_control();
+	put("c/f", "1\n");
+	mount_at("m", "view=/mnt/c");
+	CHECK(!statfs("m", &fs) && fs.f_type == REVFS_SUPER_MAGIC);
+	CHECK(type_of(".") == REVFS_MOUNT_PRIVATE && type_of("m") == REVFS_MOUNT_VIEW);
+	CHECK(strstr(get("/proc/self/mounts"), ",view=c,max_negative=65536,emulate=sysfs "));
+	CHECK(strstr(get("/proc/self/mounts"), ",control,max_negative=65536,size="));
+	remount("v", "view=c,max_negative=5,emulate=sysfs");
+	remount("c", "control,size=1m");
+	OK(umount("c"));
+	put("v/f", "2");
+	OK(umount("v"));
+	CHECK_STR(get("m/f"), "2\n");
+}
+
+TEST(a_view_needs_the_root_of_a_control_mount)
+{
+	static const char *const bad[] = {
+		"view=.", "view=v", "view=c/d", "view=/proc", "view=c,control", "view=c,size=1m",
+		"view=c,common", "control,common", "control,emulate=sysfs",
+	};
+
+	mount_control();
+	OK(mkdir("c/d", 0755));
+	OK(mkdir("m", 0755));
+	FOR_EACH(options, bad) {
+		context("%s", *options);
+		FAILS(try_mount(*options), EINVAL);
+	}
+	FAILS(try_mount("view=missing"), ENOENT);
+	FAILS(mount(NULL, "c", NULL, MS_REMOUNT, "view=c"), EINVAL);
+	FAILS(mount(NULL, "v", NULL, MS_REMOUNT, "control"), EINVAL);
+}
+
+/* Every value is 100 of one letter and a newline, whatever its form and whoever wrote it. */
+static void write_convert_or_read(int id)
+{
+	const char *path = id & 1 ? "/mnt/v/f" : "/mnt/c/f";
+	char text[102] = "";
+	int fd;
+
+	if (id < 2) {
+		memset(text, 'a' + random_below(26), 100);
+		text[100] = '\n';
+		fd = OK(open(path, O_WRONLY));
+		CHECK_EQ(write(fd, text, 101), 101);
+		close(fd);
+	} else if (id == 2) {
+		mark(path, "binary", "1");
+		mark(path, "binary", NULL);
+	}
+	CHECK_EQ(strlen(get(path)), 101);
+}
+
+TEST(writers_on_both_mounts_and_conversions_never_empty_a_value)
+{
+	mount_control();
+	put("c/f", fmt("%100s\n", ""));
+	crowd_start(4, write_convert_or_read);
+	while (time_left())
+		usleep(100000);
+	crowd_stop();
+	CHECK_EQ(stats_of("c").bytes, 101);
+}

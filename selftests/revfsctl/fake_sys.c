@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Real programs on a copy of the guest's own /sys. */
+#include "ctl.h"
+
+#define UDEVADM "udevadm info /sys/class/tty/ttyS0"
+
+static const struct {
+	const char *command;
+	const char *sign;	/* that it has found something in /sys */
+} programs[] = {
+	{ "lscpu", "On-line CPU(s) list:" },
+	{ "lstopo-no-graphics --whole-io", "PCI 00:" },
+	{ UDEVADM, "E: SUBSYSTEM=tty" },
+	{ "udevadm info --attribute-walk /sys/bus/pci/devices/0000:00:00.0", "ATTR{vendor}==" },
+};
+
+static char *output_of(const char *command)
+{
+	CHECK_EQ(sh("exec %s >/tmp/program.out 2>&1", command), 0);
+	return get("/tmp/program.out");
+}
+
+static void check_same_text(const char *got, const char *want)
+{
+	size_t same = 0;
+
+	while (want[same] && got[same] == want[same])
+		same++;
+	CHECK_STR(got + same, want + same);
+}
+
+/* All of it takes an emulated guest minutes, so a quick run leaves out the largest parts. */
+static void import_sys(void)
+{
+	if (scaled(false, true))
+		CTL_OK("import", "--timeout=30", "/sys", "sys");
+	else
+		CTL_OK("import", "--timeout=30", "--exclude=kernel/slab/*", "--exclude=module/*",
+		       "--exclude=*/tty/tty[0-9]*", "--exclude=devices/LNXSYSTM:00/*",
+		       "--exclude=devices/virtual/*", "--exclude=*/drivers/*/*", "/sys", "sys");
+}
+
+TEST(programs_print_the_same_on_an_imported_sys)
+{
+	char *real[ARRAY_SIZE(programs)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		context("%s", programs[i].command);
+		real[i] = strdup(output_of(programs[i].command));
+		CHECK(strstr(real[i], programs[i].sign));
+	}
+	mount_at("sys", "emulate=sysfs");
+	import_sys();
+	CHECK_STR(listing("sys"), listing("/sys"));
+	CHECK_STR(listing("sys/kernel/debug"), "");
+	CHECK(!try_get("sys/bus/pci/rescan") && errno == EACCES);
+	OK(mount("sys", "/sys", NULL, MS_BIND, NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
+		context("%s", programs[i].command);
+		check_same_text(output_of(programs[i].command), real[i]);
+	}
+	put("/sys/class/tty/ttyS0/uevent", "DEVNAME=made-up\n");
+	CHECK(strstr(output_of(UDEVADM), "N: made-up\n"));
+}
+
+TEST(udevadm_refuses_a_copy_without_emulate_sysfs)
+{
+	const char *command = "udevadm info /sys/devices/null";
+
+	mount_at("plain", "");
+	mount_at("emulating", "emulate=sysfs");
+	CTL_OK("import", "/sys/devices/virtual/mem", "plain/devices");
+	CTL_OK("import", "plain", "emulating");
+	OK(mount("plain", "/sys", NULL, MS_BIND, NULL));
+	CHECK_EQ(sh("exec %s >/dev/null 2>&1", command), 1);
+	OK(mount("emulating", "/sys", NULL, MS_BIND, NULL));
+	CHECK(strstr(output_of(command), "N: null\n"));
+}
+
+/* What only reads comes first. setpci changes the interrupt line, which no driver uses here. */
+#define READERS									\
+	"set -e; /usr/bin/lspci -nvx; setpci -s 0:0.0 0.l 8.b; lscpu;"		\
+	"lstopo-no-graphics --whole-io;" UDEVADM ";"				\
+	"udevadm info --attribute-walk /sys/bus/pci/devices/0000:00:00.0\n"
+#define WRITERS									\
+	"set -e; cd /sys/bus/pci/devices/0000:00:00.0; old=$(setpci -s 0:0.0 3c.b);" \
+	"setpci -s 0:0.0 3c.b=0b; setpci -s 0:0.0 0.l 3c.b; stat -c %s config;"	\
+	"setpci -s 0:0.0 3c.b=$old; udevadm trigger --verbose --subsystem-match=pci;" \
+	"cat /sys/bus/pci/devices/*/uevent\n"
+
+/* Run a script as root or as nobody, and give what it printed. */
+static char *printed_by(bool root, const char *command)
+{
+	pid_t pid = OK(fork());
+	size_t size;
+	char *text;
+	int fd;
+
+	if (!pid) {
+		if (!root)
+			become_nobody();
+		_exit(sh("%s >printed 2>&1", command));
+	}
+	if (ctl_wait(pid))
+		FAIL("%s failed: %s", command, get("printed"));
+	size = stat_of("printed").st_size;
+	text = calloc(1, size + 1);
+	fd = OK(open("printed", O_RDONLY));
+	CHECK_EQ(read(fd, text, size), size);
+	close(fd);
+	OK(unlink("printed"));
+	return text;
+}
+
+static void record_sys(bool root)
+{
+	const char *excludes = scaled(false, true) ? "" :
+		"--exclude='[fmp]*' --exclude='kernel/[!m]*' --exclude='*/tty/tty[0-9]*'"
+		" --exclude='devices/LNXSYSTM:00/*' --exclude='devices/virtual/*'"
+		" --exclude='*/drivers/*/*' --exclude='bus/[!cp]*' --exclude='dev/*'"
+		" --exclude='devices/platform/*' --exclude='devices/system/clock*'";
+	const char *command = fmt("{ revfsctl dump --json --timeout=30 %s %s /sys >sys.json; }",
+				  root ? "--private" : "", excludes);
+
+	CHECK_STR(printed_by(root, command), "");
+}
+
+/* An ordinary user cannot write the real /sys, so the writers are compared with root's. */
+static void compare_with_recording(bool root)
+{
+	char *real, *written;
+
+	OK(chmod(".", 0777));
+	put("readers", READERS);
+	put("writers", WRITERS);
+	real = printed_by(root, "sh readers");
+	written = printed_by(true, "sh writers");
+	CHECK(strstr(real, "\n00: 86 80 ") && strstr(real, "PCI 00:"));
+	CHECK(strstr(written, "\n0b\n") && strstr(written, "\nPCI_SLOT_NAME=0000:00:01.0\n"));
+	record_sys(root);
+	set_unprivileged(!root);
+	put("both", "sh readers; sh writers");
+	CHECK(asprintf(&real, "%s%s", real, written) > 0);
+	written = printed_by(root, "revfsctl run sys.json -- sh -e both");
+	set_unprivileged(false);
+	check_same_text(written, real);
+}
+
+TEST(programs_do_the_same_on_a_recording)
+{
+	compare_with_recording(true);
+}
+
+TEST(programs_do_the_same_on_an_ordinary_users_recording)
+{
+	compare_with_recording(false);
+}
+
+TEST(udevadm_trigger_leaves_an_imported_uevent_as_it_was)
+{
+	const char *uevent = "/sys/devices/virtual/mem/null/uevent";
+	char *real = strdupa(get(uevent));
+	int events;
+
+	mount_at("c", "control");
+	CHECK_EQ(sh("mkdir -p c/devices/virtual c/class c/bus"), 0);
+	CTL_OK("import", "--timeout=30", "/sys/devices/virtual/mem", "c/devices/virtual/mem");
+	CTL_OK("import", "/sys/class/mem", "c/class/mem");
+	mount_at("/sys", "view=c,emulate=sysfs");
+	events = watch(-1, uevent);
+	CHECK(strstr(output_of("udevadm trigger --verbose"), "/sys/devices/virtual/mem/null\n"));
+	CHECK(strstr(watched(events), "modify:"));
+	CHECK_STR(get(uevent), real);
+}
+
+TEST(umockdevs_recording_gives_the_devices_that_umockdev_run_does)
+{
+	char *theirs;
+
+	put("list", "set -e; udevadm info --export-db; /usr/bin/lspci -nx;"
+		    "udevadm info --attribute-walk /sys/dev/char/1:3\n");
+	CHECK_EQ(sh("umockdev-record /sys/bus/pci/devices/0000:00:01.0 /dev/null >recorded"), 0);
+	/* umockdev-run makes a pty to stand for the character device. */
+	CHECK_EQ(sh("mkdir -p /dev/pts && mount -t devpts none /dev/pts"), 0);
+	theirs = printed_by(true, "umockdev-run -d recorded -- sh list");
+	CHECK(strstr(theirs, "\nN: null\n") && strstr(theirs, "\n00:01.0 0601: 8086:7000"));
+	CHECK_EQ(ctl("run", "recorded", "--", "sh", "list"), 0);
+	check_same_text(ctl_output() + 1, theirs);
+	CHECK(strstr(get(CTL_ERR), "recorded: warning: left out: the nodes and links in /dev"));
+}
