@@ -3,7 +3,7 @@
 
 Each CPU alternates between work of its own and visits to shared cache lines. A line serves one
 CPU at a time, so the whole is a closed network of queues, which mean value analysis solves.
-Documentation/bench-model.rst says what this leaves out.
+Documentation/bench-running.rst says what this leaves out.
 """
 
 from dataclasses import dataclass

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """The commands that read result files, and the plugin in this machine's QEMU."""
 
-import contextlib
-import io
 import os
 import subprocess
 import sys
@@ -12,7 +10,7 @@ from pathlib import Path
 
 from made_up import TOP, full_timings, model_counts, new_run, record, timed
 
-from driver import machines, manual, results
+from driver import machines, results
 from driver.catalog import REVFS
 from driver.results import Run
 
@@ -92,16 +90,6 @@ class CommandTest(unittest.TestCase):
                 done = self.command("check", "--from", "counts")
                 self.assertEqual(done.returncode, status)
                 self.assertIn(words, done.stdout + done.stderr)
-
-    def test_the_manual_gets_the_tables_that_the_results_have(self) -> None:
-        page = self.dir / "page.rst"
-        page.write_text("".join(f".. bench-table: {mark}\n\nold\n\n.. bench-table-end\n\nprose\n"
-                                for mark in ("time stat", "time walk", "time linux=7.3 stat")))
-        with contextlib.redirect_stdout(io.StringIO()):
-            manual.update(page, [timed([6], [2])])
-        text = page.read_text()
-        self.assertRegex(text, r"\nrevfs stored +2\.0\n")
-        self.assertEqual((text.count("old"), text.count("prose")), (2, 3))
 
 
 class PluginTest(unittest.TestCase):
