@@ -299,10 +299,11 @@ TEST(marks_act_only_in_the_view_and_are_not_seen_there)
 	put("c/f", "1\n");
 	put("c/uevent", "MAJOR=1\n");
 	mark("c/f", "read_errno", "5");
-	mark("c/f", "write_errno", "16\n");
+	mark("c/f", "write_errno", "133\n");
 	mark("c/uevent", "keep", "1");
+	drop_caches();
 	FAILS(read(OK(open("v/f", O_RDONLY)), sink, 1), EIO);
-	FAILS(try_put("v/f", "2"), EBUSY);
+	FAILS(try_put("v/f", "2"), EHWPOISON);
 	put("v/uevent", "change");
 	CHECK_STR(get("v/uevent"), "MAJOR=1\n");
 	put("c/f", "3\n");
@@ -313,11 +314,34 @@ TEST(marks_act_only_in_the_view_and_are_not_seen_there)
 	CHECK_STR(get("v/f"), "3\n");
 }
 
+TEST(a_read_error_that_comes_or_goes_wakes_a_poller)
+{
+	pthread_t poller;
+	long fd;
+
+	mount_control();
+	put("c/f", "1");
+	fd = OK(open("v/f", O_RDONLY));
+	OK(pread(fd, sink, 1, 0));
+	poller = spawn(await_change, (void *)fd);
+	CHECK(is_running(poller));
+	mark("c/f", "read_errno", "5");
+	CHECK(poll_now(fd) & POLLPRI);
+	join(poller);
+	FAILS(pread(fd, sink, 1, 0), EIO);
+	CHECK(!(poll_now(fd) & POLLPRI));
+	mark("c/f", "read_errno", NULL);
+	CHECK(poll_now(fd) & POLLPRI);
+}
+
 TEST(a_bad_mark_is_refused)
 {
 	static const char *const bad[][2] = {
 		{ "read_erno", "5" }, { "", "1" }, { "read_errno", "0" }, { "read_errno", "EIO" },
 		{ "write_errno", "512" }, { "keep", "2" }, { "binary", "" }, { "binary", "yes" },
+		{ "read_errno", "" }, { "read_errno", "134" }, { "read_errno", "-5" },
+		{ "read_errno", "5x" }, { "read_errno", "1 2" },
+		{ "read_errno", "00000000000000000005" },
 	};
 
 	mount_control();
@@ -327,7 +351,7 @@ TEST(a_bad_mark_is_refused)
 		FAILS(try_mark("c/f", (*row)[0], (*row)[1]), EINVAL);
 	}
 	FAILS(try_mark("c", "keep", "1"), EINVAL);
-	FAILS(setxattr("c/f", REVFS_XATTR_READ_ERRNO, "5", 1, 0), EINVAL);
+	FAILS(setxattr("c/f", "trusted.revfs.read_errno", "5", 1, 0), EINVAL);
 	CHECK_EQ(listxattr("c/f", NULL, 0), 0);
 	/* In a private tree these names mean nothing. */
 	put("f", "1");

@@ -102,6 +102,12 @@ void mount_control(void)
 	mount_at("v", "view=c,emulate=sysfs");
 }
 
+void enter_control(void)
+{
+	mount_control();
+	OK(chdir("c"));
+}
+
 int try_mark(const char *path, const char *name, const char *value)
 {
 	name = fmt(REVFS_MARK_PREFIX "%s", name);
@@ -110,10 +116,8 @@ int try_mark(const char *path, const char *name, const char *value)
 
 void put_read_errno(const char *path, int error)
 {
-	const char *text = fmt("%d", error);
-
 	put(path, "unseen");
-	OK(setxattr(path, REVFS_XATTR_READ_ERRNO, text, strlen(text), 0));
+	mark(path, "read_errno", fmt("%d", error));
 }
 
 void make_binary(const char *path, off_t size)

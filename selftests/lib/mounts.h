@@ -37,9 +37,11 @@ void set_unprivileged(bool on);
 
 /* Mount a control tree on c, and a view of it on v. */
 void mount_control(void);
+/* Likewise on /mnt/c and /mnt/v, and go into the control mount. */
+void enter_control(void);
 #define mark(path, name, value) OK(try_mark(path, name, value))
 int try_mark(const char *path, const char *name, const char *value);
-void put_read_errno(const char *path, int error);
+void put_read_errno(const char *path, int error);	/* a file that fails in a view */
 /* A binary file of @size zeros. */
 void make_binary(const char *path, off_t size);
 void *map_shared(const char *path, size_t size);

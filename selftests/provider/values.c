@@ -301,24 +301,6 @@ TEST(a_refused_write_leaves_the_value)
 	CHECK_STR(get("f"), "old");
 }
 
-TEST(a_file_can_be_made_to_fail)
-{
-	static const char *const bad[] = { "", "0", "134", "512", "-5", "5x", "EIO", "1 2",
-					   "00000000000000000005" };
-
-	put("f", "1");
-	OK(setxattr("f", REVFS_XATTR_READ_ERRNO, fmt("%d", ENODATA), 2, 0));
-	OK(setxattr("f", REVFS_XATTR_WRITE_ERRNO, "133\n", 4, 0));
-	FOR_EACH(text, bad)
-		FAILS(setxattr("f", REVFS_XATTR_READ_ERRNO, *text, strlen(*text), 0), EINVAL);
-	FAILS(setxattr(".", REVFS_XATTR_READ_ERRNO, "5", 1, 0), EOPNOTSUPP);
-	drop_caches();
-	CHECK(!try_get("f") && errno == ENODATA);
-	FAILS(try_put("f", "2"), EHWPOISON);
-	OK(removexattr("f", REVFS_XATTR_READ_ERRNO));
-	CHECK_STR(get("f"), "1");
-}
-
 /* The suite lockdown tries such a file in a kernel that is locked down. */
 TEST(a_providers_text_has_a_pages_size_and_is_not_limited_or_locked_down)
 {

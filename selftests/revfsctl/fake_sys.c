@@ -20,10 +20,25 @@ static char *output_of(const char *command)
 	return get("/tmp/program.out");
 }
 
+/* With runtime power management, a device has files that count milliseconds. */
+static char *without_clocks(const char *text)
+{
+	char *copy = strdup(text);
+
+	for (char *at = copy; (at = strstr(at, "_time}==\""));) {
+		char *end = strchrnul(at, '\n');
+
+		memmove(at, end, strlen(end) + 1);
+	}
+	return copy;
+}
+
 static void check_same_text(const char *got, const char *want)
 {
 	size_t same = 0;
 
+	got = without_clocks(got);
+	want = without_clocks(want);
 	while (want[same] && got[same] == want[same])
 		same++;
 	CHECK_STR(got + same, want + same);
@@ -33,11 +48,11 @@ static void check_same_text(const char *got, const char *want)
 static void import_sys(void)
 {
 	if (scaled(false, true))
-		CTL_OK("import", "--timeout=30", "/sys", "sys");
+		CTL_OK("import", "--timeout=30", "/sys", "c");
 	else
-		CTL_OK("import", "--timeout=30", "--exclude=kernel/slab/*", "--exclude=module/*",
+		CTL_OK("import", "--timeout=30", "--exclude=kernel/[!dm]*", "--exclude=module/*",
 		       "--exclude=*/tty/tty[0-9]*", "--exclude=devices/LNXSYSTM:00/*",
-		       "--exclude=devices/virtual/*", "--exclude=*/drivers/*/*", "/sys", "sys");
+		       "--exclude=devices/virtual/*", "--exclude=*/drivers/*/*", "/sys", "c");
 }
 
 TEST(programs_print_the_same_on_an_imported_sys)
@@ -49,17 +64,17 @@ TEST(programs_print_the_same_on_an_imported_sys)
 		real[i] = strdup(output_of(programs[i].command));
 		CHECK(strstr(real[i], programs[i].sign));
 	}
-	mount_at("sys", "emulate=sysfs");
+	mount_control();
 	import_sys();
-	CHECK_STR(listing("sys"), listing("/sys"));
-	CHECK_STR(listing("sys/kernel/debug"), "");
-	CHECK(!try_get("sys/bus/pci/rescan") && errno == EACCES);
-	OK(mount("sys", "/sys", NULL, MS_BIND, NULL));
+	CHECK_STR(listing("v"), listing("/sys"));
+	CHECK_STR(listing("v/kernel/debug"), "");
+	CHECK(!try_get("v/bus/pci/rescan") && errno == EACCES);
+	OK(mount("v", "/sys", NULL, MS_BIND, NULL));
 	for (size_t i = 0; i < ARRAY_SIZE(programs); i++) {
 		context("%s", programs[i].command);
 		check_same_text(output_of(programs[i].command), real[i]);
 	}
-	put("/sys/class/tty/ttyS0/uevent", "DEVNAME=made-up\n");
+	put("c/class/tty/ttyS0/uevent", "DEVNAME=made-up\n");
 	CHECK(strstr(output_of(UDEVADM), "N: made-up\n"));
 }
 
@@ -67,13 +82,12 @@ TEST(udevadm_refuses_a_copy_without_emulate_sysfs)
 {
 	const char *command = "udevadm info /sys/devices/null";
 
-	mount_at("plain", "");
-	mount_at("emulating", "emulate=sysfs");
-	CTL_OK("import", "/sys/devices/virtual/mem", "plain/devices");
-	CTL_OK("import", "plain", "emulating");
+	mount_control();
+	mount_at("plain", "view=c");
+	CTL_OK("import", "/sys/devices/virtual/mem", "c/devices");
 	OK(mount("plain", "/sys", NULL, MS_BIND, NULL));
 	CHECK_EQ(sh("exec %s >/dev/null 2>&1", command), 1);
-	OK(mount("emulating", "/sys", NULL, MS_BIND, NULL));
+	OK(mount("v", "/sys", NULL, MS_BIND, NULL));
 	CHECK(strstr(output_of(command), "N: null\n"));
 }
 
@@ -115,7 +129,8 @@ static char *printed_by(bool root, const char *command)
 static void record_sys(bool root)
 {
 	const char *excludes = scaled(false, true) ? "" :
-		"--exclude='[fmp]*' --exclude='kernel/[!m]*' --exclude='*/tty/tty[0-9]*'"
+		"--exclude='[mp]*' --exclude=fs --exclude='firmware/[!d]*'"
+		" --exclude='kernel/[!m]*' --exclude='*/tty/tty[0-9]*'"
 		" --exclude='devices/LNXSYSTM:00/*' --exclude='devices/virtual/*'"
 		" --exclude='*/drivers/*/*' --exclude='bus/[!cp]*' --exclude='dev/*'"
 		" --exclude='devices/platform/*' --exclude='devices/system/clock*'";

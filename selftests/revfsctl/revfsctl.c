@@ -118,7 +118,7 @@ TEST(stats_prints_counters_and_limits_for_anyone)
 {
 	struct revfs_stats stats;
 
-	mount_at("m", "size=1k,nr_inodes=20,max_value=30,max_negative=40,emulate=sysfs");
+	mount_at("m", "size=1k,nr_inodes=20,max_value=30,max_negative=40");
 	put("m/f", "12345");
 	CHECK(!exists("m/missing"));
 	stats = stats_of("m");
@@ -134,6 +134,7 @@ TEST(stats_prints_counters_and_limits_for_anyone)
 
 TEST(dump_prints_values_links_and_errors)
 {
+	enter_control();
 	OK(mkdir("d", 0755));
 	OK(mkdir("d/empty", 0755));
 	put("d/speed", "1000\n");
@@ -141,7 +142,7 @@ TEST(dump_prints_values_links_and_errors)
 	put("imitation", "<skipped>");
 	OK(symlink("d/sp\teed", "link"));
 	put_read_errno("broken", ENOENT);
-	dump_both_ways("--", ".");
+	dump_both_ways("--", "../v");
 	CHECK_LINES("d/speed: 1000\\n", "nothing: ", "imitation: \\x3cskipped>",
 		    "link: <link d/sp\\teed>", "broken: <error 2 No such file or directory>");
 }
@@ -227,20 +228,24 @@ static char *json_line(const char *path, const char *type, const char *rest)
 
 TEST(json_has_every_entry_with_its_attributes)
 {
-	const char *lines[4];
+	const char *lines[3];
 
 	OK(mkdir("d", 01755));
 	put_bytes("d/f", "1\0", 2);
 	OK(chown("d/f", 7, 4000000000));
 	OK(symlink("d/f", "l"));
-	put_read_errno("e", ENODATA);
 	lines[0] = json_line("d", "dir", "");
 	lines[1] = json_line("d/f", "file", ",\"value\":\"1\\u0000\"");
 	lines[2] = json_line("l", "link", ",\"target\":\"d/f\"");
-	lines[3] = json_line("e", "file", ",\"errno\":61");
 	dump_both_ways("--json", ".");
 	remove_end_marks();
 	check_lines(lines, ARRAY_SIZE(lines));
+	enter_control();
+	put_read_errno("e", ENODATA);
+	lines[0] = json_line("e", "file", ",\"errno\":61");
+	dump_both_ways("--json", "../v");
+	remove_end_marks();
+	check_lines(lines, 1);
 }
 
 TEST(dump_opens_no_marked_file_either_way)
@@ -292,13 +297,12 @@ TEST(dump_uses_the_ioctl_when_it_may)
 {
 	__u64 lookups;
 
-	mount_at("m", "emulate=sysfs");
-	put("m/f", "1");
+	put("f", "1");
 	drop_caches();
-	lookups = stats_of("m").lookups;
-	CTL_OK("dump", "m");
+	lookups = stats_of(".").lookups;
+	CTL_OK("dump", ".");
 	CHECK_LINES("f: 1");
-	CHECK_EQ(stats_of("m").lookups, lookups);
+	CHECK_EQ(stats_of(".").lookups, lookups);
 }
 
 /* The names are so long that one scan's path passes PATH_MAX. */

@@ -45,6 +45,7 @@ static void by_every_route(void (*check)(const char *source, const char *prefix)
 	};
 
 	load_attributes();
+	mount_control();
 	OK(symlink(DEVICE, "symlink"));
 	bind_dir(DEVICE, "bound");
 	OK(mkdir("sysfs", 0755));
@@ -60,13 +61,13 @@ static void by_every_route(void (*check)(const char *source, const char *prefix)
 
 static void check_import(const char *source, const char *prefix)
 {
-	CTL_OK("import", source, "/mnt/copy");
+	CTL_OK("import", source, "/mnt/c/copy");
 	CHECK_STR(get(EFFECTS), "0\n");
-	CHECK(!exists(fmt("/mnt/copy/%shot_add", prefix)));
-	CHECK(!try_get(fmt("/mnt/copy/%sselftest", prefix)) && errno == EIO);
-	CHECK_EQ(stat_of(fmt("/mnt/copy/%sselftest", prefix)).st_mode, S_IFREG | 0444);
-	CHECK_STR(get(fmt("/mnt/copy/%sresource", prefix)), "harmless\n");
-	CHECK_EQ(sh("rm -r /mnt/copy"), 0);
+	CHECK(!exists(fmt("/mnt/v/copy/%shot_add", prefix)));
+	CHECK(!try_get(fmt("/mnt/v/copy/%sselftest", prefix)) && errno == EIO);
+	CHECK_EQ(stat_of(fmt("/mnt/v/copy/%sselftest", prefix)).st_mode, S_IFREG | 0444);
+	CHECK_STR(get(fmt("/mnt/v/copy/%sresource", prefix)), "harmless\n");
+	CHECK_EQ(sh("rm -r /mnt/c/copy"), 0);
 }
 
 TEST(import_reads_no_acting_attribute_by_any_route)
@@ -103,12 +104,12 @@ TEST(an_attribute_bound_under_another_name_is_not_read)
 
 TEST(the_same_names_are_read_in_a_fake_sysfs)
 {
-	mount_at("fake", "emulate=sysfs,mode=755");
-	put("fake/in0_alarm", "1");
-	CTL_OK("import", "fake", "copy");
+	mount_control();
+	put("c/in0_alarm", "1");
+	CTL_OK("import", "v", "copy");
 	CHECK_STR(get("copy/in0_alarm"), "1");
 	/* Without privilege dump walks, as it does on sysfs. */
-	CTL_GIVES(0, "", ctl_as(become_nobody, "dump", "fake"));
+	CTL_GIVES(0, "", ctl_as(become_nobody, "dump", "v"));
 	CHECK_STR(get(CTL_OUT), "in0_alarm: 1\n");
 }
 

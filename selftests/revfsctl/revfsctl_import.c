@@ -45,7 +45,8 @@ TEST(attributes_links_and_read_errors_are_kept)
 {
 	static const char *const paths[] = { ".", "d", "d/f", "g", "l", "broken", "empty", "big" };
 
-	make_source();
+	enter_control();
+	CHECK_EQ(sh("mkdir -p src/d && chmod 751 src && chown 3 src && touch src/d/f src/g"), 0);
 	OK(symlink("../no/where", "src/l"));
 	put_read_errno("src/broken", ENOENT);
 	put("src/empty", "");
@@ -56,7 +57,7 @@ TEST(attributes_links_and_read_errors_are_kept)
 	OK(chown("src/g", 9, 10));
 	OK(chmod("src/d", 03550));
 	OK(chmod("src/g", 0711));
-	CTL_OK("import", "src", "dst/");
+	CTL_OK("import", "../v/src", "dst/");
 	FOR_EACH(path, paths) {
 		struct stat from = stat_of(fmt("src/%s", *path));
 		struct stat to = stat_of(fmt("dst/%s", *path));
@@ -68,7 +69,7 @@ TEST(attributes_links_and_read_errors_are_kept)
 		CHECK(!memcmp(&to.st_mtim, &from.st_mtim, sizeof(to.st_mtim)));
 	}
 	CHECK_STR(get_link("dst/l"), "../no/where");
-	CHECK(!try_get("dst/broken") && errno == ENOENT);
+	CHECK(!try_get("../v/dst/broken") && errno == ENOENT);
 	CHECK_STR(get("dst/empty"), "");
 	CHECK_STR(get("dst/big"), "start");
 	CHECK_EQ(stat_of("dst/big").st_size, MIB + 1);
@@ -94,14 +95,15 @@ TEST(a_providers_files_are_read_if_dump_would_read_them)
 	k_text("text", "1");
 	k_create("list", PUPPET_LIST, "");
 	k_create("binary", PUPPET_BINARY, "");
-	CTL_OK("import", "a", "dst");
-	CHECK_STR(get("dst/text"), "1");
-	CHECK(!try_get("dst/list") && errno == EIO);
-	CHECK(!try_get("dst/binary") && errno == EIO);
+	mount_control();
+	CTL_OK("import", "a", "c/dst");
+	CHECK_STR(get("v/dst/text"), "1");
+	CHECK(!try_get("v/dst/list") && errno == EIO);
+	CHECK(!try_get("v/dst/binary") && errno == EIO);
 	/* The kernel's ENOTSUPP, which no stored value can fail with. */
 	k_set(FAIL, "", 524);
-	CTL_OK("import", "a", "failing");
-	CHECK(!try_get("failing/text") && errno == EOPNOTSUPP);
+	CTL_OK("import", "a", "c/failing");
+	CHECK(!try_get("v/failing/text") && errno == EOPNOTSUPP);
 }
 
 TEST(mounts_special_files_and_excluded_paths_are_left_out)
@@ -250,11 +252,12 @@ TEST(past_a_limit_nothing_is_left)
 TEST(a_file_that_blocks_is_given_up)
 {
 	make_blocking_source();
-	CHECK_EQ(ctl("import", "a", "m"), 0);
+	mount_control();
+	CHECK_EQ(ctl("import", "a", "c"), 0);
 	CHECK(strstr(get(CTL_ERR), "revfsctl: a/d/gated: warning: no answer in time"));
-	CHECK(!try_get("m/d/gated") && errno == ETIMEDOUT);
-	CHECK_STR(get("m/d/before"), "1");
-	CHECK_STR(get("m/d/later"), "3");
+	CHECK(!try_get("v/d/gated") && errno == ETIMEDOUT);
+	CHECK_STR(get("v/d/before"), "1");
+	CHECK_STR(get("v/d/later"), "3");
 	EVENTUALLY(!k_count(WAITING));
 }
 
@@ -283,16 +286,15 @@ TEST(a_user_imports_into_a_mount_of_their_own)
 	OK(chmod("src/d", 0555));
 	OK(chmod("src/g", 04755));
 	put_read_errno("src/d/broken", EIO);
-	mount_at("m", fmt("uid=%d,nr_inodes=5", NOBODY));
+	mount_at("m", fmt("control,uid=%d,nr_inodes=5", NOBODY));
 	CHECK_EQ(ctl_as(become_nobody, "import", "src", "m"), 1);
 	CHECK_STR(listing("m"), "");
 	remount("m", "nr_inodes=100");
 	CHECK_EQ(ctl_as(become_nobody, "import", "src", "m"), 0);
-	CHECK(strstr(get(CTL_ERR), "src/d/broken: warning: keeping its read error needs"));
 	check_copy("m");
 	CHECK_EQ(stat_of("m/d").st_mode, S_IFDIR | 0555);
 	CHECK_EQ(stat_of("m/g").st_mode, S_IFREG | 0755);
-	CHECK_EQ(stat_of("m/d/broken").st_mode, S_IFREG | 0200);
+	CHECK_STR(marks_of("m/d/broken"), "read_errno=5");
 }
 
 static void close_output(void)

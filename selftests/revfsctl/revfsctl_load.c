@@ -174,13 +174,14 @@ TEST(a_huge_binary_file_costs_only_its_data_on_every_path)
 	CHECK(strstr(get(CTL_OUT), "\"errno\":61"));
 }
 
-TEST(a_private_tree_keeps_its_write_errors)
+TEST(a_copy_keeps_its_write_errors)
 {
-	static const char *const copies[] = { "loaded/f", "imported/f" };
+	static const char *const copies[] = { "../v/loaded/f", "../v/imported/f" };
 
+	enter_control();
 	OK(mkdir("tree", 0755));
 	put("tree/f", "1\n");
-	OK(setxattr("tree/f", REVFS_XATTR_WRITE_ERRNO, "16", 2, 0));
+	mark("tree/f", "write_errno", "16");
 	record("tree", "recording");
 	CTL_OK("load", "recording", "loaded");
 	CTL_OK("import", "tree", "imported");

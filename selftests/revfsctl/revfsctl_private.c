@@ -78,7 +78,7 @@ TEST(a_dump_has_nothing_from_a_directory_that_others_cannot_enter)
 
 TEST(a_dump_of_proc_is_public_too_but_one_of_revfs_is_whole)
 {
-	CHECK_EQ(ctl("dump", "--exclude=[!a]*", "--exclude=a[!u]*", "/proc/self"), 0);
+	CHECK_EQ(ctl("dump", "--exclude=[!a]*", "--exclude=a?[!x]*", "/proc/self"), 0);
 	CHECK_STR(get(CTL_OUT), "auxv: <error 13 Permission denied>\n");
 	mount_control();
 	OK(mkdir("c/d", 0700));

@@ -181,10 +181,10 @@ TEST(an_ordinary_users_import_keeps_a_read_error)
 {
 	int status;
 
-	OK(mkdir("fixture", 0755));
-	put_read_errno("fixture/failing", ENODATA);
+	mount_control();
+	put_read_errno("c/failing", ENODATA);
 	set_unprivileged(true);
-	status = ctl_as(become_nobody, "run", "fixture", "--", "cat", "/sys/failing");
+	status = ctl_as(become_nobody, "run", "v", "--", "cat", "/sys/failing");
 	set_unprivileged(false);
 	CTL_GIVES(1, "cat: read error: No data available\n", status);
 }

@@ -63,6 +63,7 @@ static void check_against_files(const char *dir, unsigned int count)
 
 TEST(records_agree_with_stored_files_at_any_buffer_size)
 {
+	enter_control();
 	OK(mkdir("d", 02750));
 	OK(mkdir("d/empty", 0755));
 	/* Names and values of every length that pads differently. */
@@ -73,6 +74,7 @@ TEST(records_agree_with_stored_files_at_any_buffer_size)
 	OK(chown("d/0", 7, 8));
 	OK(utimensat(AT_FDCWD, "d/0", (struct timespec[]){ { 1, 2 }, { 3, 4 } }, 0));
 	check_against_files(".", 44);
+	check_against_files("../v", 44);
 	check_against_files("d", 41);
 	check_against_files("d/empty", 0);
 }
@@ -385,12 +387,13 @@ TEST(a_fatal_signal_ends_a_scan)
 
 TEST(the_example_client_prints_each_value)
 {
+	enter_control();
 	OK(mkdir("d", 0755));
 	put("d/f", "first\nsecond\n");
 	put("large", "x\n");
 	OK(truncate("large", 100000));
 	put_read_errno("broken", EIO);
-	CHECK_EQ(sh("bulk-client . >/tmp/unsorted && sort /tmp/unsorted >/tmp/client.out"), 0);
+	CHECK_EQ(sh("bulk-client ../v >/tmp/unsorted && sort /tmp/unsorted >/tmp/client.out"), 0);
 	CHECK_STR(get("/tmp/client.out"),
 		  "broken failed: Input/output error\nd/f = first\nlarge = x\n");
 }

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <sys/xattr.h>
 
+#include "lib/mounts.h"
 #include "lib/provider.h"
 #include "lib/set.h"
 
@@ -51,15 +52,15 @@ TEST(a_set_has_stored_values_of_any_size_and_their_errors)
 {
 	struct set set;
 
+	enter_control();
 	put("empty", "");
-	put("failing", "1");
+	put_read_errno("failing", ENODATA);
 	put("short", "12\n");
 	put("long", fmt("%07000d", 1));
-	OK(setxattr("failing", REVFS_XATTR_READ_ERRNO, "61", 2, 0));
-	set = set_open(".");
+	set = set_open("../v");
 	set_read(&set);
 	CHECK_STR(set_show(&set, "failing"), "errno 61");
-	OK(removexattr("failing", REVFS_XATTR_READ_ERRNO));
+	mark("failing", "read_errno", NULL);
 	set_read(&set);
 	check_against_files(&set, ".");
 	OK(unlink("short"));

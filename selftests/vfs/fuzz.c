@@ -10,8 +10,7 @@ TEST(mount_options_are_refused_or_round_trip)
 {
 	static const char *const keys[] = {
 		"size=", "nr_inodes=", "max_value=", "max_negative=", "mode=", "uid=", "gid=",
-		"tree=",
-		"emulate=sysfs,size=", "emulate=", "size", ",", "=",
+		"tree=", "control,size=", "emulate=", "size", ",", "=",
 	};
 	int accepted = 0, refused = 0;
 
@@ -84,10 +83,11 @@ TEST(a_typed_value_agrees_with_a_reference_parser)
 TEST(xattrs_read_back_or_are_refused)
 {
 	static const char *const names[] = {
-		"user.", "trusted.", "security.", "system.", "a", ".", REVFS_XATTR_READ_ERRNO,
+		"user.", "trusted.", "security.", "system.", "a", ".", REVFS_MARK_READ_ERRNO,
 	};
 	char got[256];
 
+	enter_control();
 	put("f", "1");
 	for (int i = 0; i < 300 || time_left(); i++) {
 		const char *name = SOUP(names, 2), *value = SOUP(soup_numbers, 2);
@@ -101,8 +101,8 @@ TEST(xattrs_read_back_or_are_refused)
 		}
 		CHECK_EQ(getxattr("f", name, got, sizeof(got)), strlen(value));
 		CHECK(!memcmp(got, value, strlen(value)));
-		if (!strcmp(name, REVFS_XATTR_READ_ERRNO)) {
-			CHECK(!try_get("f") && errno <= EHWPOISON);
+		if (!strcmp(name, REVFS_MARK_READ_ERRNO)) {
+			CHECK(!try_get("../v/f") && errno <= EHWPOISON);
 			CHECK_EQ(errno, atoi(value + strcspn(value, "0123456789")));
 		}
 		OK(removexattr("f", name));

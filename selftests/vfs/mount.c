@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mounting, its options and its limits. */
-#include <linux/magic.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
 #include <sys/xattr.h>
 
-#include "lib/harness.h"
-
-static char *options_of(const char *dir)
-{
-	char *line = strstr(get("/proc/self/mounts"), fmt(" %s revfs ", dir));
-
-	CHECK(line);
-	return strtok(strstr(line, "max_negative"), " ");
-}
+#include "lib/mounts.h"
 
 TEST(each_mount_is_a_new_tree)
 {
@@ -29,17 +20,16 @@ TEST(each_mount_is_a_new_tree)
 TEST(options_are_shown_and_can_be_given_back)
 {
 	const char *shown = "max_negative=10,size=2097152,nr_inodes=3072,max_value=100,"
-			    "emulate=sysfs,mode=1777,uid=7,gid=8";
+			    "mode=1777,uid=7,gid=8";
 	long pages = sysconf(_SC_PHYS_PAGES);
 
-	CHECK_STR(options_of("/mnt"),
+	CHECK_STR(shown_options("/mnt"),
 		  fmt("max_negative=65536,size=%ld,nr_inodes=%ld,max_value=16777216",
 		      pages / 4 * 4096, pages / 2));
-	mount_at("a", "size=2M,nr_inodes=3k,max_value=0100,max_negative=10,emulate=sysfs,"
-		      "mode=1777,uid=7,gid=8");
-	CHECK_STR(options_of("/mnt/a"), shown);
+	mount_at("a", "size=2M,nr_inodes=3k,max_value=0100,max_negative=10,mode=1777,uid=7,gid=8");
+	CHECK_STR(shown_options("/mnt/a"), shown);
 	remount("a", shown);
-	CHECK_STR(options_of("/mnt/a"), shown);
+	CHECK_STR(shown_options("/mnt/a"), shown);
 	CHECK_EQ(stat_of("a").st_mode, S_IFDIR | 01777);
 	CHECK_EQ(stat_of("a").st_uid, 7);
 	CHECK_EQ(stat_of("a").st_gid, 8);
@@ -83,22 +73,6 @@ TEST(statfs_reports_use_and_limits)
 	CHECK_EQ(fs.f_files, 10);
 	CHECK_EQ(fs.f_ffree, 8);
 	CHECK_EQ(fs.f_namelen, 255);
-}
-
-TEST(emulating_sysfs_changes_the_magic_and_writes_replace)
-{
-	struct statfs fs;
-	int fd;
-
-	mount_at("a", "emulate=sysfs");
-	OK(statfs("a", &fs));
-	CHECK_EQ(fs.f_type, SYSFS_MAGIC);
-	put("a/f", "performance");
-	fd = OK(open("a/f", O_RDWR));
-	OK(write(fd, "on", 2));
-	CHECK_STR(get("a/f"), "on");
-	OK(write(fd, "ce", 2));
-	CHECK_STR(get("a/f"), "once");
 }
 
 TEST(the_node_limit_is_exact_and_counts_open_files)
@@ -148,7 +122,7 @@ TEST(remount_changes_the_limits_that_it_names)
 	put("a/f", "12345678");
 	FAILS(mount(NULL, "a", NULL, MS_REMOUNT, "size=7,nr_inodes=9"), EINVAL);
 	FAILS(mount(NULL, "a", NULL, MS_REMOUNT, "nr_inodes=1"), EINVAL);
-	FAILS(mount(NULL, "a", NULL, MS_REMOUNT, "emulate=sysfs"), EINVAL);
+	FAILS(mount(NULL, "a", NULL, MS_REMOUNT, "control"), EINVAL);
 	FAILS(mount(NULL, "a", NULL, MS_REMOUNT, "tree=other"), EINVAL);
 	CHECK_EQ(stats_of("a").max_nodes, 2);
 	remount("a", "nr_inodes=3,max_value=4");

@@ -2,6 +2,7 @@
 /* What needs Debian's own kernel. It is booted with ima_policy=tcb|appraise_tcb. */
 #include <sys/vfs.h>
 
+#include "lib/mounts.h"
 #include "lib/provider.h"
 #include "lib/set.h"
 
@@ -25,9 +26,15 @@ TEST(ima_leaves_a_providers_files_alone_and_measures_a_private_trees)
 	OK(statfs("a", &fs));
 	CHECK_EQ(fs.f_type, REVFS_SUPER_MAGIC);
 
-	mount_at("fake", "emulate=sysfs");
-	put("fake/f", "a user's");
-	CHECK_STR(get("fake/f"), "a user's");
+	put("f", "a user's");
+	CHECK_STR(get("f"), "a user's");
+	CHECK(measurements() > before);
+
+	/* A view that passes for sysfs is still measured, whatever appraisal then decides. */
+	mount_control();
+	put("c/f", "a fake");
+	before = measurements();
+	try_get("v/f");
 	CHECK(measurements() > before);
 }
 

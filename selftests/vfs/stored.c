@@ -180,24 +180,6 @@ TEST(the_file_size_limit_holds_inside_a_larger_file)
 	CHECK_EQ(stat_of("f").st_size, MIB);
 }
 
-TEST(a_read_error_that_comes_or_goes_wakes_a_poller)
-{
-	long fd = make_file("f", 1);
-	pthread_t poller;
-	char byte;
-
-	OK(pread(fd, &byte, 1, 0));
-	poller = spawn(await_change, (void *)fd);
-	CHECK(is_running(poller));
-	OK(fsetxattr(fd, REVFS_XATTR_READ_ERRNO, "5", 1, 0));
-	CHECK(poll_now(fd) & POLLPRI);
-	join(poller);
-	FAILS(pread(fd, &byte, 1, 0), EIO);
-	CHECK(!(poll_now(fd) & POLLPRI));
-	OK(fremovexattr(fd, REVFS_XATTR_READ_ERRNO));
-	CHECK(poll_now(fd) & POLLPRI);
-}
-
 static long long mtime_of(const char *path)
 {
 	struct timespec time = stat_of(path).st_mtim;
