@@ -44,17 +44,32 @@ def run_lockdown(bed: Testbed, chosen: list[str]) -> Verdict:
                     kernel_args=["lockdown=integrity"], after="")[1]
 
 
-def run_stock(kernel: str, chosen: list[str]) -> Verdict:
-    if kernel not in STOCK_KERNELS:
-        return Verdict(skipped=chosen)
+def run_stock(kernel: str, chosen: list[str], seed: int) -> Verdict:
+    """One job with several boots, which share a build."""
     bed, verdict = Testbed("stock", kernel), Verdict()
+    programs = [name for name in chosen if not testbed.needs_stock(name)]
     small = [name for name in chosen if name.startswith("stock_small")]
-    if others := [name for name in chosen if name not in small]:
-        verdict.add(bed.test("stock", [], others, "", TIME_LIMIT,
-                             kernel_args=["ima_policy=tcb|appraise_tcb"])[1])
+    with_ima = [name for name in chosen if name not in programs + small]
+    boot = partial(bed.test, kunit=[], environment=f"REVFS_SEED={seed}", seconds=TIME_LIMIT)
+    if programs:
+        # Programs mostly wait for each other, and one vCPU is several times cheaper to emulate.
+        verdict.add(boot("programs", selftests=programs, kernel_args=testbed.QUICK_ARGS, cpus=1)[1])
+    if with_ima:
+        verdict.add(boot("stock", selftests=with_ima,
+                         kernel_args=["ima_policy=tcb|appraise_tcb"])[1])
     if small:
-        verdict.add(bed.test("small", [], small, "", TIME_LIMIT, memory_mb=SMALL_MEMORY_MB)[1])
+        verdict.add(boot("small", selftests=small, memory_mb=SMALL_MEMORY_MB)[1])
     return verdict
+
+
+def for_stock(chosen: list[str], kernel: str) -> list[str]:
+    """Which of these run on Debian's kernel.
+
+    The suites in selftests/revfsctl spend their time in programs, which the checkers slow down
+    but do not check. Where Debian has no kernel, they stay on the one with the checkers.
+    """
+    programs = testbed.selftest_suites("revfsctl") if kernel in STOCK_KERNELS else []
+    return [name for name in chosen if testbed.needs_stock(name) or name.split(".")[0] in programs]
 
 
 def deal(selftests: list[str], lanes: int) -> list[list[str]]:
@@ -112,7 +127,7 @@ def main() -> int:
         if name.split(".")[0] not in known:
             parser.error(f"{args.arch} has no suite named {name}; there are: {' '.join(known)}")
 
-    stock = [name for name in chosen if testbed.needs_stock(name)]
+    stock = for_stock(chosen, args.kernel)
     in_guest = [name for name in chosen if name not in [HOST_SUITE, *stock]]
     lanes = min(guest.host_cpus(), MAX_LANES)
     in_guests: list[Job] = []
@@ -125,8 +140,10 @@ def main() -> int:
         if HOST_SUITE in chosen:
             environment = bed.environment() | {"KERNEL": args.kernel, "REVFS_SEED": str(args.seed)}
             on_host = [partial(hosttests.run, path, environment) for path in hosttests.files()]
-    if stock:
-        in_guests.append(partial(run_stock, args.kernel, stock))
+    if args.kernel not in STOCK_KERNELS:
+        in_guests.append(lambda: Verdict(skipped=stock))
+    elif stock:
+        in_guests.append(partial(run_stock, args.kernel, stock, args.seed))
     return testbed.finish(run_all(in_guests, on_host, lanes))
 
 

@@ -17,6 +17,9 @@ PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevad
             "setpci", "setfattr", "umockdev-record", "umockdev-run"]
 # No more than the tests need: each kmemleak scan reads KASAN's shadow of all of it.
 MEMORY_MB = 1024
+# For Debian's kernel. Zeroing each allocation, and the mitigations, are costly to emulate and
+# check nothing.
+QUICK_ARGS = ["init_on_alloc=0", "mitigations=off"]
 WORTH_SHOWING = re.compile(r" *not ok |ok | {4}# (\S+:\d+: |ended|step)|.*(FAILED|Expected)")
 
 # failslab passes over GFP_KERNEL by default, and dumps the stack at each fault.
@@ -46,8 +49,8 @@ def kunit_suites() -> list[str]:
                   for path in (TOP / "kunit").glob("*_test.c"))
 
 
-def selftest_suites() -> list[str]:
-    return sorted(path.stem for path in (TOP / "selftests").glob("*/*.c")
+def selftest_suites(folder: str = "*") -> list[str]:
+    return sorted(path.stem for path in (TOP / "selftests").glob(f"{folder}/*.c")
                   if re.search(r"^TEST\(", path.read_text(), re.MULTILINE))
 
 

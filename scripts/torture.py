@@ -88,8 +88,7 @@ for round in $(seq {rounds}); do
 done
 """
 ROUND_CHANGES = 250_000
-# Zeroing each allocation, and the mitigations, are costly to emulate and check nothing.
-VOLUME_ARGS = ["preempt=full", "init_on_alloc=0", "mitigations=off"]
+VOLUME_ARGS = ["preempt=full", *testbed.QUICK_ARGS]
 
 
 @dataclass

@@ -85,17 +85,21 @@ bool is_alone(void)
 	return !getenv("REVFS_KEEP_LOADED");
 }
 
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
 bool time_left(void)
 {
 	static double end;
-	struct timespec now;
-	double t;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	t = now.tv_sec + now.tv_nsec / 1e9;
 	if (!end)
-		end = t + seconds;
-	return t < end;
+		end = now() + seconds;
+	return now() < end;
 }
 
 uint32_t random_below(uint32_t limit)
@@ -164,6 +168,7 @@ static int run_alone(const struct test *test)
 static struct test *run_suite(struct test *first, int number)
 {
 	struct test *test, *end;
+	double start = now();
 	bool passed = true;
 	int count = 0;
 
@@ -178,7 +183,8 @@ static struct test *run_suite(struct test *first, int number)
 		       status == EXIT_SKIP ? " # SKIP" : "");
 		passed &= ok;
 	}
-	printf("%s %d %s\n", passed ? "ok" : "not ok", number, suite_of(first));
+	printf("%s %d %s # %.0f s\n", passed ? "ok" : "not ok", number, suite_of(first),
+	       now() - start);
 	return end;
 }
 
