@@ -63,7 +63,7 @@ static void check_import(const char *source, const char *prefix)
 {
 	CTL_OK("import", source, "/mnt/c/copy");
 	CHECK_STR(get(EFFECTS), "0\n");
-	CHECK(!exists(fmt("/mnt/v/copy/%shot_add", prefix)));
+	CHECK(!try_get(fmt("/mnt/v/copy/%shot_add", prefix)) && errno == EIO);
 	CHECK(!try_get(fmt("/mnt/v/copy/%sselftest", prefix)) && errno == EIO);
 	CHECK_EQ(stat_of(fmt("/mnt/v/copy/%sselftest", prefix)).st_mode, S_IFREG | 0444);
 	CHECK_STR(get(fmt("/mnt/v/copy/%sresource", prefix)), "harmless\n");

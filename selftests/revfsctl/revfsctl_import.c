@@ -124,7 +124,7 @@ TEST(mounts_special_files_and_excluded_paths_are_left_out)
 	CHECK(strstr(get(CTL_ERR), "revfsctl: src/bound: warning: left out"));
 	CHECK_STR(listing("dst"), "mount zram-control");
 	CHECK_STR(listing("dst/mount"), "");
-	CHECK_STR(listing("dst/zram-control"), "hot_remove");
+	CHECK_STR(listing("dst/zram-control"), "hot_add hot_remove");
 }
 
 TEST(an_empty_directory_is_replaced_in_one_step_and_keeps_its_mode)

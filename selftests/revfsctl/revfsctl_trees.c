@@ -36,7 +36,7 @@ TEST(the_common_tree_is_listed_under_no_trees_name)
 TEST(a_missing_list_is_explained)
 {
 	static const struct { const char *covered, *message; } rows[] = {
-		{ "/proc/fs", "the loaded revfs module is too old to list its trees" },
+		{ "/proc/fs", "/proc/fs/revfs/trees: No such file or directory" },
 		{ "/sys/module", "the revfs module is not loaded; try 'modprobe revfs'" },
 		{ "/proc", "/proc is not mounted" },
 	};

@@ -100,24 +100,15 @@ static int make_surroundings(const struct run *run)
 
 static int mount_control(const struct run *run)
 {
-	const char *hint;
+	const char *hint = "";
 
 	if (!mount("none", run->control, "revfs", MOUNT_FLAGS, CONTROL_OPTIONS))
 		return 0;
-	switch (errno) {
-	case ENODEV:
+	if (errno == ENODEV)
 		hint = " (the module is not loaded: modprobe revfs)";
-		break;
-	case EPERM:
+	else if (errno == EPERM)
 		hint = " (run as root, or have root write 1 to"
 		       " /sys/module/revfs/parameters/unprivileged)";
-		break;
-	case EINVAL:
-		hint = " (the loaded module is too old for control mounts)";
-		break;
-	default:
-		hint = "";
-	}
 	return report(NULL, NULL, "cannot mount revfs: %m%s", hint);
 }
 

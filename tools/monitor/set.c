@@ -55,7 +55,7 @@ static void add_field(struct buffer *fields, struct class *class,
 		.word = record->word,
 		.nr_words = record->nr_words,
 		.nr_labels = record->nr_labels,
-		.width = record->labels_offset >= sizeof(*record) ? record->width : 0,
+		.width = record->width,
 	};
 
 	if (field.type < REVFS_VALUE_NUMBERS || field.type > REVFS_VALUE_TEXT)
@@ -143,8 +143,6 @@ static int open_on(struct set *set, const char *top, int dir, uint32_t flags)
 	/* The directory was removed a moment ago, so it is empty. */
 	if (errno == ENOENT || errno == ENODEV)
 		return 0;
-	if (errno == ENOTTY)
-		return report(top, NULL, "the loaded revfs module is too old to have sets");
 	if (errno == E2BIG)
 		return report(top, NULL, "too many values for one set; choose a subdirectory");
 	return report(top, NULL, "%m");

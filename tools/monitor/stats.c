@@ -17,16 +17,9 @@ bool get_stats(int dir, struct revfs_stats *stats)
 
 int mount_type(int dir)
 {
-	struct revfs_stats stats;
-	int type;
+	int type = ioctl(dir, REVFS_IOC_MOUNT_TYPE, 0);
 
-	if (!get_stats(dir, &stats))
-		return NOT_REVFS;
-	type = ioctl(dir, REVFS_IOC_MOUNT_TYPE, 0);
-	if (type >= 0)
-		return type;
-	/* An older module, which may still be loaded after an upgrade, has just these two. */
-	return stats.max_nodes ? REVFS_MOUNT_PRIVATE : REVFS_MOUNT_PROVIDER;
+	return type < 0 ? NOT_REVFS : type;
 }
 
 int require_stats(const char *path, int dir, struct revfs_stats *stats)

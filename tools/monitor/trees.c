@@ -16,14 +16,14 @@
 
 static void report_no_list(void)
 {
-	if (errno != ENOENT)
-		report(TREES_FILE, NULL, "%m");
-	else if (access("/proc/fs", F_OK))
+	int error = errno;
+
+	if (error == ENOENT && access("/proc/fs", F_OK))
 		report(NULL, NULL, "/proc is not mounted");
-	else if (access("/sys/module/revfs", F_OK))
+	else if (error == ENOENT && access("/sys/module/revfs", F_OK))
 		report(NULL, NULL, "the revfs module is not loaded; try 'modprobe revfs'");
 	else
-		report(NULL, NULL, "the loaded revfs module is too old to list its trees");
+		report(TREES_FILE, NULL, "%s", strerror(error));
 }
 
 static int add_tree(struct buffer *out, const char *line, bool json)

@@ -80,12 +80,12 @@ static struct marks choose_marks(const struct builder *builder, const char *name
 	struct marks marks = entry->marks;
 	int error = entry->error;
 
-	if (builder->stage.type != REVFS_MOUNT_PRIVATE) {
+	/* No view shows a private tree, so guessed marks would only take up its space. */
+	if (builder->stage.type != REVFS_MOUNT_PRIVATE)
 		marks_guess(&marks, name, entry->value, entry->len);
-		/* A view refuses to open a write-only file by its mode, so that needs no mark. */
-		if (error == EACCES && !(entry->mode & 0444))
-			error = 0;
-	}
+	/* A view refuses to open a write-only file by its mode, so that needs no mark. */
+	if (error == EACCES && !(entry->mode & 0444))
+		error = 0;
 	if (error > EHWPOISON)
 		error = error == KERNEL_ENOTSUPP ? EOPNOTSUPP : EIO;
 	marks.read_errno = marks.read_errno ?: error;
@@ -119,39 +119,13 @@ static int write_contents(int fd, const struct tree_entry *entry)
 	return 0;
 }
 
-static int set_private_errnos(int fd, struct tree_entry *entry)
-{
-	const struct marks *marks = &entry->marks;
-
-	if (!marks_write_errnos(fd, marks, true))
-		return 0;
-	if (errno != EPERM)
-		return -1;
-	/* The nearest thing is a file that may not be read, or written. */
-	entry->mode &= ~((marks->read_errno ? 0444 : 0) | (marks->write_errno ? 0222 : 0));
-	return marks->read_errno == EACCES && !marks->write_errno ? 0 : BUILDER_UNMARKED;
-}
-
-/*
- * The flags come first, since only a binary file may be larger than max_value. The errnos come
- * last, since those of a private tree act on this mount too.
- */
-static int fill_file(const struct builder *builder, int fd, struct tree_entry *entry)
-{
-	if (marks_write_flags(fd, &entry->marks) || write_contents(fd, entry))
-		return -1;
-	if (builder->stage.type == REVFS_MOUNT_PRIVATE)
-		return set_private_errnos(fd, entry);
-	return marks_write_errnos(fd, &entry->marks, false);
-}
-
 int builder_add_file(struct builder *builder, const char *name, const struct tree_entry *original)
 {
 	bool no_guess = builder->stage.type != REVFS_MOUNT_CONTROL &&
 			marks_defy_guess(original->marks, name, original->value, original->len);
 	struct tree_entry entry = *original;
 	bool complete;
-	int fd, result;
+	int fd;
 
 	/* Or whoever wrote a recording could have root make a program that runs as root. */
 	entry.mode &= ~SET_ID_BITS;
@@ -164,10 +138,10 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 		return -1;
 	if (no_guess && marks_forbid_guess(fd))
 		return closing(fd, -1);
-	result = fill_file(builder, fd, &entry);
-	if (result >= 0 && set_attributes(builder, fd, &entry, complete))
-		result = -1;
-	return closing(fd, result);
+	/* The marks come first, since only a binary file may be larger than max_value. */
+	if (marks_write(fd, &entry.marks) || write_contents(fd, &entry))
+		return closing(fd, -1);
+	return closing(fd, set_attributes(builder, fd, &entry, complete));
 }
 
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry)

@@ -27,9 +27,6 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err);
 #define SET_ID_BITS	(S_ISUID | S_ISGID)
 #define SET_ID_WARNING	"warning: its set-user-ID and set-group-ID bits are left out"
 
-/* builder_add_file() has made the file, but without CAP_SYS_ADMIN it could not be made to fail. */
-#define BUILDER_UNMARKED 1
-
 /* These give 0, or -1 and errno. */
 int builder_add_file(struct builder *builder, const char *name, const struct tree_entry *entry);
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry);

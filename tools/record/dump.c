@@ -67,9 +67,6 @@ static int fetch_file(struct dump *dump, bool readable, struct tree_entry *entry
 		dump_failed(dump, walk->path.data, "too large; leave it out with --exclude");
 		entry->error = EFBIG;
 	}
-	/* A private tree's read error acts on this mount too, and need not be said twice. */
-	if (entry->marks.read_errno == entry->error)
-		entry->marks.read_errno = 0;
 	marks_forget_obvious(&entry->marks, walk->name, entry->value, entry->len);
 	return 0;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl import. Functions that give -1 have reported why, unless a signal is the reason. */
 #include <errno.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include "lib/report.h"
@@ -100,7 +99,6 @@ static int copy_file(struct import *import, struct tree_entry *entry)
 {
 	struct source *source = &import->source;
 	const struct walk *walk = &source->walk;
-	int result;
 
 	if (fetch_file(import, entry))
 		return -1;
@@ -112,10 +110,7 @@ static int copy_file(struct import *import, struct tree_entry *entry)
 	import->bytes += entry->len + entry->extents.len;
 	if (entry->mode & SET_ID_BITS)
 		report(source->name, walk->path.data, SET_ID_WARNING);
-	result = builder_add_file(&import->builder, walk->name, entry);
-	if (result == BUILDER_UNMARKED)
-		warn(import, "keeping its read error needs CAP_SYS_ADMIN; the copy is unreadable");
-	return result < 0 ? copy_failed(import) : 0;
+	return builder_add_file(&import->builder, walk->name, entry) ? copy_failed(import) : 0;
 }
 
 static int copy_link(struct import *import, struct tree_entry *entry)
@@ -154,13 +149,6 @@ static int copy_dir(struct import *import, const struct tree_entry *entry)
 	return unlinkat(import->builder.dir, walk->name, AT_REMOVEDIR) ? copy_failed(import) : 0;
 }
 
-/* zram's hot_add is left out altogether, from a copy of sysfs as from sysfs itself. */
-static bool is_hot_add(const struct walk *walk)
-{
-	return !fnmatch("*zram-control/hot_add", walk->path.data, 0) ||
-	       (!strcmp(walk->name, "hot_add") && read_has_effect(walk));
-}
-
 /* The destination may lie inside the source. */
 static bool is_destination(const struct import *import)
 {
@@ -180,7 +168,7 @@ static int copy_entry(struct import *import)
 	if (import->closed && walk->name == walk->path.data)
 		walk->stat.stx_mode &= ~0077;
 	entry = entry_from_stat(&walk->stat);
-	if (source_excludes(&import->source) || is_hot_add(walk) || is_destination(import))
+	if (source_excludes(&import->source) || is_destination(import))
 		return 0;
 	progress_show(++import->entries, import->bytes);
 	if (S_ISDIR(entry.mode))

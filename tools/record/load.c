@@ -44,7 +44,7 @@ static int make_node(struct load *load, const struct node *node)
 {
 	const struct tree_entry *entry = &node->entry;
 	struct builder *builder = &load->builder;
-	int result;
+	int err;
 
 	if (builder->stage.type == NOT_REVFS)
 		count_git_losses(load, node);
@@ -53,18 +53,15 @@ static int make_node(struct load *load, const struct node *node)
 			return make_failed(load);
 		if (make_children(load, node))
 			return -1;
-		result = builder_leave(builder, entry);
+		err = builder_leave(builder, entry);
 	} else if (S_ISLNK(entry->mode)) {
-		result = builder_add_link(builder, node->name, entry);
+		err = builder_add_link(builder, node->name, entry);
 	} else {
 		if (entry->mode & SET_ID_BITS)
 			report_line(&load->recording, node->line, SET_ID_WARNING);
-		result = builder_add_file(builder, node->name, entry);
+		err = builder_add_file(builder, node->name, entry);
 	}
-	if (result == BUILDER_UNMARKED)
-		report_line(&load->recording, node->line,
-			    "warning: keeping its errno needs CAP_SYS_ADMIN, or a control mount");
-	return result < 0 ? make_failed(load) : 0;
+	return err ? make_failed(load) : 0;
 }
 
 static int make_children(struct load *load, const struct node *dir)

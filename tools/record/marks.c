@@ -90,9 +90,9 @@ static int read_flag(int fd, const char *name, enum answer *flag)
 
 static int read_mark(int fd, const char *name, struct marks *marks)
 {
-	if (!strcmp(name, REVFS_MARK_READ_ERRNO) || !strcmp(name, REVFS_XATTR_READ_ERRNO))
+	if (!strcmp(name, REVFS_MARK_READ_ERRNO))
 		return marks->read_errno = read_number(fd, name, EHWPOISON);
-	if (!strcmp(name, REVFS_MARK_WRITE_ERRNO) || !strcmp(name, REVFS_XATTR_WRITE_ERRNO))
+	if (!strcmp(name, REVFS_MARK_WRITE_ERRNO))
 		return marks->write_errno = read_number(fd, name, EHWPOISON);
 	if (!strcmp(name, REVFS_MARK_BINARY))
 		return read_flag(fd, name, &marks->binary);
@@ -129,20 +129,13 @@ static int write_number(int fd, const char *name, int number)
 	return number ? fsetxattr(fd, name, text, sprintf(text, "%d", number), 0) : 0;
 }
 
-int marks_write_flags(int fd, const struct marks *marks)
+int marks_write(int fd, const struct marks *marks)
 {
-	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES))
+	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES) ||
+	    write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES) ||
+	    write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno))
 		return -1;
-	return write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES);
-}
-
-int marks_write_errnos(int fd, const struct marks *marks, bool trusted)
-{
-	if (write_number(fd, trusted ? REVFS_XATTR_READ_ERRNO : REVFS_MARK_READ_ERRNO,
-			 marks->read_errno))
-		return -1;
-	return write_number(fd, trusted ? REVFS_XATTR_WRITE_ERRNO : REVFS_MARK_WRITE_ERRNO,
-			    marks->write_errno);
+	return write_number(fd, REVFS_MARK_WRITE_ERRNO, marks->write_errno);
 }
 
 int marks_forbid_guess(int fd)

@@ -28,9 +28,7 @@ bool marks_any(const struct marks *marks);
 
 /* These give 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
 int marks_read(int fd, struct marks *marks);
-int marks_write_flags(int fd, const struct marks *marks);
-/* A private tree that is no control tree has the two errnos under @trusted names. */
-int marks_write_errnos(int fd, const struct marks *marks, bool trusted);
+int marks_write(int fd, const struct marks *marks);
 /* Make marks_read() take the flags that the file lacks as ANSWER_NO. */
 int marks_forbid_guess(int fd);
 
