@@ -6,14 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/report.h"
-#include "lib/revfsctl.h"
-#include "handler.h"
-
-/* The shell's own statuses. From the first on, no status is taken for an errno. */
-#define STATUS_CANNOT_RUN	126
-#define STATUS_NOT_FOUND	127
-#define STATUS_SIGNALLED	128	/* plus the signal that ended the shell's command */
+#include "lib/output.h"
+#include "lib/walk.h"
+#include "commands.h"
+#include "serve.h"
 
 static int export_number(const char *name, unsigned long long number)
 {
@@ -36,7 +32,7 @@ static _Noreturn void exec_shell(const char *command, const char *path, int inpu
 	if (!setpgid(0, 0) && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0)
 		execl("/bin/sh", "sh", "-c", command, "sh", path, NULL);
 	report("/bin/sh", NULL, "%m");
-	_exit(STATUS_CANNOT_RUN);
+	_exit(EXIT_CANNOT_RUN);
 }
 
 static int spawn_shell(struct handler *handler, const char *command, int input, int output)
@@ -125,7 +121,7 @@ static bool printed_enough(const struct handler *handler)
 /* The signal that ended the shell or its last command, or 0. */
 static int ending_signal(int status)
 {
-	int number = WIFEXITED(status) ? WEXITSTATUS(status) - STATUS_SIGNALLED : WTERMSIG(status);
+	int number = WIFEXITED(status) ? WEXITSTATUS(status) - EXIT_SIGNALLED : WTERMSIG(status);
 
 	return number > 0 && number < NSIG ? number : 0;
 }
@@ -156,9 +152,9 @@ static void report_status(const char *path, int status)
 {
 	if (ending_signal(status))
 		report(path, NULL, "the command was ended by signal %d", ending_signal(status));
-	else if (WEXITSTATUS(status) == STATUS_NOT_FOUND)
+	else if (WEXITSTATUS(status) == EXIT_NOT_FOUND)
 		report(path, NULL, "the command was not found");
-	else if (WEXITSTATUS(status) == STATUS_CANNOT_RUN)
+	else if (WEXITSTATUS(status) == EXIT_CANNOT_RUN)
 		report(path, NULL, "the command could not be run");
 	else
 		report(path, NULL, "the command's status %d is no errno", WEXITSTATUS(status));
@@ -174,7 +170,7 @@ static int errno_of(const struct handler *handler, int status)
 		error = EFBIG;
 	} else if (printed_enough(handler) && ending_signal(status) == SIGPIPE) {
 		error = 0;
-	} else if (WIFEXITED(status) && WEXITSTATUS(status) < STATUS_CANNOT_RUN) {
+	} else if (WIFEXITED(status) && WEXITSTATUS(status) < EXIT_CANNOT_RUN) {
 		error = WEXITSTATUS(status);
 	} else {
 		report_status(handler->path, status);

@@ -10,10 +10,9 @@
 #include <unistd.h>
 
 #include "lib/escape.h"
-#include "lib/report.h"
-#include "lib/value.h"
+#include "lib/output.h"
 #include "lib/walk.h"
-#include "links.h"
+#include "run.h"
 
 /* After this many links the kernel gives ELOOP, so a longer chain leads nowhere. */
 #define MAX_HOPS 40

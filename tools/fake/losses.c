@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "lib/buffer.h"
-#include "lib/report.h"
-#include "losses.h"
+#include "lib/output.h"
+#include "serve.h"
 
 #define NAME_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF)
 

@@ -9,18 +9,16 @@
 #include <unistd.h>
 
 #include "lib/buffer.h"
-#include "lib/report.h"
-#include "lib/revfsctl.h"
+#include "lib/output.h"
 #include "lib/signals.h"
-#include "links.h"
-#include "supervise.h"
+#include "lib/walk.h"
+#include "record/commands.h"
+#include "commands.h"
+#include "run.h"
 
 /* The other limits follow the RAM. COMMAND can raise them with a remount. */
 #define CONTROL_OPTIONS		"control,max_value=1g"
 #define MOUNT_FLAGS		(MS_NOSUID | MS_NODEV | MS_NOEXEC)
-/* As in the shell. */
-#define EXIT_CANNOT_RUN		126
-#define EXIT_NOT_FOUND		127
 
 struct run {
 	char *fixture;

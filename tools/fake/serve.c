@@ -10,11 +10,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/report.h"
-#include "lib/revfsctl.h"
+#include "lib/mount.h"
+#include "lib/output.h"
 #include "lib/signals.h"
-#include "handler.h"
-#include "losses.h"
+#include "commands.h"
+#include "serve.h"
 
 struct server {
 	const struct options *options;

@@ -16,9 +16,9 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/report.h"
+#include "lib/output.h"
 #include "lib/signals.h"
-#include "supervise.h"
+#include "run.h"
 
 /* What the keeper gets when the first process dies. */
 #define ORPHANED	SIGRTMIN

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -38,7 +39,19 @@ void buffer_grow(struct buffer *buffer, size_t more)
 	buffer->data = resize(buffer->data, buffer->size);
 }
 
-/* Not printf(), which would be most of the cost of "dump --json". */
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		out_of_memory();
+	va_end(args);
+	buffer_add_string(buffer, text);
+	free(text);
+}
+
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number)
 {
 	char digits[20], *end = digits + sizeof(digits), *first = end;
@@ -50,7 +63,7 @@ void buffer_add_unsigned(struct buffer *buffer, unsigned long long number)
 	buffer_add(buffer, first, end - first);
 }
 
-void buffer_add_number(struct buffer *buffer, long long number)
+void buffer_add_signed(struct buffer *buffer, long long number)
 {
 	if (number < 0)
 		buffer_add_string(buffer, "-");

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define __printf(string, first)	__attribute__((format(printf, string, first)))
+#define __unused		__attribute__((unused))
+
 struct buffer {
 	char *data;
 	size_t len, size;
@@ -15,7 +18,9 @@ _Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);
 void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
 void buffer_grow(struct buffer *buffer, size_t more);
-void buffer_add_number(struct buffer *buffer, long long number);
+__printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+/* These are for every entry of a dump, where printf() would be most of the cost. */
+void buffer_add_signed(struct buffer *buffer, long long number);
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number);
 
 /* Make room for @more bytes and a NUL, and return where they go. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdbool.h>
 #include <stdint.h>
-#include <string.h>
 
 #include "escape.h"
 
@@ -142,20 +140,24 @@ static void add_json_character(struct buffer *out, const unsigned char *s, size_
 	}
 }
 
-/* False, with part of it added, if it is not UTF-8. */
-static bool add_json_string(struct buffer *out, const char *bytes, size_t len)
+bool escape_json(struct buffer *out, const char *bytes, size_t len)
 {
 	const unsigned char *s = (const unsigned char *)bytes, *end = s + len;
+	size_t start = out->len;
 
+	buffer_add_string(out, "\"");
 	while ((s += add_plain(out, s, end - s, '"')) < end) {
 		uint32_t code;
 		size_t step = decode(s, end - s, &code);
 
-		if (!step)
+		if (!step) {
+			out->len = start;
 			return false;
+		}
 		add_json_character(out, s, step, code);
 		s += step;
 	}
+	buffer_add_string(out, "\"");
 	return true;
 }
 
@@ -163,64 +165,6 @@ void escape_hex(struct buffer *out, const char *bytes, size_t len)
 {
 	for (size_t i = 0; i < len; i++)
 		add_hex(out, bytes[i]);
-}
-
-#define HIGH_SURROGATE	"89abAB"
-#define LOW_SURROGATE	"cdefCDEF"
-#define ESCAPE_LEN	6
-
-/* Whether @json starts with \uD and one of those @digits. */
-static bool is_surrogate(const char *json, const char *digits)
-{
-	return json[0] == '\\' && json[1] == 'u' && (json[2] == 'd' || json[2] == 'D') &&
-	       json[3] && strchr(digits, json[3]) && json[4] && json[5];
-}
-
-const char *find_lone_surrogate(const char *json)
-{
-	while ((json = strchr(json, '\\')) && json[1]) {
-		if (!is_surrogate(json, HIGH_SURROGATE LOW_SURROGATE))
-			json += 2;
-		else if (is_surrogate(json, HIGH_SURROGATE) &&
-			 is_surrogate(json + ESCAPE_LEN, LOW_SURROGATE))
-			json += 2 * ESCAPE_LEN;
-		else
-			return json;
-	}
-	return NULL;
-}
-
-/* Lone surrogates could stand for stray bytes, but most JSON parsers replace or refuse them. */
-void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len)
-{
-	size_t key_end;
-
-	buffer_add_string(out, "\"");
-	buffer_add_string(out, key);
-	key_end = out->len;
-	buffer_add_string(out, "\":\"");
-	if (!add_json_string(out, bytes, len)) {
-		out->len = key_end;
-		buffer_add_string(out, "_hex\":\"");
-		escape_hex(out, bytes, len);
-	}
-	buffer_add_string(out, "\"");
-}
-
-void escape_json_string(struct buffer *out, const char *text)
-{
-	struct buffer escaped = { };
-	size_t start;
-
-	buffer_add_string(out, "\"");
-	start = out->len;
-	if (!add_json_string(out, text, strlen(text))) {
-		out->len = start;
-		escape_text(&escaped, text, strlen(text));
-		add_json_string(out, escaped.data, escaped.len);
-		free(escaped.data);
-	}
-	buffer_add_string(out, "\"");
 }
 
 /*
@@ -249,4 +193,18 @@ void escape_metric_text(struct buffer *out, const char *text, bool is_label)
 		}
 		s += len;
 	}
+}
+
+void escape_value(struct buffer *out, const char *value, size_t len)
+{
+	bool bracket = len && *value == '<';
+
+	if (bracket)
+		buffer_add_string(out, "\\x3c");
+	escape_text(out, value + bracket, len - bracket);
+}
+
+void add_error_note(struct buffer *out, unsigned int error)
+{
+	buffer_printf(out, "<error %u %s>", error, strerror(error));
 }

@@ -7,18 +7,18 @@
 
 #include "buffer.h"
 
-/* With \\, \n, \r, \t and \xHH. */
+/* Add @bytes to @out, with the escapes \\, \n, \r, \t and \xHH. */
 void escape_text(struct buffer *out, const char *bytes, size_t len);
-/* The same, and the result never holds ": ". */
+/* As escape_text(), but the result never holds ": ", which ends a path in dump and watch. */
 void escape_path(struct buffer *out, const char *bytes, size_t len);
-/* "key":"string" or, for bytes that are not UTF-8, "key_hex":"digits". */
-void escape_json_member(struct buffer *out, const char *key, const char *bytes, size_t len);
-/* A quoted JSON string, where there is no key to change. Text that is not UTF-8 gets \xHH. */
-void escape_json_string(struct buffer *out, const char *text);
+/* As escape_text(), but the result never starts with "<", which starts a note there. */
+void escape_value(struct buffer *out, const char *value, size_t len);
+/* The note that stands in place of a value that could not be read. */
+void add_error_note(struct buffer *out, unsigned int error);
+/* Add a JSON string with its quotes. If @bytes are not UTF-8, add nothing and return false. */
+bool escape_json(struct buffer *out, const char *bytes, size_t len);
 /* Add the hexadecimal digits of each byte. */
 void escape_hex(struct buffer *out, const char *bytes, size_t len);
-/* The first \uXXXX in a line of JSON that is half of a surrogate pair by itself, or NULL. */
-const char *find_lone_surrogate(const char *json);
 /* For Prometheus: a label's value if @is_label, or else a line of help. */
 void escape_metric_text(struct buffer *out, const char *text, bool is_label);
 

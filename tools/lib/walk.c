@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "walk.h"
@@ -159,4 +161,31 @@ enum walk_step walk_next(struct walk *walk)
 			return WALK_ENTRY;
 	} while (errno == ENOENT);
 	return WALK_ERROR;
+}
+
+int read_link(int dir, const char *name, struct buffer *target)
+{
+	ssize_t len;
+
+	target->len = 0;
+	len = readlinkat(dir, name, buffer_reserve(target, PATH_MAX + 1), PATH_MAX + 1);
+	if (len < 0)
+		return errno;
+	target->len = len;
+	return len > PATH_MAX ? ENAMETOOLONG : 0;
+}
+
+static struct rlimit file_limit;
+
+void raise_file_limit(void)
+{
+	if (!getrlimit(RLIMIT_NOFILE, &file_limit))
+		setrlimit(RLIMIT_NOFILE,
+			  &(struct rlimit){ file_limit.rlim_max, file_limit.rlim_max });
+}
+
+void restore_file_limit(void)
+{
+	if (file_limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &file_limit);
 }

@@ -9,6 +9,9 @@
 
 #include "buffer.h"
 
+/* A file may have become a symlink, a FIFO or a terminal since the walk saw it. */
+#define OPEN_TO_READ (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
+
 enum walk_step {
 	WALK_ENTRY,
 	WALK_LEAVE,	/* the end of a directory that walk_enter() was called for */
@@ -41,5 +44,12 @@ bool walk_entry_is_gone(const struct walk *walk);
 bool same_file(const struct statx *a, const struct statx *b);
 /* Of the symlink itself, or of @dir if @name is empty. */
 int stat_at(int dir, const char *name, struct statx *stat);
+/* Returns 0 or an errno. */
+int read_link(int dir, const char *name, struct buffer *target);
+
+/* A walk keeps a directory open for each level, so revfsctl raises its limit on open files. */
+void raise_file_limit(void);
+/* Call this before running a user's command, which must get the user's own limit. */
+void restore_file_limit(void);
 
 #endif /* REVFSCTL_WALK_H */

@@ -1,139 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "lib/clock.h"
 #include "lib/escape.h"
-#include "record/print.h"
+#include "lib/json.h"
 #include "change.h"
 #include "decimal.h"
 
-/* Add whichever of two strings suits the format. */
-static void add(struct change_printer *printer, const char *text, const char *json)
-{
-	buffer_add_string(&printer->out, printer->json ? json : text);
-}
-
-static void add_word(struct change_printer *printer, const struct field *field, uint64_t word)
-{
-	if (field->flags & REVFS_VALUE_SIGNED)
-		buffer_add_number(&printer->out, word);
-	else
-		buffer_add_unsigned(&printer->out, word);
-}
-
-/* What comes before element @i of @count. In JSON, a single number is not an array. */
-static void begin_element(struct change_printer *printer, uint32_t i, uint32_t count)
-{
-	if (count > 1)
-		add(printer, i ? " " : "", i ? "," : "[");
-}
-
-static void end_elements(struct change_printer *printer, uint32_t count)
-{
-	if (count > 1)
-		add(printer, "", "]");
-}
-
-static void add_numbers(struct change_printer *printer, const struct field *field,
-			const uint64_t *words)
-{
-	for (uint32_t i = 0; i < field->nr_words; i++) {
-		begin_element(printer, i, field->nr_words);
-		add_word(printer, field, words[i]);
-	}
-	end_elements(printer, field->nr_words);
-}
-
-/* Text has the names that apply, and as a number what has no name. JSON has names and number. */
-static void add_names(struct change_printer *printer, const struct field *field, uint64_t word)
-{
-	struct buffer *out = &printer->out;
-	bool any = false;
-
-	if (printer->json)
-		add_word(printer, field, word);
-	add(printer, "", ",\"names\":[");
-	for (uint32_t i = 0; i < field->nr_labels; i++) {
-		const char *name = field->names[i];
-
-		if (!*name || !name_applies(field, i, word))
-			continue;
-		if (any)
-			add(printer, " ", ",");
-		if (printer->json)
-			escape_json_string(out, name);
-		else
-			escape_text(out, name, strlen(name));
-		any = true;
-	}
-	add(printer, "", "]");
-	if (printer->json)
-		return;
-	if (field->type == REVFS_VALUE_FLAGS && unnamed_flags(field, word)) {
-		buffer_add_string(out, any ? " " : "");
-		buffer_add_unsigned(out, unnamed_flags(field, word));
-	} else if (!any) {
-		add_word(printer, field, word);
-	}
-}
-
-static void add_histogram(struct change_printer *printer, const struct field *field,
-			  const uint64_t *words)
-{
-	add(printer, "", "{");
-	for (uint32_t i = 0; i < field->nr_words; i++) {
-		add(printer, i ? " " : "", i ? ",\"" : "\"");
-		if (i < field->nr_labels)
-			buffer_add_unsigned(&printer->out, field->bounds[i]);
-		else
-			buffer_add_string(&printer->out, i == field->nr_labels ? "inf" : "sum");
-		add(printer, ":", "\":");
-		buffer_add_unsigned(&printer->out, words[i]);
-	}
-	add(printer, "", "}");
-}
-
-static void add_text(struct change_printer *printer, const struct reading *is)
-{
-	size_t len;
-	const char *text = sample_text(is->sample, is->value, &len);
-
-	if (printer->json)
-		escape_json_member(&printer->out, "value", text, len);
-	else
-		print_text_value(&printer->out, text, len);
-}
-
-static void add_error(struct change_printer *printer, unsigned int error)
-{
-	add(printer, "", "\"errno\":");
-	if (printer->json)
-		buffer_add_unsigned(&printer->out, error);
-	else
-		print_error_note(&printer->out, error);
-}
-
-static void add_value(struct change_printer *printer, const struct reading *is)
-{
-	const uint64_t *words = sample_words(is->sample, is->value);
-	unsigned int status = sample_status(is->sample, is->value);
-	const struct field *field = is->value->field;
-
-	add(printer, ": ", ",");
-	if (status) {
-		add_error(printer, status);
-	} else if (field->type == REVFS_VALUE_TEXT) {
-		add_text(printer, is);
-	} else {
-		add(printer, "", "\"value\":");
-		if (field->type == REVFS_VALUE_NUMBERS)
-			add_numbers(printer, field, words);
-		else if (field->type == REVFS_VALUE_HISTOGRAM)
-			add_histogram(printer, field, words);
-		else
-			add_names(printer, field, *words);
-	}
-}
+/* How a counter, or an array of them, has moved between two samples. */
+struct movement {
+	uint32_t count;		/* 0 if the value is no counter, or either sample lacks it */
+	const uint64_t *from, *to;
+	uint64_t parsed[2];	/* where those point, for a counter in text */
+	bool reset;
+	double seconds;
+};
 
 /* A counter's numbers, or NULL if it has none now. A counter in text is parsed into @parsed. */
 static const uint64_t *counter_words(const struct reading *reading, uint64_t *parsed)
@@ -168,55 +50,174 @@ static bool was_reset(const struct field *field, uint64_t from, uint64_t to)
 	return fell && (!field->width || rise(field, from, to) > width_mask(field) / 2);
 }
 
-static void add_rates(struct change_printer *printer, const struct reading *was,
-		      const struct reading *is)
+static void measure(struct movement *moved, const struct reading *was, const struct reading *is)
 {
-	double seconds = (is->sample->monotonic_ns - was->sample->monotonic_ns) / 1e9;
 	const struct field *field = is->value->field;
-	uint32_t count = field->type == REVFS_VALUE_TEXT ? 1 : field->nr_words;
-	uint64_t parsed[2];
-	const uint64_t *from = counter_words(was, &parsed[0]), *to = counter_words(is, &parsed[1]);
-	char rate[64];
 
-	if (!from || !to)
+	moved->from = counter_words(was, &moved->parsed[0]);
+	moved->to = counter_words(is, &moved->parsed[1]);
+	if (!moved->from || !moved->to)
 		return;
-	for (uint32_t i = 0; i < count; i++) {
-		if (was_reset(field, from[i], to[i])) {
-			add(printer, " (reset)", ",\"reset\":true");
-			return;
-		}
-	}
-	add(printer, " (", ",\"delta\":");
-	for (uint32_t i = 0; i < count; i++) {
-		begin_element(printer, i, count);
-		add(printer, "+", "");
-		buffer_add_unsigned(&printer->out, rise(field, from[i], to[i]));
-	}
-	end_elements(printer, count);
-	add(printer, ", ", ",\"rate\":");
-	for (uint32_t i = 0; i < count; i++) {
-		begin_element(printer, i, count);
-		snprintf(rate, sizeof(rate), printer->json ? "%.9g" : "%.2f/s",
-			 rise(field, from[i], to[i]) / seconds);
-		buffer_add_string(&printer->out, rate);
-	}
-	end_elements(printer, count);
-	add(printer, ")", "");
+	moved->count = field->type == REVFS_VALUE_TEXT ? 1 : field->nr_words;
+	moved->seconds = (is->sample->monotonic_ns - was->sample->monotonic_ns) / 1e9;
+	for (uint32_t i = 0; i < moved->count; i++)
+		moved->reset |= was_reset(field, moved->from[i], moved->to[i]);
 }
 
-static void add_path(struct change_printer *printer, const struct value *value)
+/* What word @i of a histogram is called: a bucket's bound, "inf" or "sum". Until the next call. */
+static const char *bucket_name(const struct field *field, uint32_t i)
 {
-	struct buffer *path = &printer->path;
+	static char bound[sizeof("18446744073709551615")];
 
-	path->len = 0;
-	buffer_add_string(path, item_path(value));
-	if (path->len && *value->field->name)
-		buffer_add_string(path, "/");
-	buffer_add_string(path, value->field->name);
-	if (printer->json)
-		escape_json_member(&printer->out, "path", path->data, path->len);
+	if (i >= field->nr_labels)
+		return i == field->nr_labels ? "inf" : "sum";
+	sprintf(bound, "%" PRIu64, field->bounds[i]);
+	return bound;
+}
+
+static void add_text_word(struct buffer *out, const struct field *field, uint64_t word)
+{
+	buffer_add_string(out, " ");
+	if (field->flags & REVFS_VALUE_SIGNED)
+		buffer_add_signed(out, word);
 	else
-		escape_path(&printer->out, path->data, path->len);
+		buffer_add_unsigned(out, word);
+}
+
+/* The names that apply to an enum or a flag set, and then as a number whatever has no name. */
+static void add_text_names(struct buffer *out, const struct field *field, uint64_t word)
+{
+	size_t start = out->len;
+
+	for (uint32_t i = 0; i < field->nr_labels; i++) {
+		if (has_name(field, i) && name_applies(field, i, word)) {
+			buffer_add_string(out, " ");
+			escape_text(out, field->names[i], strlen(field->names[i]));
+		}
+	}
+	if (field->type == REVFS_VALUE_FLAGS && unnamed_flags(field, word))
+		buffer_printf(out, " %" PRIu64, unnamed_flags(field, word));
+	else if (out->len == start)
+		add_text_word(out, field, word);
+}
+
+static void add_text_value(struct buffer *out, const struct reading *is)
+{
+	const uint64_t *words = sample_words(is->sample, is->value);
+	unsigned int status = sample_status(is->sample, is->value);
+	const struct field *field = is->value->field;
+	const char *text;
+	size_t len;
+
+	buffer_add_string(out, status || field->type == REVFS_VALUE_TEXT ? ": " : ":");
+	if (status) {
+		add_error_note(out, status);
+	} else if (field->type == REVFS_VALUE_TEXT) {
+		text = sample_text(is->sample, is->value, &len);
+		escape_value(out, text, len);
+	} else if (field->type == REVFS_VALUE_NUMBERS) {
+		for (uint32_t i = 0; i < field->nr_words; i++)
+			add_text_word(out, field, words[i]);
+	} else if (field->type == REVFS_VALUE_HISTOGRAM) {
+		for (uint32_t i = 0; i < field->nr_words; i++)
+			buffer_printf(out, " %s:%" PRIu64, bucket_name(field, i), words[i]);
+	} else {
+		add_text_names(out, field, *words);
+	}
+}
+
+static void add_text_rates(struct buffer *out, const struct field *field,
+			   const struct movement *moved)
+{
+	if (moved->reset) {
+		buffer_add_string(out, " (reset)");
+		return;
+	}
+	for (uint32_t i = 0; i < moved->count; i++) {
+		buffer_add_string(out, i ? " +" : " (+");
+		buffer_add_unsigned(out, rise(field, moved->from[i], moved->to[i]));
+	}
+	for (uint32_t i = 0; i < moved->count; i++)
+		buffer_printf(out, "%s %.2f/s", i ? "" : ",",
+			      rise(field, moved->from[i], moved->to[i]) / moved->seconds);
+	buffer_add_string(out, ")");
+}
+
+/* In JSON a single number is not an array. Returns the key to give each of @count numbers. */
+static const char *begin_numbers(const char *key, uint32_t count)
+{
+	if (count == 1)
+		return key;
+	json_begin_array(key);
+	return NULL;
+}
+
+static void end_numbers(uint32_t count)
+{
+	if (count != 1)
+		json_end_array();
+}
+
+static void add_json_words(const struct field *field, const uint64_t *words)
+{
+	const char *key = begin_numbers("value", field->nr_words);
+
+	for (uint32_t i = 0; i < field->nr_words; i++) {
+		if (field->flags & REVFS_VALUE_SIGNED)
+			json_signed(key, words[i]);
+		else
+			json_unsigned(key, words[i]);
+	}
+	end_numbers(field->nr_words);
+}
+
+static void add_json_value(const struct reading *is)
+{
+	const uint64_t *words = sample_words(is->sample, is->value);
+	unsigned int status = sample_status(is->sample, is->value);
+	const struct field *field = is->value->field;
+	const char *text;
+	size_t len;
+
+	if (status) {
+		json_unsigned("errno", status);
+	} else if (field->type == REVFS_VALUE_TEXT) {
+		text = sample_text(is->sample, is->value, &len);
+		json_bytes("value", text, len);
+	} else if (field->type == REVFS_VALUE_NUMBERS) {
+		add_json_words(field, words);
+	} else if (field->type == REVFS_VALUE_HISTOGRAM) {
+		json_begin_object("value");
+		for (uint32_t i = 0; i < field->nr_words; i++)
+			json_unsigned(bucket_name(field, i), words[i]);
+		json_end_object();
+	} else {
+		add_json_words(field, words);
+		json_begin_array("names");
+		for (uint32_t i = 0; i < field->nr_labels; i++) {
+			if (has_name(field, i) && name_applies(field, i, *words))
+				json_text(NULL, field->names[i]);
+		}
+		json_end_array();
+	}
+}
+
+static void add_json_rates(const struct field *field, const struct movement *moved)
+{
+	const char *key;
+
+	if (moved->reset) {
+		json_bool("reset", true);
+		return;
+	}
+	key = begin_numbers("delta", moved->count);
+	for (uint32_t i = 0; i < moved->count; i++)
+		json_unsigned(key, rise(field, moved->from[i], moved->to[i]));
+	end_numbers(moved->count);
+	key = begin_numbers("rate", moved->count);
+	for (uint32_t i = 0; i < moved->count; i++)
+		json_real(key, rise(field, moved->from[i], moved->to[i]) / moved->seconds);
+	end_numbers(moved->count);
 }
 
 void change_set_time(struct change_printer *printer)
@@ -226,24 +227,45 @@ void change_set_time(struct change_printer *printer)
 	struct tm local = { };
 
 	localtime_r(&seconds, &local);
-	if (printer->json)
-		snprintf(printer->time, sizeof(printer->time), "{\"time_ns\":%lld", ns);
-	else
-		snprintf(printer->time, sizeof(printer->time), "%02d:%02d:%02d.%03lld",
-			 local.tm_hour, local.tm_min, local.tm_sec, ns / NS_PER_MS % 1000);
+	printer->time_ns = ns;
+	snprintf(printer->time, sizeof(printer->time), "%02d:%02d:%02d.%03lld ",
+		 local.tm_hour, local.tm_min, local.tm_sec, ns / NS_PER_MS % 1000);
 }
 
 void change_print(struct change_printer *printer, const struct reading *was,
 		  const struct reading *is)
 {
-	buffer_add_string(&printer->out, printer->time);
-	add(printer, " ", ",\"event\":\"");
-	buffer_add_string(&printer->out, !was ? "added" : !is ? "removed" : "changed");
-	add(printer, " ", "\",");
-	add_path(printer, (is ?: was)->value);
-	if (is)
-		add_value(printer, is);
+	const char *event = !was ? "added" : !is ? "removed" : "changed";
+	const struct value *value = is ? is->value : was->value;
+	struct buffer *out = &printer->out, *path = &printer->path;
+	struct movement moved = { };
+
+	path->len = 0;
+	buffer_add_string(path, item_path(value));
+	if (path->len && *value->field->name)
+		buffer_add_string(path, "/");
+	buffer_add_string(path, value->field->name);
 	if (was && is)
-		add_rates(printer, was, is);
-	add(printer, "\n", "}\n");
+		measure(&moved, was, is);
+	if (printer->json) {
+		json_begin_line(out);
+		json_signed("time_ns", printer->time_ns);
+		json_text("event", event);
+		json_bytes("path", path->data, path->len);
+		if (is)
+			add_json_value(is);
+		if (moved.count)
+			add_json_rates(value->field, &moved);
+		json_end_line();
+	} else {
+		buffer_add_string(out, printer->time);
+		buffer_add_string(out, event);
+		buffer_add_string(out, " ");
+		escape_path(out, path->data, path->len);
+		if (is)
+			add_text_value(out, is);
+		if (moved.count)
+			add_text_rates(out, value->field, &moved);
+		buffer_add_string(out, "\n");
+	}
 }

@@ -8,8 +8,9 @@
 struct change_printer {
 	struct buffer out;
 	bool json;
-	char time[64];		/* what each line begins with */
-	struct buffer path;	/* scratch */
+	long long time_ns;	/* of the sample that is being printed */
+	char time[64];		/* the same as text, to begin each line with */
+	struct buffer path;	/* of the value that is being printed */
 };
 
 /* A value in one sample. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "families.h"
-#include "hash.h"
+#include "metrics.h"
+
+#define FNV_START 2166136261U
+#define FNV_PRIME 16777619U
 
 /*
  * A field's text may look like a number by chance, as a version or a list of CPUs can.
@@ -37,12 +39,15 @@ static int compare_identities(const struct field *a, const struct field *b)
 	return order;
 }
 
+/* The FNV-1a hash, continued from @hash. Metric names contain it, so it must never change. */
 static uint32_t hash_identity(const struct field *field, uint32_t hash)
 {
 	const char *parts[IDENTITY_PARTS] = IDENTITY(field);
 
-	for (int i = 0; i < IDENTITY_PARTS; i++)
-		hash = hash_string(hash, parts[i]);
+	for (int i = 0; i < IDENTITY_PARTS; i++) {
+		for (size_t pos = 0, len = strlen(parts[i]); pos <= len; pos++)
+			hash = (hash ^ (unsigned char)parts[i][pos]) * FNV_PRIME;
+	}
 	return hash;
 }
 
@@ -134,7 +139,7 @@ void families_init(struct families *families, const struct set *set)
 	}
 	free(family_of);
 	/* A marked name can collide in its turn. */
-	for (uint32_t seed = HASH_START; separate_names(families, seed); seed++)
+	for (uint32_t seed = FNV_START; separate_names(families, seed); seed++)
 		;
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sampling a directory at an interval, with a new set whenever its contents have changed. */
 #include <errno.h>
 #include <sys/stat.h>
 
 #include "lib/clock.h"
-#include "lib/report.h"
-#include "follow.h"
+#include "lib/output.h"
+#include "set.h"
 
 #define DEFAULT_INTERVAL_MS 1000
 

@@ -5,9 +5,9 @@
 
 #include "lib/escape.h"
 #include "lib/output.h"
-#include "lib/revfsctl.h"
-#include "families.h"
-#include "follow.h"
+#include "commands.h"
+#include "metrics.h"
+#include "set.h"
 
 struct metrics {
 	bool private;

@@ -2,8 +2,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "naming.h"
-#include "units.h"
+#include "metrics.h"
 
 /* A file that is in no object has no class, type or unit, so all such files share one name. */
 #define FILE_METRIC "revfs_file_value"

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "lib/clock.h"
-#include "lib/report.h"
-#include "lib/revfsctl.h"
+#include "lib/mount.h"
+#include "lib/output.h"
 #include "set.h"
 
 /* What is known of a class record while the schema is being indexed. */
@@ -128,11 +128,10 @@ static int load_schema(struct set *set)
 
 static int open_on(struct set *set, const char *top, int dir, uint32_t flags)
 {
-	struct revfs_stats stats;
 	struct stat stat;
 
-	if (require_stats(top, dir, &stats))
-		return -1;
+	if (mount_type(dir) == NOT_REVFS)
+		return report_not_revfs(top);
 	if (fstat(dir, &stat))
 		return report(top, NULL, "%m");
 	set->dev = stat.st_dev;

@@ -67,6 +67,19 @@ unsigned int sample_status(const struct sample *sample, const struct value *valu
 const uint64_t *sample_words(const struct sample *sample, const struct value *value);
 const char *sample_text(const struct sample *sample, const struct value *value, size_t *len);
 
+/*
+ * Called for each sample. @before is the previous one, or NULL at first. The two
+ * have different sets if values may have come or gone. Returns 0 to go on, or -1.
+ */
+typedef int (*sample_fn)(const struct sample *now, const struct sample *before, void *arg);
+
+/*
+ * Take @count samples of @top, or with 0 go on for ever. An interval of 0 means the
+ * default. @flags are REVFS_SET_*. Returns the exit status.
+ */
+int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,
+	   sample_fn visit, void *arg);
+
 /* Whether name number @i of an enum or a flag set is true of @word. */
 static inline bool name_applies(const struct field *field, uint32_t i, uint64_t word)
 {

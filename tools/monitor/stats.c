@@ -1,37 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl stats */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/report.h"
-#include "lib/revfsctl.h"
+#include "lib/json.h"
+#include "lib/mount.h"
+#include "lib/output.h"
+#include "commands.h"
 
-bool get_stats(int dir, struct revfs_stats *stats)
-{
-	return !ioctl(dir, REVFS_IOC_STATS, stats);
-}
-
-int mount_type(int dir)
-{
-	int type = ioctl(dir, REVFS_IOC_MOUNT_TYPE, 0);
-
-	return type < 0 ? NOT_REVFS : type;
-}
-
-int require_stats(const char *path, int dir, struct revfs_stats *stats)
-{
-	if (get_stats(dir, stats))
-		return 0;
-	if (errno == EACCES || errno == EPERM)
-		return report(path, NULL, "%m");
-	return report(path, NULL, "not in a revfs mount");
-}
-
-static void print_stats(const struct revfs_stats *stats, bool json)
+static int print_stats(const struct revfs_stats *stats, bool json)
 {
 	const struct {
 		const char *name;
@@ -48,15 +25,22 @@ static void print_stats(const struct revfs_stats *stats, bool json)
 		{ "max_negatives", stats->max_negatives },
 		{ }
 	};
+	struct buffer out = { };
+	int err;
 
+	if (json)
+		json_begin_line(&out);
 	for (int i = 0; rows[i].name; i++) {
 		if (json)
-			printf("%c\"%s\":%llu", i ? ',' : '{', rows[i].name, rows[i].value);
+			json_unsigned(rows[i].name, rows[i].value);
 		else
-			printf("%s: %llu\n", rows[i].name, rows[i].value);
+			buffer_printf(&out, "%s: %llu\n", rows[i].name, rows[i].value);
 	}
 	if (json)
-		puts("}");
+		json_end_line();
+	err = output_print(&out);
+	free(out.data);
+	return err;
 }
 
 int cmd_stats(char **operands, const struct options *options)
@@ -68,9 +52,11 @@ int cmd_stats(char **operands, const struct options *options)
 		report(operands[0], NULL, "%m");
 		return EXIT_FAILURE;
 	}
-	err = require_stats(operands[0], dir, &stats);
-	if (!err)
-		print_stats(&stats, options->json);
+	err = ioctl(dir, REVFS_IOC_STATS, &stats);
+	if (err)
+		report_not_revfs(operands[0]);
+	else
+		err = print_stats(&stats, options->json);
 	close(dir);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "lib/escape.h"
+#include "lib/json.h"
 #include "lib/output.h"
-#include "lib/report.h"
-#include "lib/revfsctl.h"
+#include "commands.h"
 
 /* A line "NAME NODES" for each tree. A name has no spaces. */
 #define TREES_FILE "/proc/fs/revfs/trees"
@@ -33,21 +33,24 @@ static int add_tree(struct buffer *out, const char *line, bool json)
 
 	if (sscanf(line + name_len, "%llu", &nodes) != 1)
 		return report(TREES_FILE, NULL, "a line is not \"NAME NODES\"");
-	if (json && !strncmp(line, COMMON_TREE, strlen(COMMON_TREE))) {
-		buffer_add_string(out, "{\"name\":null,\"common\":true");
-	} else if (json) {
-		buffer_add_string(out, "{");
-		escape_json_member(out, "name", line, name_len);
-	} else {
+	if (!json) {
 		escape_text(out, line, name_len);
+		buffer_printf(out, " %llu\n", nodes);
+		return 0;
 	}
-	buffer_add_string(out, json ? ",\"nodes\":" : " ");
-	buffer_add_unsigned(out, nodes);
-	buffer_add_string(out, json ? "}\n" : "\n");
+	json_begin_line(out);
+	if (!strncmp(line, COMMON_TREE, strlen(COMMON_TREE))) {
+		json_null("name");
+		json_bool("common", true);
+	} else {
+		json_bytes("name", line, name_len);
+	}
+	json_unsigned("nodes", nodes);
+	json_end_line();
 	return 0;
 }
 
-int cmd_trees(char **operands __attribute__((unused)), const struct options *options)
+int cmd_trees(char **operands __unused, const struct options *options)
 {
 	FILE *list = fopen(TREES_FILE, "r");
 	struct buffer out = { };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "units.h"
+#include "metrics.h"
 
 static const struct prefix {
 	const char *name;

@@ -1,34 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl watch: finding what differs between two samples. */
+#include <search.h>
+
 #include "lib/output.h"
-#include "lib/revfsctl.h"
 #include "change.h"
-#include "follow.h"
-#include "hash.h"
+#include "commands.h"
+#include "set.h"
 
-/* A hash table of a set's values, with linear probing. It is never more than half full. */
-struct value_table {
-	const struct value **slots;
-	size_t size;
-};
-
-/* The inode number tells a new object from an old one of the same name, whose counts it lacks. */
-static bool is_same_value(const struct value *a, const struct value *b)
+/*
+ * Two sets have the same value if this finds no difference. The inode number tells a new object
+ * from an old one of the same name, whose counters it does not continue.
+ */
+static int compare_values(const void *left, const void *right)
 {
-	return a->item->ino == b->item->ino && !strcmp(item_path(a), item_path(b)) &&
-	       !strcmp(a->field->name, b->field->name) && a->field->type == b->field->type &&
-	       a->field->nr_words == b->field->nr_words;
+	const struct value *a = left, *b = right;
+	int order;
+
+	if (a->item->ino != b->item->ino)
+		return a->item->ino < b->item->ino ? -1 : 1;
+	if (a->field->type != b->field->type)
+		return a->field->type < b->field->type ? -1 : 1;
+	if (a->field->nr_words != b->field->nr_words)
+		return a->field->nr_words < b->field->nr_words ? -1 : 1;
+	order = strcmp(a->field->name, b->field->name);
+	if (order)
+		return order;
+	return strcmp(item_path(a), item_path(b));
 }
 
-/* The slot that holds the same value as @value, or else the empty one where it belongs. */
-static const struct value **find_slot(const struct value_table *table, const struct value *value)
+static void free_nothing(void *value __unused)
 {
-	uint32_t hash = hash_string(hash_string(HASH_START, item_path(value)), value->field->name);
-	size_t i = hash % table->size;
-
-	while (table->slots[i] && !is_same_value(table->slots[i], value))
-		i = (i + 1) % table->size;
-	return &table->slots[i];
 }
 
 static bool is_present(const struct sample *sample, const struct value *value)
@@ -40,14 +41,19 @@ static bool is_present(const struct sample *sample, const struct value *value)
 static const struct value **match_values(const struct set *now, const struct set *before)
 {
 	const struct value **matches = allocate(now->nr_values, sizeof(*matches));
-	struct value_table table = { .size = 2 * before->nr_values + 1 };
+	/* Not hsearch(): glibc's may hash only the first bytes of a key, which paths share. */
+	void *index = NULL;
 
-	table.slots = allocate(table.size, sizeof(*table.slots));
-	for (size_t i = 0; i < before->nr_values; i++)
-		*find_slot(&table, &before->values[i]) = &before->values[i];
-	for (size_t i = 0; i < now->nr_values; i++)
-		matches[i] = *find_slot(&table, &now->values[i]);
-	free(table.slots);
+	for (size_t i = 0; i < before->nr_values; i++) {
+		if (!tsearch(&before->values[i], &index, compare_values))
+			out_of_memory();
+	}
+	for (size_t i = 0; i < now->nr_values; i++) {
+		const struct value **found = tfind(&now->values[i], &index, compare_values);
+
+		matches[i] = found ? *found : NULL;
+	}
+	tdestroy(index, free_nothing);
 	return matches;
 }
 

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/report.h"
+#include "lib/output.h"
 #include "lib/signals.h"
 #include "builder.h"
 

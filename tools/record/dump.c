@@ -4,11 +4,9 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#include "lib/report.h"
-#include "lib/value.h"
+#include "lib/output.h"
+#include "commands.h"
 #include "dump.h"
-#include "effects.h"
-#include "print.h"
 #include "privacy.h"
 
 void dump_failed(struct dump *dump, const char *path, const char *cause)
@@ -181,7 +179,7 @@ static bool ioctl_will_do(const struct source *source)
 {
 	const struct options *options = source->options;
 
-	if (options->nr_excludes || options->timeout_ms)
+	if (options->excludes.len || options->timeout_ms)
 		return false;
 	return source->kind == SOURCE_PROVIDER ||
 	       (source->kind == SOURCE_PRIVATE && !options->json);
@@ -203,7 +201,7 @@ int cmd_dump(char **operands, const struct options *options)
 	else
 		dump_by_walk(&dump, dir);
 	if (dump.json && !dump.failed)
-		print_end_mark();
+		print_last();
 	print_flush();
 	if (dump.withheld)
 		report(operands[0], NULL,

@@ -23,4 +23,15 @@ void dump_failed(struct dump *dump, const char *path, const char *cause);
 bool may_scan(int dir);
 void dump_by_ioctl(struct dump *dump, int dir);
 
+/*
+ * Printing, in print.c. A failure to write ends the program. @record's offsets and path_len are
+ * not used: a walk has no buffer for them to point into. Of @more, which may be NULL, only the
+ * marks and the extents are used.
+ */
+void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
+		 const char *value, const struct tree_entry *more, bool json);
+/* Add "last":true, which says that the recording is complete. */
+void print_last(void);
+void print_flush(void);
+
 #endif /* REVFSCTL_DUMP_H */

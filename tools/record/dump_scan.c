@@ -6,9 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/value.h"
 #include "dump.h"
-#include "print.h"
 
 /* Small enough to stay in the CPU's cache between the kernel's pass and ours. */
 #define SCAN_SIZE (64 << 10)

@@ -8,8 +8,8 @@
 #include <linux/magic.h>
 #include <sys/statfs.h>
 
-#include "lib/revfsctl.h"
-#include "effects.h"
+#include "lib/mount.h"
+#include "source.h"
 
 static const struct effect {
 	long filesystem;
@@ -45,14 +45,13 @@ static const struct effect {
 
 static bool is_on(int dir, long filesystem)
 {
-	struct revfs_stats stats;
 	struct statfs fs;
 
 	/* When in doubt, do not read. */
 	if (fstatfs(dir, &fs))
 		return true;
-	/* With emulate=sysfs, revfs gives sysfs's number for its harmless copies. */
-	return fs.f_type == filesystem && !get_stats(dir, &stats);
+	/* A view with emulate=sysfs has sysfs's magic number, but its files are harmless. */
+	return fs.f_type == filesystem && mount_type(dir) == NOT_REVFS;
 }
 
 bool read_has_effect(const struct walk *walk)

@@ -3,10 +3,71 @@
 #ifndef REVFSCTL_ENTRY_H
 #define REVFSCTL_ENTRY_H
 
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
-#include "marks.h"
-#include "sparse.h"
+#include "lib/buffer.h"
+
+/* A recording's "format". Raise it for any new key, since load refuses those it does not know. */
+#define RECORDING_FORMAT 2
+
+/*
+ * Some files must not be read, but programs may look for their names. So a copy has such a file,
+ * and reading it fails with this, as sysfs's own resource0 of a PCI device does.
+ */
+#define ERRNO_OF_UNREAD EIO
+
+/* Marks say how a file is to behave in a view. On a file they are extended attributes. */
+enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES };
+
+struct marks {
+	int read_errno, write_errno;	/* 0 for none */
+	enum answer binary, keep;
+	/* A binary file's size, if it is longer than the value that comes with it; or 0. */
+	unsigned long long size;
+};
+
+/*
+ * Older dumps, umockdev's recordings and plain directories do not say which files are
+ * binary or keep their value. marks_guess() settles what is ANSWER_UNKNOWN from a file's
+ * name and value. marks_forget_obvious() makes unknown each "no" that it would guess.
+ */
+void marks_guess(struct marks *marks, const char *name, const char *value, size_t len);
+void marks_forget_obvious(struct marks *marks, const char *name, const char *value, size_t len);
+/* Whether there is a "no" where marks_guess() would say "yes". */
+bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len);
+bool marks_any(const struct marks *marks);
+
+/* These give 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
+int marks_read(int fd, struct marks *marks);
+int marks_write(int fd, const struct marks *marks);
+/* Make marks_read() take the flags that the file lacks as ANSWER_NO. */
+int marks_forbid_guess(int fd);
+
+/*
+ * A large binary file may stand for a device's memory: huge, and mostly zeros. It is held as
+ * a value, which is its first bytes, and extents, which are the pieces further on that are
+ * not zero. The extents lie one after another in a buffer, by rising offset.
+ */
+struct extent {
+	uint64_t offset, len;
+	char bytes[];
+};
+
+void extent_add(struct buffer *extents, uint64_t offset, const char *bytes, size_t len);
+/* The first extent if @previous is NULL, and NULL after the last. */
+const struct extent *extent_next(const struct buffer *extents, const struct extent *previous);
+
+/*
+ * Read the next stretch of a file into @chunk, and move @offset to its start, past any hole.
+ * At the end of the data, @chunk is empty. Gives 0 or an errno.
+ */
+int sparse_read(int dir, const char *name, off_t *offset, struct buffer *chunk);
+/* Add what is not zero in that chunk to the file's @value or its @extents. */
+void sparse_keep(struct buffer *value, struct buffer *extents, off_t offset,
+		 const struct buffer *chunk);
 
 #define NO_OWNER ((uid_t)-1)
 

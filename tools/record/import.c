@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lib/report.h"
+#include "lib/output.h"
 #include "lib/signals.h"
-#include "lib/value.h"
 #include "builder.h"
-#include "effects.h"
+#include "commands.h"
 #include "privacy.h"
 #include "source.h"
 

@@ -2,6 +2,7 @@
 /* revfsctl load. Functions that give -1 have reported why, unless a signal is the reason. */
 #include "lib/signals.h"
 #include "builder.h"
+#include "commands.h"
 #include "recording.h"
 
 struct load {

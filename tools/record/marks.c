@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fnmatch.h>
 #include <linux/limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/xattr.h>
 
 #include <linux/revfs.h>
 
-#include "marks.h"
+#include "entry.h"
 
 /* A text attribute of sysfs is shorter than this. */
 #define TEXT_LIMIT 4096

@@ -12,8 +12,6 @@
 
 #include "lib/clock.h"
 #include "lib/escape.h"
-#include "effects.h"
-#include "print.h"
 #include "recording.h"
 
 #define MAX_ERRNO	4095
@@ -506,6 +504,32 @@ static int feed(struct parser *parser, yajl_handle yajl, size_t len)
 		yajl_free_error(yajl, (unsigned char *)message);
 	}
 	return status == yajl_status_ok ? 0 : -1;
+}
+
+#define HIGH_SURROGATE	"89abAB"
+#define LOW_SURROGATE	"cdefCDEF"
+#define ESCAPE_LEN	6
+
+/* Whether @json starts with \uD and one of those @digits. */
+static bool is_surrogate(const char *json, const char *digits)
+{
+	return json[0] == '\\' && json[1] == 'u' && (json[2] == 'd' || json[2] == 'D') &&
+	       json[3] && strchr(digits, json[3]) && json[4] && json[5];
+}
+
+/* The first \uXXXX in a line of JSON that is half of a surrogate pair by itself, or NULL. */
+static const char *find_lone_surrogate(const char *json)
+{
+	while ((json = strchr(json, '\\')) && json[1]) {
+		if (!is_surrogate(json, HIGH_SURROGATE LOW_SURROGATE))
+			json += 2;
+		else if (is_surrogate(json, HIGH_SURROGATE) &&
+			 is_surrogate(json + ESCAPE_LEN, LOW_SURROGATE))
+			json += 2 * ESCAPE_LEN;
+		else
+			return json;
+	}
+	return NULL;
 }
 
 static int parse_line(struct parser *parser, yajl_handle yajl)

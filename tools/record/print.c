@@ -1,45 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <sys/stat.h>
-
+/* The two output formats of dump. */
 #include "lib/escape.h"
+#include "lib/json.h"
 #include "lib/output.h"
-#include "print.h"
+#include "dump.h"
 
 #define FLUSH_SIZE (32 << 10)
 
 /* In place of stdio, which would lock and copy once more for every piece of a line. */
 static struct buffer out;
 static bool has_format;
+/* An entry's JSON is left open until the next entry comes, so that "last" can still be added. */
+static bool line_is_open;
+
+static void end_line(void)
+{
+	if (line_is_open)
+		json_end_line();
+	line_is_open = false;
+}
 
 void print_flush(void)
 {
+	end_line();
 	if (output_print(&out))
 		exit(EXIT_FAILURE);
-}
-
-/* What stands in place of a value is in angle brackets, so no value may start with one. */
-void print_text_value(struct buffer *to, const char *value, size_t len)
-{
-	bool bracket = len && *value == '<';
-
-	if (bracket)
-		buffer_add_string(to, "\\x3c");
-	escape_text(to, value + bracket, len - bracket);
-}
-
-void print_error_note(struct buffer *to, unsigned int error)
-{
-	buffer_add_string(to, "<error ");
-	buffer_add_unsigned(to, error);
-	buffer_add_string(to, " ");
-	buffer_add_string(to, strerror(error));
-	buffer_add_string(to, ">");
 }
 
 static void add_text_note(const struct revfs_record *record, const char *value)
 {
 	if (record->error) {
-		print_error_note(&out, record->error);
+		add_error_note(&out, record->error);
 	} else if (record->flags & REVFS_RECORD_VALUE) {
 		buffer_add_string(&out, "<link ");
 		escape_text(&out, value, record->value_len);
@@ -55,7 +46,7 @@ static void add_text(const struct revfs_record *record, const char *path, size_t
 	escape_path(&out, path, path_len);
 	buffer_add_string(&out, ": ");
 	if (S_ISREG(record->mode) && (record->flags & REVFS_RECORD_VALUE))
-		print_text_value(&out, value, record->value_len);
+		escape_value(&out, value, record->value_len);
 	else
 		add_text_note(record, value);
 	buffer_add_string(&out, "\n");
@@ -66,94 +57,75 @@ static const char *type_of(mode_t mode)
 	return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "link" : "other";
 }
 
-static inline void add_json_number(const char *lead, long long number)
-{
-	buffer_add_string(&out, lead);
-	buffer_add_number(&out, number);
-}
-
 static void add_json_attributes(const struct revfs_record *record)
 {
-	buffer_add_string(&out, ",\"type\":\"");
-	buffer_add_string(&out, type_of(record->mode));
-	buffer_add_string(&out, "\",\"mode\":\"");
-	for (int shift = 9; shift >= 0; shift -= 3)
-		buffer_add(&out, &"01234567"[record->mode >> shift & 7], 1);
-	buffer_add_string(&out, "\",\"ino\":");
-	buffer_add_unsigned(&out, record->ino);
-	add_json_number(",\"uid\":", record->uid);
-	add_json_number(",\"gid\":", record->gid);
-	add_json_number(",\"atime_ns\":", record->atime);
-	add_json_number(",\"mtime_ns\":", record->mtime);
-	add_json_number(",\"ctime_ns\":", record->ctime);
-}
+	char mode[] = "0000";
 
-static void add_json_answer(const char *lead, enum answer answer)
-{
-	if (answer == ANSWER_UNKNOWN)
-		return;
-	buffer_add_string(&out, lead);
-	buffer_add_string(&out, answer == ANSWER_YES ? "true" : "false");
+	for (int i = 0; i < 4; i++)
+		mode[i] += record->mode >> (9 - 3 * i) & 7;
+	json_text("type", type_of(record->mode));
+	json_text("mode", mode);
+	json_unsigned("ino", record->ino);
+	json_unsigned("uid", record->uid);
+	json_unsigned("gid", record->gid);
+	json_signed("atime_ns", record->atime);
+	json_signed("mtime_ns", record->mtime);
+	json_signed("ctime_ns", record->ctime);
 }
 
 static void add_json_marks(const struct marks *marks)
 {
 	if (marks->read_errno)
-		add_json_number(",\"read_errno\":", marks->read_errno);
+		json_signed("read_errno", marks->read_errno);
 	if (marks->write_errno)
-		add_json_number(",\"write_errno\":", marks->write_errno);
-	add_json_answer(",\"binary\":", marks->binary);
-	add_json_answer(",\"keep\":", marks->keep);
+		json_signed("write_errno", marks->write_errno);
+	if (marks->binary != ANSWER_UNKNOWN)
+		json_bool("binary", marks->binary == ANSWER_YES);
+	if (marks->keep != ANSWER_UNKNOWN)
+		json_bool("keep", marks->keep == ANSWER_YES);
 	if (marks->size)
-		add_json_number(",\"size\":", marks->size);
+		json_unsigned("size", marks->size);
 }
 
 static void add_json_extents(const struct buffer *extents)
 {
 	const struct extent *extent = NULL;
-	const char *lead = ",\"extents\":[[";
 
-	if (!extents->len)
-		return;
+	json_begin_array("extents");
 	while ((extent = extent_next(extents, extent))) {
-		add_json_number(lead, extent->offset);
-		buffer_add_string(&out, ",\"");
-		escape_hex(&out, extent->bytes, extent->len);
-		buffer_add_string(&out, "\"]");
-		lead = ",[";
+		json_begin_array(NULL);
+		json_unsigned(NULL, extent->offset);
+		json_hex(NULL, extent->bytes, extent->len);
+		json_end_array();
 	}
-	buffer_add_string(&out, "]");
+	json_end_array();
 }
 
 static void add_json(const struct revfs_record *record, const char *path, size_t path_len,
 		     const char *value, const struct tree_entry *more)
 {
-	buffer_add_string(&out, "{");
-	escape_json_member(&out, "path", path, path_len);
+	json_begin_line(&out);
+	json_bytes("path", path, path_len);
 	add_json_attributes(record);
-	if (record->error) {
-		add_json_number(",\"errno\":", record->error);
-	} else if (record->flags & REVFS_RECORD_VALUE) {
-		buffer_add_string(&out, ",");
-		escape_json_member(&out, S_ISLNK(record->mode) ? "target" : "value", value,
-				   record->value_len);
-	} else if (!S_ISDIR(record->mode)) {
-		buffer_add_string(&out, ",\"skipped\":true");
-	}
-	if (more) {
+	if (record->error)
+		json_signed("errno", record->error);
+	else if (record->flags & REVFS_RECORD_VALUE)
+		json_bytes(S_ISLNK(record->mode) ? "target" : "value", value, record->value_len);
+	else if (!S_ISDIR(record->mode))
+		json_bool("skipped", true);
+	if (more)
 		add_json_marks(&more->marks);
+	if (more && more->extents.len)
 		add_json_extents(&more->extents);
-	}
 	if (!has_format)
-		add_json_number(",\"format\":", RECORDING_FORMAT);
-	has_format = true;
-	buffer_add_string(&out, "}\n");
+		json_unsigned("format", RECORDING_FORMAT);
+	has_format = line_is_open = true;
 }
 
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
 		 const char *value, const struct tree_entry *more, bool json)
 {
-	/* Before the entry and not after it, so that print_end_mark() finds the last line here. */
+	end_line();
 	if (out.len >= FLUSH_SIZE)
 		print_flush();
 	if (json)
@@ -163,11 +135,13 @@ void print_entry(const struct revfs_record *record, const char *path, size_t pat
 }
 
 /* It goes into the last entry, if there is one, because scripts expect a path on each line. */
-void print_end_mark(void)
+void print_last(void)
 {
-	if (has_format)
-		out.len -= strlen("}\n");
-	else
-		add_json_number("{\"format\":", RECORDING_FORMAT);
-	buffer_add_string(&out, ",\"last\":true}\n");
+	if (!has_format) {
+		json_begin_line(&out);
+		json_unsigned("format", RECORDING_FORMAT);
+	}
+	json_bool("last", true);
+	json_end_line();
+	line_is_open = false;
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "lib/buffer.h"
-#include "lib/report.h"
+#include "lib/output.h"
 #include "entry.h"
 
 struct node {

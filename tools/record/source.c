@@ -6,11 +6,13 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "lib/report.h"
+#include "lib/mount.h"
+#include "lib/output.h"
 #include "lib/signals.h"
-#include "lib/value.h"
 #include "source.h"
 
+#define DEFAULT_TIMEOUT_MS 2000
+#define READ_SIZE	(64 << 10)
 #define VIEW_TEXT_SIZE	4096
 #define STORED_LIMIT	(1 << 30)
 /* The kernel has files with no end to speak of, such as /proc/kcore. */
@@ -86,16 +88,31 @@ int source_start(struct source *source, int dir)
 
 bool source_excludes(const struct source *source)
 {
-	for (size_t i = 0; i < source->options->nr_excludes; i++) {
-		if (!fnmatch(source->options->excludes[i], source->walk.path.data, 0))
+	const struct buffer *patterns = &source->options->excludes;
+
+	for (size_t pos = 0; pos < patterns->len; pos += strlen(patterns->data + pos) + 1) {
+		if (!fnmatch(patterns->data + pos, source->walk.path.data, 0))
 			return true;
 	}
 	return false;
 }
 
+/* A file's size cannot be trusted, so read to its end, or until the value passes the limit. */
 static int read_whole(int dir, struct read_job *job, struct buffer *bytes)
 {
-	return read_value(dir, job->file.name, false, job->file.limit, bytes);
+	int fd = openat(dir, job->file.name, OPEN_TO_READ), error;
+	ssize_t len;
+
+	bytes->len = 0;
+	if (fd < 0)
+		return errno;
+	do {
+		len = read(fd, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
+		bytes->len += len > 0 ? len : 0;
+	} while (len > 0 && bytes->len <= job->file.limit);
+	error = len < 0 ? errno : 0;
+	close(fd);
+	return error;
 }
 
 static int read_chunk(int dir, struct read_job *job, struct buffer *bytes)
@@ -194,7 +211,7 @@ static int fetch_value(struct source *source, struct reader *reader, struct tree
 static int fetch_marks(struct source *source, struct tree_entry *entry)
 {
 	const struct walk *walk = &source->walk;
-	int fd = openat(walk->dir, walk->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+	int fd = openat(walk->dir, walk->name, OPEN_TO_READ);
 	int err = 0;
 
 	if (fd < 0)

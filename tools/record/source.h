@@ -3,7 +3,7 @@
 #ifndef REVFSCTL_SOURCE_H
 #define REVFSCTL_SOURCE_H
 
-#include "lib/revfsctl.h"
+#include "lib/options.h"
 #include "lib/walk.h"
 #include "entry.h"
 #include "reader.h"
@@ -51,5 +51,8 @@ int source_read(struct source *source, int dir, const char *name, const char *pa
 /* Whether @entry, just fetched, is a PCI config of which the reader was shown only the header. */
 bool source_cut_config(const struct source *source, const struct tree_entry *entry);
 void source_end(struct source *source);
+
+/* Whether opening or reading the file that the walk is at would change something: effects.c. */
+bool read_has_effect(const struct walk *walk);
 
 #endif /* REVFSCTL_SOURCE_H */

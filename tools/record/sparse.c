@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "sparse.h"
+#include "lib/walk.h"
+#include "entry.h"
 
 #define CHUNK_SIZE	(64 << 10)
 /* Zeros are left out in blocks of this size, and at either end of a block. */
@@ -56,7 +55,7 @@ static int read_chunk(int fd, off_t *offset, struct buffer *chunk)
 
 int sparse_read(int dir, const char *name, off_t *offset, struct buffer *chunk)
 {
-	int fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY), error;
+	int fd = openat(dir, name, OPEN_TO_READ), error;
 
 	chunk->len = 0;
 	if (fd < 0)

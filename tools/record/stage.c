@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/report.h"
+#include "lib/output.h"
 #include "stage.h"
 
 static int stage_failed(const struct stage *stage)
@@ -17,7 +17,7 @@ static int check_mount(struct stage *stage, int dir)
 	stage->type = mount_type(dir);
 	if (stage->type == NOT_REVFS && stage->place == STAGE_ANYWHERE)
 		return 0;
-	if (!get_stats(dir, &stage->limits))
+	if (ioctl(dir, REVFS_IOC_STATS, &stage->limits))
 		return report(stage->destination, NULL,
 			      "not in a revfs mount (make one with: mount -t revfs none DIR)");
 	if (stage->type == REVFS_MOUNT_VIEW)

@@ -6,7 +6,7 @@
 #ifndef REVFSCTL_STAGE_H
 #define REVFSCTL_STAGE_H
 
-#include "lib/revfsctl.h"
+#include "lib/mount.h"
 #include "lib/walk.h"
 
 enum stage_kind {

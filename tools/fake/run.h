@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeping the symlinks of run's fixture from leading a write to anything real. */
-#ifndef REVFSCTL_LINKS_H
-#define REVFSCTL_LINKS_H
+/* The parts of run: checking the fixture's links, and supervising the command. */
+#ifndef REVFSCTL_RUN_H
+#define REVFSCTL_RUN_H
 
 #include <stdbool.h>
 
@@ -17,4 +17,11 @@ bool is_within(const char *path, const char *dir);
  */
 int links_confine(const char *fixture, const char *control, const char *view);
 
-#endif /* REVFSCTL_LINKS_H */
+/*
+ * Call @job in a new process, and pass signals on to it. When it ends, end every process that
+ * it has left, and call @clean_up, perhaps twice. Then end as the job did.
+ * If this process is killed, the job is killed, and the rest still happens.
+ */
+int supervise(int (*job)(void *argument), void (*clean_up)(void *argument), void *argument);
+
+#endif /* REVFSCTL_RUN_H */

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The commands that put a fake tree before a program. Each returns the exit status. */
+#ifndef REVFSCTL_FAKE_COMMANDS_H
+#define REVFSCTL_FAKE_COMMANDS_H
+
+#include "lib/options.h"
+
+/* The shell's own exit statuses. */
+#define EXIT_CANNOT_RUN	126
+#define EXIT_NOT_FOUND	127
+#define EXIT_SIGNALLED	128	/* plus the signal that ended the shell's command */
+
+int cmd_run(char **operands, const struct options *options);
+int cmd_serve(char **operands, const struct options *options);
+
+#endif /* REVFSCTL_FAKE_COMMANDS_H */
