@@ -268,7 +268,7 @@ static void check_usage(const struct command *command, int nr_operands, unsigned
 		usage_error("--give-back", "takes no other option");
 }
 
-/* Or a file that is opened later would take a closed one's number, and get its messages. */
+/* If standard error were closed, the next file opened would take its number and get messages. */
 static void occupy_standard_descriptors(void)
 {
 	int fd;

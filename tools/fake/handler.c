@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,15 +12,7 @@
 #include "commands.h"
 #include "serve.h"
 
-static int export_number(const char *name, unsigned long long number)
-{
-	char text[24];
-
-	sprintf(text, "%llu", number);
-	return setenv(name, text, 1);
-}
-
-/* In the child. The command gets back what revfsctl has changed for its own use. */
+/* Runs in the child. First undo revfsctl's own signal settings and limit on open files. */
 static _Noreturn void exec_shell(const char *command, const char *path, int input, int output)
 {
 	sigset_t none;
@@ -42,12 +35,12 @@ static int spawn_shell(struct handler *handler, const char *command, int input, 
 		return -1;
 	if (!handler->pid)
 		exec_shell(command, handler->path, input, output);
-	/* Here too, or handler_cancel() could come before the child has its group. */
+	/* The parent sets the group too, or handler_cancel() could come before the child has. */
 	setpgid(handler->pid, handler->pid);
 	return 0;
 }
 
-/* A pipe that holds a write's bytes and then ends. They are at most a page, which always fits. */
+/* Returns a pipe that holds the bytes of a write. They are at most a page, which always fits. */
 static int open_input(const struct revfs_request *request)
 {
 	size_t len = request->type == REVFS_CALL_WRITE ? request->len : 0;
@@ -63,7 +56,7 @@ static int open_input(const struct revfs_request *request)
 	return ends[0];
 }
 
-static int spawn_reader(struct handler *handler, const char *command, int input)
+static int spawn_for_read(struct handler *handler, const char *command, int input)
 {
 	int ends[2], err;
 
@@ -81,14 +74,16 @@ void handler_start(struct handler *handler, const struct revfs_request *request,
 		   const char *command, const char *path)
 {
 	int input = open_input(request), err;
+	char offset[24];
 
+	sprintf(offset, "%llu", (unsigned long long)request->offset);
 	*handler = (struct handler){ .path = path, .request = *request, .output = -1 };
 	buffer_add(&handler->reply, &(struct revfs_reply){ .id = request->id },
 		   sizeof(struct revfs_reply));
-	if (input < 0 || export_number("REVFS_OFFSET", request->offset))
+	if (input < 0 || setenv("REVFS_OFFSET", offset, 1))
 		err = -1;
 	else if (request->type == REVFS_CALL_READ)
-		err = spawn_reader(handler, command, input);
+		err = spawn_for_read(handler, command, input);
 	else	/* Whoever waited for "ready" may have closed standard output since. */
 		err = spawn_shell(handler, command, input, STDERR_FILENO);
 	if (err) {
@@ -112,7 +107,7 @@ static bool printed_too_much(const struct handler *handler)
 	       handler->printed > handler->request.len;
 }
 
-/* A binary value may be huge or endless. The margin lets a command with a small one finish. */
+/* Stop reading a binary value, which may be endless, some way past the part that was asked for. */
 static bool printed_enough(const struct handler *handler)
 {
 	return handler->printed > handler->request.offset + handler->request.len + REVFS_REPLY_MAX;
@@ -140,16 +135,27 @@ static void take_output(struct handler *handler)
 		return;
 	}
 	handler->printed += len;
-	from = from > start ? from : start;
-	to = to < handler->printed ? to : handler->printed;
+	from = MAX(from, start);
+	to = MIN(to, handler->printed);
 	if (from < to)
 		buffer_add(&handler->reply, bytes + (from - start), to - from);
 	if (printed_too_much(handler) || printed_enough(handler))
 		close_output(handler);
 }
 
-static void report_status(const char *path, int status)
+/* The error, or 0, to answer the call with, given the shell's @status from waitpid(). */
+static int errno_of(const struct handler *handler, int status)
 {
+	const char *path = handler->path;
+
+	if (printed_too_much(handler)) {
+		report(path, NULL, "the command printed more than %u bytes", handler->request.len);
+		return EFBIG;
+	}
+	if (printed_enough(handler) && ending_signal(status) == SIGPIPE)
+		return 0;
+	if (WIFEXITED(status) && WEXITSTATUS(status) < EXIT_CANNOT_RUN)
+		return WEXITSTATUS(status);
 	if (ending_signal(status))
 		report(path, NULL, "the command was ended by signal %d", ending_signal(status));
 	else if (WEXITSTATUS(status) == EXIT_NOT_FOUND)
@@ -158,24 +164,7 @@ static void report_status(const char *path, int status)
 		report(path, NULL, "the command could not be run");
 	else
 		report(path, NULL, "the command's status %d is no errno", WEXITSTATUS(status));
-}
-
-static int errno_of(const struct handler *handler, int status)
-{
-	int error = EIO;
-
-	if (printed_too_much(handler)) {
-		report(handler->path, NULL, "the command printed more than %u bytes",
-		       handler->request.len);
-		error = EFBIG;
-	} else if (printed_enough(handler) && ending_signal(status) == SIGPIPE) {
-		error = 0;
-	} else if (WIFEXITED(status) && WEXITSTATUS(status) < EXIT_CANNOT_RUN) {
-		error = WEXITSTATUS(status);
-	} else {
-		report_status(handler->path, status);
-	}
-	return error;
+	return EIO;
 }
 
 /* ENOENT means that the caller has been killed. After any other error it is still waiting. */

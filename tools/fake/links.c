@@ -48,9 +48,9 @@ static void go_up(struct trail *trail)
 	trail->at.len = strrchr(at, '/') - at;
 }
 
-static enum outcome follow(struct trail *trail, char *target);
+static enum outcome follow_link(struct trail *trail, char *target);
 
-/* An absolute link starts out of bounds, and may only go straight down into them. */
+/* An absolute link starts outside the view and /sys, and may only go straight down into them. */
 static enum outcome go_down(struct trail *trail, const char *name)
 {
 	enum outcome outcome = ARRIVED;
@@ -64,7 +64,7 @@ static enum outcome go_down(struct trail *trail, const char *name)
 	error = read_link(AT_FDCWD, trail->at.data, &target);
 	if (!error) {
 		go_up(trail);
-		outcome = follow(trail, buffer_string(&target));
+		outcome = follow_link(trail, buffer_string(&target));
 	} else if (error != EINVAL && error != ENOENT && error != ENOTDIR) {
 		outcome = UNREADABLE;
 		errno = error;
@@ -85,8 +85,8 @@ static enum outcome take_step(struct trail *trail, const char *name)
 	return is_in_bounds(trail) ? ARRIVED : LEAVES;
 }
 
-/* From the link's directory. @target is cut into its names. */
-static enum outcome follow(struct trail *trail, char *target)
+/* Follow @target from the link's directory, where the trail is. This overwrites @target. */
+static enum outcome follow_link(struct trail *trail, char *target)
 {
 	enum outcome outcome = ARRIVED;
 
@@ -123,9 +123,7 @@ static int check_link(const char *fixture, struct trail *trail, const struct wal
 
 	trail->hops = 0;
 	trail->at.len = 0;
-	buffer_add_string(&trail->at, trail->view);
-	buffer_add_string(&trail->at, "/");
-	buffer_add_string(&trail->at, walk->path.data);
+	buffer_printf(&trail->at, "%s/%s", trail->view, walk->path.data);
 	go_up(trail);
 	outcome = go_down(trail, walk->name);
 	if (outcome == LEAVES || outcome == UNREADABLE)
@@ -155,7 +153,7 @@ static int set_mount(const char *path, unsigned int flags, struct mount_attr att
 	return syscall(SYS_mount_setattr, AT_FDCWD, path, flags, &attr, sizeof(attr));
 }
 
-/* With all that is mounted below it, such as cgroups, except for the view. */
+/* Make /sys read-only, with all that is mounted below it, such as cgroups, except the view. */
 static int protect_real_sys(const char *view)
 {
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };

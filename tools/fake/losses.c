@@ -16,7 +16,7 @@ void losses_add(struct losses *losses, const char *path, const struct stat *stat
 		(struct served_path){ .path = path, .device = stat->st_dev, .ino = stat->st_ino };
 }
 
-/* The directory and not the file, since a watch needs read permission. Frees @path. */
+/* Watch the directory, since a watch on the file would need read permission. Frees @path. */
 static bool watch_directory_of(int inotify, char *path)
 {
 	bool done = path && inotify_add_watch(inotify, dirname(path), NAME_EVENTS) >= 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* revfsctl run. Functions that give -1 have reported why. */
+/* revfsctl run. Functions that return -1 have reported why. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -16,7 +16,7 @@
 #include "commands.h"
 #include "run.h"
 
-/* The other limits follow the RAM. COMMAND can raise them with a remount. */
+/* The other limits default to a share of the RAM. COMMAND can raise them with a remount. */
 #define CONTROL_OPTIONS		"control,max_value=1g"
 #define MOUNT_FLAGS		(MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
@@ -40,7 +40,7 @@ static int write_setting(const char *path, const char *text)
 	return err;
 }
 
-/* The user is root there, so that the test can edit and mark the files that are read-only. */
+/* The user becomes root in the namespace, so that the test can edit and mark read-only files. */
 static int enter_user_namespace(void)
 {
 	char uid_map[32], gid_map[32];
@@ -50,9 +50,10 @@ static int enter_user_namespace(void)
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNS))
 		return report(NULL, NULL, "cannot make a user namespace: %m (run as root, or see"
 			      " user.max_user_namespaces and the like in sysctl)");
-	return write_setting("/proc/self/setgroups", "deny") ?:
-	       write_setting("/proc/self/uid_map", uid_map) ?:
-	       write_setting("/proc/self/gid_map", gid_map);
+	if (write_setting("/proc/self/setgroups", "deny") ||
+	    write_setting("/proc/self/uid_map", uid_map))
+		return -1;
+	return write_setting("/proc/self/gid_map", gid_map);
 }
 
 static int enter_namespaces(void)
@@ -63,7 +64,7 @@ static int enter_namespaces(void)
 		if (enter_user_namespace())
 			return -1;
 	}
-	/* Or the view would cover /sys for the whole machine. */
+	/* If mounts propagated, the view would cover /sys for the whole machine. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
 		return report("/", NULL, "cannot keep new mounts to this namespace: %m");
 	return 0;
@@ -121,7 +122,7 @@ static int fill_control(const struct run *run)
 	return status == EXIT_SUCCESS ? 0 : -1;
 }
 
-/* By descriptor, because the path may have a comma in it, which would end the option. */
+/* Name the control mount by a descriptor, because a comma in its path would end the option. */
 static int mount_view(const struct run *run)
 {
 	int control = open(run->control, O_PATH | O_DIRECTORY), err = 0;
@@ -166,7 +167,7 @@ static int set_up_and_execute(void *argument)
 	return status;
 }
 
-/* It is a mount point only in the command's namespace, so here it is an empty directory. */
+/* The mounts exist only in the command's namespace, so here the directory is empty. */
 static void remove_mount_point(void *argument)
 {
 	const struct run *run = argument;
@@ -182,15 +183,15 @@ static int make_mount_point(struct run *run)
 	char *real = realpath(parent, NULL);
 	int err = 0;
 
-	if (real && asprintf(&run->temporary, "%s/revfsctl-XXXXXX", real) < 0)
-		out_of_memory();
+	if (real)
+		run->temporary = format("%s/revfsctl-XXXXXX", real);
 	if (real && is_within(real, run->view))
 		err = report(run->view, NULL, "the view would hide the control mount; set TMPDIR"
 			     " to a directory outside it");
 	else if (!real || !mkdtemp(run->temporary))
 		err = report(parent, NULL, "cannot make the control mount's directory: %m");
-	else if (asprintf(&run->control, "%s%s", run->temporary, below_sys) < 0)
-		out_of_memory();
+	else
+		run->control = format("%s%s", run->temporary, below_sys);
 	free(real);
 	return err;
 }

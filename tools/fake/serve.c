@@ -18,7 +18,7 @@
 
 struct server {
 	const struct options *options;
-	char **files;		/* a request's cookie is an index */
+	char **files;		/* a request's cookie is an index into these */
 	int fd;
 	dev_t device;		/* the control mount's */
 	bool has_files;
@@ -75,7 +75,7 @@ static int take_over(struct server *server, const char *path, struct revfs_serve
 	return report(path, NULL, "%s", errno == EBUSY ? "another server has it" : strerror(errno));
 }
 
-/* With --give-back there are no calls to take over, which is how the kernel is asked for that. */
+/* With --give-back, .calls is 0, which asks the kernel to make the files plain again. */
 static int take_over_files(struct server *server)
 {
 	struct revfs_serve serve = {
@@ -96,7 +96,7 @@ static int take_over_files(struct server *server)
 	return err;
 }
 
-static int watch_signals(struct server *server)
+static int open_signalfd(struct server *server)
 {
 	sigset_t set;
 
@@ -134,7 +134,7 @@ static void take_signals(struct server *server)
 	struct signalfd_siginfo info;
 
 	while (read(server->signals, &info, sizeof(info)) > 0) {
-		/* Whoever waited for "ready" may have stopped reading the messages. */
+		/* SIGPIPE only means that whoever waited for "ready" has stopped reading. */
 		if (info.ssi_signo != SIGCHLD && info.ssi_signo != SIGPIPE)
 			server->signal = info.ssi_signo;
 	}
@@ -148,7 +148,7 @@ static void advance_handlers(struct server *server)
 
 		if (!handler_advance(handler, server->fd))
 			continue;
-		/* While the command still counts, in case it has removed its own file. */
+		/* Check before nr_calls drops, since a command may remove its own file. */
 		losses_check(&server->losses, served);
 		served->nr_calls--;
 		*handler = server->handlers[--server->nr_handlers];
@@ -176,7 +176,7 @@ static int await_work(const struct server *server)
 	return err;
 }
 
-/* Until a signal comes, or the last file has been removed and its calls are answered. */
+/* Run until a signal comes, or the last file has been removed and its calls are answered. */
 static int answer_calls(struct server *server)
 {
 	while (!server->signal && (server->has_files || server->nr_handlers)) {
@@ -193,7 +193,7 @@ static int answer_calls(struct server *server)
 
 static int start(struct server *server)
 {
-	if (watch_signals(server) || take_over_files(server))
+	if (open_signalfd(server) || take_over_files(server))
 		return -1;
 	losses_watch(&server->losses);
 	return puts("ready") < 0 || fflush(stdout) ? -1 : 0;

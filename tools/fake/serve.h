@@ -23,9 +23,9 @@ struct handler {
 /* A write's bytes follow @request. If the command cannot be run, the call will fail with EIO. */
 void handler_start(struct handler *handler, const struct revfs_request *request,
 		   const char *command, const char *path);
-/* Take its output. If it has ended, reply through @server, release it, and give true. */
+/* Read the shell's output. If it has ended, reply through @server, free it, and return true. */
 bool handler_advance(struct handler *handler, int server);
-/* Tell it to end, and release it without a reply. */
+/* Send the shell's process group SIGTERM, and free the handler without a reply. */
 void handler_cancel(struct handler *handler);
 
 enum path_state { PATH_SERVED, PATH_MISSING, PATH_REPLACED };
@@ -51,12 +51,12 @@ struct losses {
 
 /* Add the next path, which leads to the file that @stat describes. */
 void losses_add(struct losses *losses, const char *path, const struct stat *stat);
-/* Begin to watch them all. A failure is only warned of, since the files can still be served. */
+/* Begin to watch all the paths. A failure is only a warning: the files can still be served. */
 void losses_watch(struct losses *losses);
 /* Report what has happened to one path, or to all, since it was last checked. */
 void losses_check(struct losses *losses, struct served_path *served);
 void losses_check_all(struct losses *losses);
-/* Whether @inotify had anything to read. */
+/* Read the events that are waiting on ->inotify. Returns whether there were any. */
 bool losses_take_events(const struct losses *losses);
 
 #endif /* REVFSCTL_SERVE_H */

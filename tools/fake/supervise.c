@@ -20,18 +20,18 @@
 #include "lib/signals.h"
 #include "run.h"
 
-/* What the keeper gets when the first process dies. */
+/* The signal that the keeper gets when the first process dies. */
 #define ORPHANED	SIGRTMIN
 /*
  * How the first process hands the keeper a signal for the job. It is queued, so it cannot merge
  * with one that "pkill revfsctl" sends the keeper. The value is negative for the terminal's.
  */
 #define FORWARDED	(SIGRTMIN + 1)
-/* What the job has left gets this long after SIGTERM, and again after SIGKILL. */
+/* Processes that outlive the job get this long to end after SIGTERM, and again after SIGKILL. */
 #define GRACE_MS	2000
 #define ROUND_MS	100
 
-/* Give the same end to this process as a child had. */
+/* Die of the signal that ended a child, or else return the child's exit status. */
 static int pass_status(int status)
 {
 	if (WIFSIGNALED(status))
@@ -39,7 +39,10 @@ static int pass_status(int status)
 	return WEXITSTATUS(status);
 }
 
-/* In the first process. A hang-up may come to the session's leader alone, unlike these two. */
+/*
+ * Runs in the first process. A terminal sends SIGINT and SIGQUIT to its whole foreground group,
+ * so the job may have had them already. Its SIGHUP may reach the session's leader alone.
+ */
 static void forward(pid_t keeper, const siginfo_t *info)
 {
 	int number = info->si_signo;
@@ -48,7 +51,7 @@ static void forward(pid_t keeper, const siginfo_t *info)
 	sigqueue(keeper, FORWARDED, (union sigval){ .sival_int = typed ? -number : number });
 }
 
-/* In the keeper. The terminal has signalled the job itself, unless the job has left its group. */
+/* Runs in the keeper. A terminal's signal is passed on only if the job has left our group. */
 static void deliver(pid_t job, const siginfo_t *info)
 {
 	int number = info->si_value.sival_int;
@@ -59,7 +62,7 @@ static void deliver(pid_t job, const siginfo_t *info)
 		kill(job, abs(number));
 }
 
-/* Gives the child's status, as from waitpid(). */
+/* Returns the child's status, as from waitpid(). */
 static int await_child(pid_t child, const sigset_t *signals,
 		       void (*pass_on)(pid_t child, const siginfo_t *info))
 {
@@ -134,7 +137,7 @@ static bool has_children(void)
 	return !pid;
 }
 
-/* In rounds, because a child that dies hands its own children to the keeper. */
+/* Signal the children in rounds, because one that dies hands its own children to the keeper. */
 static bool end_children(int number)
 {
 	long long deadline = clock_ns(CLOCK_MONOTONIC) + GRACE_MS * NS_PER_MS;
@@ -153,9 +156,9 @@ static bool end_children(int number)
 	return true;
 }
 
-/* Gives the job's status, as from waitpid(). */
-static int keep(int (*job)(void *), void *argument, const sigset_t *signals,
-		const sigset_t *old_mask, pid_t first)
+/* Returns the job's status, as from waitpid(). */
+static int run_keeper(int (*job)(void *), void *argument, const sigset_t *signals,
+		      const sigset_t *old_mask, pid_t first)
 {
 	pid_t pid, keeper = getpid();
 	int status;
@@ -197,8 +200,8 @@ int supervise(int (*job)(void *argument), void (*clean_up)(void *argument), void
 		return EXIT_FAILURE;
 	}
 	status = keeper ? await_child(keeper, &signals, forward) :
-			  keep(job, argument, &signals, &old_mask, first);
-	/* Both do, since either may have been killed. */
+			  run_keeper(job, argument, &signals, &old_mask, first);
+	/* The first process and the keeper both clean up, since either may have been killed. */
 	clean_up(argument);
 	if (!keeper)
 		_exit(pass_status(status));

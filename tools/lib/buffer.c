@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -39,14 +38,33 @@ void buffer_grow(struct buffer *buffer, size_t more)
 	buffer->data = resize(buffer->data, buffer->size);
 }
 
-void buffer_printf(struct buffer *buffer, const char *format, ...)
+char *vformat(const char *pattern, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, pattern, args) < 0)
+		out_of_memory();
+	return text;
+}
+
+char *format(const char *pattern, ...)
 {
 	va_list args;
 	char *text;
 
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		out_of_memory();
+	va_start(args, pattern);
+	text = vformat(pattern, args);
+	va_end(args);
+	return text;
+}
+
+void buffer_printf(struct buffer *buffer, const char *pattern, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, pattern);
+	text = vformat(pattern, args);
 	va_end(args);
 	buffer_add_string(buffer, text);
 	free(text);

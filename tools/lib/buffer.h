@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Bytes that grow. Running out of memory ends the program. */
+/* A growing array of bytes, and memory allocation. Running out of memory ends the program. */
 #ifndef REVFSCTL_BUFFER_H
 #define REVFSCTL_BUFFER_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,8 +18,12 @@ struct buffer {
 _Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);
 void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
+/* As asprintf() and vasprintf(), but these return the string. The caller frees it. */
+__printf(1, 2) char *format(const char *pattern, ...);
+__printf(1, 0) char *vformat(const char *pattern, va_list args);
+
 void buffer_grow(struct buffer *buffer, size_t more);
-__printf(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
+__printf(2, 3) void buffer_printf(struct buffer *buffer, const char *pattern, ...);
 /* These are for every entry of a dump, where printf() would be most of the cost. */
 void buffer_add_signed(struct buffer *buffer, long long number);
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number);
@@ -42,7 +47,7 @@ static inline void buffer_add_string(struct buffer *buffer, const char *text)
 	buffer_add(buffer, text, strlen(text));
 }
 
-/* The contents as a C string, until the next change. */
+/* End the contents with a NUL, and return them. Adding to the buffer may move them. */
 static inline char *buffer_string(struct buffer *buffer)
 {
 	*buffer_reserve(buffer, 0) = '\0';

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The time as one number. */
+/* A clock's time, in nanoseconds. */
 #ifndef REVFSCTL_CLOCK_H
 #define REVFSCTL_CLOCK_H
 

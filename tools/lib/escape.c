@@ -37,7 +37,7 @@ static bool is_control(uint32_t code)
 /* Whether none of eight bytes is below ' ', above '~', a backslash or @stop. */
 static inline bool is_plain_word(uint64_t word, char stop)
 {
-	/* Any such byte leaves a top bit set; a carry can only come from such a byte too. */
+	/* Each term sets the top bit of one sort of such a byte. No other byte can carry. */
 	return !((word | (word - EACH_BYTE(' ')) | (word + EACH_BYTE(1)) |
 		  ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
 		  ((word ^ EACH_BYTE(stop)) - EACH_BYTE(1))) & EACH_BYTE(0x80));
@@ -69,7 +69,7 @@ static void add_hex(struct buffer *out, unsigned char byte)
 	buffer_add(out, (char[]){ digits[byte >> 4], digits[byte & 15] }, 2);
 }
 
-/* The escapes that both forms have. */
+/* Add one of the escapes that text and JSON share. Returns false if @byte has none. */
 static inline bool add_short_escape(struct buffer *out, unsigned char byte)
 {
 	static const char letters[256] = {
@@ -81,7 +81,7 @@ static inline bool add_short_escape(struct buffer *out, unsigned char byte)
 	return letters[byte];
 }
 
-/* Add one character or one byte, and return how many bytes that took. */
+/* Add the character at @s, or its first byte escaped. Returns how many bytes of @s it used. */
 static size_t add_text_character(struct buffer *out, const unsigned char *s, size_t left)
 {
 	uint32_t code;

@@ -19,7 +19,7 @@ void add_error_note(struct buffer *out, unsigned int error);
 bool escape_json(struct buffer *out, const char *bytes, size_t len);
 /* Add the hexadecimal digits of each byte. */
 void escape_hex(struct buffer *out, const char *bytes, size_t len);
-/* For Prometheus: a label's value if @is_label, or else a line of help. */
+/* Escape @text for Prometheus: as a label's value if @is_label, or else as a line of help. */
 void escape_metric_text(struct buffer *out, const char *text, bool is_label);
 
 #endif /* REVFSCTL_ESCAPE_H */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,15 +28,14 @@ static void add_place(struct buffer *line, const char *top, const char *path)
 	buffer_add_string(line, ": ");
 }
 
-int report(const char *top, const char *path, const char *format, ...)
+int report(const char *top, const char *path, const char *pattern, ...)
 {
 	struct buffer place = { };
 	va_list args;
 	char *cause;
 
-	va_start(args, format);
-	if (vasprintf(&cause, format, args) < 0)
-		out_of_memory();
+	va_start(args, pattern);
+	cause = vformat(pattern, args);
 	va_end(args);
 	if (top)
 		add_place(&place, top, path);
@@ -93,8 +90,11 @@ static int write_and_rename(char *temporary, const char *path, mode_t mode, stru
 
 	if (fd < 0)
 		return report(path, NULL, "%m");
-	/* Whatever the umask is: the collector runs as another user. */
-	err = fchmod(fd, mode) ? report(path, NULL, "%m") : write_all(fd, path, text);
+	/* Set the mode whatever the umask is, because the collector runs as another user. */
+	if (fchmod(fd, mode))
+		err = report(path, NULL, "%m");
+	else
+		err = write_all(fd, path, text);
 	if (close(fd) && !err)
 		err = report(path, NULL, "%m");
 	if (!err && rename(temporary, path))
@@ -107,19 +107,18 @@ static int write_and_rename(char *temporary, const char *path, mode_t mode, stru
 int output_replace(const char *path, mode_t mode, struct buffer *text)
 {
 	const char *slash = strrchr(path, '/');
-	struct buffer temporary = { };
+	char *temporary;
 	struct stat old;
 	int err;
 
 	/* The rename would replace /dev/null or /dev/stdout itself. */
 	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
 		return report(path, NULL, "not a regular file");
-	buffer_add(&temporary, path, slash ? slash + 1 - path : 0);
-	buffer_add_string(&temporary, TEMPORARY_NAME);
-	/* Only for this long: a signal must still end a read that a provider is holding up. */
+	temporary = format("%.*s" TEMPORARY_NAME, slash ? (int)(slash + 1 - path) : 0, path);
+	/* Defer signals only here: elsewhere they must end a read that a provider holds up. */
 	signals_defer();
-	err = write_and_rename(buffer_string(&temporary), path, mode, text);
+	err = write_and_rename(temporary, path, mode, text);
 	signals_deliver();
-	free(temporary.data);
+	free(temporary);
 	return err;
 }

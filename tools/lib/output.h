@@ -9,7 +9,7 @@
 
 /* Print "revfsctl: TOP/PATH: cause", where either part may be NULL. %m works. Returns -1. */
 __printf(3, 4)
-int report(const char *top, const char *path, const char *format, ...);
+int report(const char *top, const char *path, const char *pattern, ...);
 
 /* The line of progress is shown only on a terminal. */
 void progress_show(unsigned long long entries, unsigned long long bytes);

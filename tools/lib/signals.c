@@ -18,7 +18,7 @@ static void note_signal(int number)
 	caught = number;
 }
 
-/* What nohup ignores stays ignored. */
+/* A signal that was ignored when revfsctl started, as under nohup, must stay ignored. */
 static bool is_ignored(int number)
 {
 	struct sigaction old;
@@ -60,7 +60,7 @@ void signals_block(sigset_t *set, sigset_t *old_mask)
 		if (!is_ignored(*number))
 			sigaddset(set, *number);
 	}
-	/* Were it ignored, children would leave no status. */
+	/* While SIGCHLD is ignored, children leave no status to wait for. */
 	signal(SIGCHLD, SIG_DFL);
 	sigaddset(set, SIGCHLD);
 	sigprocmask(SIG_BLOCK, set, old_mask);

@@ -11,9 +11,9 @@ bool signals_pending(void);
 /* Stop deferring. Die of the signal that came, if one did, so that a shell's loop stops too. */
 void signals_deliver(void);
 
-/* Or block them, and SIGCHLD, to wait for the @set that this fills in. @old_mask may be NULL. */
+/* Block those signals and SIGCHLD, and list them in @set to wait for. @old_mask may be NULL. */
 void signals_block(sigset_t *set, sigset_t *old_mask);
-/* End as if that signal had not been caught, but leave no core. */
+/* End the program by signal @number, without a core dump. */
 _Noreturn void signals_die_of(int number);
 
 #endif /* REVFSCTL_SIGNALS_H */

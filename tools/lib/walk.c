@@ -7,14 +7,14 @@
 
 #include "walk.h"
 
-/* On the heap, so that no depth of tree can overflow the stack. */
+/* One open directory. These are on the heap, so that no depth of tree overflows the stack. */
 struct walk_level {
 	struct walk_level *parent;
 	DIR *stream;
 	size_t path_len;
 	struct statx stat;
 	bool failed;
-	/* For a sorted walk, once the first name has been asked for. */
+	/* A sorted walk reads the whole listing when it is first asked for a name. */
 	struct dirent **entries;
 	int nr_entries, next_entry;
 };
@@ -76,7 +76,9 @@ int walk_enter(struct walk *walk)
 int walk_start(struct walk *walk, int top)
 {
 	*walk = (struct walk){ .dir = top, .name = "." };
-	return stat_at(top, "", &walk->top) ?: walk_enter(walk);
+	if (stat_at(top, "", &walk->top))
+		return -1;
+	return walk_enter(walk);
 }
 
 static void pop_level(struct walk *walk)
@@ -98,7 +100,7 @@ void walk_end(struct walk *walk)
 	free(walk->path.data);
 }
 
-/* Point the step at the path's last name, which is in the present level. */
+/* Set ->dir and ->name for the path's last name, which is in the innermost open directory. */
 static void locate(struct walk *walk)
 {
 	size_t prefix = walk->level->path_len;

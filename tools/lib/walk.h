@@ -15,12 +15,12 @@
 enum walk_step {
 	WALK_ENTRY,
 	WALK_LEAVE,	/* the end of a directory that walk_enter() was called for */
-	WALK_ERROR,	/* errno is about the path; the walk can go on */
+	WALK_ERROR,	/* errno says what failed at the path; the walk can go on */
 	WALK_END,
 };
 
 struct walk {
-	/* The present step. After WALK_ERROR, only the path. */
+	/* The entry that the walk is at. After WALK_ERROR, only its path is valid. */
 	struct buffer path;	/* relative to the top, and NUL-terminated */
 	int dir;
 	const char *name;
@@ -31,7 +31,7 @@ struct walk {
 	struct walk_level *level;
 };
 
-/* These two give 0, or -1 and errno. @top stays the caller's. */
+/* These two give 0, or -1 and errno. The caller still has to close @top. */
 int walk_start(struct walk *walk, int top);
 int walk_enter(struct walk *walk);
 /* Entries that vanish under the walk are passed over. */
@@ -39,10 +39,10 @@ enum walk_step walk_next(struct walk *walk);
 void walk_end(struct walk *walk);
 
 bool walk_left_filesystem(const struct walk *walk);
-/* To tell a file that was removed from one whose read fails with ENOENT. */
+/* Whether the entry has been removed or replaced. A file that exists can give ENOENT too. */
 bool walk_entry_is_gone(const struct walk *walk);
 bool same_file(const struct statx *a, const struct statx *b);
-/* Of the symlink itself, or of @dir if @name is empty. */
+/* statx() that follows no symlink. With an empty @name, it describes @dir. */
 int stat_at(int dir, const char *name, struct statx *stat);
 /* Returns 0 or an errno. */
 int read_link(int dir, const char *name, struct buffer *target);

@@ -19,7 +19,7 @@ struct reading {
 	const struct value *value;
 };
 
-/* Note the time, for the lines that follow. */
+/* Read the clock. The lines that follow all show this time. */
 void change_set_time(struct change_printer *printer);
 /* Add a line. @was is NULL for a value that has been added, and @is for one that was removed. */
 void change_print(struct change_printer *printer, const struct reading *was,

@@ -29,9 +29,9 @@ void decimal_from_word(struct decimal *number, uint64_t word, bool is_signed);
 bool decimal_parse(struct decimal *number, const char *text, size_t len);
 /* Whether it is a whole number that fits in an unsigned @word. */
 bool decimal_to_word(const struct decimal *number, uint64_t *word);
-/* At most once for each number. */
+/* Multiply @number by @scale. Its digits have room for this only once. */
 void decimal_scale(struct decimal *number, struct scale scale);
-/* With no exponent and no needless zeros. */
+/* Add @number to @out, with no exponent and no needless zeros. */
 void decimal_print(struct buffer *out, const struct decimal *number);
 
 #endif /* REVFSCTL_DECIMAL_H */

@@ -14,7 +14,7 @@ static bool is_metric(const struct field *field)
 	       (field->flags & (REVFS_VALUE_COUNTER | REVFS_VALUE_GAUGE));
 }
 
-/* Which labels the field's series have. */
+/* A word for the sort of labels that the field's series have. */
 static const char *form_of(const struct field *field)
 {
 	if (field->type == REVFS_VALUE_ENUM)
@@ -24,7 +24,7 @@ static const char *form_of(const struct field *field)
 	return field->type == REVFS_VALUE_NUMBERS && field->nr_words > 1 ? "array" : "";
 }
 
-/* Fields that agree in all of these are one family, though they are in several class records. */
+/* Fields that agree in all five parts are one family, even if from different class records. */
 #define IDENTITY_PARTS 5
 #define IDENTITY(field) \
 	{ (field)->class, (field)->name, (field)->unit, metric_type(field), form_of(field) }
@@ -55,8 +55,11 @@ static uint32_t hash_identity(const struct field *field, uint32_t hash)
 static int compare_fields(const void *left, const void *right)
 {
 	const struct field *a = *(const struct field **)left, *b = *(const struct field **)right;
+	int order = compare_identities(a, b);
 
-	return compare_identities(a, b) ?: strcmp(b->help, a->help);
+	if (order)
+		return order;
+	return strcmp(b->help, a->help);
 }
 
 static int compare_names(const void *left, const void *right)
@@ -66,7 +69,7 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name.text.data, b->name.text.data);
 }
 
-/* Make the families, and note in @family_of, by a field's place in the set, which is its. */
+/* Make the families. @family_of gets each field's family, at the field's index in the set. */
 static void group_fields(struct families *families, const struct set *set,
 			 struct family **family_of)
 {
@@ -91,10 +94,10 @@ static void group_fields(struct families *families, const struct set *set,
 
 /*
  * These families want one name. If just one of them is spelled that way, it keeps the
- * name. The others are marked with a hash of what they are. Numbering them instead
+ * name. The others get a hash of what they are. Numbering them instead
  * would move a name from one field to another when a third comes or goes.
  */
-static void mark_rivals(struct family *rivals, size_t count, uint32_t seed)
+static void add_hashes(struct family *rivals, size_t count, uint32_t seed)
 {
 	size_t nr_verbatim = 0;
 
@@ -102,7 +105,7 @@ static void mark_rivals(struct family *rivals, size_t count, uint32_t seed)
 		nr_verbatim += rivals[i].name.verbatim;
 	for (size_t i = 0; i < count; i++) {
 		if (nr_verbatim > 1 || !rivals[i].name.verbatim)
-			metric_name_mark(&rivals[i].name, hash_identity(rivals[i].field, seed));
+			metric_name_add_hash(&rivals[i].name, hash_identity(rivals[i].field, seed));
 	}
 }
 
@@ -117,7 +120,7 @@ static bool separate_names(struct families *families, uint32_t seed)
 		while (end < families->count && !compare_names(&all[first], &all[end]))
 			end++;
 		if (end - first > 1) {
-			mark_rivals(&all[first], end - first, seed);
+			add_hashes(&all[first], end - first, seed);
 			changed = true;
 		}
 	}
@@ -138,7 +141,7 @@ void families_init(struct families *families, const struct set *set)
 			buffer_add(&family->values, &value, sizeof(value));
 	}
 	free(family_of);
-	/* A marked name can collide in its turn. */
+	/* A name with a hash in it can collide too, so try other seeds until none does. */
 	for (uint32_t seed = FNV_START; separate_names(families, seed); seed++)
 		;
 }

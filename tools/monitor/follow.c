@@ -9,8 +9,8 @@
 
 #define DEFAULT_INTERVAL_MS 1000
 
-/* Keep to the beat, so that the time that a sample takes adds no drift. Skip missed beats. */
-static void await_beat(long long start_ns, long long interval_ns)
+/* Sleep until the next whole interval from the start, so that slow samples add no drift. */
+static void await_tick(long long start_ns, long long interval_ns)
 {
 	long long now_ns = clock_ns(CLOCK_MONOTONIC);
 	long long next_ns = now_ns + interval_ns - (now_ns - start_ns) % interval_ns;
@@ -58,7 +58,7 @@ static void report_left_out(const char *top, const struct set *now, const struct
 	if (news & REVFS_SCHEMA_DEEP)
 		report(top, NULL, "directories more than %d deep are left out",
 		       REVFS_BULK_DEPTH - 1);
-	/* Most trees have some private values, and a job of cron's should say nothing of them. */
+	/* Most trees have some private values, so mention them only if there are no others. */
 	if ((news & REVFS_SCHEMA_PRIVATE) && !now->schema->nr_values)
 		report(top, NULL,
 		       "no value here may be read by everyone; --private gives the others");
@@ -75,7 +75,7 @@ int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long 
 		struct sample *now = &samples[taken % 2], *before = &samples[!(taken % 2)];
 
 		if (taken)
-			await_beat(start_ns, (interval_ms ?: DEFAULT_INTERVAL_MS) * NS_PER_MS);
+			await_tick(start_ns, (interval_ms ?: DEFAULT_INTERVAL_MS) * NS_PER_MS);
 		err = taken ? sample_again(top, flags, now, before) :
 			      sample_new_set(top, flags, now, false);
 		report_left_out(top, now->set, before->set);

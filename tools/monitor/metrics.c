@@ -10,8 +10,7 @@
 #include "set.h"
 
 struct metrics {
-	bool private;
-	const char *output;
+	const struct options *options;
 	struct families families;
 	struct buffer out;
 };
@@ -30,7 +29,7 @@ static void add_label(struct buffer *out, const char *lead, const char *text)
 	buffer_add_string(out, "\"");
 }
 
-/* A line as far as its first label. */
+/* Add a line's metric name and its first label, the path. */
 static void begin_line(const struct series *series, const char *suffix)
 {
 	buffer_add(series->out, series->name->text.data, series->name->text.len);
@@ -94,7 +93,7 @@ static void find_unnamed(struct unnamed *unnamed, const struct field *field, uin
 		sprintf(unnamed->names[unnamed->count++], "%d", __builtin_ctzll(flags));
 }
 
-/* Whether @name is among them, as a name such as "100" can be. If so, it is taken out. */
+/* Remove @name from @unnamed, and return whether it was there. A real name may be "100". */
 static bool take_unnamed(struct unnamed *unnamed, const char *name)
 {
 	for (int i = 0; i < unnamed->count; i++) {
@@ -215,25 +214,14 @@ static void add_help(struct buffer *out, const struct field *field)
 	}
 }
 
-static void add_heading(struct buffer *out, const struct family *family)
-{
-	buffer_add_string(out, "# HELP ");
-	buffer_add_string(out, family->name.text.data);
-	buffer_add_string(out, " ");
-	add_help(out, family->field);
-	buffer_add_string(out, "\n# TYPE ");
-	buffer_add_string(out, family->name.text.data);
-	buffer_add_string(out, " ");
-	buffer_add_string(out, metric_type(family->field));
-	buffer_add_string(out, "\n");
-}
-
 static void add_family(struct buffer *out, const struct family *family, const struct sample *sample)
 {
 	const struct value **values = (const struct value **)family->values.data;
 	size_t start = out->len, heading_end;
 
-	add_heading(out, family);
+	buffer_printf(out, "# HELP %s ", family->name.text.data);
+	add_help(out, family->field);
+	buffer_printf(out, "\n# TYPE %s %s\n", family->name.text.data, metric_type(family->field));
 	heading_end = out->len;
 	for (size_t i = 0; i < family->values.len / sizeof(*values); i++) {
 		struct series series = { out, &family->name, item_path(values[i]) };
@@ -241,6 +229,7 @@ static void add_family(struct buffer *out, const struct family *family, const st
 		if (!sample_status(sample, values[i]))
 			add_value(&series, sample, values[i]);
 	}
+	/* A family with no series gets no heading either. */
 	if (out->len == heading_end)
 		out->len = start;
 }
@@ -248,24 +237,26 @@ static void add_family(struct buffer *out, const struct family *family, const st
 static int write_sample(const struct sample *now, const struct sample *before, void *arg)
 {
 	struct metrics *metrics = arg;
+	const struct options *options = metrics->options;
 	struct buffer *out = &metrics->out;
 
 	if (!before || before->set != now->set) {
 		families_free(&metrics->families);
 		families_init(&metrics->families, now->set);
 	}
-	if (before && !metrics->output)
+	if (before && !options->output)
 		buffer_add_string(out, "\n");
 	for (size_t i = 0; i < metrics->families.count; i++)
 		add_family(out, &metrics->families.all[i], now);
-	if (!metrics->output)
+	if (!options->output)
 		return output_print(out);
-	return output_replace(metrics->output, metrics->private ? 0600 : 0644, out);
+	return output_replace(options->output, options->private ? 0600 : 0644, out);
 }
 
 int cmd_metrics(char **operands, const struct options *options)
 {
-	struct metrics metrics = { .output = options->output, .private = options->private };
+	struct metrics metrics = { .options = options };
+	/* With neither --count nor --interval, take one sample. */
 	unsigned long long count = options->count ?: !options->interval_ms;
 	int status = follow(operands[0], options->private ? 0 : REVFS_SET_PUBLIC,
 			    options->interval_ms, count, write_sample, &metrics);

@@ -22,11 +22,11 @@ struct metric_name {
 	struct scale scale;	/* from the field's unit to the one in the name */
 };
 
-/* "counter", "gauge", "histogram" or "untyped". */
+/* Returns "counter", "gauge", "histogram" or "untyped". */
 const char *metric_type(const struct field *field);
 void metric_name_init(struct metric_name *name, const struct field *field);
-/* Put @mark after the stem, to tell this name from another. */
-void metric_name_mark(struct metric_name *name, uint32_t mark);
+/* Put @hash after the stem, to tell this name from another. */
+void metric_name_add_hash(struct metric_name *name, uint32_t hash);
 
 /*
  * A set lists its values object by object. Prometheus wants them by family: all the values

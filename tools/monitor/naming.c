@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <stdio.h>
 
 #include "metrics.h"
 
@@ -18,7 +17,7 @@ const char *metric_type(const struct field *field)
 	return field->flags & REVFS_VALUE_GAUGE ? "gauge" : "untyped";
 }
 
-/* Add the letters and digits of @text as lower-case words. Returns whether @text was so already. */
+/* Add @text in snake case, with only its letters and digits. Returns true if that changed none. */
 static bool add_words(struct buffer *out, const char *text)
 {
 	size_t start = out->len + !!out->len;
@@ -35,7 +34,7 @@ static bool add_words(struct buffer *out, const char *text)
 	return out->len > start && !strcmp(out->data + start, text);
 }
 
-/* Where "_" and @words next stand in @name as whole words, from @from on; or NULL. */
+/* Find @words as whole words of @name, from @from on. Returns the "_" before them, or NULL. */
 static const char *find_words(const char *name, const char *from, const char *words)
 {
 	size_t len = strlen(words);
@@ -133,17 +132,14 @@ void metric_name_init(struct metric_name *name, const struct field *field)
 	buffer_string(&name->text);
 }
 
-void metric_name_mark(struct metric_name *name, uint32_t mark)
+void metric_name_add_hash(struct metric_name *name, uint32_t hash)
 {
-	struct buffer marked = { };
-	char digits[sizeof("_01234567")];
+	char *old = name->text.data;
 
-	snprintf(digits, sizeof(digits), "_%08x", mark);
-	buffer_add(&marked, name->text.data, name->stem_len);
-	buffer_add_string(&marked, digits);
-	buffer_add_string(&marked, name->text.data + name->stem_len);
-	buffer_string(&marked);
-	free(name->text.data);
-	name->text = marked;
+	name->text = (struct buffer){ };
+	buffer_printf(&name->text, "%.*s_%08x%s", (int)name->stem_len, old, hash,
+		      old + name->stem_len);
+	buffer_string(&name->text);
 	name->verbatim = false;
+	free(old);
 }

@@ -203,7 +203,7 @@ int set_read(const char *top, struct set *set, struct sample *sample)
 		if (header_of(sample)->size <= bytes->size)
 			return report(top, NULL,
 				      "too much text for one set; choose a subdirectory");
-		/* With some to spare, for text that is growing. */
+		/* Leave some room to spare, in case the text is still growing. */
 		buffer_reserve(bytes, header_of(sample)->size + header_of(sample)->size / 8);
 		sample->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
 	}

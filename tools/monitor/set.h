@@ -26,7 +26,7 @@ struct field {
 	uint32_t width;			/* of the provider's numbers, in bytes; 0 if unknown */
 	const uint64_t *bounds;		/* of a histogram */
 	const char **names;		/* of an enum or a flag set; "" for a gap */
-	struct namesake *namesakes;	/* for each of those */
+	struct namesake *namesakes;	/* one for each name */
 };
 
 /* One field of one item. */
@@ -48,21 +48,21 @@ struct set {
 
 struct sample {
 	struct set *set;
-	struct buffer bytes;		/* as the kernel gave them */
+	struct buffer bytes;		/* the sample, as the kernel gave it */
 	long long monotonic_ns;		/* when they were read */
 };
 
 /*
- * These two report a failure under the name @top, and give NULL or -1.
+ * These two report a failure under the name @top, and return NULL or -1.
  * With @may_be_gone, a directory that does not exist gives an empty set.
  */
 struct set *set_open(const char *top, uint32_t flags, bool may_be_gone);
 int set_read(const char *top, struct set *set, struct sample *sample);
 void set_close(struct set *set);
 
-/* Whether a new set would have other values. */
+/* Whether values have come or gone since the set was opened. */
 bool sample_is_outdated(const struct sample *sample);
-/* 0, an errno or REVFS_STATUS_GONE. */
+/* Returns 0, the errno from reading the value, or REVFS_STATUS_GONE. */
 unsigned int sample_status(const struct sample *sample, const struct value *value);
 const uint64_t *sample_words(const struct sample *sample, const struct value *value);
 const char *sample_text(const struct sample *sample, const struct value *value, size_t *len);

@@ -74,7 +74,7 @@ static bool differs(const struct reading *was, const struct reading *is)
 	return old_len != new_len || memcmp(old_text, new_text, new_len);
 }
 
-/* @matches is from match_values(), or NULL if both samples are of one set. */
+/* Value @i of @now in the earlier set, or NULL. @matches is NULL if the sets are the same. */
 static const struct value *earlier(const struct sample *now, const struct value **matches, size_t i)
 {
 	return matches ? matches[i] : &now->set->values[i];

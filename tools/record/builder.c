@@ -6,7 +6,7 @@
 #include "lib/signals.h"
 #include "builder.h"
 
-/* The kernel's own code for EOPNOTSUPP, which many drivers let out. */
+/* The kernel's internal code for EOPNOTSUPP, which many drivers leak to user space. */
 #define KERNEL_ENOTSUPP 524
 
 int builder_failed(const struct builder *builder, const char *path)
@@ -22,7 +22,7 @@ int builder_failed(const struct builder *builder, const char *path)
 	return report(builder->stage.destination, path, "%m%s", hint);
 }
 
-/* The stage was made as every entry is, so it shows the owner that they get. */
+/* A new entry gets the same owner and group as the stage directory got. */
 static bool needs_chown(const struct builder *builder, const struct tree_entry *entry)
 {
 	const struct statx *stage = &builder->stage.stat;
@@ -35,7 +35,7 @@ static bool needs_chown(const struct builder *builder, const struct tree_entry *
  * Whether an entry can be created with its final mode, which saves a system call. Elsewhere
  * than on revfs a default ACL may change the mode, and so does a set-group-ID parent.
  */
-static bool is_born_complete(const struct builder *builder, const struct tree_entry *entry)
+static bool can_create_as_is(const struct builder *builder, const struct tree_entry *entry)
 {
 	return builder->stage.type != NOT_REVFS && !needs_chown(builder, entry) &&
 	       !((entry->mode | builder->stage.stat.stx_mode) & SET_ID_BITS) &&
@@ -54,17 +54,17 @@ static int set_owner(const struct builder *builder, int dir, const char *name,
 }
 
 static int set_attributes(const struct builder *builder, int fd, const struct tree_entry *entry,
-			  bool complete)
+			  bool as_is)
 {
 	mode_t mode = entry->mode & ALLPERMS;
 
-	if (!complete && (set_owner(builder, fd, "", entry, &mode) || fchmod(fd, mode)))
+	if (!as_is && (set_owner(builder, fd, "", entry, &mode) || fchmod(fd, mode)))
 		return -1;
 	return futimens(fd, entry->times);
 }
 
-/* Close @fd, and give back @result with the errno that came with it. */
-static int closing(int fd, int result)
+/* Close @fd, and return @result with its errno unchanged. A failed close() returns -1. */
+static int close_and_return(int fd, int result)
 {
 	int error = errno;
 
@@ -124,38 +124,39 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 	bool no_guess = builder->stage.type != REVFS_MOUNT_CONTROL &&
 			marks_defy_guess(original->marks, name, original->value, original->len);
 	struct tree_entry entry = *original;
-	bool complete;
+	bool as_is;
 	int fd;
 
-	/* Or whoever wrote a recording could have root make a program that runs as root. */
+	/* With these bits, the author of a recording could have root make a set-ID program. */
 	entry.mode &= ~SET_ID_BITS;
 	entry.marks = choose_marks(builder, name, original);
 	/* Setting a mark needs write permission, whatever the descriptor was opened for. */
-	complete = is_born_complete(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
+	as_is = can_create_as_is(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
 	fd = openat(builder->dir, name, O_WRONLY | O_CREAT | O_EXCL,
-		    complete ? entry.mode & ALLPERMS : 0600);
+		    as_is ? entry.mode & ALLPERMS : 0600);
 	if (fd < 0)
 		return -1;
 	if (no_guess && marks_forbid_guess(fd))
-		return closing(fd, -1);
+		return close_and_return(fd, -1);
 	/* The marks come first, since only a binary file may be larger than max_value. */
 	if (marks_write(fd, &entry.marks) || write_contents(fd, &entry))
-		return closing(fd, -1);
-	return closing(fd, set_attributes(builder, fd, &entry, complete));
+		return close_and_return(fd, -1);
+	return close_and_return(fd, set_attributes(builder, fd, &entry, as_is));
 }
 
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry)
 {
 	mode_t mode = 0;
 
-	return symlinkat(entry->value, builder->dir, name) ?:
-	       set_owner(builder, builder->dir, name, entry, &mode) ?:
-	       utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW);
+	if (symlinkat(entry->value, builder->dir, name) ||
+	    set_owner(builder, builder->dir, name, entry, &mode))
+		return -1;
+	return utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW);
 }
 
 int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry)
 {
-	mode_t mode = is_born_complete(builder, entry) ? entry->mode & ALLPERMS : 0700;
+	mode_t mode = can_create_as_is(builder, entry) ? entry->mode & ALLPERMS : 0700;
 	int dir;
 
 	if (mkdirat(builder->dir, name, mode))
@@ -171,12 +172,13 @@ int builder_enter(struct builder *builder, const char *name, const struct tree_e
 /* A directory gets its owner and mode once it is full, since they may shut us out. */
 int builder_leave(struct builder *builder, const struct tree_entry *entry)
 {
-	int dir = builder->dir;
+	int dir = builder->dir, err;
 
 	builder->dir = openat(dir, "..", O_RDONLY | O_DIRECTORY);
 	if (builder->dir < 0)
-		return closing(dir, -1);
-	return closing(dir, set_attributes(builder, dir, entry, is_born_complete(builder, entry)));
+		return close_and_return(dir, -1);
+	err = set_attributes(builder, dir, entry, can_create_as_is(builder, entry));
+	return close_and_return(dir, err);
 }
 
 int builder_begin(struct builder *builder, const char *destination, enum stage_place place)
@@ -208,7 +210,10 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err)
 		close(builder->dir);
 	if (signals_pending())
 		err = -1;
-	err = err ?: finish_top(builder, top) ?: stage_publish(&builder->stage);
+	if (!err)
+		err = finish_top(builder, top);
+	if (!err)
+		err = stage_publish(&builder->stage);
 	stage_end(&builder->stage);
 	umask(builder->old_umask);
 	/* A signal that came too late to stop the work does not make it look failed. */

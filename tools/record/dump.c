@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* revfsctl dump: by the bulk ioctl where that is allowed, and otherwise by a walk. */
+/* revfsctl dump: by a scan, with the bulk ioctl, where that is allowed; otherwise by a walk. */
 #include <errno.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -41,7 +41,7 @@ static void count_withheld(struct dump *dump)
 		dump->withheld++;
 }
 
-/* Whether @error may be the price of the capabilities that dump has given up. */
+/* Whether @error may have come only because dump has given up its capabilities. */
 static bool needed_capability(const struct dump *dump, int error)
 {
 	return dump->privileged && (error == EACCES || error == EPERM);
@@ -59,7 +59,7 @@ static int fetch_file(struct dump *dump, bool readable, struct tree_entry *entry
 	if (closed)
 		entry->error = EACCES;
 	if (closed || needed_capability(dump, entry->error) ||
-	    (dump->privileged && source_cut_config(source, entry)))
+	    (dump->privileged && source_is_config_header(source, entry)))
 		count_withheld(dump);
 	if (entry->len > source->limit && !entry->marks.size) {
 		dump_failed(dump, walk->path.data, "too large; leave it out with --exclude");
@@ -69,7 +69,7 @@ static int fetch_file(struct dump *dump, bool readable, struct tree_entry *entry
 	return 0;
 }
 
-/* Gives -1 if it has reported that the entry cannot be dumped. */
+/* Returns -1 if it has reported that the entry cannot be dumped. */
 static int fetch_value(struct dump *dump, struct revfs_record *record, struct tree_entry *entry)
 {
 	struct source *source = &dump->source;
@@ -93,7 +93,7 @@ static int fetch_value(struct dump *dump, struct revfs_record *record, struct tr
 	return 0;
 }
 
-/* Nothing is printed of what is in a closed directory, not even names. It is only counted. */
+/* A directory that is not public is entered only to count its values. Not even names show. */
 static void enter(struct dump *dump)
 {
 	struct walk *walk = &dump->source.walk;
@@ -174,8 +174,8 @@ static void dump_by_walk(struct dump *dump, int dir)
 		take_step(dump, step);
 }
 
-/* The ioctl reads every file. It asks no server, and lacks the marks that a recording needs. */
-static bool ioctl_will_do(const struct source *source)
+/* A scan cannot leave files out, asks no server, and lacks the marks that a recording needs. */
+static bool scan_will_do(const struct source *source)
 {
 	const struct options *options = source->options;
 
@@ -196,8 +196,8 @@ int cmd_dump(char **operands, const struct options *options)
 		report(operands[0], NULL, "%m");
 		return EXIT_FAILURE;
 	}
-	if (ioctl_will_do(&dump.source) && may_scan(dir))
-		dump_by_ioctl(&dump, dir);
+	if (scan_will_do(&dump.source) && may_scan(dir))
+		dump_by_scan(&dump, dir);
 	else
 		dump_by_walk(&dump, dir);
 	if (dump.json && !dump.failed)

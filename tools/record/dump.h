@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the two ways to dump a tree share: dump.c walks it, and dump_scan.c uses the bulk ioctl. */
+/* What the two ways to dump a tree share: dump.c walks it, and dump_scan.c scans it. */
 #ifndef REVFSCTL_DUMP_H
 #define REVFSCTL_DUMP_H
 
@@ -9,10 +9,10 @@ struct dump {
 	struct source source;
 	bool json, failed;
 
-	/* For a walk that leaves out what not everyone may read. */
+	/* These serve a walk that leaves out what not everyone may read. */
 	bool public_only;
 	bool privileged;		/* the caller had capabilities, until they were dropped */
-	unsigned long closed_levels;	/* the walk's depth in a directory that is not public */
+	unsigned long closed_levels;	/* how far the walk is inside a non-public directory */
 	unsigned long long withheld;
 
 	struct buffer path;	/* of the directory being scanned: empty, or with a final slash */
@@ -21,7 +21,7 @@ struct dump {
 void dump_failed(struct dump *dump, const char *path, const char *cause);
 
 bool may_scan(int dir);
-void dump_by_ioctl(struct dump *dump, int dir);
+void dump_by_scan(struct dump *dump, int dir);
 
 /*
  * Printing, in print.c. A failure to write ends the program. @record's offsets and path_len are

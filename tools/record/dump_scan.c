@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* revfsctl dump, by the bulk ioctl. */
+/* revfsctl dump, by a scan: the bulk ioctl returns many entries in each call. */
 #include <errno.h>
 #include <libgen.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@
 /* Small enough to stay in the CPU's cache between the kernel's pass and ours. */
 #define SCAN_SIZE (64 << 10)
 
-/* One name at a time: the path may be longer than PATH_MAX, and no symlink may be followed. */
+/* Open @path name by name: it may be longer than PATH_MAX, and no symlink may be followed. */
 static int open_below(int top, char *path)
 {
 	int dir = dup(top);
@@ -25,7 +25,10 @@ static int open_below(int top, char *path)
 	return dir;
 }
 
-/* The scan saw under mounts, but opening does not. A directory that has gone is no error. */
+/*
+ * Scan a directory that was too deep for the scan of @top. That scan saw beneath mounts, but
+ * opening the directory does not. One that has gone meanwhile is no error.
+ */
 static void dump_deep(struct dump *dump, int top, struct revfs_record *record)
 {
 	int dir = open_below(top, (char *)record + record->path_offset);
@@ -42,7 +45,7 @@ static void dump_deep(struct dump *dump, int top, struct revfs_record *record)
 		dump_failed(dump, buffer_string(&dump->path), "covered by another mount");
 	} else if (stat.st_ino == record->ino) {
 		buffer_add_string(&dump->path, "/");
-		dump_by_ioctl(dump, dir);
+		dump_by_scan(dump, dir);
 	}
 	close(dir);
 }
@@ -63,7 +66,7 @@ static void dump_record(struct dump *dump, int dir, struct revfs_record *record,
 	dump->path.len = prefix;
 }
 
-/* Gives the errno of the read, or -1 if it has reported a failure. */
+/* Returns the errno of the read, or -1 if it has reported a failure. */
 static int read_alone(struct dump *dump, int top, int dir, const char *name, mode_t mode)
 {
 	struct stat top_stat, stat;
@@ -83,7 +86,7 @@ static int read_alone(struct dump *dump, int top, int dir, const char *name, mod
 	return -1;
 }
 
-/* For a record that came without its value. */
+/* Dump a record that the scan gave without its value, by reading the file itself. */
 static void read_and_dump_record(struct dump *dump, int top, struct revfs_record *record)
 {
 	const char *path = (char *)record + record->path_offset;
@@ -119,7 +122,7 @@ static int scan(int dir, struct read_job *job, struct buffer *records)
 			break;
 		if (errno != ENOBUFS)
 			return errno;
-		/* With some to spare, for a value that is growing. */
+		/* Leave some room to spare, in case the value is still growing. */
 		bulk->size = bulk->needed + bulk->needed / 8;
 	}
 	records->len = bulk->used;
@@ -128,7 +131,7 @@ static int scan(int dir, struct read_job *job, struct buffer *records)
 
 /*
  * A scan that is late does not say which file held it up. So the same records are asked for
- * again without their values, to be read one by one. Gives 0 or an errno.
+ * again without their values, to be read one by one. Returns 0 or an errno.
  */
 static int next_records(struct reader *reader, int dir, struct read_job *job,
 			struct buffer *records)
@@ -146,7 +149,7 @@ static int next_records(struct reader *reader, int dir, struct read_job *job,
 	return result == READER_LATE ? ETIMEDOUT : errno;
 }
 
-void dump_by_ioctl(struct dump *dump, int dir)
+void dump_by_scan(struct dump *dump, int dir)
 {
 	struct read_job job = { .read = scan, .bulk.size = SCAN_SIZE };
 	struct buffer records = { };
@@ -168,7 +171,7 @@ void dump_by_ioctl(struct dump *dump, int dir)
 	free(records.data);
 }
 
-/* Ask for nothing, to let the kernel judge the capabilities. */
+/* Try a scan with no buffer, so that the kernel checks the capabilities. */
 bool may_scan(int dir)
 {
 	return !ioctl(dir, REVFS_IOC_BULK, &(struct revfs_bulk){ }) || errno == ENOBUFS;

@@ -20,30 +20,30 @@
 #define ERRNO_OF_UNREAD EIO
 
 /* Marks say how a file is to behave in a view. On a file they are extended attributes. */
-enum answer { ANSWER_UNKNOWN, ANSWER_NO, ANSWER_YES };
+enum mark_flag { MARK_UNKNOWN, MARK_NO, MARK_YES };
 
 struct marks {
 	int read_errno, write_errno;	/* 0 for none */
-	enum answer binary, keep;
+	enum mark_flag binary, keep;
 	/* A binary file's size, if it is longer than the value that comes with it; or 0. */
 	unsigned long long size;
 };
 
 /*
  * Older dumps, umockdev's recordings and plain directories do not say which files are
- * binary or keep their value. marks_guess() settles what is ANSWER_UNKNOWN from a file's
- * name and value. marks_forget_obvious() makes unknown each "no" that it would guess.
+ * binary or keep their value. marks_guess() decides what is MARK_UNKNOWN from a file's
+ * name and value. marks_forget_obvious() undoes each MARK_NO that it would guess.
  */
 void marks_guess(struct marks *marks, const char *name, const char *value, size_t len);
 void marks_forget_obvious(struct marks *marks, const char *name, const char *value, size_t len);
-/* Whether there is a "no" where marks_guess() would say "yes". */
+/* Whether a flag is MARK_NO that marks_guess() would have made MARK_YES. */
 bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len);
 bool marks_any(const struct marks *marks);
 
-/* These give 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
+/* These return 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
 int marks_read(int fd, struct marks *marks);
 int marks_write(int fd, const struct marks *marks);
-/* Make marks_read() take the flags that the file lacks as ANSWER_NO. */
+/* Make marks_read() take the flags that the file lacks as MARK_NO. */
 int marks_forbid_guess(int fd);
 
 /*
@@ -60,15 +60,6 @@ void extent_add(struct buffer *extents, uint64_t offset, const char *bytes, size
 /* The first extent if @previous is NULL, and NULL after the last. */
 const struct extent *extent_next(const struct buffer *extents, const struct extent *previous);
 
-/*
- * Read the next stretch of a file into @chunk, and move @offset to its start, past any hole.
- * At the end of the data, @chunk is empty. Gives 0 or an errno.
- */
-int sparse_read(int dir, const char *name, off_t *offset, struct buffer *chunk);
-/* Add what is not zero in that chunk to the file's @value or its @extents. */
-void sparse_keep(struct buffer *value, struct buffer *extents, off_t offset,
-		 const struct buffer *chunk);
-
 #define NO_OWNER ((uid_t)-1)
 
 struct tree_entry {
@@ -76,10 +67,10 @@ struct tree_entry {
 	uid_t uid;			/* either may be NO_OWNER */
 	gid_t gid;
 	struct timespec times[2];	/* as for utimensat() */
-	const char *value;		/* or a symlink's body, which a NUL follows */
+	const char *value;		/* or a symlink's target, which a NUL follows */
 	size_t len;
-	struct buffer extents;		/* see sparse.h; the memory is not the entry's own */
-	int error;			/* what reading the original gave */
+	struct buffer extents;		/* borrowed, as @value is */
+	int error;			/* the errno from reading the original, or 0 */
 	struct marks marks;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* revfsctl import. Functions that give -1 have reported why, unless a signal is the reason. */
+/* revfsctl import. Functions that return -1 have reported why, unless a signal is the reason. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -13,9 +13,9 @@
 struct import {
 	struct source source;
 	struct builder builder;
-	/* For a source with secrets, and for a provider's tree. */
-	struct reader anyone;	/* used only if the caller has capabilities to give up */
-	bool closed;		/* not everyone can get into it */
+	/* These keep a copy of sysfs or of a provider's tree from showing others too much. */
+	struct reader anyone;	/* reads without capabilities, if the caller has any */
+	bool closed;		/* not everyone can reach and list the source */
 	unsigned long long entries, bytes;
 };
 
@@ -44,7 +44,7 @@ static bool seems_withheld(const struct source *source, const struct tree_entry 
 	if (entry->error)
 		return entry->error == EACCES || entry->error == EPERM;
 	/* Every text attribute is shorter than its size, which is a page's. */
-	return source_cut_config(source, entry) ||
+	return source_is_config_header(source, entry) ||
 	       (entry->len < size && size != (unsigned long long)getpagesize());
 }
 
@@ -81,7 +81,7 @@ static int fetch_file(struct import *import, struct tree_entry *entry)
 {
 	struct source *source = &import->source;
 	const struct walk *walk = &source->walk;
-	/* On a disk, this attribute is chattr's, and is about backups. */
+	/* On a disk, STATX_ATTR_NODUMP comes from chattr and only concerns backups. */
 	bool no_dump = (walk->stat.stx_attributes & STATX_ATTR_NODUMP) &&
 		       source->kind != SOURCE_PLAIN;
 
@@ -163,7 +163,7 @@ static int copy_entry(struct import *import)
 	struct walk *walk = &import->source.walk;
 	struct tree_entry entry;
 
-	/* The directory that kept others out of the source may have no copy. */
+	/* What kept others out may lie above the source, so close the top-level entries. */
 	if (import->closed && walk->name == walk->path.data)
 		walk->stat.stx_mode &= ~0077;
 	entry = entry_from_stat(&walk->stat);
@@ -212,9 +212,9 @@ static void prepare_source(struct import *import, int dir)
 	bool to_control = stage->type == REVFS_MOUNT_CONTROL;
 
 	source->limit = stage->limits.max_value;
-	/* A private tree would have to store a device's memory, which sysfs shows only by size. */
+	/* With marks, a private tree would store zeros for all the memory of a PCI device. */
 	source->wants_marks = to_control || source->kind != SOURCE_SYSFS;
-	/* Any other source's order differs from copy to copy, and a fixture's must not. */
+	/* A fixture must always list in one order. Only these three kinds of source do. */
 	source->walk.sorted = to_control && source->kind != SOURCE_SYSFS &&
 			      source->kind != SOURCE_CONTROL && source->kind != SOURCE_VIEW;
 	if (!source_has_secrets(source) && source->kind != SOURCE_PROVIDER)
@@ -239,7 +239,8 @@ int cmd_import(char **operands, const struct options *options)
 	if (!err)
 		prepare_source(&import, dir);
 	close(dir);
-	err = err ?: copy_tree(&import);
+	if (!err)
+		err = copy_tree(&import);
 	progress_clear();
 	reader_stop(&import.anyone);
 	source_end(&import.source);

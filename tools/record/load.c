@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* revfsctl load. Functions that give -1 have reported why, unless a signal is the reason. */
+/* revfsctl load. Functions that return -1 have reported why, unless a signal is the reason. */
 #include "lib/signals.h"
 #include "builder.h"
 #include "commands.h"
@@ -8,7 +8,7 @@
 struct load {
 	struct recording recording;
 	struct builder builder;
-	struct buffer path;	/* of the present node, for messages */
+	struct buffer path;	/* of the current node, for messages */
 	/* How many entries have something that git does not store. */
 	unsigned long marked, odd_modes, empty_dirs;
 };
@@ -20,7 +20,7 @@ static int make_failed(struct load *load)
 	return builder_failed(&load->builder, buffer_string(&load->path));
 }
 
-static void count_git_losses(struct load *load, const struct node *node)
+static void count_what_git_drops(struct load *load, const struct node *node)
 {
 	const struct tree_entry *entry = &node->entry;
 	mode_t mode = entry->mode & ALLPERMS;
@@ -33,7 +33,7 @@ static void count_git_losses(struct load *load, const struct node *node)
 	load->empty_dirs += S_ISDIR(entry->mode) && !node->first;
 }
 
-static void warn_of_git_losses(const struct load *load, const char *dir)
+static void warn_about_git(const struct load *load, const char *dir)
 {
 	if (load->marked || load->odd_modes || load->empty_dirs)
 		report(dir, NULL, "warning: git would lose its marks (%lu), modes (%lu) and empty"
@@ -48,7 +48,7 @@ static int make_node(struct load *load, const struct node *node)
 	int err;
 
 	if (builder->stage.type == NOT_REVFS)
-		count_git_losses(load, node);
+		count_what_git_drops(load, node);
 	if (S_ISDIR(entry->mode)) {
 		if (builder_enter(builder, node->name, entry))
 			return make_failed(load);
@@ -87,12 +87,13 @@ int cmd_load(char **operands, const struct options *options __unused)
 	int status = EXIT_FAILURE, err;
 
 	if (!recording_read(&load.recording, operands[0])) {
-		err = builder_begin(&load.builder, operands[1], STAGE_ANYWHERE) ?:
-		      make_children(&load, root);
+		err = builder_begin(&load.builder, operands[1], STAGE_ANYWHERE);
+		if (!err)
+			err = make_children(&load, root);
 		status = builder_end(&load.builder, &root->entry, err);
 	}
 	if (status == EXIT_SUCCESS)
-		warn_of_git_losses(&load, operands[1]);
+		warn_about_git(&load, operands[1]);
 	recording_free(&load.recording);
 	free(load.path.data);
 	return status;

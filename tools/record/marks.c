@@ -16,7 +16,7 @@
  */
 #define NO_GUESS "user.revfsctl.no_guess"
 
-/* Binary attributes that often cannot be read, so that only the name tells. */
+/* These binary attributes often cannot be read, so only their names show what they are. */
 static bool has_binary_name(const char *name)
 {
 	return !strcmp(name, "rom") || !strcmp(name, "vpd") || !strcmp(name, "eeprom") ||
@@ -30,7 +30,7 @@ static bool looks_binary(const char *name, const char *value, size_t len)
 	return len >= TEXT_LIMIT || memchr(value, 0, len) || memchr(value, 0xff, len);
 }
 
-/* A write to uevent sends an event, and leaves what the file reads as it was. */
+/* A write to uevent sends an event, and does not change what the file reads as. */
 static bool looks_kept(const char *name)
 {
 	return !strcmp(name, "uevent");
@@ -38,30 +38,30 @@ static bool looks_kept(const char *name)
 
 void marks_guess(struct marks *marks, const char *name, const char *value, size_t len)
 {
-	if (marks->binary == ANSWER_UNKNOWN)
-		marks->binary = looks_binary(name, value, len) ? ANSWER_YES : ANSWER_NO;
-	if (marks->keep == ANSWER_UNKNOWN)
-		marks->keep = looks_kept(name) ? ANSWER_YES : ANSWER_NO;
+	if (marks->binary == MARK_UNKNOWN)
+		marks->binary = looks_binary(name, value, len) ? MARK_YES : MARK_NO;
+	if (marks->keep == MARK_UNKNOWN)
+		marks->keep = looks_kept(name) ? MARK_YES : MARK_NO;
 }
 
 void marks_forget_obvious(struct marks *marks, const char *name, const char *value, size_t len)
 {
-	if (marks->binary == ANSWER_NO && !looks_binary(name, value, len))
-		marks->binary = ANSWER_UNKNOWN;
-	if (marks->keep == ANSWER_NO && !looks_kept(name))
-		marks->keep = ANSWER_UNKNOWN;
+	if (marks->binary == MARK_NO && !looks_binary(name, value, len))
+		marks->binary = MARK_UNKNOWN;
+	if (marks->keep == MARK_NO && !looks_kept(name))
+		marks->keep = MARK_UNKNOWN;
 }
 
 bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len)
 {
 	marks_forget_obvious(&marks, name, value, len);
-	return marks.binary == ANSWER_NO || marks.keep == ANSWER_NO;
+	return marks.binary == MARK_NO || marks.keep == MARK_NO;
 }
 
 bool marks_any(const struct marks *marks)
 {
-	return marks->read_errno || marks->write_errno || marks->binary == ANSWER_YES ||
-	       marks->keep == ANSWER_YES;
+	return marks->read_errno || marks->write_errno || marks->binary == MARK_YES ||
+	       marks->keep == MARK_YES;
 }
 
 /* The number from 1 to @max that an attribute holds, or -1 and errno. */
@@ -79,25 +79,23 @@ static int read_number(int fd, const char *name, int max)
 	return -1;
 }
 
-static int read_flag(int fd, const char *name, enum answer *flag)
-{
-	*flag = ANSWER_YES;
-	return read_number(fd, name, 1);
-}
-
 static int read_mark(int fd, const char *name, struct marks *marks)
 {
 	if (!strcmp(name, REVFS_MARK_READ_ERRNO))
 		return marks->read_errno = read_number(fd, name, EHWPOISON);
 	if (!strcmp(name, REVFS_MARK_WRITE_ERRNO))
 		return marks->write_errno = read_number(fd, name, EHWPOISON);
-	if (!strcmp(name, REVFS_MARK_BINARY))
-		return read_flag(fd, name, &marks->binary);
-	if (!strcmp(name, REVFS_MARK_KEEP))
-		return read_flag(fd, name, &marks->keep);
+	if (!strcmp(name, REVFS_MARK_BINARY)) {
+		marks->binary = MARK_YES;
+		return read_number(fd, name, 1);
+	}
+	if (!strcmp(name, REVFS_MARK_KEEP)) {
+		marks->keep = MARK_YES;
+		return read_number(fd, name, 1);
+	}
 	if (!strcmp(name, NO_GUESS)) {
-		marks->binary = marks->binary ?: ANSWER_NO;
-		marks->keep = marks->keep ?: ANSWER_NO;
+		marks->binary = marks->binary ?: MARK_NO;
+		marks->keep = marks->keep ?: MARK_NO;
 	}
 	if (strncmp(name, REVFS_MARK_PREFIX, strlen(REVFS_MARK_PREFIX)))
 		return 0;
@@ -128,8 +126,8 @@ static int write_number(int fd, const char *name, int number)
 
 int marks_write(int fd, const struct marks *marks)
 {
-	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == ANSWER_YES) ||
-	    write_number(fd, REVFS_MARK_KEEP, marks->keep == ANSWER_YES) ||
+	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == MARK_YES) ||
+	    write_number(fd, REVFS_MARK_KEEP, marks->keep == MARK_YES) ||
 	    write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno))
 		return -1;
 	return write_number(fd, REVFS_MARK_WRITE_ERRNO, marks->write_errno);

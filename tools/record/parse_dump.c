@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Reading what "dump --json" prints. YAJL calls back for each token and builds no document,
- * which would cost more than making the file does. Its callbacks give 0 to stop the parse.
+ * which would cost more than making the file does. Its callbacks return 0 to stop the parse.
  */
 #include <ctype.h>
 #include <errno.h>
@@ -19,7 +19,7 @@
 /* An extent is an array in an array in an entry. */
 #define EXTENT_DEPTH	3
 
-/* In the order that dump prints them, which is where the search for the next one starts. */
+/* These are in the order that dump prints them, so find_key() usually needs one try. */
 enum key {
 	KEY_PATH, KEY_TYPE, KEY_MODE, KEY_INO, KEY_UID, KEY_GID, KEY_ATIME, KEY_MTIME, KEY_CTIME,
 	KEY_VALUE, KEY_TARGET, KEY_ERRNO, KEY_SKIPPED, KEY_READ_ERRNO, KEY_WRITE_ERRNO, KEY_BINARY,
@@ -85,24 +85,24 @@ struct parser {
 	long open_dumps;	/* each "format" adds one, and each "last" takes one away */
 	unsigned long last_line;
 
-	/* The present object. */
+	/* The current object. */
 	unsigned long line;	/* where it starts */
 	enum key key;
-	unsigned int seen;	/* the BIT() of each key */
-	unsigned int denied;	/* those that are false, which is as good as leaving them out */
+	unsigned int seen;	/* the BIT() of each key that it has had */
+	unsigned int denied;	/* those whose value was false; they count as left out */
 	mode_t type;
 	struct tree_entry entry;
 	struct buffer path, value, extents;
 	struct buffer unknown;	/* what to say of the first key that is not known */
 	unsigned long unknown_line;
 
-	/* The present extent. */
+	/* The current extent. */
 	int nr_parts;		/* how many of its offset and its bytes have come */
-	unsigned long long offset;	/* after its bytes, where it ends */
+	unsigned long long offset;	/* where it starts or, once its bytes have come, ends */
 	struct buffer bytes;
 };
 
-/* An object that was cut short is only found out on the next line, but the fault is its own. */
+/* Blame an object's first line: that it was cut short only shows on a later one. */
 static unsigned long line_to_blame(const struct parser *parser)
 {
 	return parser->depth ? parser->line : parser->recording->line;
@@ -133,7 +133,7 @@ static bool wants(const struct parser *parser, enum takes takes)
 	return parser->depth && keys[parser->key].takes == takes;
 }
 
-/* For a value that the present key has no use for. */
+/* A value of the wrong type is an error, except under an unknown key, which is refused later. */
 static int pass_over(void *context)
 {
 	return wants(context, TAKES_ANY) || bad_value(context);
@@ -141,15 +141,15 @@ static int pass_over(void *context)
 
 static int on_boolean(void *context, int truth)
 {
-	enum answer answer = truth ? ANSWER_YES : ANSWER_NO;
+	enum mark_flag flag = truth ? MARK_YES : MARK_NO;
 	struct parser *parser = context;
 
 	if (!wants(parser, TAKES_BOOL))
 		return pass_over(parser);
 	if (parser->key == KEY_BINARY)
-		parser->entry.marks.binary = answer;
+		parser->entry.marks.binary = flag;
 	else if (parser->key == KEY_KEEP)
-		parser->entry.marks.keep = answer;
+		parser->entry.marks.keep = flag;
 	else if (!truth)
 		parser->denied |= BIT(parser->key);
 	else if (parser->key == KEY_SKIPPED)
@@ -195,7 +195,7 @@ static int on_number(void *context, const char *digits, size_t len)
 
 	if (!wants(parser, TAKES_NUMBER))
 		return pass_over(parser);
-	/* Neither can be given to a new file, so they are not used. */
+	/* A new file's inode number and ctime cannot be chosen, so ignore them. */
 	if (parser->key == KEY_INO || parser->key == KEY_CTIME)
 		return 1;
 	if (!parse_integer(digits, len, &number) || number < key->min || number > key->max)
@@ -326,7 +326,7 @@ static size_t distance(const struct key_info *key, const char *name, size_t len)
 	return len + key->len - 2 * shared[key->len];
 }
 
-/* It is refused at the object's end, because a newer "format" there would be the real cause. */
+/* Refuse the key only at the object's end: a newer "format" there would be the real cause. */
 static void note_unknown_key(struct parser *parser, const char *name, size_t len)
 {
 	const struct key_info *nearest = keys;
@@ -339,9 +339,7 @@ static void note_unknown_key(struct parser *parser, const char *name, size_t len
 	}
 	buffer_add_string(&parser->unknown, "unknown key \"");
 	escape_text(&parser->unknown, name, len);
-	buffer_add_string(&parser->unknown, "\"; the nearest is \"");
-	buffer_add_string(&parser->unknown, nearest->name);
-	buffer_add_string(&parser->unknown, "\"");
+	buffer_printf(&parser->unknown, "\"; the nearest is \"%s\"", nearest->name);
 	parser->unknown_line = parser->recording->line;
 }
 
@@ -411,7 +409,7 @@ static const char *check_keys(const struct parser *parser)
 		return "a directory cannot have \"errno\" or \"skipped\"";
 	if (S_ISLNK(parser->type) ? !contents : seen & TARGETS)
 		return "a link, and only a link, has a \"target\"";
-	if (marks->size && (marks->binary != ANSWER_YES || marks->size < parser->value.len))
+	if (marks->size && (marks->binary != MARK_YES || marks->size < parser->value.len))
 		return "\"size\" needs \"binary\":true, and cannot be less than the value's length";
 	if (first && (first->offset < parser->value.len || parser->offset > marks->size))
 		return "\"extents\" must lie between the value's end and \"size\"";
@@ -461,7 +459,7 @@ static int end_object(struct parser *parser)
 		parser->open_dumps--;
 		parser->last_line = parser->line;
 	}
-	/* These two may have a line to themselves, as in the dump of an empty directory. */
+	/* "format" and "last" may stand alone, as in the dump of an empty directory. */
 	if (parser->seen && !(parser->seen & ~ENDS))
 		return 1;
 	return add_entry(parser);
@@ -491,7 +489,7 @@ static const yajl_callbacks callbacks = {
 	.yajl_end_array = on_end,
 };
 
-/* A callback that stopped the parse has said why. */
+/* Give YAJL @len bytes of the line. If a callback stops the parse, it has reported why. */
 static int feed(struct parser *parser, yajl_handle yajl, size_t len)
 {
 	yajl_status status = yajl_parse(yajl, (const unsigned char *)parser->recording->text, len);
@@ -535,15 +533,15 @@ static const char *find_lone_surrogate(const char *json)
 static int parse_line(struct parser *parser, yajl_handle yajl)
 {
 	struct recording *recording = parser->recording;
-	/* YAJL would turn it into other bytes without a word. */
+	/* YAJL would silently turn a lone surrogate into other bytes. */
 	const char *lone = find_lone_surrogate(recording->text);
 
 	if (!lone) {
-		/* With its newline back, a string that lacks its quote ends on its own line. */
+		/* Restore the newline, so that an unclosed string fails on its own line. */
 		recording->text[recording->len] = '\n';
 		return feed(parser, yajl, recording->len + !feof(recording->file));
 	}
-	/* Go as far as the fault, to learn its key. */
+	/* Parse as far as the surrogate, to learn which key it is under. */
 	if (feed(parser, yajl, lone - recording->text))
 		return -1;
 	return report_line(recording, recording->line,

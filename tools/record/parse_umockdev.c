@@ -10,8 +10,6 @@
  *
  * The links that lead to a device are not recorded. They are made as umockdev-run makes them.
  */
-#include <stdarg.h>
-
 #include "recording.h"
 
 /* The subsystems that umockdev-run 0.17 puts in /sys/bus. It takes any other for a class. */
@@ -38,8 +36,8 @@ struct parser {
 	unsigned long dev_nodes;	/* the number of N: and S: lines */
 	struct buffer value;
 
-	/* The present device. */
-	unsigned long line;		/* of its P: */
+	/* The current device. */
+	unsigned long line;		/* the number of its P: line */
 	struct buffer path;		/* from /sys, so it starts with "devices/" */
 	struct buffer uevent, subsystem;
 	struct buffer number;		/* "MAJOR:MINOR", from its attribute "dev" */
@@ -65,20 +63,7 @@ static int refuse(const struct parser *parser, const char *cause)
 	return report_line(parser->recording, parser->recording->line, "%s", cause);
 }
 
-/* The result is the caller's to free. */
-__printf(1, 2) static char *format(const char *pattern, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, pattern);
-	if (vasprintf(&text, pattern, args) < 0)
-		out_of_memory();
-	va_end(args);
-	return text;
-}
-
-/* This and add_link() free the strings that format() has made for them. */
+/* This and add_link() free @path. */
 static int add_at(struct parser *parser, unsigned long line, char *path,
 		  const struct tree_entry *entry)
 {
@@ -88,7 +73,7 @@ static int add_at(struct parser *parser, unsigned long line, char *path,
 	return err;
 }
 
-/* A relative link from @path to @target, which are both paths from /sys. */
+/* Add a relative link from @path to @target, which are both paths from /sys. */
 static int add_link(struct parser *parser, char *path, const char *target)
 {
 	struct tree_entry entry = entry_with_mode(S_IFLNK | 0777);
@@ -107,9 +92,10 @@ static int add_subsystem_links(struct parser *parser, const char *path, const ch
 	const char *name = strrchr(path, '/') + 1;
 	bool bus = is_bus(subsystem);
 	char *home = format("%s/%s", bus ? "bus" : "class", subsystem);
-	int err = add_link(parser, format("%s/subsystem", path), home) ?:
-		  add_link(parser, format("%s%s/%s", home, bus ? "/devices" : "", name), path);
+	int err = add_link(parser, format("%s/subsystem", path), home);
 
+	if (!err)
+		err = add_link(parser, format("%s%s/%s", home, bus ? "/devices" : "", name), path);
 	if (!err && !strcmp(subsystem, "block"))
 		err = add_link(parser, format("block/%s", name), path);
 	free(home);
@@ -127,7 +113,7 @@ static int finish_device(struct parser *parser)
 				   "the device has no \"E: SUBSYSTEM=\" line");
 	uevent.value = parser->uevent.data;
 	uevent.len = parser->uevent.len;
-	uevent.marks.binary = ANSWER_NO;
+	uevent.marks.binary = MARK_NO;
 	if (add_at(parser, parser->line, format("%s/uevent", path), &uevent) ||
 	    add_subsystem_links(parser, path, subsystem))
 		return -1;
@@ -163,10 +149,7 @@ static int add_property(struct parser *parser, const char *name, const char *val
 			return refuse(parser, "a device has one SUBSYSTEM, with no slash or space");
 		buffer_add_string(&parser->subsystem, value);
 	}
-	buffer_add_string(&parser->uevent, name);
-	buffer_add_string(&parser->uevent, "=");
-	buffer_add_string(&parser->uevent, value);
-	buffer_add_string(&parser->uevent, "\n");
+	buffer_printf(&parser->uevent, "%s=%s\n", name, value);
 	return 0;
 }
 
@@ -210,7 +193,7 @@ static int add_attribute(struct parser *parser, char type, const char *name, con
 		return refuse(parser, "the value must be pairs of hexadecimal digits");
 	entry.value = buffer_string(value);
 	entry.len = value->len;
-	entry.marks.binary = type == 'H' ? ANSWER_YES : ANSWER_UNKNOWN;
+	entry.marks.binary = type == 'H' ? MARK_YES : MARK_UNKNOWN;
 	if (type == 'A' && !strcmp(name, "dev"))
 		buffer_add(&parser->number, entry.value, strspn(entry.value, "0123456789:"));
 	return add_at(parser, parser->recording->line,
@@ -246,9 +229,13 @@ int parse_umockdev(struct recording *recording)
 	struct parser parser = { .recording = recording };
 	int err = 0;
 
-	while (!err && recording->text)
-		err = parse_line(&parser, recording->text) ?: recording_next_line(recording);
-	err = err ?: finish_device(&parser);
+	while (!err && recording->text) {
+		err = parse_line(&parser, recording->text);
+		if (!err)
+			err = recording_next_line(recording);
+	}
+	if (!err)
+		err = finish_device(&parser);
 	if (!err && parser.dev_nodes)
 		report(recording->name, NULL,
 		       "warning: left out: the nodes and links in /dev (N: and S: lines: %lu)",

@@ -7,9 +7,9 @@
 
 #define FLUSH_SIZE (32 << 10)
 
-/* In place of stdio, which would lock and copy once more for every piece of a line. */
+/* Lines are gathered here, because stdio would lock and copy for every piece of a line. */
 static struct buffer out;
-static bool has_format;
+static bool has_format;		/* "format" has been printed, on the first line */
 /* An entry's JSON is left open until the next entry comes, so that "last" can still be added. */
 static bool line_is_open;
 
@@ -79,10 +79,10 @@ static void add_json_marks(const struct marks *marks)
 		json_signed("read_errno", marks->read_errno);
 	if (marks->write_errno)
 		json_signed("write_errno", marks->write_errno);
-	if (marks->binary != ANSWER_UNKNOWN)
-		json_bool("binary", marks->binary == ANSWER_YES);
-	if (marks->keep != ANSWER_UNKNOWN)
-		json_bool("keep", marks->keep == ANSWER_YES);
+	if (marks->binary != MARK_UNKNOWN)
+		json_bool("binary", marks->binary == MARK_YES);
+	if (marks->keep != MARK_UNKNOWN)
+		json_bool("keep", marks->keep == MARK_YES);
 	if (marks->size)
 		json_unsigned("size", marks->size);
 }

@@ -12,11 +12,11 @@
 
 /* Whether everyone may read a file, or list and enter a directory, that has this mode. */
 bool mode_is_public(mode_t mode);
-/* The same for an open directory, with the way to it from its filesystem's root. */
+/* Whether everyone may list and enter @dir, and reach it from its filesystem's root. */
 bool directory_is_public(int dir);
 
 bool has_capabilities(void);
-/* For good. Gives 0, or -1 and errno. */
+/* They cannot be regained. Returns 0, or -1 and errno. */
 int drop_capabilities(void);
 
 #endif /* REVFSCTL_PRIVACY_H */

@@ -16,56 +16,56 @@
 #define SLICE_MS	100
 #define REAP_MS		500
 
-/* A request is a job, with its directory passed beside it. */
-struct request {
+/* What the child is sent: a job, and a descriptor of its directory. */
+struct message {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct iovec iov;
 	struct msghdr header;
 };
 
-/* The bytes follow it. */
+/* What the child sends back. The @len bytes that it read follow. */
 struct reply {
 	struct read_job job;
 	size_t len;
 };
 
-static void request_init(struct request *request, struct read_job *job)
+static void message_init(struct message *message, struct read_job *job)
 {
-	*request = (struct request){
+	*message = (struct message){
 		.iov = { job, sizeof(*job) },
 		.header = {
-			.msg_iov = &request->iov,
+			.msg_iov = &message->iov,
 			.msg_iovlen = 1,
-			.msg_control = request->control,
-			.msg_controllen = sizeof(request->control),
+			.msg_control = message->control,
+			.msg_controllen = sizeof(message->control),
 		},
 	};
 }
 
-static int send_request(int socket, int dir, struct read_job *job)
+static int send_job(int socket, int dir, struct read_job *job)
 {
-	struct request request;
+	struct message message;
 	struct cmsghdr *rights;
 
-	request_init(&request, job);
-	rights = CMSG_FIRSTHDR(&request.header);
+	message_init(&message, job);
+	rights = CMSG_FIRSTHDR(&message.header);
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
 	rights->cmsg_len = CMSG_LEN(sizeof(dir));
 	memcpy(CMSG_DATA(rights), &dir, sizeof(dir));
-	return sendmsg(socket, &request.header, MSG_NOSIGNAL) < 0 ? -1 : 0;
+	return sendmsg(socket, &message.header, MSG_NOSIGNAL) < 0 ? -1 : 0;
 }
 
-/* The request's directory, or -1 if there are no more. */
-static int receive_request(int socket, struct read_job *job)
+/* Returns the job's directory, or -1 if there are no more jobs. */
+static int receive_job(int socket, struct read_job *job)
 {
-	struct request request;
+	struct message message;
 	int dir = -1;
 
-	request_init(&request, job);
-	if (recvmsg(socket, &request.header, MSG_WAITALL) == sizeof(*job) &&
-	    CMSG_FIRSTHDR(&request.header))
-		memcpy(&dir, CMSG_DATA(CMSG_FIRSTHDR(&request.header)), sizeof(dir));
+	message_init(&message, job);
+	if (recvmsg(socket, &message.header, MSG_WAITALL) == sizeof(*job) &&
+	    CMSG_FIRSTHDR(&message.header))
+		memcpy(&dir, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof(dir));
 	return dir;
 }
 
@@ -81,13 +81,13 @@ static int send_all(int socket, const void *bytes, size_t len)
 	return 0;
 }
 
-static void serve(int socket)
+static void do_jobs(int socket)
 {
 	struct buffer bytes = { };
 	struct reply reply;
 	int dir;
 
-	while ((dir = receive_request(socket, &reply.job)) >= 0) {
+	while ((dir = receive_job(socket, &reply.job)) >= 0) {
 		reply.job.error = reply.job.read(dir, &reply.job, &bytes);
 		reply.len = reply.job.error ? 0 : bytes.len;
 		close(dir);
@@ -97,7 +97,7 @@ static void serve(int socket)
 	}
 }
 
-/* A child that cannot be killed must keep no pipe open and no mount busy. */
+/* The child may get stuck for ever, so it must hold no pipe open and keep no mount busy. */
 static _Noreturn void run_child(const struct reader *reader, int socket, pid_t parent)
 {
 	sigset_t all;
@@ -114,7 +114,7 @@ static _Noreturn void run_child(const struct reader *reader, int socket, pid_t p
 		for (int fd = STDOUT_FILENO; fd <= socket; fd++)
 			close(fd);
 	}
-	serve(STDIN_FILENO);
+	do_jobs(STDIN_FILENO);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -125,7 +125,7 @@ static int reader_start(struct reader *reader)
 
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends))
 		return -1;
-	/* Were it ignored, a child that died could give up its pid before kill() is called. */
+	/* While SIGCHLD is ignored, a dead child's pid could be reused before it is killed. */
 	signal(SIGCHLD, SIG_DFL);
 	child = fork();
 	if (!child)
@@ -152,13 +152,16 @@ void reader_stop(struct reader *reader)
 	reader->pid = 0;
 }
 
-/* In slices: a signal just before poll() is soon noticed, and time spent stopped counts as one. */
+/*
+ * Wait in short slices. A signal that comes just before poll() is then noticed soon, and any
+ * time that revfsctl spends stopped uses up only one slice.
+ */
 static enum reader_result await_reply(const struct reader *reader)
 {
-	struct pollfd request = { .fd = reader->socket, .events = POLLIN };
+	struct pollfd message = { .fd = reader->socket, .events = POLLIN };
 
 	for (int left = reader->timeout_ms; left > 0; left -= SLICE_MS) {
-		int ready = poll(&request, 1, left < SLICE_MS ? left : SLICE_MS);
+		int ready = poll(&message, 1, left < SLICE_MS ? left : SLICE_MS);
 
 		if (signals_pending()) {
 			errno = EINTR;
@@ -195,7 +198,7 @@ enum reader_result reader_read(struct reader *reader, int dir, struct read_job *
 		return READER_DONE;
 	}
 	bytes->len = 0;
-	if ((!reader->pid && reader_start(reader)) || send_request(reader->socket, dir, job))
+	if ((!reader->pid && reader_start(reader)) || send_job(reader->socket, dir, job))
 		return READER_FAILED;
 	result = await_reply(reader);
 	if (result == READER_LATE)

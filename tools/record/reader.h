@@ -24,10 +24,10 @@ struct reader {
 
 /* One read. It is copied to the child and, if that answers in time, back again. */
 struct read_job {
-	/* Replaces the contents of @bytes, and gives 0 or an errno. */
+	/* Replaces the contents of @bytes, and returns 0 or an errno. */
 	int (*read)(int dir, struct read_job *job, struct buffer *bytes);
-	int error;		/* what that gave */
-	/* Its arguments, which it may change. */
+	int error;		/* what ->read() returned */
+	/* The arguments of ->read(), which may change them. */
 	union {
 		struct {
 			char name[NAME_MAX + 1];
@@ -41,7 +41,7 @@ struct read_job {
 enum reader_result {
 	READER_DONE,
 	READER_LATE,
-	READER_FAILED,		/* not the file's doing; see errno */
+	READER_FAILED,		/* the child or its socket failed; see errno */
 };
 
 enum reader_result reader_read(struct reader *reader, int dir, struct read_job *job,

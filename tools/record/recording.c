@@ -10,11 +10,6 @@
 #define MAX_DEPTH	(PATH_MAX / 2)
 #define UTF8_BOM	"\xef\xbb\xbf"
 
-static bool is_blank(const char *text, size_t len)
-{
-	return strspn(text, " \t\r") == len;
-}
-
 int recording_next_line(struct recording *recording)
 {
 	struct buffer *storage = &recording->storage;
@@ -27,7 +22,7 @@ int recording_next_line(struct recording *recording)
 		len -= len && text[len - 1] == '\n';
 		len -= len && text[len - 1] == '\r';
 		text[len] = '\0';
-		/* On any line, since files that were joined with cat have one each. */
+		/* Skip a byte order mark on any line: files joined by cat have one each. */
 		if ((size_t)len >= strlen(UTF8_BOM) && !memcmp(text, UTF8_BOM, strlen(UTF8_BOM))) {
 			text += strlen(UTF8_BOM);
 			len -= strlen(UTF8_BOM);
@@ -37,7 +32,7 @@ int recording_next_line(struct recording *recording)
 					   "a NUL byte: expected UTF-8, not UTF-16 or compressed");
 		recording->text = text;
 		recording->len = len;
-		if (!is_blank(text, len))
+		if (text[strspn(text, " \t\r")])
 			return 0;
 	}
 	recording->text = NULL;
@@ -115,7 +110,7 @@ static const char *check_link(const struct tree_entry *entry)
 	return entry->len >= PATH_MAX ? "is a link whose target is too long" : NULL;
 }
 
-/* Gives what is wrong, or NULL. If another node is in the way, it is left in @clash. */
+/* Returns what is wrong, or NULL. If another node is in the way, it is left in @clash. */
 static const char *insert(struct node *dir, unsigned long line, const char *path, const char *end,
 			  const struct tree_entry *entry, struct node **clash)
 {
@@ -128,8 +123,10 @@ static const char *insert(struct node *dir, unsigned long line, const char *path
 		size_t len = (slash ?: end) - path;
 		const char *problem = check_name(path, len);
 
-		if (problem || depth > MAX_DEPTH)
-			return problem ?: "is more than 2048 levels deep";
+		if (problem)
+			return problem;
+		if (depth > MAX_DEPTH)
+			return "is more than 2048 levels deep";
 		*(char *)mempcpy(name, path, len) = '\0';
 		node = find_child(dir, name);
 		if (!slash)
@@ -160,15 +157,11 @@ static int bad_path(const struct recording *recording, unsigned long line, const
 {
 	struct buffer text = { };
 
-	buffer_add_string(&text, "\"");
 	escape_text(&text, path, len);
-	buffer_add_string(&text, "\" ");
-	buffer_add_string(&text, problem);
-	if (clash) {
-		buffer_add_string(&text, ", from line ");
-		buffer_add_unsigned(&text, clash->line);
-	}
-	report_line(recording, line, "%s", buffer_string(&text));
+	buffer_printf(&text, "\" %s", problem);
+	if (clash)
+		buffer_printf(&text, ", from line %lu", clash->line);
+	report_line(recording, line, "\"%s", buffer_string(&text));
 	free(text.data);
 	return -1;
 }

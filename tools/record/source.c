@@ -62,7 +62,7 @@ static enum source_kind kind_of(int dir)
 	case REVFS_MOUNT_VIEW:
 		return SOURCE_VIEW;
 	}
-	/* When in doubt, take the most care. */
+	/* If the filesystem is unknown, assume that its files may block and hold secrets. */
 	return fstatfs(dir, &fs) ? SOURCE_KERNEL : kind_of_filesystem(&fs);
 }
 
@@ -115,12 +115,7 @@ static int read_whole(int dir, struct read_job *job, struct buffer *bytes)
 	return error;
 }
 
-static int read_chunk(int dir, struct read_job *job, struct buffer *bytes)
-{
-	return sparse_read(dir, job->file.name, &job->file.offset, bytes);
-}
-
-/* Gives 0, or -1 as source_fetch() does. The error of a file that was late is ETIMEDOUT. */
+/* Returns 0, or -1 as source_fetch() does. A read that ran out of time counts as ETIMEDOUT. */
 static int check_result(const struct source *source, const char *path, enum reader_result result,
 			struct read_job *job)
 {
@@ -157,7 +152,7 @@ int source_read(struct source *source, int dir, const char *name, const char *pa
 	return err;
 }
 
-static int read_present(struct source *source, struct reader *reader, struct read_job *job,
+static int read_current(struct source *source, struct reader *reader, struct read_job *job,
 			struct buffer *bytes)
 {
 	enum reader_result result = reader_read(reader, source->walk.dir, job, bytes);
@@ -171,24 +166,24 @@ static int read_sparse(struct source *source, struct reader *reader, struct read
 	struct buffer chunk = { };
 	int err;
 
-	job->read = read_chunk;
+	job->read = sparse_read;
 	for (;; job->file.offset += chunk.len) {
-		err = read_present(source, reader, job, &chunk);
+		err = read_current(source, reader, job, &chunk);
 		if (err || job->error || !chunk.len)
 			break;
-		sparse_keep(&source->value, &source->extents, job->file.offset, &chunk);
+		sparse_add_chunk(&source->value, &source->extents, job->file.offset, &chunk);
 	}
 	free(chunk.data);
 	return err;
 }
 
-static bool is_sparse(const struct source *source, enum answer binary)
+static bool is_sparse(const struct source *source, enum mark_flag binary)
 {
 	unsigned long long size = source->walk.stat.stx_size;
 
-	if (binary == ANSWER_YES || source->kind == SOURCE_VIEW)
+	if (binary == MARK_YES || source->kind == SOURCE_VIEW)
 		return size > SPARSE_SIZE;
-	return source->kind == SOURCE_PLAIN && binary == ANSWER_UNKNOWN && size > PLAIN_TEXT_MAX;
+	return source->kind == SOURCE_PLAIN && binary == MARK_UNKNOWN && size > PLAIN_TEXT_MAX;
 }
 
 static int fetch_value(struct source *source, struct reader *reader, struct tree_entry *entry)
@@ -197,11 +192,11 @@ static int fetch_value(struct source *source, struct reader *reader, struct tree
 	int err;
 
 	if (is_sparse(source, entry->marks.binary)) {
-		entry->marks.binary = ANSWER_YES;
+		entry->marks.binary = MARK_YES;
 		entry->marks.size = source->walk.stat.stx_size;
 		err = read_sparse(source, reader, &job);
 	} else {
-		err = read_present(source, reader, &job, &source->value);
+		err = read_current(source, reader, &job, &source->value);
 	}
 	entry->error = job.error;
 	return err;
@@ -217,7 +212,7 @@ static int fetch_marks(struct source *source, struct tree_entry *entry)
 	if (fd < 0)
 		return 0;
 	if (source->kind == SOURCE_CONTROL)
-		entry->marks.binary = entry->marks.keep = ANSWER_NO;
+		entry->marks.binary = entry->marks.keep = MARK_NO;
 	if (marks_read(fd, &entry->marks))
 		err = report(source->name, walk->path.data, "its marks: %s", errno != EINVAL ?
 			     strerror(errno) : "a user.revfs.* attribute has a bad name or value");
@@ -235,16 +230,16 @@ static void deduce_marks(const struct source *source, bool has_value, struct tre
 	unsigned long long size = walk->stat.stx_size;
 
 	if (size != VIEW_TEXT_SIZE && size != (unsigned long long)getpagesize())
-		entry->marks.binary = ANSWER_YES;
+		entry->marks.binary = MARK_YES;
 	else if (source->kind == SOURCE_VIEW && has_value && entry->len != size)
-		entry->marks.binary = ANSWER_NO;
+		entry->marks.binary = MARK_NO;
 	marks_guess(&entry->marks, walk->name, entry->value, entry->len);
-	if (entry->marks.binary == ANSWER_YES && !has_value)
+	if (entry->marks.binary == MARK_YES && !has_value)
 		entry->marks.size = size;
 }
 
 /* The header has 64 bytes, or 128 on a CardBus bridge. */
-bool source_cut_config(const struct source *source, const struct tree_entry *entry)
+bool source_is_config_header(const struct source *source, const struct tree_entry *entry)
 {
 	const struct walk *walk = &source->walk;
 
@@ -273,7 +268,7 @@ int source_fetch(struct source *source, struct reader *reader, struct tree_entry
 	 * No other value that is shorter than its file is padded. Their sizes are mere upper
 	 * bounds, and a cpulist or a USB device's descriptors must not end in zeros.
 	 */
-	if (source_cut_config(source, entry))
+	if (source_is_config_header(source, entry))
 		entry->marks.size = source->walk.stat.stx_size;
 	return 0;
 }

@@ -2,8 +2,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/walk.h"
-#include "entry.h"
+#include "source.h"
 
 #define CHUNK_SIZE	(64 << 10)
 /* Zeros are left out in blocks of this size, and at either end of a block. */
@@ -53,20 +52,20 @@ static int read_chunk(int fd, off_t *offset, struct buffer *chunk)
 	return 0;
 }
 
-int sparse_read(int dir, const char *name, off_t *offset, struct buffer *chunk)
+int sparse_read(int dir, struct read_job *job, struct buffer *chunk)
 {
-	int fd = openat(dir, name, OPEN_TO_READ), error;
+	int fd = openat(dir, job->file.name, OPEN_TO_READ), error;
 
 	chunk->len = 0;
 	if (fd < 0)
 		return errno;
-	error = read_chunk(fd, offset, chunk);
+	error = read_chunk(fd, &job->file.offset, chunk);
 	close(fd);
 	return error;
 }
 
-static void keep_block(struct buffer *value, struct buffer *extents, uint64_t offset,
-		       const char *bytes, size_t len)
+static void add_block(struct buffer *value, struct buffer *extents, uint64_t offset,
+		      const char *bytes, size_t len)
 {
 	uint64_t gap;
 
@@ -87,10 +86,10 @@ static void keep_block(struct buffer *value, struct buffer *extents, uint64_t of
 	buffer_add(value, bytes, len);
 }
 
-void sparse_keep(struct buffer *value, struct buffer *extents, off_t offset,
-		 const struct buffer *chunk)
+void sparse_add_chunk(struct buffer *value, struct buffer *extents, off_t offset,
+		      const struct buffer *chunk)
 {
 	for (size_t pos = 0; pos < chunk->len; pos += BLOCK_SIZE)
-		keep_block(value, extents, offset + pos, chunk->data + pos,
-			   MIN(chunk->len - pos, BLOCK_SIZE));
+		add_block(value, extents, offset + pos, chunk->data + pos,
+			  MIN(chunk->len - pos, BLOCK_SIZE));
 }

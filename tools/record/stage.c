@@ -56,21 +56,10 @@ static int check_empty(const struct stage *stage, int dir)
 	return err;
 }
 
-static char *copy_of(const char *text)
-{
-	size_t size = strlen(text) + 1;
-
-	return memcpy(resize(NULL, size), text, size);
-}
-
 static int open_parent(struct stage *stage, const char *path)
 {
-	char *for_name = copy_of(path), *for_parent = copy_of(path);
-
-	stage->final_name = copy_of(basename(for_name));
-	stage->parent = open(dirname(for_parent), O_RDONLY | O_DIRECTORY);
-	free(for_name);
-	free(for_parent);
+	stage->final_name = format("%s", basename(strdupa(path)));
+	stage->parent = open(dirname(strdupa(path)), O_RDONLY | O_DIRECTORY);
 	return stage->parent < 0 ? -1 : 0;
 }
 
@@ -123,7 +112,7 @@ static int place_existing(struct stage *stage, int dir)
 	return stage->parent < 0 ? stage_failed(stage) : 0;
 }
 
-/* Whoever else may write the parent can put another directory in the place of a new one. */
+/* Anyone who may write the parent could have swapped the stage between mkdir and open. */
 static bool is_ours(const struct stage *stage)
 {
 	struct buffer names = { };
@@ -168,7 +157,9 @@ int stage_begin(struct stage *stage, const char *destination, enum stage_place p
 	} else {
 		err = errno == ENOENT ? place_new(stage) : stage_failed(stage);
 	}
-	return err ?: make_directory(stage);
+	if (err)
+		return err;
+	return make_directory(stage);
 }
 
 /* Without privilege, a directory must be writable to get a new parent. */
@@ -180,8 +171,9 @@ static int move_entry(int from, int to, const char *name)
 	if (!err || errno != EACCES || stat_at(from, name, &stat) || !S_ISDIR(stat.stx_mode) ||
 	    fchmodat(from, name, stat.stx_mode | 0200, 0))
 		return err;
-	return renameat2(from, name, to, name, RENAME_NOREPLACE) ?:
-	       fchmodat(to, name, stat.stx_mode, 0);
+	if (renameat2(from, name, to, name, RENAME_NOREPLACE))
+		return -1;
+	return fchmodat(to, name, stat.stx_mode, 0);
 }
 
 /* No call fills a directory in one step. Each entry arrives whole, and all go back if one fails. */
@@ -205,11 +197,14 @@ static int move_entries_up(struct stage *stage)
 	return err;
 }
 
-/* A plain rename replaces nothing but an empty directory. */
+/* STAGE_REPLACE loses no data, because a rename replaces a directory only if that is empty. */
 int stage_publish(struct stage *stage)
 {
-	if (stage->kind == STAGE_INSIDE)
-		return check_empty(stage, stage->parent) ?: move_entries_up(stage);
+	if (stage->kind == STAGE_INSIDE) {
+		if (check_empty(stage, stage->parent))
+			return -1;
+		return move_entries_up(stage);
+	}
 	if (renameat2(stage->parent, stage->name, stage->parent, stage->final_name,
 		      stage->kind == STAGE_NEW ? RENAME_NOREPLACE : 0))
 		return stage_failed(stage);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The hidden directory in which an import or a load is built, and the step that makes it
- * the destination. Functions that give -1 have reported why.
+ * the destination. Functions that return -1 have reported why.
  */
 #ifndef REVFSCTL_STAGE_H
 #define REVFSCTL_STAGE_H
@@ -20,20 +20,20 @@ enum stage_place { STAGE_ON_REVFS, STAGE_ANYWHERE };
 struct stage {
 	const char *destination;	/* as the user gave it */
 	enum stage_kind kind;
-	struct statx existing;		/* the destination, unless STAGE_NEW */
-	char *final_name;		/* in @parent, unless STAGE_INSIDE */
+	struct statx existing;		/* of the destination; not set for STAGE_NEW */
+	char *final_name;		/* the destination's name in @parent */
 	enum stage_place place;
 	int type;			/* from mount_type() */
-	struct revfs_stats limits;	/* unless that is NOT_REVFS */
+	struct revfs_stats limits;	/* not set if @type is NOT_REVFS */
 	int parent;
-	char name[32];			/* in @parent; empty if there is nothing to remove */
+	char name[32];			/* the stage's, in @parent; empty if not to be removed */
 	int fd;
 	struct statx stat;
 };
 
 int stage_begin(struct stage *stage, const char *destination, enum stage_place place);
 int stage_publish(struct stage *stage);
-/* After stage_begin(), whatever it gave. Removes what was not published. */
+/* After stage_begin(), whatever it returned. Removes what was not published. */
 void stage_end(struct stage *stage);
 
 #endif /* REVFSCTL_STAGE_H */
