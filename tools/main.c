@@ -291,5 +291,5 @@ int main(int argc, char **argv)
 	raise_file_limit();
 	status = command->run(argv + optind + 1, &options);
 	free(options.excludes.data);
-	return close_stdout(status);
+	return close_stdout(status < 0 ? EXIT_FAILURE : status);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commands that put a fake tree before a program. Each returns the exit status. */
+/* The commands that put a fake tree before a program. Each returns 0, or -1 if it failed. */
 #ifndef REVFSCTL_FAKE_COMMANDS_H
 #define REVFSCTL_FAKE_COMMANDS_H
 
@@ -10,6 +10,7 @@
 #define EXIT_NOT_FOUND	127
 #define EXIT_SIGNALLED	128	/* plus the signal that ended the shell's command */
 
+/* This one may also return its command's exit status. */
 int cmd_run(char **operands, const struct options *options);
 int cmd_serve(char **operands, const struct options *options);
 

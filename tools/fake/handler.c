@@ -147,24 +147,25 @@ static void take_output(struct handler *handler)
 static int errno_of(const struct handler *handler, int status)
 {
 	const char *path = handler->path;
+	int error = EIO;
 
 	if (printed_too_much(handler)) {
 		report(path, NULL, "the command printed more than %u bytes", handler->request.len);
-		return EFBIG;
-	}
-	if (printed_enough(handler) && ending_signal(status) == SIGPIPE)
-		return 0;
-	if (WIFEXITED(status) && WEXITSTATUS(status) < EXIT_CANNOT_RUN)
-		return WEXITSTATUS(status);
-	if (ending_signal(status))
+		error = EFBIG;
+	} else if (printed_enough(handler) && ending_signal(status) == SIGPIPE) {
+		error = 0;
+	} else if (WIFEXITED(status) && WEXITSTATUS(status) < EXIT_CANNOT_RUN) {
+		error = WEXITSTATUS(status);
+	} else if (ending_signal(status)) {
 		report(path, NULL, "the command was ended by signal %d", ending_signal(status));
-	else if (WEXITSTATUS(status) == EXIT_NOT_FOUND)
+	} else if (WEXITSTATUS(status) == EXIT_NOT_FOUND) {
 		report(path, NULL, "the command was not found");
-	else if (WEXITSTATUS(status) == EXIT_CANNOT_RUN)
+	} else if (WEXITSTATUS(status) == EXIT_CANNOT_RUN) {
 		report(path, NULL, "the command could not be run");
-	else
+	} else {
 		report(path, NULL, "the command's status %d is no errno", WEXITSTATUS(status));
-	return EIO;
+	}
+	return error;
 }
 
 /* ENOENT means that the caller has been killed. After any other error it is still waiting. */

@@ -39,21 +39,15 @@ void losses_watch(struct losses *losses)
 	losses_check_all(losses);
 }
 
-static enum path_state state_of(const struct served_path *served)
+void losses_check(struct losses *losses, struct served_path *served)
 {
+	enum path_state state = PATH_SERVED;
 	struct stat now;
 
 	if (stat(served->path, &now))
-		return PATH_MISSING;
-	if (now.st_dev != served->device || now.st_ino != served->ino)
-		return PATH_REPLACED;
-	return PATH_SERVED;
-}
-
-void losses_check(struct losses *losses, struct served_path *served)
-{
-	enum path_state state = state_of(served);
-
+		state = PATH_MISSING;
+	else if (now.st_dev != served->device || now.st_ino != served->ino)
+		state = PATH_REPLACED;
 	if (state == served->state)
 		return;
 	served->state = state;

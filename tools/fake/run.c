@@ -113,13 +113,17 @@ static int mount_control(const struct run *run)
 
 static int fill_control(const struct run *run)
 {
+	const struct options options = { .fail_if_late = true };
+	char *operands[2] = { run->fixture, run->control };
 	struct stat fixture;
-	bool is_dir = !stat(run->fixture, &fixture) && S_ISDIR(fixture.st_mode);
-	int status = (is_dir ? cmd_import : cmd_load)((char *[]){ run->fixture, run->control },
-						      &(struct options){ .fail_if_late = true });
+	int err;
 
+	if (!stat(run->fixture, &fixture) && S_ISDIR(fixture.st_mode))
+		err = cmd_import(operands, &options);
+	else
+		err = cmd_load(operands, &options);
 	signals_deliver();
-	return status == EXIT_SUCCESS ? 0 : -1;
+	return err;
 }
 
 /* Name the control mount by a descriptor, because a comma in its path would end the option. */
@@ -200,7 +204,7 @@ int cmd_run(char **operands, const struct options *options)
 {
 	struct run run = { .fixture = operands[0], .command = operands + 1 };
 	const char *view = options->at ?: SYS_DIR;
-	int status = EXIT_FAILURE;
+	int status = -1;
 
 	run.view = realpath(view, NULL);
 	if (!run.view)

@@ -214,10 +214,10 @@ int cmd_serve(char **operands, const struct options *options)
 	int err;
 
 	if (options->give_back)
-		return take_over_files(&server) ? EXIT_FAILURE : EXIT_SUCCESS;
+		return take_over_files(&server);
 	if (start(&server)) {
 		give_back(&server);
-		return EXIT_FAILURE;
+		return -1;
 	}
 	err = answer_calls(&server);
 	if (server.signal == SIGHUP || server.signal == SIGINT || server.signal == SIGTERM)
@@ -228,5 +228,5 @@ int cmd_serve(char **operands, const struct options *options)
 	free(server.losses.paths);
 	if (server.signal)
 		signals_die_of(server.signal);
-	return err || server.losses.any_replaced ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err || server.losses.any_replaced ? -1 : 0;
 }

@@ -31,7 +31,7 @@ struct walk {
 	struct walk_level *level;
 };
 
-/* These two give 0, or -1 and errno. The caller still has to close @top. */
+/* These two return 0, or -1 and errno. The caller still has to close @top. */
 int walk_start(struct walk *walk, int top);
 int walk_enter(struct walk *walk);
 /* Entries that vanish under the walk are passed over. */

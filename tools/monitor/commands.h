@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commands that report on a live tree. Each returns the exit status. */
+/* The commands that report on a live tree. Each returns 0, or -1 if it failed. */
 #ifndef REVFSCTL_MONITOR_COMMANDS_H
 #define REVFSCTL_MONITOR_COMMANDS_H
 

@@ -89,5 +89,5 @@ int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long 
 		set_close(samples[i].set);
 		free(samples[i].bytes.data);
 	}
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err;
 }

@@ -258,10 +258,10 @@ int cmd_metrics(char **operands, const struct options *options)
 	struct metrics metrics = { .options = options };
 	/* With neither --count nor --interval, take one sample. */
 	unsigned long long count = options->count ?: !options->interval_ms;
-	int status = follow(operands[0], options->private ? 0 : REVFS_SET_PUBLIC,
-			    options->interval_ms, count, write_sample, &metrics);
+	int err = follow(operands[0], options->private ? 0 : REVFS_SET_PUBLIC,
+			 options->interval_ms, count, write_sample, &metrics);
 
 	families_free(&metrics.families);
 	free(metrics.out.data);
-	return status;
+	return err;
 }

@@ -6,15 +6,6 @@
 #include "decimal.h"
 #include "set.h"
 
-/*
- * Add to @base the base unit of @unit, which is in snake case, and return the scale
- * that leads there. Only the first word is converted, as in "megabits_per_second".
- * A unit that is not known is its own base.
- */
-struct scale unit_to_base(struct buffer *base, const char *unit);
-/* The usual short form of @unit in a name, such as "ms"; or NULL. */
-const char *unit_abbreviation(const char *unit);
-
 struct metric_name {
 	struct buffer text;	/* ends in a NUL */
 	size_t stem_len;	/* the part before the suffixes that were added */

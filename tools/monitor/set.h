@@ -75,7 +75,7 @@ typedef int (*sample_fn)(const struct sample *now, const struct sample *before, 
 
 /*
  * Take @count samples of @top, or with 0 go on for ever. An interval of 0 means the
- * default. @flags are REVFS_SET_*. Returns the exit status.
+ * default. @flags are REVFS_SET_*. Returns 0, or -1 after reporting why.
  */
 int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,
 	   sample_fn visit, void *arg);

@@ -48,15 +48,13 @@ int cmd_stats(char **operands, const struct options *options)
 	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), err;
 	struct revfs_stats stats;
 
-	if (dir < 0) {
-		report(operands[0], NULL, "%m");
-		return EXIT_FAILURE;
-	}
+	if (dir < 0)
+		return report(operands[0], NULL, "%m");
 	err = ioctl(dir, REVFS_IOC_STATS, &stats);
 	if (err)
 		report_not_revfs(operands[0]);
 	else
 		err = print_stats(&stats, options->json);
 	close(dir);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err;
 }

@@ -14,16 +14,13 @@
 /* The common tree has no name. Its line starts with this, which no name can be. */
 #define COMMON_TREE "(common) "
 
-static void report_no_list(void)
+static int report_no_list(int error)
 {
-	int error = errno;
-
 	if (error == ENOENT && access("/proc/fs", F_OK))
-		report(NULL, NULL, "/proc is not mounted");
-	else if (error == ENOENT && access("/sys/module/revfs", F_OK))
-		report(NULL, NULL, "the revfs module is not loaded; try 'modprobe revfs'");
-	else
-		report(TREES_FILE, NULL, "%s", strerror(error));
+		return report(NULL, NULL, "/proc is not mounted");
+	if (error == ENOENT && access("/sys/module/revfs", F_OK))
+		return report(NULL, NULL, "the revfs module is not loaded; try 'modprobe revfs'");
+	return report(TREES_FILE, NULL, "%s", strerror(error));
 }
 
 static int add_tree(struct buffer *out, const char *line, bool json)
@@ -58,10 +55,8 @@ int cmd_trees(char **operands __unused, const struct options *options)
 	size_t size = 0;
 	int err = 0;
 
-	if (!list) {
-		report_no_list();
-		return EXIT_FAILURE;
-	}
+	if (!list)
+		return report_no_list(errno);
 	while (!err && getline(&line, &size, list) > 0)
 		err = add_tree(&out, line, options->json);
 	if (!err)
@@ -69,5 +64,5 @@ int cmd_trees(char **operands __unused, const struct options *options)
 	fclose(list);
 	free(line);
 	free(out.data);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err;
 }

@@ -135,10 +135,10 @@ static int print_changes(const struct sample *now, const struct sample *before, 
 int cmd_watch(char **operands, const struct options *options)
 {
 	struct change_printer printer = { .json = options->json };
-	int status = follow(operands[0], 0, options->interval_ms, options->count, print_changes,
-			    &printer);
+	int err = follow(operands[0], 0, options->interval_ms, options->count, print_changes,
+			 &printer);
 
 	free(printer.out.data);
 	free(printer.path.data);
-	return status;
+	return err;
 }

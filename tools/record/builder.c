@@ -219,5 +219,5 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err)
 	/* A signal that came too late to stop the work does not make it look failed. */
 	if (err)
 		signals_deliver();
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err;
 }

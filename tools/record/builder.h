@@ -6,8 +6,40 @@
 #ifndef REVFSCTL_BUILDER_H
 #define REVFSCTL_BUILDER_H
 
+#include "lib/mount.h"
+#include "lib/walk.h"
 #include "entry.h"
-#include "stage.h"
+
+/*
+ * The stage is the hidden directory in which a tree is built, before it becomes the destination.
+ * Its functions return 0, or -1 after reporting why.
+ */
+enum stage_kind {
+	STAGE_NEW,	/* beside the destination, which does not exist; takes its name */
+	STAGE_REPLACE,	/* beside an empty directory; takes its place */
+	STAGE_INSIDE,	/* in an empty directory that cannot be replaced; its entries move up */
+};
+
+enum stage_place { STAGE_ON_REVFS, STAGE_ANYWHERE };
+
+struct stage {
+	const char *destination;	/* as the user gave it */
+	enum stage_kind kind;
+	struct statx existing;		/* of the destination; not set for STAGE_NEW */
+	char *final_name;		/* the destination's name in @parent */
+	enum stage_place place;
+	int type;			/* from mount_type() */
+	struct revfs_stats limits;	/* not set if @type is NOT_REVFS */
+	int parent;
+	char name[32];			/* the stage's, in @parent; empty if not to be removed */
+	int fd;
+	struct statx stat;
+};
+
+int stage_begin(struct stage *stage, const char *destination, enum stage_place place);
+int stage_publish(struct stage *stage);
+/* After stage_begin(), whatever it returned. Removes what was not published. */
+void stage_end(struct stage *stage);
 
 struct builder {
 	struct stage stage;
@@ -19,7 +51,7 @@ struct builder {
 int builder_begin(struct builder *builder, const char *destination, enum stage_place place);
 /*
  * After builder_begin(), whatever it returned. Publishes the tree unless @err is set, and
- * otherwise removes it. A new destination gets @top's attributes. Returns the exit status.
+ * otherwise removes it. A new destination gets @top's attributes. Returns 0 or -1.
  */
 int builder_end(struct builder *builder, const struct tree_entry *top, int err);
 

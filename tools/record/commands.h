@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The commands that copy, print and make trees. Each returns the exit status. */
+/* The commands that copy, print and make trees. Each returns 0, or -1 if it failed. */
 #ifndef REVFSCTL_RECORD_COMMANDS_H
 #define REVFSCTL_RECORD_COMMANDS_H
 

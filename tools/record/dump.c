@@ -192,10 +192,8 @@ int cmd_dump(char **operands, const struct options *options)
 	};
 	int dir = open(operands[0], O_RDONLY | O_DIRECTORY);
 
-	if (dir < 0 || source_start(&dump.source, dir)) {
-		report(operands[0], NULL, "%m");
-		return EXIT_FAILURE;
-	}
+	if (dir < 0 || source_start(&dump.source, dir))
+		return report(operands[0], NULL, "%m");
 	if (scan_will_do(&dump.source) && may_scan(dir))
 		dump_by_scan(&dump, dir);
 	else
@@ -210,5 +208,5 @@ int cmd_dump(char **operands, const struct options *options)
 	source_end(&dump.source);
 	close(dir);
 	free(dump.path.data);
-	return dump.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	return dump.failed ? -1 : 0;
 }

@@ -230,10 +230,8 @@ int cmd_import(char **operands, const struct options *options)
 	int dir = open(operands[0], O_RDONLY | O_DIRECTORY), err;
 	struct tree_entry top;
 
-	if (dir < 0 || source_start(&import.source, dir)) {
-		source_failed(&import, errno);
-		return EXIT_FAILURE;
-	}
+	if (dir < 0 || source_start(&import.source, dir))
+		return source_failed(&import, errno);
 	top = entry_from_stat(&import.source.walk.top);
 	err = builder_begin(&import.builder, operands[1], STAGE_ON_REVFS);
 	if (!err)

@@ -33,14 +33,6 @@ static void count_what_git_drops(struct load *load, const struct node *node)
 	load->empty_dirs += S_ISDIR(entry->mode) && !node->first;
 }
 
-static void warn_about_git(const struct load *load, const char *dir)
-{
-	if (load->marked || load->odd_modes || load->empty_dirs)
-		report(dir, NULL, "warning: git would lose its marks (%lu), modes (%lu) and empty"
-		       " directories (%lu); commit the recording instead",
-		       load->marked, load->odd_modes, load->empty_dirs);
-}
-
 static int make_node(struct load *load, const struct node *node)
 {
 	const struct tree_entry *entry = &node->entry;
@@ -84,17 +76,19 @@ int cmd_load(char **operands, const struct options *options __unused)
 {
 	struct load load = { };
 	const struct node *root = &load.recording.root;
-	int status = EXIT_FAILURE, err;
+	int err = recording_read(&load.recording, operands[0]);
 
-	if (!recording_read(&load.recording, operands[0])) {
+	if (!err) {
 		err = builder_begin(&load.builder, operands[1], STAGE_ANYWHERE);
 		if (!err)
 			err = make_children(&load, root);
-		status = builder_end(&load.builder, &root->entry, err);
+		err = builder_end(&load.builder, &root->entry, err);
 	}
-	if (status == EXIT_SUCCESS)
-		warn_about_git(&load, operands[1]);
+	if (!err && (load.marked || load.odd_modes || load.empty_dirs))
+		report(operands[1], NULL, "warning: git would lose its marks (%lu), modes (%lu) and"
+		       " empty directories (%lu); commit the recording instead",
+		       load.marked, load.odd_modes, load.empty_dirs);
 	recording_free(&load.recording);
 	free(load.path.data);
-	return status;
+	return err;
 }

@@ -115,10 +115,15 @@ static int read_whole(int dir, struct read_job *job, struct buffer *bytes)
 	return error;
 }
 
-/* Returns 0, or -1 as source_fetch() does. A read that ran out of time counts as ETIMEDOUT. */
-static int check_result(const struct source *source, const char *path, enum reader_result result,
-			struct read_job *job)
+/*
+ * Have @reader do @job in @dir. A read that runs out of time counts as ETIMEDOUT. Returns 0, or
+ * -1 as source_fetch() does. @path is for messages.
+ */
+static int run_job(const struct source *source, struct reader *reader, int dir, const char *path,
+		   struct read_job *job, struct buffer *bytes)
 {
+	enum reader_result result = reader_read(reader, dir, job, bytes);
+
 	if (signals_pending())
 		return -1;
 	if (result == READER_FAILED)
@@ -145,30 +150,22 @@ static struct read_job job_for(const struct source *source, const char *name)
 int source_read(struct source *source, int dir, const char *name, const char *path, int *error)
 {
 	struct read_job job = job_for(source, name);
-	enum reader_result result = reader_read(&source->reader, dir, &job, &source->value);
-	int err = check_result(source, path, result, &job);
+	int err = run_job(source, &source->reader, dir, path, &job, &source->value);
 
 	*error = job.error;
 	return err;
 }
 
-static int read_current(struct source *source, struct reader *reader, struct read_job *job,
-			struct buffer *bytes)
-{
-	enum reader_result result = reader_read(reader, source->walk.dir, job, bytes);
-
-	return check_result(source, source->walk.path.data, result, job);
-}
-
 /* Each chunk has the whole time limit to itself, so a file is not late for being large. */
 static int read_sparse(struct source *source, struct reader *reader, struct read_job *job)
 {
+	const struct walk *walk = &source->walk;
 	struct buffer chunk = { };
 	int err;
 
 	job->read = sparse_read;
 	for (;; job->file.offset += chunk.len) {
-		err = read_current(source, reader, job, &chunk);
+		err = run_job(source, reader, walk->dir, walk->path.data, job, &chunk);
 		if (err || job->error || !chunk.len)
 			break;
 		sparse_add_chunk(&source->value, &source->extents, job->file.offset, &chunk);
@@ -188,7 +185,8 @@ static bool is_sparse(const struct source *source, enum mark_flag binary)
 
 static int fetch_value(struct source *source, struct reader *reader, struct tree_entry *entry)
 {
-	struct read_job job = job_for(source, source->walk.name);
+	const struct walk *walk = &source->walk;
+	struct read_job job = job_for(source, walk->name);
 	int err;
 
 	if (is_sparse(source, entry->marks.binary)) {
@@ -196,7 +194,7 @@ static int fetch_value(struct source *source, struct reader *reader, struct tree
 		entry->marks.size = source->walk.stat.stx_size;
 		err = read_sparse(source, reader, &job);
 	} else {
-		err = read_current(source, reader, &job, &source->value);
+		err = run_job(source, reader, walk->dir, walk->path.data, &job, &source->value);
 	}
 	entry->error = job.error;
 	return err;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/output.h"
-#include "stage.h"
+#include "builder.h"
 
 static int stage_failed(const struct stage *stage)
 {
