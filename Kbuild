@@ -3,10 +3,9 @@ include $(src)/src/objects.mk
 
 obj-m := revfs.o
 revfs-y := $(addprefix src/,$(revfs-objects))
-ccflags-y := -I$(src)/include -I$(src)/src -I$(obj)/src
-# See src/abi.h.
+ccflags-y := -I$(src)/include -I$(src)/src -I$(obj)/src $(revfs-flags)
+# See src/core/abi.h.
 ccflags-y += -D__REVFS_ITSELF -DDEFAULT_SYMBOL_NAMESPACE=REVFS_NAMESPACE
-CFLAGS_src/main.o := -DREVFS_VERSION='"$(file <$(src)/VERSION)"'
 
 # Find out what this kernel's API looks like before compiling anything for it.
 quiet_cmd_probe = PROBE   $@

@@ -203,13 +203,14 @@ static void tree_names_are_unique_and_plain(struct kunit *test)
 
 static void a_mode_may_have_its_own_type_bits(struct kunit *test)
 {
-	static u32 number;
-	struct revfs_node *file = revfs_create_u32(ROOT(test), "f", S_IFREG | 0444, &number);
+	struct revfs_node *file = revfs_create_file(ROOT(test), "f", S_IFREG | 0444, &zero_ops,
+						    NULL);
 
 	KUNIT_EXPECT_EQ(test, revfs_set_mode(file, S_IFREG | 0400), 0);
 	KUNIT_EXPECT_EQ(test, stat_of(test, "f").mode, S_IFREG | 0400);
 	EXPECT_ERR(test, revfs_create(ROOT(test), &(struct revfs_desc){ "d", S_IFDIR | 0755 }), 0);
-	EXPECT_ERR(test, revfs_create_u32(ROOT(test), "g", S_IFDIR | 0444, &number), -EINVAL);
+	EXPECT_ERR(test, revfs_create_file(ROOT(test), "g", S_IFDIR | 0444, &zero_ops, NULL),
+		   -EINVAL);
 }
 
 static void senseless_tree_ops_are_refused(struct kunit *test)

@@ -4,7 +4,7 @@
 #include <linux/xattr.h>
 
 #include "fixture.h"
-#include "guard/guard.h"
+#include "core/guard.h"
 
 static DECLARE_COMPLETION(storing);
 static int store_result;

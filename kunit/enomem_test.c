@@ -28,8 +28,10 @@ static int make_group(struct revfs_node *dir)
 {
 	const struct revfs_desc files[] = {
 		{ "rich", .ops = &rich_ops },
+#ifdef REVFS_HAS_OBJECTS
 		{ "plain", .value = &(struct revfs_value){ .u32 = &number } },
 		{ LONG_NAME, .value = &(struct revfs_value){ .u32 = &number, .max = 1 } },
+#endif
 		{ "symlink", .symlink = "x" },
 		{ "link", .link_to = victim },
 		{ }
@@ -38,6 +40,7 @@ static int make_group(struct revfs_node *dir)
 	return revfs_create_group(dir, &(struct revfs_group){ files }, NULL);
 }
 
+#ifdef REVFS_HAS_OBJECTS
 static umode_t table_mode(void *object, const struct revfs_field *field)
 {
 	return field->mode;
@@ -56,6 +59,7 @@ static int make_object(struct revfs_node *dir)
 
 	return PTR_ERR_OR_ZERO(revfs_create_object(dir, &class, &number, LONG_NAME));
 }
+#endif
 
 static int make_tree(struct revfs_node *dir)
 {
@@ -110,7 +114,10 @@ static void fail_each_allocation(struct kunit *test, int (*call)(struct revfs_no
 static void a_failed_allocation_changes_nothing(struct kunit *test)
 {
 	static int (*const calls[])(struct revfs_node *dir) = {
-		make_dir, make_group, make_object, make_tree, make_tied, move_victim,
+		make_dir, make_group, make_tree, make_tied, move_victim,
+#ifdef REVFS_HAS_OBJECTS
+		make_object,
+#endif
 	};
 
 	/* 6.1 cannot pick among a module's suites, so the lockdown guest comes here too. */

@@ -60,11 +60,17 @@ struct revfs_node *add_dir(struct kunit *test, struct revfs_node *parent, const 
 	return MUST(test, revfs_create_dir(parent, name, 0755));
 }
 
+static int show_zero(struct seq_file *m, struct revfs_file *file)
+{
+	seq_puts(m, "0\n");
+	return 0;
+}
+
+const struct revfs_file_ops zero_ops = { .show = show_zero };
+
 struct revfs_node *add_file(struct kunit *test, struct revfs_node *parent, const char *name)
 {
-	static u32 zero;
-
-	return MUST(test, revfs_create_u32(parent, name, 0444, &zero));
+	return MUST(test, revfs_create_file(parent, name, 0444, &zero_ops, NULL));
 }
 
 struct revfs_node *add_hidden_dir(struct kunit *test, struct revfs_node *parent, const char *name)

@@ -55,6 +55,7 @@ void fixture_exit(struct kunit *test);
 void use_tree_ops(struct kunit *test, const struct revfs_tree_ops *ops);
 struct revfs_node *add_dir(struct kunit *test, struct revfs_node *parent, const char *name);
 /* A file that reads "0\n". */
+extern const struct revfs_file_ops zero_ops;
 struct revfs_node *add_file(struct kunit *test, struct revfs_node *parent, const char *name);
 struct revfs_node *add_hidden_dir(struct kunit *test, struct revfs_node *parent, const char *name);
 struct device *add_device(struct kunit *test);	/* for root_device_unregister() */

@@ -3,7 +3,7 @@
 #include <linux/device.h>
 
 #include "fixture.h"
-#include "values/class.h"
+#include "object/class.h"
 
 struct thing {
 	u32 number;
@@ -65,7 +65,7 @@ static void objects_share_a_layout_only_while_one_of_them_is_there(struct kunit 
 	fields[0].name = "old";
 	first = MUST(test, revfs_create_object(ROOT(test), &class, &thing, "first"));
 	second = MUST(test, revfs_create_object(ROOT(test), &class, &thing, "second"));
-	KUNIT_EXPECT_PTR_EQ(test, revfs_as_object(first)->roster, revfs_as_object(second)->roster);
+	KUNIT_EXPECT_PTR_EQ(test, revfs_as_object(first)->level, revfs_as_object(second)->level);
 	KUNIT_EXPECT_PTR_EQ(test, rcu_access_pointer(revfs_as_object(first)->modes),
 			    rcu_access_pointer(revfs_as_object(second)->modes));
 	EXPECT_ERR(test, revfs_create_object(ROOT(test), &class, &thing, "first"), -EEXIST);

@@ -4,7 +4,7 @@
 #include <linux/random.h>
 
 #include "fixture.h"
-#include "values/stored.h"
+#include "store/stored.h"
 
 static struct file *stored(struct kunit *test, const char *text, int flags)
 {

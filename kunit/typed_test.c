@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Typed values: what they take, and what they show. */
+#include <linux/file.h>
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
 
@@ -199,8 +200,9 @@ static void a_value_created_read_only_stays_so(struct kunit *test)
 {
 	struct revfs_node *string = revfs_create_value(ROOT(test), "s", 0444, .string = "ro",
 						       .size = 3);
+	static u32 number;
 
-	revfs_set_mode(add_file(test, ROOT(test), "n"), 0644);
+	revfs_set_mode(MUST(test, revfs_create_u32(ROOT(test), "n", 0444, &number)), 0644);
 	revfs_set_mode(string, 0644);
 	KUNIT_EXPECT_EQ(test, put(test, "n", "1"), -EACCES);
 	KUNIT_EXPECT_EQ(test, put(test, "s", "1"), -EACCES);
@@ -263,6 +265,49 @@ static void removing_a_value_under_anothers_lock_is_no_inversion(struct kunit *t
 	KUNIT_EXPECT_TRUE(test, debug_locks);
 }
 
+static struct file *inner_file;
+static struct revfs_mount *mounts_seen[3];
+
+static int inner_hook(void *object, const struct revfs_field *field, void *value)
+{
+	mounts_seen[1] = revfs_hook_mount();
+	return 0;
+}
+
+static int outer_hook(struct revfs_node *node, void *variable, const void *new_value)
+{
+	char byte;
+
+	mounts_seen[0] = revfs_hook_mount();
+	read_at(inner_file, &byte, 1, 0);
+	mounts_seen[2] = revfs_hook_mount();
+	return 0;
+}
+
+static void a_hook_inside_a_hook_gets_its_own_mount(struct kunit *test)
+{
+	static const struct revfs_field fields[] = {
+		REVFS_COMPUTED("f", u32, 0444, .get = inner_hook), { }
+	};
+	static const struct revfs_class class = { "inner", fields };
+	static const struct revfs_mount_ops mount_ops;
+	static const struct revfs_tree_ops ops = { .mount_ops = &mount_ops };
+	struct vfsmount *outer, *inner;
+	static u32 number;
+
+	use_tree_ops(test, &ops);
+	revfs_create_value(ROOT(test), "v", 0644, .u32 = &number, .change = outer_hook);
+	revfs_create_object(ROOT(test), &class, &number, "o");
+	outer = mnt(test);
+	inner = second_mnt(test);
+	inner_file = MUST(test, file_open_root_mnt(inner, "o/f", O_RDONLY, 0));
+	KUNIT_EXPECT_EQ(test, put(test, "v", "1"), 0);
+	__fput_sync(inner_file);
+	KUNIT_EXPECT_PTR_EQ(test, mounts_seen[0], revfs_super_of(outer->mnt_sb)->mount);
+	KUNIT_EXPECT_PTR_EQ(test, mounts_seen[1], revfs_super_of(inner->mnt_sb)->mount);
+	KUNIT_EXPECT_PTR_EQ(test, mounts_seen[2], mounts_seen[0]);
+}
+
 static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(u32_takes_the_ordinary_spellings),
 	KUNIT_CASE(wide_and_signed_numbers_keep_to_their_range),
@@ -276,6 +321,7 @@ static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(a_value_created_read_only_stays_so),
 	KUNIT_CASE(a_value_that_makes_no_sense_is_refused),
 	KUNIT_CASE(a_range_can_be_open_at_either_end),
+	KUNIT_CASE(a_hook_inside_a_hook_gets_its_own_mount),
 	KUNIT_CASE(removing_a_value_under_anothers_lock_is_no_inversion),
 	{ }
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A field's node coming and going, after src/tree/fields.c and object.c.
+ * A field's node coming and going, after src/object/lazy.c and change.c.
  *
  * One field is seen through two superblocks, so two lookups can race to make its
  * node. Each superblock has one task, which walks to the field or reclaims its

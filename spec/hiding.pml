@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Hiding and publishing, after src/tree/publish.c. The node TOP is directory 1,
+ * Hiding and publishing, after src/core/publish.c. The node TOP is directory 1,
  * and has the name 0 in directory 0. The node CHILD has the name 1 inside TOP.
  * Either is hidden or published, whatever the state of the other.
  *

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Moves across directories, after src/tree/move.c. One node goes to and fro
+ * Moves across directories, after src/core/move.c. One node goes to and fro
  * between two directories, and has the same name in both. It is moved by a
  * provider, or by a rename through the mount. walk.inc has the walkers and the
  * property.

@@ -1,74 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kobject.h>
 #include <linux/module.h>
-#include <linux/proc_fs.h>
 
-#include "values/blob.h"
 #include "vfs/vfs.h"
 
-static struct proc_dir_entry *revfs_proc_dir;
+/*
+ * One line for each folder, in the order in which they build on each other. To leave out
+ * object/, fake/ or scan/, delete the folder and its line.
+ */
+const struct revfs_feature *const revfs_features[] = {
+	&revfs_core_feature,
+	&revfs_vfs_feature,
+	&revfs_file_feature,
+	&revfs_provider_feature,
+	&revfs_store_feature,
+	&revfs_object_feature,
+	&revfs_fake_feature,
+	&revfs_scan_feature,
+	NULL
+};
 
-/* Make /sys/fs/revfs, for the common tree to be mounted on, and /proc/fs/revfs/trees. */
-static int __init revfs_places_init(void)
+static int __init revfs_feature_init(const struct revfs_feature *feature)
 {
-	int err = sysfs_create_mount_point(fs_kobj, KBUILD_MODNAME);
+	for (struct revfs_kind *const *kind = feature->kinds; *kind; kind++) {
+		int err = revfs_register_kind(*kind);
 
-	if (err || !IS_ENABLED(CONFIG_PROC_FS))
-		return err;
-	revfs_proc_dir = proc_mkdir("fs/" KBUILD_MODNAME, NULL);
-	if (revfs_proc_dir && proc_create_single("trees", 0444, revfs_proc_dir, revfs_show_trees))
-		return 0;
-	proc_remove(revfs_proc_dir);
-	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
-	return -ENOMEM;
+		if (err)
+			return err;
+	}
+	return feature->init ? feature->init() : 0;
 }
 
-static void revfs_places_exit(void)
+/* Undo the first @count features. */
+static void revfs_features_exit(size_t count)
 {
-	proc_remove(revfs_proc_dir);
-	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
+	while (count--) {
+		if (revfs_features[count]->exit)
+			revfs_features[count]->exit();
+	}
 }
 
 static int __init revfs_module_init(void)
 {
+	size_t count;
 	int err;
 
-	err = revfs_blobs_init();
-	if (err)
-		return err;
-	err = revfs_trees_init();
-	if (err)
-		goto out_blobs;
-	err = revfs_inodes_init();
-	if (err)
-		goto out_trees;
-	err = revfs_places_init();
-	if (err)
-		goto out_inodes;
+	for (count = 0; revfs_features[count]; count++) {
+		err = revfs_feature_init(revfs_features[count]);
+		if (err)
+			goto undo;
+	}
 	err = register_filesystem(&revfs_fs_type);
-	if (err)
-		goto out_places;
-	return 0;
-
-out_places:
-	revfs_places_exit();
-out_inodes:
-	revfs_inodes_exit();
-out_trees:
-	revfs_trees_exit();
-out_blobs:
-	revfs_blobs_exit();
+	if (!err)
+		return 0;
+undo:
+	revfs_features_exit(count);
 	return err;
 }
 
 static void __exit revfs_module_exit(void)
 {
 	unregister_filesystem(&revfs_fs_type);
-	revfs_places_exit();
-	revfs_files_exit();
-	revfs_inodes_exit();
-	revfs_trees_exit();
-	revfs_blobs_exit();
+	revfs_features_exit(ARRAY_SIZE(revfs_features) - 1);
 }
 
 module_init(revfs_module_init);

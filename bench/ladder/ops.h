@@ -6,6 +6,7 @@
  *
  * A rung defines the four ladder_*lock() macros, and LADDER_REVALIDATE_LOCKS.
  */
+#include "store/stored.h"
 #include "vfs/revalidate.h"
 
 static int ladder_revalidate(struct dentry *dentry, unsigned int flags)
@@ -110,9 +111,6 @@ const struct inode_operations revfs_private_dir_iops = {
 	.setattr	= ladder_setattr,
 	.listxattr	= revfs_iop_listxattr,
 };
-
-/* A rung exports nothing, so it has no providers. Nor is it measured in a view. */
-const struct inode_operations revfs_provider_dir_iops = {};
 
 const struct inode_operations revfs_file_iops = {
 	.permission	= ladder_permission,

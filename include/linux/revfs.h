@@ -339,13 +339,59 @@ struct revfs_desc {
 };
 
 struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc);
-struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name, umode_t mode);
 struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name, umode_t mode,
 				     const struct revfs_file_ops *ops, void *priv);
-struct revfs_node *revfs_create_symlink(struct revfs_node *parent, const char *name,
-					const char *body);
-struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name, umode_t mode,
-				    u32 *value);
+
+/**
+ * revfs_create_dir() - create a directory that root owns
+ * @parent: the directory to put it in
+ * @name: its name
+ * @mode: permission bits
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+static inline struct revfs_node *revfs_create_dir(struct revfs_node *parent, const char *name,
+						  umode_t mode)
+{
+	struct revfs_desc desc = { .name = name, .mode = mode & S_IFMT ? mode : mode | S_IFDIR };
+
+	return revfs_create(parent, &desc);
+}
+
+/**
+ * revfs_create_symlink() - create a symlink with a fixed body
+ * @parent: the directory to put it in
+ * @name: its name
+ * @body: what readlink() gives
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+static inline struct revfs_node *revfs_create_symlink(struct revfs_node *parent, const char *name,
+						      const char *body)
+{
+	return revfs_create(parent, &(struct revfs_desc){ .name = name, .symlink = body ?: "" });
+}
+
+/**
+ * revfs_create_u32() - create a file that reads and writes a u32
+ * @parent: the directory to put it in
+ * @name: its name
+ * @mode: permission bits
+ * @value: the variable
+ *
+ * revfs_create_value() has the other types, bounds and a change hook.
+ *
+ * Context: As revfs_create().
+ * Return: As revfs_create().
+ */
+static inline struct revfs_node *revfs_create_u32(struct revfs_node *parent, const char *name,
+						  umode_t mode, u32 *value)
+{
+	return revfs_create(parent, &(struct revfs_desc){
+		.name = name, .mode = mode, .value = &(struct revfs_value){ .u32 = value } });
+}
 
 /**
  * revfs_create_value() - create a typed value in one line
@@ -401,16 +447,32 @@ int revfs_set_mode(struct revfs_node *node, umode_t mode);
 int revfs_set_owner(struct revfs_node *node, kuid_t uid, kgid_t gid);
 void revfs_notify(struct revfs_node *node);
 
-void revfs_remove(struct revfs_node *node);
 int revfs_remove_by_name(struct revfs_node *parent, const char *name);
 int revfs_remove_self(struct revfs_node *node);
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg);
 void revfs_await_removals(struct revfs_node *node);
 struct revfs_node *devm_revfs_tie(struct device *dev, struct revfs_node *node);
 
+/**
+ * revfs_remove() - remove a node and all below it
+ * @node: the node; NULL, an ERR_PTR, the root and a part of an object are ignored
+ *
+ * When this returns, no callback of those nodes is running or will run, their
+ * open files have been released and their mappings revoked. Several tasks may
+ * remove one node if each holds a reference; all of them wait.
+ *
+ * Context: Sleeps. The caller must not hold a lock that those callbacks take;
+ * see revfs_remove_async(). May be called from a callback, unless the callbacks
+ * that it waits for may be removing the caller's node; lockdep does not see
+ * that. For a callback's own node or an ancestor, use revfs_remove_self().
+ */
+static inline void revfs_remove(struct revfs_node *node)
+{
+	revfs_remove_self(node);
+}
+
 struct revfs_node *revfs_get(struct revfs_node *node);
 void revfs_put(struct revfs_node *node);
-struct revfs_node *revfs_find(struct revfs_node *dir, const char *path);
 struct revfs_node *revfs_find_tagged(struct revfs_node *dir, const char *path, const void *tag);
 struct revfs_node *revfs_find_by_ino(struct revfs_tree *tree, u64 ino);
 struct revfs_node *revfs_get_parent(struct revfs_node *node);
@@ -419,5 +481,22 @@ const void *revfs_tag(const struct revfs_node *node);
 u64 revfs_ino(const struct revfs_node *node);
 void *revfs_priv(const struct revfs_node *node);
 int revfs_set_priv(struct revfs_node *dir, void *priv);
+
+/**
+ * revfs_find() - find a node by name or path
+ * @dir: where to start
+ * @path: names with slashes between them; ".", ".." and symlinks are not followed
+ *
+ * Hidden nodes are found too, and so are an object's fields. A field's node is
+ * good for revfs_set_mode(), revfs_set_owner(), revfs_notify() and as a link's target.
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: The node, held for revfs_put(), or an ERR_PTR: -ENOENT, -ENOTDIR or,
+ * for a field, -ENOMEM.
+ */
+static inline struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
+{
+	return revfs_find_tagged(dir, path, NULL);
+}
 
 #endif /* _LINUX_REVFS_H */

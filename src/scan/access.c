@@ -14,7 +14,6 @@
 
 #include "compat/open.h"
 #include "scan/set.h"
-#include "vfs/vfs.h"
 
 /*
  * fput() would keep every file until the ioctl returns, millions of them, past

@@ -2,13 +2,8 @@
 /* REVFS_IOC_BULK: a subtree's nodes and values in one call, with no dentry or inode. */
 #include <linux/capability.h>
 #include <linux/cred.h>
-#include <linux/sizes.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "scan/walk.h"
-#include "values/sample.h"
-#include "vfs/vfs.h"
 
 struct revfs_bulk_read {
 	struct revfs_bulk arg;
@@ -17,7 +12,7 @@ struct revfs_bulk_read {
 	kuid_t kuid;			/* the last owner seen ... */
 	kgid_t kgid;
 	u32 uid, gid;			/* ... as the caller knows it */
-	u64 refreshed;			/* the number of the last object that was refreshed */
+	struct revfs_scope scope;
 	struct revfs_field_scan fields;
 	struct revfs_file file;
 	struct revfs_version version;
@@ -84,13 +79,12 @@ static __always_inline void revfs_describe(struct revfs_bulk_read *bulk,
 	struct revfs_node *node = entry->node;
 	struct revfs_stat *stat = &bulk->stat;
 
-	if (node) {
+	if (node || !REVFS_SCANS_OBJECTS) {
 		spin_lock(&node->lock);
 		revfs_stat_attrs(node, stat);
 		spin_unlock(&node->lock);
 	} else {
-		revfs_field_stat(revfs_as_object(&scan->dirs[scan->depth]->node),
-				 revfs_field_index(entry->cookie), stat);
+		revfs_field_stat(revfs_scan_dir(scan), entry->cookie, stat);
 	}
 	if (unlikely(!uid_eq(stat->uid, bulk->kuid) || !gid_eq(stat->gid, bulk->kgid)))
 		revfs_set_bulk_owner(bulk, stat->uid, stat->gid);
@@ -148,18 +142,6 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	return 0;
 }
 
-/* Set up ->file for a node that was listed. False if it has gone to another tag since. */
-static __always_inline bool revfs_bulk_open(struct revfs_bulk_read *bulk, struct revfs_node *node)
-{
-	bulk->file.node = node;
-	bulk->file.gen = revfs_visible_gen(node);
-	if (likely(!node->has_tag))
-		return true;
-	/* A generation that began under a new tag shows it; pairs with revfs_begin_generation(). */
-	smp_rmb();
-	return revfs_tag_of(node) == bulk->scan.tag;
-}
-
 /* These two set ->no_dump, read the value if it is wanted, and return revfs_output()'s @got. */
 
 static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct revfs_node *node)
@@ -169,30 +151,18 @@ static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct 
 	bulk->no_dump = node->no_dump;
 	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || node->no_dump || !kind->read)
 		return 0;
-	if (!revfs_bulk_open(bulk, node))
+	if (!revfs_scan_open(&bulk->file, node))
 		return -ENODEV;
 	return kind->read(&bulk->file, &bulk->version) ?: 1;
 }
 
-static noinline int revfs_read_field(struct revfs_bulk_read *bulk, u32 cookie)
+static __always_inline int revfs_read_field(struct revfs_bulk_read *bulk, u32 cookie)
 {
-	struct revfs_node *dir = &bulk->scan.dirs[bulk->scan.depth]->node;
-	const struct revfs_class_entry *entry;
-	u64 object = revfs_top_of(revfs_as_object(dir))->ino;
-	int err;
+	int got = revfs_bulk_field(&bulk->fields, revfs_scan_dir(&bulk->scan), cookie,
+				   bulk->arg.flags & REVFS_BULK_VALUES ? &bulk->version : NULL);
 
-	entry = revfs_entry_of(revfs_as_object(dir), revfs_field_index(cookie));
-	bulk->no_dump = entry->no_dump;
-	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || entry->no_dump)
-		return 0;
-	if (!revfs_bulk_open(bulk, dir))
-		return -ENODEV;
-	err = revfs_field_scan(&bulk->fields, entry, object != bulk->refreshed, &bulk->version);
-	if (err == REVFS_FIELD_GONE)
-		return -ENODEV;
-	if (!err && !entry->has_ops)
-		bulk->refreshed = object;
-	return err ?: 1;
+	bulk->no_dump = bulk->fields.no_dump;
+	return got;
 }
 
 /* Output one entry. -ENOBUFS if it does not fit. */
@@ -202,8 +172,8 @@ static __always_inline int revfs_bulk_visit(struct revfs_scan *scan,
 	struct revfs_bulk_read *bulk = container_of(scan, struct revfs_bulk_read, scan);
 	int got, err;
 
-	got = revfs_entry_is_field(entry) ? revfs_read_field(bulk, entry->cookie) :
-					    revfs_read_node(bulk, entry->node);
+	got = revfs_is_field(entry) ? revfs_read_field(bulk, entry->cookie) :
+				      revfs_read_node(bulk, entry->node);
 	err = revfs_output(bulk, entry, path_len, got);
 	if (got > 0)
 		revfs_version_put(&bulk->version);
@@ -213,16 +183,15 @@ static __always_inline int revfs_bulk_visit(struct revfs_scan *scan,
 static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 {
 	static const struct revfs_visitor visitor = { .visit = revfs_bulk_visit };
-	struct revfs_super *super = revfs_super_of(file_inode(filp)->i_sb);
 	struct revfs_scan *scan = &bulk->scan;
 	struct revfs_bulk *arg = &bulk->arg;
 	int err;
 
 	bulk->file.filp = filp;
-	bulk->file.in_scan = true;
+	bulk->file.scan = &bulk->scope;
 	bulk->fields.dir = &bulk->file;
-	bulk->file.in_view = super->type == REVFS_MOUNT_VIEW;
-	scan->tag = super->observer.tag;
+	revfs_scope_init(&bulk->scope, filp);
+	scan->tag = bulk->scope.tag;
 	revfs_set_bulk_owner(bulk, GLOBAL_ROOT_UID, GLOBAL_ROOT_GID);
 	arg->count = 0;
 	arg->used = 0;
@@ -240,7 +209,7 @@ static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 }
 
 /* This takes two capabilities, because it skips permissions, LSM checks and over-mounts. */
-int revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
+long revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 {
 	struct revfs_bulk_read *bulk;
 	int err;

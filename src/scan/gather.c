@@ -7,22 +7,16 @@
  * and the object becomes one item when the walk leaves it.
  */
 #include <linux/capability.h>
-#include <linux/hashtable.h>
-#include <linux/jhash.h>
-#include <linux/slab.h>
 
 #include "scan/set.h"
 #include "scan/walk.h"
-#include "vfs/vfs.h"
 
 /* This keeps a sample's size within what one read() can return. */
 #define REVFS_SET_MAX_WORDS	(1U << 27)
 
-enum { REVFS_UNSIGNED_FILE, REVFS_SIGNED_FILE, REVFS_TEXT_FILE, REVFS_FILE_SORTS };
-
 /* A directory that the walk is in. */
 struct revfs_gather_level {
-	struct revfs_item item;		/* if an object begins here: all but its shape */
+	struct revfs_item item;		/* if an object begins here: all but its plan */
 	struct revfs_gather_level *owner;	/* where the object that it is part of begins */
 	DECLARE_BITMAP(wanted, REVFS_CLASS_MAX_FIELDS);	/* in the owner: by entry number */
 };
@@ -34,8 +28,8 @@ struct revfs_gather {
 	struct revfs_prober prober;
 	struct revfs_scan scan;
 	struct revfs_gather_level levels[REVFS_BULK_DEPTH];
-	struct revfs_shape *file_shapes[REVFS_FILE_SORTS];
-	DECLARE_HASHTABLE(shapes, 10);
+	struct revfs_plan *file_plans[REVFS_SORTS];
+	struct revfs_plan_table object_plans;
 };
 
 static struct revfs_item revfs_item_for(struct revfs_node *node)
@@ -51,7 +45,7 @@ static struct revfs_item revfs_item_for(struct revfs_node *node)
 static bool revfs_item_at(struct revfs_item *item, const struct revfs_scan *scan,
 			  const struct revfs_entry *entry)
 {
-	struct revfs_dir *dir = scan->dirs[scan->depth];
+	struct revfs_dir *dir = revfs_scan_dir(scan);
 	bool in_place;
 
 	down_read(&dir->rwsem);
@@ -65,7 +59,7 @@ static bool revfs_item_at(struct revfs_item *item, const struct revfs_scan *scan
 static int revfs_add_item(struct revfs_gather *gather, const struct revfs_item *item,
 			  size_t path_len)
 {
-	const struct revfs_plan *plan = &item->shape->plan;
+	const struct revfs_plan *plan = item->plan;
 	struct revfs_set *set = gather->set;
 	struct revfs_item *added;
 
@@ -82,102 +76,42 @@ static int revfs_add_item(struct revfs_gather *gather, const struct revfs_item *
 	return revfs_schema_add_item(set, item, gather->scan.path, path_len);
 }
 
-/* A shape with room for @nr_columns, whose class record is to be the next; or NULL. */
-static struct revfs_shape *revfs_add_shape(struct revfs_set *set, unsigned int nr_columns)
+/* A plan with room for @nr_columns, whose class record is to be the next; or NULL. */
+struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns)
 {
-	struct revfs_shape *shape;
+	struct revfs_plan *plan;
 
-	shape = kvzalloc(struct_size(shape, columns, nr_columns), GFP_KERNEL_ACCOUNT);
-	if (!shape)
+	plan = kvzalloc(struct_size(plan, columns, nr_columns), GFP_KERNEL_ACCOUNT);
+	if (!plan)
 		return NULL;
-	shape->plan.columns = shape->columns;
-	shape->index = set->totals.nr_classes;
-	shape->next = set->shapes;
-	set->shapes = shape;
-	return shape;
+	plan->index = set->totals.nr_classes;
+	plan->next = set->plans;
+	set->plans = plan;
+	return plan;
 }
 
 static int revfs_gather_file(struct revfs_gather *gather, struct revfs_item *item, size_t path_len)
 {
 	const struct revfs_kind *kind = revfs_kind_of(item->node);
-	const struct revfs_format *format = kind->format ? kind->format(item->node) : NULL;
-	bool number = format && format->scalar, is_signed = number && revfs_is_signed(format->type);
-	struct revfs_shape **shape;
+	enum revfs_sort sort = kind->sort ? kind->sort(item->node) : REVFS_SORT_TEXT;
+	struct revfs_plan *plan = gather->file_plans[sort];
 	int err;
 
-	shape = &gather->file_shapes[!number ? REVFS_TEXT_FILE :
-				     is_signed ? REVFS_SIGNED_FILE : REVFS_UNSIGNED_FILE];
-	if (!*shape) {
-		*shape = revfs_add_shape(gather->set, 0);
-		if (!*shape)
+	if (!plan) {
+		plan = revfs_add_plan(gather->set, 1);
+		if (!plan)
 			return -ENOMEM;
-		(*shape)->plan.nr_columns = 1;
-		(*shape)->plan.nr_words = number ? 1 : 2;
-		(*shape)->plan.has_text = !number;
-		err = revfs_schema_add_file_class(gather->set,
-						  number ? REVFS_VALUE_NUMBERS : REVFS_VALUE_TEXT,
-						  is_signed ? REVFS_VALUE_SIGNED : 0);
+		plan->nr_columns = 1;
+		plan->has_text = sort == REVFS_SORT_TEXT;
+		plan->nr_words = plan->has_text ? 2 : 1;
+		plan->columns[0].nr_words = plan->nr_words;
+		gather->file_plans[sort] = plan;
+		err = revfs_schema_add_file_class(gather->set, sort);
 		if (err)
 			return err;
 	}
-	item->shape = *shape;
+	item->plan = plan;
 	return revfs_add_item(gather, item, path_len);
-}
-
-/* Modes belong to one layout, so the same modes and entry numbers mean the same columns. */
-static bool revfs_shape_fits(const struct revfs_shape *shape, const struct revfs_object *object,
-			     const struct revfs_modes *modes, const unsigned long *wanted,
-			     unsigned int count)
-{
-	if (shape->plan.modes != modes || shape->level != revfs_level_of(object) ||
-	    shape->plan.nr_columns != count)
-		return false;
-	for (unsigned int i = 0; i < count; i++) {
-		if (!test_bit(revfs_entry_number(shape->columns[i].entry), wanted))
-			return false;
-	}
-	return true;
-}
-
-/* The shape with the @wanted fields of @object, which is not empty; or an ERR_PTR. In a call. */
-static struct revfs_shape *revfs_shape_for(struct revfs_gather *gather, struct revfs_object *object,
-					   struct revfs_modes *modes, const unsigned long *wanted)
-{
-	const struct revfs_layout *layout = revfs_layout_of(object);
-	unsigned int number, count = bitmap_weight(wanted, layout->nr_entries);
-	u32 hash = jhash(wanted, BITS_TO_LONGS(layout->nr_entries) * sizeof(long),
-			 hash_ptr(modes, 32));
-	struct revfs_shape *shape;
-
-	hash_for_each_possible(gather->shapes, shape, hashed, hash) {
-		if (revfs_shape_fits(shape, object, modes, wanted, count))
-			return shape;
-	}
-	shape = revfs_add_shape(gather->set, count);
-	if (!shape)
-		return ERR_PTR(-ENOMEM);
-	refcount_inc(&modes->ref);
-	shape->plan.modes = modes;
-	shape->level = revfs_level_of(object);
-	for_each_set_bit(number, wanted, layout->nr_entries)
-		revfs_plan_add(&shape->plan, &layout->entries[number]);
-	hash_add(gather->shapes, &shape->hashed, hash);
-	return ERR_PTR(revfs_schema_add_class(gather->set, object, &shape->plan)) ?: shape;
-}
-
-/* The object's modes, held. Fields that they leave out, since they were listed, are not wanted. */
-static struct revfs_modes *revfs_settle_wanted(struct revfs_object *object, unsigned long *wanted)
-{
-	struct revfs_modes *modes;
-	unsigned int number;
-
-	down_read(&object->dir.rwsem);
-	modes = rcu_dereference_protected(object->modes, lockdep_is_held(&object->dir.rwsem));
-	refcount_inc(&modes->ref);
-	up_read(&object->dir.rwsem);
-	for_each_set_bit(number, wanted, revfs_layout_of(object)->nr_entries)
-		__assign_bit(number, wanted, modes->mode[number]);
-	return modes;
 }
 
 static int revfs_gather_leave(struct revfs_scan *scan)
@@ -185,21 +119,12 @@ static int revfs_gather_leave(struct revfs_scan *scan)
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
 	struct revfs_gather_level *level = &gather->levels[scan->depth];
 	struct revfs_item *item = &level->item;
-	struct revfs_object *object;
-	struct revfs_modes *modes;
-	struct revfs_call call;
 
-	/* An object that has gone meanwhile is left out. */
-	if (level->owner != level || !revfs_enter(&call, item->node, item->gen))
+	if (!REVFS_SCANS_OBJECTS || level->owner != level)
 		return 0;
-	object = revfs_as_object(item->node);
-	modes = revfs_settle_wanted(object, level->wanted);
-	if (!bitmap_empty(level->wanted, revfs_layout_of(object)->nr_entries))
-		item->shape = revfs_shape_for(gather, object, modes, level->wanted);
-	revfs_modes_put(modes);
-	revfs_exit(&call);
-	if (IS_ERR_OR_NULL(item->shape))
-		return PTR_ERR(item->shape);
+	item->plan = revfs_plan_object(gather->set, &gather->object_plans, item, level->wanted);
+	if (IS_ERR_OR_NULL(item->plan))
+		return PTR_ERR(item->plan);
 	return revfs_add_item(gather, item, scan->depth ? scan->prefix[scan->depth] - 1 : 0);
 }
 
@@ -221,47 +146,35 @@ static int revfs_gather_dir(struct revfs_gather *gather, const struct revfs_item
 	listed->names_rev = READ_ONCE(listed->dir->rev);
 	listed->place_rev = item->rev;
 
-	if (!revfs_is_object(node)) {
+	if (!revfs_lazy_ops_of(node)) {
 		level->owner = NULL;
 	} else if (node->fixed && depth) {
 		level->owner = level[-1].owner;
 	} else {
 		level->owner = level;
 		level->item = *item;
-		bitmap_zero(level->wanted, revfs_layout_of(revfs_as_object(node))->nr_entries);
 	}
 	return 0;
-}
-
-static const struct revfs_class_entry *revfs_class_entry_at(const struct revfs_scan *scan,
-							    const struct revfs_entry *entry)
-{
-	return revfs_entry_of(revfs_as_object(&scan->dirs[scan->depth]->node),
-			      revfs_field_index(entry->cookie));
 }
 
 /* Whether a set has any use for the entry, whoever opens it. */
 static bool revfs_is_wanted(struct revfs_gather *gather, const struct revfs_entry *entry)
 {
-	const struct revfs_class_entry *field;
-
 	if (entry->type == DT_DIR) {
 		if (revfs_scan_is_deepest(&gather->scan))
 			gather->set->totals.flags |= REVFS_SCHEMA_DEEP;
 		return !revfs_scan_is_deepest(&gather->scan);
 	}
-	if (!revfs_entry_is_field(entry))
-		return entry->type == DT_REG && entry->node->readable && !entry->node->no_dump;
-	field = revfs_class_entry_at(&gather->scan, entry);
-	return field->readable && !field->no_dump;
+	if (revfs_is_field(entry))
+		return revfs_field_number(revfs_scan_dir(&gather->scan), entry->cookie) >= 0;
+	return entry->type == DT_REG && entry->node->readable && !entry->node->no_dump;
 }
 
 /* Whether a public set has to leave the entry out. */
 static bool revfs_is_private(struct revfs_gather *gather, const struct revfs_entry *entry)
 {
-	struct revfs_node *dir = &gather->scan.dirs[gather->scan.depth]->node;
-	umode_t mode = entry->node ? READ_ONCE(entry->node->mode) :
-		       revfs_field_mode(revfs_as_object(dir), revfs_field_index(entry->cookie));
+	umode_t mode = entry->node || !REVFS_SCANS_OBJECTS ? READ_ONCE(entry->node->mode) :
+		       revfs_field_mode_at(revfs_scan_dir(&gather->scan), entry->cookie);
 
 	if (gather->top_is_public && revfs_mode_is_public(mode))
 		return false;
@@ -273,7 +186,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 			      size_t path_len)
 {
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
-	bool is_field = revfs_entry_is_field(entry);
+	bool is_field = revfs_is_field(entry);
 	struct revfs_item item = { };
 
 	if (!revfs_is_wanted(gather, entry) || (!is_field && !revfs_item_at(&item, scan, entry)))
@@ -293,7 +206,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 		return revfs_gather_dir(gather, &item, scan->depth + 1);
 	if (!is_field)
 		return revfs_gather_file(gather, &item, path_len);
-	__set_bit(revfs_entry_number(revfs_class_entry_at(scan, entry)),
+	__set_bit(revfs_field_number(revfs_scan_dir(scan), entry->cookie),
 		  gather->levels[scan->depth].owner->wanted);
 	return 0;
 }
@@ -311,7 +224,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 		return -ENOMEM;
 	gather->set = set;
 	gather->top_is_public = set->public && revfs_is_public(&top->node, &top->node);
-	gather->scan.tag = revfs_mount_tag(set->mount);
+	gather->scan.tag = set->scope.tag;
 	/* Such a caller could have all of it from the bulk read. Asking is no offence: no audit. */
 	gather->privileged = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) &&
 			     ns_capable_noaudit(&init_user_ns, CAP_DAC_READ_SEARCH);

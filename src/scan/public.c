@@ -46,10 +46,10 @@ bool revfs_value_is_public(const struct revfs_set *set, const struct revfs_item 
 	struct revfs_node *field;
 	bool public;
 
-	if (!item->shape->plan.modes)
+	if (!revfs_is_for_objects(item->plan))
 		return revfs_is_public(top, item->node);
 	revfs_defer_throttle();
-	field = revfs_entry_node(item->node, item->shape->columns[column].entry);
+	field = revfs_entry_node(item->node, item->plan->columns[column].entry);
 	public = !IS_ERR(field) && revfs_is_public(top, field);
 	revfs_put(field);
 	return public;
@@ -59,7 +59,7 @@ bool revfs_value_is_public(const struct revfs_set *set, const struct revfs_item 
 void revfs_set_make_public(struct revfs_set *set, struct revfs_tree *tree)
 {
 	set->public = true;
-	WRITE_ONCE(tree->has_public_sets, true);
+	WRITE_ONCE(tree->counts_access_changes, true);
 	/* Either we see a new mode, or its change is counted; pairs with revfs_access_changed(). */
 	smp_mb();
 	set->access_changes = atomic_long_read_acquire(&tree->access_changes);

@@ -5,9 +5,8 @@
  * under the provider's locks, and copied out between items. Text goes straight out.
  */
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 
+#include "provider/provider.h"
 #include "scan/set.h"
 
 #define REVFS_STAGE_WORDS	512U
@@ -45,11 +44,10 @@ static noinline int revfs_withhold_private(struct revfs_reader *reader,
 	u64 *words = reader->words;
 
 	for (const struct revfs_item *item = reader->staged; item < end; item++) {
-		const struct revfs_plan *plan = &item->shape->plan;
+		const struct revfs_plan *plan = item->plan;
 
 		for (unsigned int i = 0; i < plan->nr_columns; i++, status++) {
-			unsigned int nr_words = !plan->modes ? plan->nr_words :
-						revfs_entry_words(plan->columns[i].entry);
+			unsigned int nr_words = plan->columns[i].nr_words;
 
 			if (!*status && !revfs_value_is_public(reader->set, item, i)) {
 				memset64(words, 0, nr_words);
@@ -172,12 +170,12 @@ static __always_inline void revfs_note_if_moved(struct revfs_reader *reader,
 static __always_inline int revfs_read_item(struct revfs_reader *reader,
 					   const struct revfs_item *item)
 {
-	const struct revfs_plan *plan = &item->shape->plan;
+	const struct revfs_plan *plan = item->plan;
 	int err = 0;
 
 	reader->file.node = item->node;
 	reader->file.gen = item->gen;
-	if (plan->modes) {
+	if (revfs_is_for_objects(plan)) {
 		revfs_sample_object(&reader->file, plan, &reader->next);
 		if (plan->has_text)
 			err = revfs_read_text_fields(reader, plan);
@@ -198,11 +196,11 @@ static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader 
 							    const struct revfs_item *item,
 							    const struct revfs_item *end)
 {
-	const struct revfs_shape *shape = item->shape;
+	const struct revfs_plan *plan = item->plan;
 	u64 *word = reader->next.words;
 
 	end = min(end, item + (reader->words_end - word));
-	for (; item < end && item->shape == shape; item++, word++) {
+	for (; item < end && item->plan == plan; item++, word++) {
 		struct revfs_node *node = item->node;
 
 		revfs_note_if_moved(reader, item);
@@ -223,7 +221,7 @@ static int revfs_read_items(struct revfs_reader *reader)
 	int err = 0;
 
 	while (item < end && !err) {
-		const struct revfs_plan *plan = &item->shape->plan;
+		const struct revfs_plan *plan = item->plan;
 
 		if (unlikely(fatal_signal_pending(current)))
 			err = -EINTR;
@@ -240,7 +238,7 @@ static int revfs_read_items(struct revfs_reader *reader)
 /* A name has appeared in the directory. Whether the set's mount could see it. */
 static bool revfs_has_gained(const struct revfs_set *set, const struct revfs_listed *listed)
 {
-	const void *tag = revfs_mount_tag(set->mount);
+	const void *tag = set->scope.tag;
 
 	if (listed->dir->node.tagged)
 		return revfs_tag_has_gained(listed->dir, tag, listed->names_rev);
@@ -305,7 +303,7 @@ ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t 
 		.size = size,
 		.staged = set->items.data,
 		.fields.dir = &reader.file,
-		.file = { .filp = filp, .in_scan = true, .in_view = set->in_view },
+		.file = { .filp = filp, .scan = &set->scope },
 	};
 	int err;
 

@@ -2,11 +2,9 @@
 /* A set's descriptor. */
 #include <linux/anon_inodes.h>
 #include <linux/module.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 
+#include "provider/provider.h"
 #include "scan/set.h"
-#include "vfs/vfs.h"
 
 /* The size of the first version of the ioctl's argument. */
 #define REVFS_GET_SCHEMA_SIZE_V0	offsetofend(struct revfs_get_schema, reserved)
@@ -35,7 +33,7 @@ void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len)
 
 static void revfs_set_free(struct revfs_set *set)
 {
-	struct revfs_shape *shape, *next;
+	struct revfs_plan *plan, *next;
 	struct revfs_listed *listed;
 	struct revfs_item *item;
 
@@ -47,15 +45,16 @@ static void revfs_set_free(struct revfs_set *set)
 		revfs_put(&listed->dir->node);
 		cond_resched();
 	}
-	for (shape = set->shapes; shape; shape = next) {
-		next = shape->next;
-		revfs_modes_put(shape->plan.modes);
-		kvfree(shape);
+	for (plan = set->plans; plan; plan = next) {
+		next = plan->next;
+		if (revfs_is_for_objects(plan))
+			revfs_plan_put_modes(plan);
+		kvfree(plan);
 	}
 	kvfree(set->items.data);
 	kvfree(set->listed.data);
 	kvfree(set->schema.data);
-	revfs_mount_put(set->mount);
+	revfs_mount_put(set->scope.mount);
 	kfree(set);
 }
 
@@ -98,35 +97,40 @@ static const struct file_operations revfs_set_fops = {
 	.release	= revfs_set_release,
 };
 
-/* The mount that @filp was opened through, or NULL. It is a set, or any file of revfs. */
-struct revfs_mount *revfs_mount_of(const struct file *filp)
-{
-	if (filp->f_op == &revfs_set_fops)
-		return ((struct revfs_set *)filp->private_data)->mount;
-	return revfs_super_of(file_inode(filp)->i_sb)->mount;
-}
-
 /* The file for REVFS_IOC_OPEN_SET on @dir, or an ERR_PTR. */
-struct file *revfs_set_file(struct file *dir, u32 flags)
+static struct file *revfs_set_file(struct file *dir, u32 flags)
 {
-	struct revfs_super *super = revfs_super_of(file_inode(dir)->i_sb);
 	struct revfs_set *set;
 	struct file *file;
+	int err;
 
 	if (flags & ~REVFS_SET_PUBLIC)
 		return ERR_PTR(-EINVAL);
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
-	set->mount = revfs_mount_get(super->mount);
-	set->in_view = super->type == REVFS_MOUNT_VIEW;
+	revfs_scope_init(&set->scope, dir);
+	revfs_mount_get(set->scope.mount);
 	if (flags & REVFS_SET_PUBLIC)
-		revfs_set_make_public(set, super->tree);
-	file = ERR_PTR(revfs_set_gather(set, dir)) ?:
-	       anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
+		revfs_set_make_public(set, revfs_dir_of(file_inode(dir))->tree);
+	err = revfs_set_gather(set, dir);
+	file = err ? ERR_PTR(err) :
+		     anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
 	if (IS_ERR(file))
 		revfs_set_free(set);
 	else
 		file->f_mode |= FMODE_PREAD;
 	return file;
 }
+
+static long revfs_open_set(struct file *dir, void __user *arg, size_t size)
+{
+	return revfs_open_descriptor(dir, arg, size, revfs_set_file);
+}
+
+const struct revfs_feature revfs_scan_feature = {
+	.ioctls = {
+		{ REVFS_IOC_BULK, offsetofend(struct revfs_bulk, cursor), revfs_bulk_read },
+		{ REVFS_IOC_OPEN_SET, REVFS_OPEN_SIZE_V0, revfs_open_set },
+	},
+};

@@ -7,9 +7,10 @@
 #ifndef _REVFS_SET_H
 #define _REVFS_SET_H
 
+#include <linux/hashtable.h>
 #include <linux/path.h>
 
-#include "values/sample.h"
+#include "scan/scan.h"
 
 /* Bytes that grow at their end. */
 struct revfs_buffer {
@@ -17,20 +18,57 @@ struct revfs_buffer {
 	size_t len, size;
 };
 
-/* What the schema calls a class: the fields that some items have in common. */
-struct revfs_shape {
-	struct revfs_plan plan;		/* for a file, only the counts are set */
+/* How a column is read. */
+enum revfs_step {
+	REVFS_STEP_U64,		/* a load of that type from the object */
+	REVFS_STEP_U32,
+	REVFS_STEP_LOAD,	/* a load of another type */
+	REVFS_STEP_FETCH,	/* numbers that take more than a load */
+	REVFS_STEP_TEXT,	/* not here: see revfs_field_scan() */
+};
+
+/* One field that is to be sampled. */
+struct revfs_column {
+	const struct revfs_class_entry *entry;
+	u32 offset;		/* of the member; a copy, to keep the loop on one array */
+	u32 word;		/* its first word in the output */
+	u16 nr_words;
+	u16 run;		/* in the first of some columns with one step: how many they are */
+	u8 step;		/* enum revfs_step */
+};
+
+/* How to sample some items that are alike: what the schema calls a class. Constant. */
+struct revfs_plan {
+	unsigned int nr_columns, nr_words;
+	bool has_text;
 	u32 index;			/* of its class record */
-	const struct revfs_level *level;	/* that its fields' paths start from */
+	struct revfs_plan *next;	/* in the set's list of them */
+	/* The rest is only for objects. */
+	struct revfs_modes *modes;	/* counted: modes in which no column is left out */
+	const struct revfs_level *level;	/* where the fields' paths start */
 	struct hlist_node hashed;	/* while the set is being built */
-	struct revfs_shape *next;	/* in the set's list of them */
+	size_t scratch_size;		/* what revfs_sample_object() needs */
+	bool bare;			/* loads are enough: no hook, lock or seqcount */
 	struct revfs_column columns[];
+};
+
+static __always_inline bool revfs_is_for_objects(const struct revfs_plan *plan)
+{
+	return REVFS_SCANS_OBJECTS && plan->modes;
+}
+
+/* Where one object's sample goes. */
+struct revfs_readings {
+	u64 *words;
+	u16 *status;		/* for each column; the caller has zeroed these */
+	void *scratch;
+	bool failed;		/* set with a status */
 };
 
 /* An object, or a file that is in no object. */
 struct revfs_item {
 	struct revfs_node *node;	/* counted */
-	const struct revfs_shape *shape;
+	const struct revfs_plan *plan;
 	unsigned long rev;		/* the node's, before its path was taken */
 	u32 gen;
 };
@@ -46,14 +84,13 @@ struct revfs_set {
 	struct revfs_buffer items;	/* of struct revfs_item */
 	struct revfs_buffer listed;	/* of struct revfs_listed; the first is the top */
 	struct revfs_buffer schema;
-	struct revfs_shape *shapes;
+	struct revfs_plan *plans;
 	struct revfs_schema totals;	/* the schema's header */
 	unsigned int max_item_words;
 	size_t scratch_size;
-	struct revfs_mount *mount;	/* counted; may be NULL */
+	struct revfs_scope scope;	/* its mount is counted */
 	long access_changes;		/* of its tree when it was opened, if it is public */
 	bool public;			/* see public.c */
-	bool in_view;
 	bool missed;			/* a file could not be opened just then */
 };
 
@@ -77,14 +114,41 @@ static inline size_t revfs_status_offset(const struct revfs_set *set)
 void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len);
 
 /* gather.c */
+struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns);
 int revfs_set_gather(struct revfs_set *set, struct file *dir);
 
 /* schema.c */
-int revfs_schema_add_file_class(struct revfs_set *set, u16 type, u16 flags);
-int revfs_schema_add_class(struct revfs_set *set, const struct revfs_object *object,
-			   const struct revfs_plan *plan);
+
+/* A record that is being written. The buffer may move, so this keeps an offset. */
+struct revfs_writer {
+	struct revfs_buffer *schema;
+	size_t start;
+	int err;
+};
+
+struct revfs_writer revfs_begin_record(struct revfs_set *set, size_t size);
+u32 revfs_write(struct revfs_writer *writer, const void *bytes, size_t len);
+u32 revfs_write_string(struct revfs_writer *writer, const char *text);
+int revfs_end_record(struct revfs_writer *writer, u32 type, void *record, size_t size);
+int revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields);
+int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort);
 int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
 			  size_t path_len);
+
+/* object_plan.c and object_sample.c */
+
+/* The plans for objects that a set has so far. */
+struct revfs_plan_table {
+	DECLARE_HASHTABLE(plans, 10);
+};
+
+int revfs_field_number(struct revfs_dir *dir, u32 cookie);
+umode_t revfs_field_mode_at(struct revfs_dir *dir, u32 cookie);
+struct revfs_plan *revfs_plan_object(struct revfs_set *set, struct revfs_plan_table *table,
+				     const struct revfs_item *item, unsigned long *wanted);
+void revfs_plan_put_modes(struct revfs_plan *plan);
+void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
+			 struct revfs_readings *readings);
 
 /* public.c */
 bool revfs_mode_is_public(umode_t mode);

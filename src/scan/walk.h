@@ -14,7 +14,7 @@
 
 #include <linux/sched/signal.h>
 
-#include "tree/tree.h"
+#include "scan/scan.h"
 
 #define REVFS_SCAN_PATH_MAX	(REVFS_BULK_DEPTH * (NAME_MAX + 1))
 
@@ -38,6 +38,12 @@ struct revfs_visitor {
 	/* Optional: the directory at scan->depth has no more entries. */
 	int (*leave)(struct revfs_scan *scan);
 };
+
+/* The directory that is being listed. */
+static inline struct revfs_dir *revfs_scan_dir(const struct revfs_scan *scan)
+{
+	return scan->dirs[scan->depth];
+}
 
 static inline bool revfs_scan_is_deepest(const struct revfs_scan *scan)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What user space sees and sets of a node itself: its attributes, and a link's body. */
-#include "values/values.h"
 #include "vfs/vfs.h"
 
 int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct kstat *stat,
@@ -27,7 +26,7 @@ int revfs_check_alter(struct inode *inode, int capability)
 {
 	struct user_namespace *ns = inode->i_sb->s_user_ns;
 
-	if (revfs_super_of(inode->i_sb)->type != REVFS_MOUNT_PROVIDER ||
+	if (revfs_super_of(inode->i_sb)->tree->editable ||
 	    kuid_has_mapping(ns, READ_ONCE(inode->i_uid)) || capable(capability))
 		return 0;
 	return -EPERM;
@@ -46,9 +45,8 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 		rest.ia_uid = from_vfsuid(idmap, i_user_ns(inode), attr->ia_vfsuid);
 	if (attr->ia_valid & ATTR_GID)
 		rest.ia_gid = from_vfsgid(idmap, i_user_ns(inode), attr->ia_vfsgid);
-	if (!err && S_ISREG(revfs_kind_of(node)->type) &&
-	    revfs_may_edit(revfs_super_of(inode->i_sb)))
-		err = revfs_stored_setattr(dentry, attr);
+	if (!err && S_ISREG(revfs_kind_of(node)->type) && revfs_type_of(inode)->truncate)
+		err = revfs_type_of(inode)->truncate(dentry, attr);
 	/* Any other file has nothing to truncate, but shells open it with O_TRUNC. */
 	if (attr->ia_valid & ATTR_SIZE)
 		rest.ia_valid &= ATTR_MODE | ATTR_UID | ATTR_GID;
@@ -61,5 +59,10 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 const char *revfs_iop_get_link(struct dentry *dentry, struct inode *inode,
 			       struct delayed_call *done)
 {
-	return revfs_symlink_body(revfs_node_of(inode), revfs_origin(inode)->tag, dentry, done);
+	struct revfs_node *node = revfs_node_of(inode);
+	const struct revfs_kind *kind = revfs_kind_of(node);
+
+	if (kind->fixed_body)
+		return kind->fixed_body(node);
+	return kind->get_body(node, revfs_origin(inode)->tag, dentry, done);
 }

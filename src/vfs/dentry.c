@@ -13,8 +13,7 @@
  */
 #include <linux/namei.h>
 
-#include "trace.h"
-#include "tree/fields.h"
+#include "core/trace.h"
 #include "vfs/revalidate.h"
 
 /* Record that the dentry's name in @dir is @node, or with NULL that it is absent. */
@@ -87,35 +86,33 @@ static void revfs_unstick(struct revfs_super *super, struct revfs_node *node)
 /* The inode number that @name has in @dir, or 0 if nothing is visible there. Does not sleep. */
 static u64 revfs_visible_ino(struct revfs_dir *dir, const void *tag, const struct qstr *name)
 {
-	int index = revfs_field_find(dir, name->name, name->len);
+	int index = revfs_lazy_find(dir, name->name, name->len);
 	const struct revfs_node *node;
 
 	if (revfs_has_left(dir, tag))
 		return 0;
 	if (index >= 0) {
-		const struct revfs_object *object = revfs_as_object(&dir->node);
+		const struct revfs_lazy_ops *lazy = revfs_lazy_ops_of(&dir->node);
 
-		return revfs_field_is_visible(object, index) ? revfs_field_ino(object, index) : 0;
+		return lazy->is_visible(dir, index) ? revfs_lazy_ino(dir, index) : 0;
 	}
 	node = revfs_index_find(dir, tag, name->name, name->len);
 	return node && revfs_is_visible(node) ? node->ino : 0;
 }
 
-/* The visible node with this name, or NULL, or an ERR_PTR. Only a field's node is held. */
+/* The visible node with this name, or NULL, or an ERR_PTR. Only a lazy child's is held. */
 static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const void *tag,
 					     const struct qstr *name)
 {
-	int index = revfs_is_object(&dir->node) ? revfs_field_find(dir, name->name, name->len) : -1;
+	int index = revfs_lazy_find(dir, name->name, name->len);
 	struct revfs_node *node;
 
 	if (revfs_has_left(dir, tag))
 		return NULL;
 	if (index >= 0) {
-		struct revfs_object *object = revfs_as_object(&dir->node);
+		const struct revfs_lazy_ops *lazy = revfs_lazy_ops_of(&dir->node);
 
-		if (!revfs_field_is_visible(object, index))
-			return NULL;
-		return revfs_field_get(object, index);
+		return lazy->is_visible(dir, index) ? lazy->get(dir, index) : NULL;
 	}
 	node = revfs_index_find(dir, tag, name->name, name->len);
 	return node && revfs_is_visible(node) ? node : NULL;
@@ -140,7 +137,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 		inode = d_inode(dentry);
 		node = inode ? revfs_node_of(inode) : NULL;
 		ino = revfs_visible_ino(dir, revfs_origin(d_inode(parent))->tag, &dentry->d_name);
-		/* Numbers are never reused, and a field keeps its node while it has an inode. */
+		/* Numbers are never reused, and a lazy child keeps a node that has an inode. */
 		ret = ino == revfs_ino(node);
 		if (ret) {
 			revfs_stamp(dentry, dir, node);
@@ -232,7 +229,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 		ret = revfs_cache_hit(dentry, dir, node);
 		if (unlikely(ret == ERR_PTR(-ESTALE)))
 			stuck = revfs_hold(node);
-		if (revfs_is_field(node))
+		if (revfs_is_lazy(node))
 			revfs_put(node);
 	} else {
 		bool kept = revfs_cache_miss(dentry, dir, flags);

@@ -6,11 +6,6 @@
 
 #include "vfs/vfs.h"
 
-/* The sizes of the first versions of the ioctls' arguments. */
-#define REVFS_STATS_SIZE_V0	offsetofend(struct revfs_stats, max_negatives)
-#define REVFS_BULK_SIZE_V0	offsetofend(struct revfs_bulk, cursor)
-#define REVFS_OPEN_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
-
 /* Like dir_emit_dots(), except that the inode numbers always have 64 bits. */
 static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
 {
@@ -59,41 +54,16 @@ static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 	return 0;
 }
 
-static int revfs_get_stats(struct revfs_super *super, void __user *arg, size_t size)
-{
-	struct revfs_tree *tree = super->tree;
-	struct revfs_stats stats = {
-		.size = sizeof(stats),
-		.nodes = percpu_counter_sum_positive(&tree->nodes.used),
-		.bytes = percpu_counter_sum_positive(&tree->bytes.used),
-		.negatives = percpu_counter_sum_positive(&super->nr_negative),
-		.max_nodes = READ_ONCE(tree->nodes.limit),
-		.max_bytes = READ_ONCE(tree->bytes.limit),
-		.max_value = READ_ONCE(super->tree->max_value),
-		.max_negatives = READ_ONCE(super->max_negative),
-	};
-	size_t known = min(size, sizeof(stats));
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		stats.lookups += READ_ONCE(per_cpu_ptr(super->counters, cpu)->lookups);
-		stats.restamps += READ_ONCE(per_cpu_ptr(super->counters, cpu)->restamps);
-	}
-	return copy_to_user(arg, &stats, known) || clear_user(arg + known, size - known) ?
-	       -EFAULT : 0;
-}
-
 /* An ioctl that gives a descriptor, close-on-exec, for the file that @make makes of @dir. */
-static int revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
-				 struct file *(*make)(struct file *dir, u32 flags))
+long revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
+			   struct file *(*make)(struct file *dir, u32 flags))
 {
-	int fd, err = size < REVFS_OPEN_SIZE_V0 ? -EINVAL : 0;
 	struct revfs_open_set arg;
 	struct file *file;
+	int fd, err;
 
 	BUILD_BUG_ON(sizeof(struct revfs_open_server) != sizeof(arg));
-	if (!err)
-		err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
 	if (err)
 		return err;
 	if (arg.reserved)
@@ -112,25 +82,20 @@ static int revfs_open_descriptor(struct file *dir, void __user *user, size_t siz
 
 static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
 {
-	void __user *arg = (void __user *)address;
-	size_t size = _IOC_SIZE(cmd);
+	const struct revfs_ioctl *ioctl;
 
-	switch (cmd & ~IOCSIZE_MASK) {
-	case REVFS_IOC_STATS & ~IOCSIZE_MASK:
-		if (size < REVFS_STATS_SIZE_V0)
-			return -EINVAL;
-		return revfs_get_stats(revfs_super_of(file_inode(filp)->i_sb), arg, size);
-	case REVFS_IOC_BULK & ~IOCSIZE_MASK:
-		return size < REVFS_BULK_SIZE_V0 ? -EINVAL : revfs_bulk_read(filp, arg, size);
-	case REVFS_IOC_OPEN_SET & ~IOCSIZE_MASK:
-		return revfs_open_descriptor(filp, arg, size, revfs_set_file);
-	case REVFS_IOC_OPEN_SERVER & ~IOCSIZE_MASK:
-		return revfs_open_descriptor(filp, arg, size, revfs_server_file);
-	case REVFS_IOC_MOUNT_TYPE:
-		return revfs_super_of(file_inode(filp)->i_sb)->type;
-	default:
-		return -ENOTTY;
+	if ((cmd & ~IOCSIZE_MASK) == REVFS_IOC_MOUNT_TYPE)
+		return revfs_type_of(file_inode(filp))->id;
+	revfs_for_each_feature(feature) {
+		for (ioctl = (*feature)->ioctls; ioctl->run; ioctl++) {
+			if ((ioctl->cmd ^ cmd) & ~IOCSIZE_MASK)
+				continue;
+			if (_IOC_SIZE(cmd) < ioctl->min_size)
+				return -EINVAL;
+			return ioctl->run(filp, (void __user *)address, _IOC_SIZE(cmd));
+		}
 	}
+	return -ENOTTY;
 }
 
 const struct file_operations revfs_dir_fops = {

@@ -12,11 +12,11 @@
 #include "vfs/vfs.h"
 
 #ifdef CONFIG_FSNOTIFY
-#define revfs_inode_marks(inode)	READ_ONCE((inode)->i_fsnotify_mask)
-#define revfs_super_marks(sb)		READ_ONCE((sb)->s_fsnotify_mask)
+#define revfs_inode_mask(inode)	READ_ONCE((inode)->i_fsnotify_mask)
+#define revfs_super_mask(sb)		READ_ONCE((sb)->s_fsnotify_mask)
 #else
-#define revfs_inode_marks(inode)	((void)(inode), 0)
-#define revfs_super_marks(sb)		((void)(sb), 0)
+#define revfs_inode_mask(inode)	((void)(inode), 0)
+#define revfs_super_mask(sb)		((void)(sb), 0)
 #endif
 
 /* Whether root of @ns could list @dir, and come to it from the root of the tree. */
@@ -45,7 +45,7 @@ static bool revfs_super_wants(struct revfs_super *super, struct revfs_dir *dir, 
 {
 	struct user_namespace *ns = super->sb->s_user_ns;
 
-	if (likely(!(revfs_super_marks(super->sb) & mask)))
+	if (likely(!(revfs_super_mask(super->sb) & mask)))
 		return false;
 	return ns == &init_user_ns || super->tree->editable || revfs_ns_can_list(ns, dir);
 }
@@ -58,7 +58,7 @@ static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_
 	return IS_ERR(inode) ? NULL : inode;
 }
 
-static bool revfs_dir_has_mark(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
+static bool revfs_dir_wants(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
 	bool marked = revfs_super_wants(super, dir, mask);
 	struct rb_node *rb;
@@ -66,7 +66,7 @@ static bool revfs_dir_has_mark(struct revfs_super *super, struct revfs_dir *dir,
 	/* The lock keeps the inodes from being freed, at far less cost than a reference. */
 	spin_lock(&dir->node.lock);
 	revfs_for_each_mirror_of(rb, &dir->node, &super->observer)
-		marked |= !!(revfs_inode_marks(revfs_inode_at(rb)) & mask);
+		marked |= !!(revfs_inode_mask(revfs_inode_at(rb)) & mask);
 	spin_unlock(&dir->node.lock);
 	return marked;
 }
@@ -74,7 +74,7 @@ static bool revfs_dir_has_mark(struct revfs_super *super, struct revfs_dir *dir,
 /* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
 static struct inode *revfs_watched_dir(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
-	if (!dir || !revfs_dir_has_mark(super, dir, mask))
+	if (!dir || !revfs_dir_wants(super, dir, mask))
 		return NULL;
 	return revfs_iget_or_null(super, &dir->node);
 }
@@ -116,7 +116,7 @@ static void revfs_tell_node(struct revfs_super *super, struct revfs_node *node,
 	if (inode && dir)
 		fsnotify(mask | revfs_isdir(node) | FS_EVENT_ON_CHILD, inode, FSNOTIFY_EVENT_INODE,
 			 dir, &qname, inode, 0);
-	else if (inode && (whole || (revfs_inode_marks(inode) & mask)))
+	else if (inode && (whole || (revfs_inode_mask(inode) & mask)))
 		fsnotify_inode(inode, mask);
 	iput(inode);
 	iput(dir);
@@ -162,8 +162,8 @@ static void revfs_forget(struct revfs_super *super, const struct revfs_event *ev
 		inode = revfs_iget_or_null(super, event->node);
 	if (!inode)
 		return;
-	/* As on sysfs. A provider's file is unmapped by its drain. */
-	if (super->type == REVFS_MOUNT_VIEW)
+	/* A provider's file needs nothing here, since its drain unmaps it. */
+	if (super->type->like_sysfs)
 		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
 	/* As after unlink(). IN_DELETE_SELF has to wait for as long as the file is open. */
 	if (!revfs_is_dir(event->node))
@@ -251,7 +251,7 @@ static bool revfs_watches(struct revfs_observer *observer, struct revfs_dir *dir
 	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
 
 	return compat_fsnotify_sb_has_watchers(super->sb) &&
-	       revfs_dir_has_mark(super, dir, FS_CREATE | FS_DELETE | FS_MODIFY | FS_ATTRIB);
+	       revfs_dir_wants(super, dir, FS_CREATE | FS_DELETE | FS_MODIFY | FS_ATTRIB);
 }
 
 static void revfs_on_wake(struct revfs_mirror *mirror)

@@ -12,7 +12,6 @@
 #include <linux/slab.h>
 
 #include "compat/open.h"
-#include "tree/fields.h"
 #include "vfs/vfs.h"
 
 /* Any type that enum fid_type does not have. */

@@ -8,7 +8,6 @@
 #include <linux/posix_acl.h>
 #include <linux/slab.h>
 
-#include "values/fake.h"
 #include "vfs/vfs.h"
 
 static struct kmem_cache *revfs_inode_cache;
@@ -42,7 +41,7 @@ void revfs_inodes_exit(void)
  */
 static void revfs_set_nlink(struct inode *inode, unsigned int nlink)
 {
-	if (revfs_may_edit(revfs_super_of(inode->i_sb)))
+	if (revfs_type_of(inode)->edits)
 		set_nlink(inode, nlink);
 	else
 		inode->__i_nlink = nlink;
@@ -59,13 +58,8 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	revfs_stat(node, &stat);
 	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
 	blocks = DIV_ROUND_UP_ULL(stat.size, 512);
-	if (unlikely(revfs_is_binary(node))) {
-		blocks = revfs_region_blocks(node);
-	} else if (unlikely(revfs_super_of(inode->i_sb)->type == REVFS_MOUNT_VIEW)) {
-		/* A view says what sysfs would. */
-		stat.size = S_ISREG(stat.mode) ? PAGE_SIZE : 0;
-		blocks = 0;
-	}
+	if (unlikely(revfs_type_of(inode)->adjust_size))
+		revfs_type_of(inode)->adjust_size(node, &stat.size, &blocks);
 	/* Walkers on every CPU read this cache line, and most changes leave it as it is. */
 	if (inode->i_mode != stat.mode || !uid_eq(inode->i_uid, stat.uid) ||
 	    !gid_eq(inode->i_gid, stat.gid)) {
@@ -87,31 +81,17 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 static void revfs_set_ops(struct inode *inode, const struct revfs_super *super,
 			  const struct revfs_node *node)
 {
-	static const struct file_operations *const fops[] = {
-		[REVFS_AS_TEXT]		= &revfs_text_fops,
-		[REVFS_AS_SEQ]		= &revfs_seq_fops,
-		[REVFS_AS_BINARY]	= &revfs_binary_fops,
-		[REVFS_AS_STORED]	= &revfs_stored_fops,
-	};
-	enum revfs_access access = revfs_kind_of(node)->access;
+	const struct revfs_kind *kind = revfs_kind_of(node);
 
-	switch (access) {
-	case REVFS_AS_DIR:
-		inode->i_op = revfs_may_edit(super) ? &revfs_private_dir_iops :
-						      &revfs_provider_dir_iops;
+	if (S_ISREG(kind->type)) {
+		inode->i_op = &revfs_file_iops;
+		inode->i_fop = super->type->file_fops ?: kind->fops;
+	} else if (S_ISDIR(kind->type)) {
+		inode->i_op = super->type->dir_iops;
 		inode->i_fop = &revfs_dir_fops;
-		break;
-	case REVFS_AS_SYMLINK:
+	} else {
 		inode->i_op = &revfs_symlink_iops;
-		inode->i_link = revfs_symlink_fixed_body(node);
-		break;
-	case REVFS_AS_FAKE:
-		inode->i_op = &revfs_file_iops;
-		inode->i_fop = revfs_may_edit(super) ? &revfs_control_fops : &revfs_view_fops;
-		break;
-	default:
-		inode->i_op = &revfs_file_iops;
-		inode->i_fop = fops[access];
+		inode->i_link = kind->fixed_body ? kind->fixed_body(node) : NULL;
 	}
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* User space creating, removing and renaming nodes. A provider's tree asks hooks.c first. */
+/* What creating and renaming have in common, on every type of mount. */
 #include <linux/cred.h>
 
-#include "values/stored.h"
 #include "vfs/vfs.h"
 
 /* Give a new node its name, tag and owner, as POSIX has it. The VFS has applied the umask. */
@@ -24,101 +23,6 @@ void revfs_describe_new(compat_mnt_idmap *idmap, struct inode *dir, struct dentr
 	}
 }
 
-static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, struct inode *inode)
-{
-	lockdep_assert_held_write(&d_inode(dentry->d_parent)->i_rwsem);
-
-	revfs_negative_forget(dentry);
-	revfs_stamp(dentry, dir, revfs_node_of(inode));
-	/* revfs_cache_miss() may have left it unhashed. Under i_rwsem, no other has the name. */
-	if (revfs_is_unhashed(dentry))
-		d_add(dentry, inode);
-	else
-		d_instantiate(dentry, inode);
-}
-
-static int revfs_make(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
-		      struct revfs_desc *desc,
-		      struct revfs_node *(*alloc)(struct revfs_dir *dir,
-						  const struct revfs_desc *desc))
-{
-	struct revfs_dir *dir = revfs_dir_of(parent);
-	struct revfs_node *node;
-	struct inode *inode;
-	int err;
-
-	revfs_describe_new(idmap, parent, dentry, desc);
-	node = alloc(dir, desc);
-	if (IS_ERR(node))
-		return PTR_ERR(node);
-	inode = revfs_iget(revfs_super_of(parent->i_sb), node);
-	revfs_put(node);
-	if (IS_ERR(inode))
-		return PTR_ERR(inode);
-
-	err = revfs_init_security(inode, parent, dentry);
-	if (!err) {
-		revfs_lock_dir(dir);
-		err = revfs_insert(dir, &node, 1, revfs_origin(parent));
-		if (!err)
-			revfs_instantiate(dentry, dir, inode);
-		revfs_unlock_dir(dir);
-	}
-	if (err)
-		iput(inode);
-	return err;
-}
-
-int revfs_iop_create(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		     umode_t mode)
-{
-	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .mode = mode },
-			  revfs_stored_alloc);
-}
-
-int revfs_iop_mkdir(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		    umode_t mode)
-{
-	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .mode = S_IFDIR | mode },
-			  revfs_dir_alloc);
-}
-
-int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		      const char *body)
-{
-	return revfs_make(idmap, dir, dentry, &(struct revfs_desc){ .symlink = body },
-			  revfs_symlink_alloc);
-}
-
-/*
- * unlink and rmdir in an editable tree. Only one superblock changes such a tree's
- * names, so nothing can have changed this one since the VFS looked it up.
- */
-int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
-{
-	struct revfs_node *node = revfs_node_of(d_inode(dentry));
-	struct revfs_dir *dir = revfs_dir_of(parent);
-	int err;
-
-	revfs_defer_throttle();
-	revfs_lock_dir(dir);
-	err = revfs_erase(node, NULL, revfs_origin(parent));
-	up_write(&dir->rwsem);
-	if (!err && dir->tree->announces)
-		revfs_announce_erased(node, revfs_origin(parent));
-	up_read(&dir->tree->rwsem);
-	/* A hashed dentry would turn negative without being counted against the limit. */
-	if (!err)
-		d_drop(dentry);
-	return err;
-}
-
-struct revfs_rename {
-	struct revfs_move move;
-	struct dentry *source, *target;
-	struct dentry *source_to, *target_to;	/* the names that they take */
-};
-
 /*
  * Under both directories' locks (FS_RENAME_DOES_D_MOVE). A walker who saw the
  * revision rise waits for one of them, and then finds the dentry right, so the
@@ -136,28 +40,14 @@ static void revfs_move_dentries(struct revfs_move *move)
 	revfs_stamp(rename->source, move->to, move->node);
 }
 
-/*
- * Older kernels do not export d_exchange(), so each dentry moves onto a
- * stand-in for the other. No walker trusts either until both are stamped.
- */
-static int revfs_exchange(struct revfs_rename *rename)
-{
-	int err = -ENOMEM;
-
-	rename->source_to = d_alloc(rename->target->d_parent, &rename->target->d_name);
-	rename->target_to = d_alloc(rename->source->d_parent, &rename->source->d_name);
-	if (rename->source_to && rename->target_to)
-		err = revfs_do_move(&rename->move);
-	dput(rename->source_to);
-	dput(rename->target_to);
-	return err;
-}
-
-int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
-		     struct inode *new_dir, struct dentry *new_dentry, unsigned int flags)
+/* Fill @rename from the arguments of ->rename(). Making its move also moves the dentries. */
+int revfs_prepare_rename(struct revfs_rename *rename, struct inode *old_dir,
+			 struct dentry *old_dentry, struct inode *new_dir,
+			 struct dentry *new_dentry, unsigned int flags)
 {
 	struct inode *target = d_inode(new_dentry);
-	struct revfs_rename rename = {
+
+	*rename = (struct revfs_rename){
 		.move = {
 			.node = revfs_node_of(d_inode(old_dentry)),
 			.from = revfs_dir_of(old_dir),
@@ -173,10 +63,5 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 		.target = new_dentry,
 		.source_to = new_dentry,
 	};
-
-	if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE))
-		return -EINVAL;
-	if (!revfs_may_edit(revfs_super_of(old_dir->i_sb)))
-		return revfs_hooked_rename(&rename.move, old_dentry, new_dir);
-	return rename.move.exchange ? revfs_exchange(&rename) : revfs_do_move(&rename.move);
+	return flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE) ? -EINVAL : 0;
 }

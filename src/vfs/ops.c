@@ -8,39 +8,10 @@
 #include "vfs/revalidate.h"
 
 COMPAT_D_REVALIDATE(revfs_d_revalidate)
-COMPAT_CREATE(revfs_iop_create)
-COMPAT_MKDIR(revfs_iop_mkdir)
-COMPAT_MKDIR(revfs_hooked_mkdir)
 
 const struct dentry_operations revfs_dentry_ops = {
 	.d_revalidate	= revfs_d_revalidate_op,
 	.d_release	= revfs_negative_forget,
-};
-
-const struct inode_operations revfs_private_dir_iops = {
-	.lookup		= revfs_iop_lookup,
-	.create		= revfs_iop_create_op,
-	.mkdir		= revfs_iop_mkdir_op,
-	.symlink	= revfs_iop_symlink,
-	.unlink		= revfs_iop_unlink,
-	.rmdir		= revfs_iop_unlink,
-	.rename		= revfs_iop_rename,
-	.getattr	= revfs_iop_getattr,
-	.setattr	= revfs_iop_setattr,
-	.listxattr	= revfs_iop_listxattr,
-};
-
-/* A view has these too. Its tree has no hooks, so it refuses every change, as sysfs does. */
-const struct inode_operations revfs_provider_dir_iops = {
-	.lookup		= revfs_iop_lookup,
-	.mkdir		= revfs_hooked_mkdir_op,
-	.symlink	= revfs_hooked_symlink,
-	.unlink		= revfs_hooked_unlink,
-	.rmdir		= revfs_hooked_rmdir,
-	.rename		= revfs_iop_rename,
-	.getattr	= revfs_iop_getattr,
-	.setattr	= revfs_iop_setattr,
-	.listxattr	= revfs_iop_listxattr,
 };
 
 const struct inode_operations revfs_file_iops = {

@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Mount options: parsing them, applying them, and showing them. */
+/* Mount options: parsing them, and choosing the mount's type by them. */
 #include <linux/cred.h>
-#include <linux/fs_context.h>
-#include <linux/fs_parser.h>
 #include <linux/highmem.h>
-#include <linux/sizes.h>
 
 #include "vfs/vfs.h"
-
-#define REVFS_DEFAULT_NEGATIVES	SZ_64K
-
-enum {
-	Opt_tree, Opt_common, Opt_control, Opt_view, Opt_max_negative,
-	/* These are for private and control mounts. */
-	Opt_size, Opt_nr_inodes, Opt_max_value, Opt_emulate, Opt_mode, Opt_uid, Opt_gid,
-};
 
 static const struct constant_table revfs_emulations[] = {
 	{ "sysfs", 0 },
@@ -28,10 +17,10 @@ const struct fs_parameter_spec revfs_parameters[] = {
 	fsparam_flag("control", Opt_control),
 	fsparam_string("view", Opt_view),
 	fsparam_string("max_negative", Opt_max_negative),
+	fsparam_enum("emulate", Opt_emulate, revfs_emulations),
 	fsparam_string("size", Opt_size),
 	fsparam_string("nr_inodes", Opt_nr_inodes),
 	fsparam_string("max_value", Opt_max_value),
-	fsparam_enum("emulate", Opt_emulate, revfs_emulations),
 	fsparam_u32oct("mode", Opt_mode),
 	fsparam_u32("uid", Opt_uid),
 	fsparam_u32("gid", Opt_gid),
@@ -88,12 +77,6 @@ static int revfs_parse_value(struct fs_context *fc, int opt, struct fs_parameter
 	case Opt_tree:
 		swap(options->tree_name, param->string);
 		return 0;
-	case Opt_common:
-		options->common = true;
-		return 0;
-	case Opt_control:
-		options->control = true;
-		return 0;
 	case Opt_view:
 		swap(options->view, param->string);
 		return 0;
@@ -123,6 +106,20 @@ static int revfs_parse_value(struct fs_context *fc, int opt, struct fs_parameter
 	}
 }
 
+/* The type of mount that the bit @option asks for, or with 0 the default. NULL if there is none. */
+const struct revfs_mount_type *revfs_find_mount_type(unsigned long option)
+{
+	const struct revfs_mount_type *const *type;
+
+	revfs_for_each_feature(feature) {
+		for (type = (*feature)->mount_types; *type; type++) {
+			if (option ? (*type)->chosen_by & option : !(*type)->chosen_by)
+				return *type;
+		}
+	}
+	return NULL;
+}
+
 int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param)
 {
 	struct revfs_options *options = fc->fs_private;
@@ -135,134 +132,38 @@ int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param)
 	if (opt < 0)
 		return opt;
 	err = revfs_parse_value(fc, opt, param, result.uint_32);
-	/* fsconfig() lets the caller go on after a failure. */
-	if (err)
+	if (err) {
+		/* fsconfig() lets the caller go on after a failure. */
 		*options = before;
-	else
-		__set_bit(opt, &options->given);
-	return err;
-}
-
-static bool revfs_given(const struct revfs_options *options, int opt)
-{
-	return test_bit(opt, &options->given);
-}
-
-/* Whether the options that choose a tree agree with each other, and with @tree. */
-static int revfs_check_choice(struct fs_context *fc, struct revfs_tree *tree, const char *view)
-{
-	const struct revfs_options *options = fc->fs_private;
-
-	if (options->tree_name && strcmp(options->tree_name, tree->name))
-		return invalfc(fc, "tree= cannot choose another tree here");
-	if (options->common && tree != revfs_common_tree)
-		return invalfc(fc, "common cannot choose another tree here");
-	if (options->control && (!tree->control || view))
-		return invalfc(fc, "control cannot choose another tree here");
-	if (options->view && (!tree->control || !view || strcmp(options->view, view)))
-		return invalfc(fc, "view= cannot choose another tree here");
-	return 0;
-}
-
-/* @super is NULL for a new mount of @tree. */
-int revfs_check_options(struct fs_context *fc, struct revfs_tree *tree, struct revfs_super *super)
-{
-	const struct revfs_options *options = fc->fs_private;
-	unsigned long private_only = options->given & GENMASK(Opt_gid, Opt_size);
-	const char *view = super ? super->view : options->view;
-	int err;
-
-	if (view)
-		__clear_bit(Opt_emulate, &private_only);
-	if ((!tree->editable || view) && private_only)
-		return invalfc(fc, "%s= is only for private trees%s",
-			       revfs_parameters[__ffs(private_only)].name,
-			       view ? " and control mounts" : "");
-	/* Dropping a removed directory's misses holds up every other user of the tree. */
-	if (!tree->editable && fc->user_ns != &init_user_ns &&
-	    options->max_negative > REVFS_DEFAULT_NEGATIVES)
-		return invalfc(fc, "a user namespace cannot raise max_negative= for this tree");
-	err = revfs_check_choice(fc, tree, view);
-	if (err)
 		return err;
-	if (tree->control && !view && revfs_given(options, Opt_emulate))
-		return invalfc(fc, "emulate= is for a view, not for its control mount");
-	if (!super)
-		return 0;
-	if (revfs_given(options, Opt_emulate) && !super->emulate_sysfs)
-		return invalfc(fc, "emulate= cannot be changed by a remount");
-	if (revfs_given(options, Opt_size) &&
-	    percpu_counter_sum(&tree->bytes.used) > (s64)options->max_bytes)
-		return invalfc(fc, "size= is less than what is in use");
-	if (revfs_given(options, Opt_nr_inodes) &&
-	    percpu_counter_sum(&tree->nodes.used) > (s64)options->max_nodes)
-		return invalfc(fc, "nr_inodes= is less than what is in use");
+	}
+	__set_bit(opt, &options->given);
+	/* The first option that asks for a type decides. revfs_check_options() refuses a second. */
+	if (fc->purpose != FS_CONTEXT_FOR_RECONFIGURE && !options->type->chosen_by)
+		options->type = revfs_find_mount_type(BIT(opt)) ?: options->type;
 	return 0;
 }
 
-/* A remount changes the limits that it names. The root's mode and owner are chmod's by then. */
-int revfs_apply_options(struct fs_context *fc, struct revfs_super *super)
+/* Refuse an option that the mount's type does not have. */
+int revfs_check_options(struct fs_context *fc)
 {
 	const struct revfs_options *options = fc->fs_private;
-	bool remount = fc->purpose == FS_CONTEXT_FOR_RECONFIGURE;
-	struct revfs_tree *tree = super->tree;
-	struct iattr root = {
-		.ia_valid = ATTR_MODE | ATTR_UID | ATTR_GID,
-		.ia_mode = options->mode,
-		.ia_uid = options->uid,
-		.ia_gid = options->gid,
-	};
+	unsigned long known = options->type->chosen_by | options->type->options;
+	unsigned long stray = options->given & ~known & ~BIT(Opt_max_negative);
+	const char *name;
 
-	if (!remount || revfs_given(options, Opt_max_negative))
-		WRITE_ONCE(super->max_negative, options->max_negative);
-	if (!remount)
-		super->emulate_sysfs = revfs_given(options, Opt_emulate);
-	if (!revfs_may_edit(super))
+	if (!stray)
 		return 0;
-	if (!remount || revfs_given(options, Opt_size))
-		WRITE_ONCE(tree->bytes.limit, options->max_bytes);
-	if (!remount || revfs_given(options, Opt_nr_inodes))
-		WRITE_ONCE(tree->nodes.limit, options->max_nodes);
-	if (!remount || revfs_given(options, Opt_max_value))
-		WRITE_ONCE(tree->max_value, options->max_value);
-	return remount ? 0 : revfs_setattr(&tree->root.node, &root, NULL);
+	if (stray == BIT(Opt_emulate))
+		return invalfc(fc, "emulate= is only for a view=PATH of a mount with -o control");
+	stray &= ~BIT(Opt_emulate);
+	name = revfs_parameters[__ffs(stray)].name;
+	if (stray & ~REVFS_EDIT_OPTIONS)
+		return invalfc(fc, "%s cannot choose another tree here", name);
+	return invalfc(fc, "%s= is only for private trees and control mounts", name);
 }
 
-int revfs_show_options(struct seq_file *m, struct dentry *root)
+void revfs_show_max_negative(struct seq_file *m, struct revfs_super *super)
 {
-	struct revfs_super *super = revfs_super_of(root->d_sb);
-	struct user_namespace *user_ns = root->d_sb->s_user_ns;
-	struct revfs_tree *tree = super->tree;
-	struct revfs_stat stat;
-
-	if (*tree->name)
-		seq_show_option(m, "tree", tree->name);
-	if (tree == revfs_common_tree)
-		seq_puts(m, ",common");
-	if (super->type == REVFS_MOUNT_CONTROL)
-		seq_puts(m, ",control");
-	if (super->view)
-		seq_show_option(m, "view", super->view);
 	seq_printf(m, ",max_negative=%lu", READ_ONCE(super->max_negative));
-	if (super->mount)
-		revfs_mount_show(super->mount, m);
-	if (revfs_may_edit(super))
-		seq_printf(m, ",size=%lld,nr_inodes=%lld,max_value=%zu",
-			   READ_ONCE(tree->bytes.limit), READ_ONCE(tree->nodes.limit),
-			   READ_ONCE(tree->max_value));
-	if (super->emulate_sysfs)
-		seq_puts(m, ",emulate=sysfs");
-	if (!revfs_may_edit(super))
-		return 0;
-	spin_lock(&tree->root.node.lock);
-	revfs_stat(&tree->root.node, &stat);
-	spin_unlock(&tree->root.node.lock);
-	if ((stat.mode & S_IALLUGO) != 0755)
-		seq_printf(m, ",mode=%03o", stat.mode & S_IALLUGO);
-	/* In the mounter's terms, since a remount passes these back. */
-	if (from_kuid_munged(user_ns, stat.uid))
-		seq_printf(m, ",uid=%u", from_kuid_munged(user_ns, stat.uid));
-	if (from_kgid_munged(user_ns, stat.gid))
-		seq_printf(m, ",gid=%u", from_kgid_munged(user_ns, stat.gid));
-	return 0;
 }

@@ -5,26 +5,11 @@
 
 #include <linux/exportfs.h>
 #include <linux/fs.h>
-#include <linux/fs_parser.h>
 #include <linux/wait.h>
 
 #include "compat/compat.h"
-#include "guard/guard.h"
+#include "vfs/mount.h"
 #include "vfs/shard.h"
-
-struct revfs_options {
-	unsigned long given;		/* a bit for each option that was */
-	char *tree_name;
-	char *view;			/* the path of a control mount */
-	bool common, control;
-	bool own_log;			/* fc->log is from revfs_capture_log() */
-	struct revfs_tree *tree;	/* used: the tree, once that is settled */
-	struct revfs_mount *draft;	/* counted: the provider's options, if it has any */
-	u64 max_nodes, max_bytes, max_value, max_negative;
-	umode_t mode;
-	kuid_t uid;
-	kgid_t gid;
-};
 
 struct revfs_counters {
 	unsigned long lookups;
@@ -38,8 +23,8 @@ struct revfs_super {
 	struct super_block *sb;
 	struct revfs_mount *mount;	/* counted; NULL unless the tree has_mounts */
 	char *view;			/* its view= option, or NULL */
-	u8 type;			/* REVFS_MOUNT_* */
-	bool emulate_sysfs;
+	const struct revfs_mount_type *type;
+	unsigned long magic;		/* what statfs reports */
 	unsigned long max_negative;	/* remount may change it */
 	struct revfs_counters __percpu *counters;
 	struct revfs_shard __percpu *inodes;
@@ -63,8 +48,9 @@ struct revfs_inode {
 	struct revfs_mirror mirror;
 	struct revfs_shard_entry listed;
 	wait_queue_head_t pollers;
-	unsigned int truncators;	/* i_rwsem: open files whose O_TRUNC is deferred ... */
-	unsigned int trunc_epoch;	/* ... unless the value has left this epoch */
+	/* Under i_rwsem, for store/file.c: */
+	unsigned int truncators;	/* how many open files have a deferred O_TRUNC */
+	unsigned int trunc_epoch;	/* @truncators is void once the value leaves this epoch */
 };
 
 static inline struct revfs_super *revfs_super_of(const struct super_block *sb)
@@ -116,38 +102,20 @@ static inline bool revfs_is_shown(const struct inode *inode)
 	return revfs_tag_shows(revfs_origin(inode)->tag, revfs_node_of(inode));
 }
 
-/* Whether user space creates and removes files through this mount. */
-static inline bool revfs_may_edit(const struct revfs_super *super)
+static inline const struct revfs_mount_type *revfs_type_of(const struct inode *inode)
 {
-	return super->type == REVFS_MOUNT_PRIVATE || super->type == REVFS_MOUNT_CONTROL;
+	return revfs_super_of(inode->i_sb)->type;
 }
-
-/* context.c */
-extern struct file_system_type revfs_fs_type;
 
 /* super.c */
 extern const struct super_operations revfs_super_ops;
-struct revfs_super *revfs_super_alloc(struct fs_context *fc);
-int revfs_fill_super(struct super_block *sb);
-void revfs_super_free(struct revfs_super *super);
-
-/* share.c */
 int revfs_get_super(struct fs_context *fc);
 
 /* handle.c */
 extern const struct export_operations revfs_export_ops;
 
-/* options.c */
-extern const struct fs_parameter_spec revfs_parameters[];
-void revfs_options_init(struct revfs_options *options);
-int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param);
-int revfs_check_options(struct fs_context *fc, struct revfs_tree *tree, struct revfs_super *super);
-int revfs_apply_options(struct fs_context *fc, struct revfs_super *super);
-int revfs_show_options(struct seq_file *m, struct dentry *root);
-
 /* ops.c */
 extern const struct dentry_operations revfs_dentry_ops;
-extern const struct inode_operations revfs_private_dir_iops, revfs_provider_dir_iops;
 extern const struct inode_operations revfs_file_iops, revfs_symlink_iops;
 
 /* inode.c */
@@ -187,57 +155,23 @@ void revfs_negative_prune(struct work_struct *work);
 /* namei.c */
 void revfs_describe_new(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
 			struct revfs_desc *desc);
-int revfs_iop_create(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		     umode_t mode);
-int revfs_iop_mkdir(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		    umode_t mode);
-int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		      const char *body);
-int revfs_iop_unlink(struct inode *dir, struct dentry *dentry);
-int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
-		     struct inode *new_dir, struct dentry *new_dentry, unsigned int flags);
 
-/* hooks.c */
-
-/* A call of one of the tree's hooks, which user space has asked for. */
-struct revfs_hook {
-	struct revfs_call call;
-	struct revfs_hook_request request;
-	const struct revfs_tree_ops *ops;	/* good until revfs_exit() of @call */
+/* A rename by user space. */
+struct revfs_rename {
+	struct revfs_move move;
+	struct dentry *source, *target;
+	struct dentry *source_to, *target_to;	/* the names that they take */
 };
 
-int revfs_enter_hook(struct revfs_hook *hook, struct inode *inode);
-int revfs_add_unseen(struct revfs_node *node, struct inode *parent, struct dentry *dentry);
-int revfs_settle_new(struct revfs_node *node, struct inode *parent, struct dentry *dentry, int err);
-bool revfs_is_in_place(struct inode *parent, struct dentry *dentry);
-int revfs_hooked_mkdir(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-		       umode_t mode);
-int revfs_hooked_rmdir(struct inode *dir, struct dentry *dentry);
-int revfs_hooked_rename(struct revfs_move *move, struct dentry *dentry, struct inode *new_parent);
+int revfs_prepare_rename(struct revfs_rename *rename, struct inode *old_dir,
+			 struct dentry *old_dentry, struct inode *new_dir,
+			 struct dentry *new_dentry, unsigned int flags);
 
-/* links.c */
-int revfs_hooked_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-			 const char *body);
-int revfs_hooked_unlink(struct inode *dir, struct dentry *dentry);
-
-/* dir.c, and what its ioctls call in scan/ and serve/ */
+/* dir.c */
 extern const struct file_operations revfs_dir_fops;
-int revfs_bulk_read(struct file *filp, void __user *arg, size_t size);
-struct file *revfs_set_file(struct file *dir, u32 flags);
-struct revfs_mount *revfs_mount_of(const struct file *filp);
-struct file *revfs_server_file(struct file *dir, u32 flags);
-
-/* file.c, seq.c, binary.c, stored.c, view.c */
-extern const struct file_operations revfs_text_fops, revfs_seq_fops, revfs_binary_fops;
-extern const struct file_operations revfs_stored_fops, revfs_control_fops, revfs_view_fops;
-void revfs_files_exit(void);
-void revfs_complete_truncation(struct dentry *dentry);
-int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr);
-
-/* marks.c */
-bool revfs_is_mark(const struct inode *inode, const char *name);
-int revfs_set_mark(struct dentry *dentry, const char *name, const void *value, size_t size,
-		   int flags);
+#define REVFS_OPEN_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
+long revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
+			   struct file *(*make)(struct file *dir, u32 flags));
 
 /* events.c */
 extern const struct revfs_observer_ops revfs_super_observer_ops;

@@ -5,12 +5,11 @@
 
 #include "vfs/vfs.h"
 
-/* A view hides them, as sysfs has none, and with them the marks. */
 static bool revfs_has_user_xattrs(const struct inode *inode)
 {
 	const struct revfs_super *super = revfs_super_of(inode->i_sb);
 
-	return (super->tree->flags & REVFS_TREE_USER_XATTRS) && super->type != REVFS_MOUNT_VIEW;
+	return (super->tree->flags & REVFS_TREE_USER_XATTRS) && !super->type->like_sysfs;
 }
 
 static int revfs_check_handler(const struct xattr_handler *handler, const struct inode *inode)
@@ -39,8 +38,14 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 		err = revfs_check_alter(inode, CAP_SYS_ADMIN);
 	if (err)
 		return err;
-	if (revfs_is_mark(inode, name))
-		err = revfs_set_mark(dentry, name, value, size, flags);
+	/* Storing such a name would let a test pass without the fault that it asked for. */
+	if (value && str_has_prefix(name, XATTR_TRUSTED_PREFIX "revfs.")) {
+		pr_err_ratelimited(KBUILD_MODNAME ": trusted.revfs.* has no effect: %s\n",
+				   "set " REVFS_MARK_PREFIX "* on a control mount, and use a view");
+		return -EINVAL;
+	}
+	if (revfs_type_of(inode)->set_xattr)
+		err = revfs_type_of(inode)->set_xattr(dentry, inode, name, value, size, flags);
 	else
 		err = revfs_xattr_set(node, name, value, size, flags, revfs_origin(inode));
 	/*

@@ -12,10 +12,6 @@
 
 #define REVFS_SUPER_MAGIC	0x72657666	/* "revf" */
 
-/* In a private tree, a decimal errno in one of these makes a stored value fail with it. */
-#define REVFS_XATTR_READ_ERRNO	"trusted.revfs.read_errno"
-#define REVFS_XATTR_WRITE_ERRNO	"trusted.revfs.write_errno"
-
 /* Marks: extended attributes of a control tree's files, which take effect in its views. */
 #define REVFS_MARK_PREFIX	"user.revfs."
 #define REVFS_MARK_READ_ERRNO	"user.revfs.read_errno"		/* a decimal errno */

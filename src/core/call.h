@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The inside of the guard, with revfs_enter() and revfs_exit() for reads to inline. See call.c. */
+#ifndef _REVFS_CALL_H
+#define _REVFS_CALL_H
+
+#include <linux/sched.h>
+
+#include "core/guard.h"
+
+struct revfs_cpu_calls {
+	spinlock_t lock;	/* see the lock order in node.h */
+	bool busy;		/* the list is not empty; read without the lock */
+	struct hlist_head list;
+};
+
+DECLARE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
+
+/* A place in a tree's backlog, which lasts while tree->opens_lock is dropped. */
+struct revfs_cursor {
+	struct revfs_backlog *top;	/* counted; NULL if it has not started */
+	struct revfs_backlog *at;	/* counted; NULL at the end */
+	unsigned long moves;		/* the count of @top when it started */
+};
+
+/* The state of the second phase of one removal or hide, which a task or workers carry out. */
+struct revfs_drainer {
+	struct revfs_node *top;
+	/* What it has waited for is over. Called under a spinlock. */
+	void (*resume)(struct revfs_drainer *drainer);
+	/* If asynchronous: whether it may run the provider's @code now. If not, it is resumed. */
+	bool (*may_call)(struct revfs_drainer *drainer, const void *code);
+	struct revfs_cursor cursor;
+	struct list_head waiting;	/* revfs_parked_lock: among a call's waiters */
+	u64 revoked_ino;		/* the last node whose mappings it revoked ... */
+	u32 revoked_gen;		/* ... and for which generation */
+	bool releasing;			/* it is in its second pass */
+	bool late;			/* as in struct revfs_drain */
+	bool skipped;			/* being late, it left a call running */
+};
+
+/* parked.c */
+extern spinlock_t revfs_parked_lock;
+void revfs_park_calls(void);
+void revfs_unpark(struct revfs_call *call);
+bool revfs_call_is_stale(const struct revfs_call *call);
+void revfs_resume_waiters(struct revfs_call *call);
+struct revfs_call *revfs_next_call_of(const struct revfs_node *node, struct revfs_call *prev);
+struct revfs_call *revfs_next_call_by(const struct task_struct *task, struct revfs_call *prev);
+void revfs_outdate_calls(const struct revfs_node *node);
+void revfs_outdate_live_calls(const struct revfs_node *node);
+
+#define revfs_for_each_call_of(call, node) \
+	for (call = NULL; (call = revfs_next_call_of(node, call)); )
+#define revfs_for_each_call_by(call, task) \
+	for (call = NULL; (call = revfs_next_call_by(task, call)); )
+
+/* backlog.c */
+void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top);
+bool revfs_cursor_is_valid(const struct revfs_cursor *cursor);
+struct revfs_node *revfs_cursor_node(const struct revfs_cursor *cursor);
+void revfs_cursor_advance(struct revfs_cursor *cursor, bool done);
+void revfs_cursor_stop(struct revfs_cursor *cursor);
+
+/* drain.c and async.c */
+bool revfs_drainer_run(struct revfs_drainer *drainer);
+void revfs_supersede_waiter(struct revfs_call *call, struct revfs_drainer *drainer);
+
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+void revfs_lockdep_enter(struct revfs_call *call);
+void revfs_lockdep_exit(struct revfs_call *call);
+void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node);
+void revfs_lockdep_drain(const struct revfs_drain *drain);
+#else
+static inline void revfs_lockdep_enter(struct revfs_call *call) { }
+static inline void revfs_lockdep_exit(struct revfs_call *call) { }
+static inline void revfs_lockdep_note(struct revfs_drain *drain, const struct revfs_node *node) { }
+static inline void revfs_lockdep_drain(const struct revfs_drain *drain) { }
+#endif
+
+static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs_node *node,
+					   u32 gen)
+{
+	/* Any CPU's list would be right; this one's is cheap. */
+	struct revfs_cpu_calls *cpu = raw_cpu_ptr(&revfs_calls);
+
+	call->cpu = cpu;
+	call->node = node;
+	call->task = current;
+	call->request = NULL;
+	call->file = NULL;
+	call->gen = gen;
+	call->parked = false;
+	spin_lock(&cpu->lock);
+	hlist_add_head(&call->entry, &cpu->list);
+	WRITE_ONCE(cpu->busy, true);
+	spin_unlock(&cpu->lock);
+}
+
+static __always_inline void revfs_call_del(struct revfs_call *call)
+{
+	struct revfs_cpu_calls *cpu = call->cpu;
+
+	spin_lock(&cpu->lock);
+	__hlist_del(&call->entry);
+	/* A drain that skips this list must also see all that the callback did. */
+	smp_store_release(&cpu->busy, !hlist_empty(&cpu->list));
+	spin_unlock(&cpu->lock);
+	if (unlikely(call->parked))
+		revfs_unpark(call);
+}
+
+static __always_inline bool __revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
+{
+	/* Check before joining the list, or a stream of failing calls could starve a drain. */
+	if (unlikely(revfs_gen_is_over(node, gen)))
+		return false;
+	if (unlikely(!READ_ONCE(node->called)))
+		WRITE_ONCE(node->called, true);
+	revfs_call_add(call, node, gen);
+	/* Either we see the new generation or revfs_park_calls() sees this call. */
+	smp_mb();
+	if (unlikely(revfs_gen_is_over(call->node, call->gen))) {
+		revfs_call_del(call);
+		return false;
+	}
+	revfs_lockdep_enter(call);
+	return true;
+}
+
+static __always_inline void __revfs_exit(struct revfs_call *call)
+{
+	revfs_lockdep_exit(call);
+	revfs_call_del(call);
+}
+
+#endif /* _REVFS_CALL_H */

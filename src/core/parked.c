@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the calls of one node, or of one task.
+ *
+ * A CPU's list of calls is cheap to join, but it cannot be searched, and any number of
+ * callbacks may be asleep on it. So whoever has to find a call first "parks" all that
+ * are on those lists: it moves them to two hash tables. A call is parked at most once,
+ * however many removals pass it, and most calls end before anyone looks.
+ */
+#include <linux/hashtable.h>
+
+#include "core/call.h"
+
+DEFINE_SPINLOCK(revfs_parked_lock);
+static DEFINE_HASHTABLE(revfs_calls_by_node, 11);
+static DEFINE_HASHTABLE(revfs_calls_by_task, 11);
+
+static struct hlist_head *revfs_node_chain(const struct revfs_node *node)
+{
+	return &revfs_calls_by_node[hash_ptr(node, HASH_BITS(revfs_calls_by_node))];
+}
+
+static struct hlist_head *revfs_task_chain(const struct task_struct *task)
+{
+	return &revfs_calls_by_task[hash_ptr(task, HASH_BITS(revfs_calls_by_task))];
+}
+
+/* Whether removals have to wait for a parked call. */
+bool revfs_call_is_stale(const struct revfs_call *call)
+{
+	lockdep_assert_held(&revfs_parked_lock);
+
+	return call->outdated || revfs_gen_is_over(call->node, call->gen);
+}
+
+/* Have the next drain of the call's tree add its node to the backlog. */
+static void revfs_list_stale_call(struct revfs_call *call)
+{
+	if (list_empty(&call->stale_entry))
+		list_add_tail(&call->stale_entry, &revfs_tree_of(call->node)->stale_calls);
+}
+
+static void revfs_park(struct revfs_call *call)
+{
+	/* revfs_call_del() unlinks the entry without asking, so leave it linked to itself. */
+	hlist_del_init(&call->entry);
+	hlist_add_fake(&call->entry);
+	call->parked = true;
+	call->outdated = false;
+	call->drain = NULL;
+	INIT_LIST_HEAD(&call->waiters);
+	INIT_LIST_HEAD(&call->stale_entry);
+	hlist_add_head(&call->by_node, revfs_node_chain(call->node));
+	hlist_add_head(&call->by_task, revfs_task_chain(call->task));
+	/* Either we see that the generation is over, or revfs_outdate_calls() sees this call. */
+	smp_mb();
+	if (revfs_call_is_stale(call))
+		revfs_list_stale_call(call);
+}
+
+/* Park every call in progress. */
+void revfs_park_calls(void)
+{
+	int i;
+
+	lockdep_assert_held(&revfs_parked_lock);
+
+	for_each_possible_cpu(i) {
+		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
+
+		/* Pairs with revfs_call_del(). */
+		if (!smp_load_acquire(&cpu->busy))
+			continue;
+		spin_lock(&cpu->lock);
+		while (!hlist_empty(&cpu->list))
+			revfs_park(hlist_entry(cpu->list.first, struct revfs_call, entry));
+		WRITE_ONCE(cpu->busy, false);
+		spin_unlock(&cpu->lock);
+	}
+}
+
+/* Let the drains that wait for a parked call look again. */
+void revfs_resume_waiters(struct revfs_call *call)
+{
+	struct revfs_drainer *drainer, *next;
+
+	lockdep_assert_held(&revfs_parked_lock);
+
+	list_for_each_entry_safe(drainer, next, &call->waiters, waiting) {
+		list_del(&drainer->waiting);
+		drainer->resume(drainer);
+	}
+}
+
+/* A parked call has ended. */
+void revfs_unpark(struct revfs_call *call)
+{
+	spin_lock(&revfs_parked_lock);
+	hlist_del(&call->by_node);
+	hlist_del(&call->by_task);
+	list_del(&call->stale_entry);
+	revfs_resume_waiters(call);
+	spin_unlock(&revfs_parked_lock);
+}
+
+/* The parked call of @node that follows @prev. Start with NULL, which is also the end. */
+struct revfs_call *revfs_next_call_of(const struct revfs_node *node, struct revfs_call *prev)
+{
+	struct hlist_node *next = prev ? prev->by_node.next : revfs_node_chain(node)->first;
+	struct revfs_call *call = hlist_entry_safe(next, struct revfs_call, by_node);
+
+	lockdep_assert_held(&revfs_parked_lock);
+
+	hlist_for_each_entry_from(call, by_node) {
+		if (call->node == node)
+			break;
+	}
+	return call;
+}
+
+/* Likewise for a task, which has more than one call only if a callback causes another. */
+struct revfs_call *revfs_next_call_by(const struct task_struct *task, struct revfs_call *prev)
+{
+	struct hlist_node *next = prev ? prev->by_task.next : revfs_task_chain(task)->first;
+	struct revfs_call *call = hlist_entry_safe(next, struct revfs_call, by_task);
+
+	lockdep_assert_held(&revfs_parked_lock);
+
+	hlist_for_each_entry_from(call, by_task) {
+		if (call->task == task)
+			break;
+	}
+	return call;
+}
+
+/* Run @fn, which must not sleep, on each call that this task is in. */
+void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg)
+{
+	struct revfs_call *call;
+
+	spin_lock(&revfs_parked_lock);
+	revfs_park_calls();
+	revfs_for_each_call_by(call, current)
+		fn(call, arg);
+	spin_unlock(&revfs_parked_lock);
+}
+
+static void revfs_outdate_parked(const struct revfs_node *node)
+{
+	struct revfs_call *call;
+
+	revfs_for_each_call_of(call, node) {
+		call->outdated = true;
+		revfs_list_stale_call(call);
+	}
+}
+
+/*
+ * The generation of @node has just ended. Its calls that are still on the CPUs' lists are
+ * found to be stale when they are parked, so a large removal need not visit every CPU for
+ * each of its nodes.
+ */
+void revfs_outdate_calls(const struct revfs_node *node)
+{
+	/* The generation is stored; pairs with revfs_park(). */
+	smp_mb();
+	if (!READ_ONCE(node->called) || hlist_empty(revfs_node_chain(node)))
+		return;
+	spin_lock(&revfs_parked_lock);
+	revfs_outdate_parked(node);
+	spin_unlock(&revfs_parked_lock);
+}
+
+/* Make the present calls of @node stale, though its generation goes on. */
+void revfs_outdate_live_calls(const struct revfs_node *node)
+{
+	/* What later calls must see is stored; pairs with __revfs_enter(). */
+	smp_mb();
+	spin_lock(&revfs_parked_lock);
+	revfs_park_calls();
+	revfs_outdate_parked(node);
+	spin_unlock(&revfs_parked_lock);
+}

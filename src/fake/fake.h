@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Fake files: the regular files of a control tree. A fake file is a stored value,
+ * with marks that tell a view how to behave, and perhaps with servers.
+ */
+#ifndef _REVFS_FAKE_H
+#define _REVFS_FAKE_H
+
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+
+#include "store/stored.h"
+
+/* The highest errno that user space may choose. The kernel's own would restart the call. */
+#define REVFS_ERRNO_MAX		EHWPOISON
+
+enum { REVFS_READS, REVFS_WRITES, REVFS_DIRECTIONS };
+
+/* The most bytes that one read of a binary file, or one write, moves in a view. */
+#define REVFS_VIEW_IO_MAX	SZ_4K
+#define REVFS_REGION_MAX	((loff_t)BIT_ULL(40))
+
+/* The bytes of a binary file; see region.c. Under the file's mutex. */
+struct revfs_region {
+	struct xarray pages;		/* an empty slot reads as zeros */
+	unsigned long nr_pages;		/* stat reads it without the mutex */
+	loff_t size;			/* written under node.lock too */
+	bool mapped;			/* a page may be mapped somewhere */
+	bool holes_mapped;		/* and so may the zero page, for an empty slot */
+};
+
+struct revfs_fake {
+	struct revfs_stored stored;	/* empty while the file is binary */
+	struct mutex mutex;		/* orders writers, who come through several mounts */
+	struct revfs_region region;	/* empty unless the file is binary */
+	/* Written under the mutex; read without a lock. */
+	unsigned int form;		/* odd while it is binary; rises with each conversion */
+	bool keep;
+	u8 errnos[REVFS_DIRECTIONS];
+	/* Written under tree->serve_lock; tested without it. */
+	struct revfs_service *services[REVFS_DIRECTIONS];	/* or REVFS_ABANDONED */
+	struct hlist_head taken_writes;	/* those that a server has read, and not yet answered */
+};
+
+/* In place of a service whose server has ended without giving it back. Calls get this error. */
+#define REVFS_ABANDONED		((struct revfs_service *)ERR_PTR(-EIO))
+
+static inline struct revfs_fake *revfs_as_fake(const struct revfs_node *node)
+{
+	return container_of(revfs_as_stored(node), struct revfs_fake, stored);
+}
+
+/* The error that a mark has chosen for the file's reads or writes in views, or 0. */
+static inline int revfs_chosen_error(const struct revfs_node *node, int direction)
+{
+	return -READ_ONCE(revfs_as_fake(node)->errnos[direction]);
+}
+
+/*
+ * A conversion fills the new home of the bytes, changes the form, and then empties
+ * the old home. So the only wrong answer that a reader can get is an empty one.
+ * It samples the form first and, if it has got nothing, asks whether to try again.
+ */
+static inline unsigned int revfs_fake_form(const struct revfs_node *node)
+{
+	/* Pairs with revfs_change_form(). */
+	return smp_load_acquire(&revfs_as_fake(node)->form);
+}
+
+static inline bool revfs_form_is_over(const struct revfs_node *node, unsigned int form)
+{
+	/* The value has been read before the form is; pairs with revfs_change_form(). */
+	smp_rmb();
+	return READ_ONCE(revfs_as_fake(node)->form) != form;
+}
+
+static inline bool revfs_form_is_binary(unsigned int form)
+{
+	return form & 1;
+}
+
+static inline bool revfs_is_binary(const struct revfs_node *node)
+{
+	return revfs_form_is_binary(revfs_fake_form(node));
+}
+
+static inline bool revfs_is_served(const struct revfs_node *node, int direction)
+{
+	return READ_ONCE(revfs_as_fake(node)->services[direction]);
+}
+
+/* How many of @len bytes at the position lie inside a binary file, as a view shows it. */
+static inline size_t revfs_view_clip(struct kiocb *iocb, size_t len)
+{
+	return revfs_clip(iocb, i_size_read(file_inode(iocb->ki_filp)), len);
+}
+
+/* fake.c */
+extern struct revfs_stored_kind revfs_fake_kind;
+struct revfs_node *revfs_fake_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
+void revfs_fake_lock(struct revfs_node *node);
+void revfs_fake_unlock(struct revfs_node *node);
+struct revfs_blob *revfs_blob_from_kvecs(const struct kvec *kvecs, int count, size_t len);
+int revfs_fake_make_binary(struct revfs_node *node);
+int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
+
+/* control.c */
+extern const struct file_operations revfs_control_fops;
+extern const struct revfs_mount_type revfs_control_mount;
+void revfs_control_adjust_size(const struct revfs_node *node, loff_t *size, blkcnt_t *blocks);
+
+/* view.c and write.c */
+extern const struct revfs_mount_type revfs_view_mount;
+ssize_t revfs_view_write_iter(struct kiocb *iocb, struct iov_iter *from);
+int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
+		     const unsigned long *overwritten, struct revfs_observer *origin);
+
+/* marks.c */
+int revfs_set_mark_or_xattr(struct dentry *dentry, struct inode *inode, const char *name,
+			    const void *value, size_t size, int flags);
+
+/* region.c. The caller holds the mutex, except for the last five. */
+int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
+		      size_t len);
+void revfs_region_cut(struct revfs_node *node, loff_t size);
+void revfs_region_copy(struct revfs_node *node, char *to, loff_t pos, size_t len);
+int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
+		       bool replace);
+void revfs_region_resize(struct revfs_node *node, loff_t size, bool replace);
+int revfs_region_seek(struct revfs_node *node, loff_t *pos, int *whence);
+ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, struct iov_iter *to);
+int revfs_region_mmap(struct file *filp, struct vm_area_struct *vma,
+		      const struct vm_operations_struct *ops);
+vm_fault_t revfs_region_fault(struct vm_fault *vmf);
+void revfs_region_free(struct revfs_node *node);
+
+#endif /* _REVFS_FAKE_H */

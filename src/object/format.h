@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a provider's variable is loaded, shown, parsed and stored. Locks are the caller's. */
+#ifndef _REVFS_FORMAT_H
+#define _REVFS_FORMAT_H
+
+#include <linux/math64.h>
+
+#include "provider/provider.h"
+
+#define REVFS_STRING_MAX	4096
+#define REVFS_NUMBER_MAX	24	/* a sign or 0x, 20 digits and a newline fit */
+
+/*
+ * The type of a field, in revfs's own memory. @names and
+ * @bounds are the provider's: follow them only inside a call.
+ *
+ * A "value" below is a private copy of the variable, of revfs_value_size() bytes.
+ * Atomics and per-CPU sums are plain integers in it, and a histogram's sum follows
+ * its counts, in the next whole u64.
+ */
+struct revfs_format {
+	u8 type;			/* enum revfs_type */
+	u8 storage : 2;			/* enum revfs_storage */
+	u8 hex : 1;
+	u8 flag_set : 1;
+	u8 histogram : 1;
+	u8 has_sum : 1;
+	u8 scalar : 1;			/* one number, shown as a number */
+	u16 elements;			/* numbers, or else bytes */
+	u16 count;			/* of @names, of @bounds, or of a bitmap's bits */
+	bool wide_sum;			/* its per-CPU numbers are summed in 64 bits */
+	u32 offset, inner_offset;	/* as in struct revfs_field */
+	union {
+		const char *const *names;
+		const u64 *bounds;
+	};
+	u64 min, max;			/* both 0 for the type's own range */
+};
+
+static inline bool revfs_is_number(enum revfs_type type)
+{
+	return type != REVFS_TYPE_NONE && type <= REVFS_TYPE_PERCPU_COUNTER;
+}
+
+static inline bool revfs_is_signed(enum revfs_type type)
+{
+	return type >= REVFS_TYPE_S8 && type != REVFS_TYPE_BOOL;
+}
+
+/* A 32-bit processor moves these in two halves, so only a lock keeps them whole. */
+static inline bool revfs_is_wide(enum revfs_type type)
+{
+	return !IS_ENABLED(CONFIG_64BIT) && (type == REVFS_TYPE_U64 || type == REVFS_TYPE_S64);
+}
+
+/* format.c */
+size_t revfs_type_size(enum revfs_type type);
+enum revfs_type revfs_value_type(const struct revfs_format *format);
+size_t revfs_value_size(const struct revfs_format *format);
+u64 revfs_load_any(enum revfs_type type, const void *variable);
+u64 revfs_value_get(const struct revfs_format *format, const void *value, unsigned int index);
+void revfs_value_set(const struct revfs_format *format, void *value, unsigned int index,
+		     u64 number);
+u64 *revfs_value_sum(const struct revfs_format *format, const void *value);
+void revfs_fetch(const struct revfs_format *format, const void *variable, void *value);
+void revfs_assign(const struct revfs_format *format, void *variable, const void *value);
+
+/* print.c */
+extern const char revfs_digit_pairs[];
+int revfs_print(const struct revfs_format *format, const void *value,
+		struct revfs_version *version);
+
+/* parse.c */
+const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool has_max);
+int revfs_parse(const struct revfs_format *format, char *text, size_t len, void *value);
+u64 revfs_named_bits(const struct revfs_format *format);
+
+/* One number, sign-extended if its type is signed. */
+static __always_inline u64 revfs_load(enum revfs_type type, const void *variable)
+{
+	if (type == REVFS_TYPE_U32)
+		return READ_ONCE(*(const u32 *)variable);
+	if (type == REVFS_TYPE_U64)
+		return READ_ONCE(*(const u64 *)variable);
+	return revfs_load_any(type, variable);
+}
+
+/*
+ * Write a number so that it ends at @end, and return its start. This takes a
+ * third of the instructions of num_to_str() and a copy.
+ */
+static __always_inline char *revfs_format_number(char *end, const struct revfs_format *format,
+						 u64 number)
+{
+	bool negative = (s64)number < 0 && revfs_is_signed(format->type);
+
+	if (negative)
+		number = -number;
+	if (unlikely(format->hex)) {
+		do {
+			*--end = "0123456789abcdef"[number & 15];
+		} while (number >>= 4);
+		end = memcpy(end - 2, "0x", 2);
+	} else {
+		do {
+			end -= 2;
+			__builtin_memcpy(end, &revfs_digit_pairs[2 * do_div(number, 100)], 2);
+		} while (number);
+		end += *end == '0';
+	}
+	if (negative)
+		*--end = '-';
+	return end;
+}
+
+/* Like revfs_print(), for a scalar. */
+static __always_inline void revfs_print_scalar(const struct revfs_format *format, u64 number,
+					       struct revfs_version *version)
+{
+	char *end = version->small + 2 * REVFS_NUMBER_MAX;
+	char *start = revfs_format_number(end, format, number);
+
+	*end = '\n';
+	version->blob = NULL;
+	version->len = end + 1 - start;
+	/* A copy of constant length is three moves. */
+	__builtin_memcpy(version->small, start, REVFS_NUMBER_MAX);
+}
+
+#endif /* _REVFS_FORMAT_H */

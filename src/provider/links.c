@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Symlinks that lead to a node wherever either of them moves. A provider makes them with
+ * link_to, and user space with ln -s if the tree has a link hook.
+ */
+#include <linux/namei.h>
+
+#include "provider/provider.h"
+
+/* Enough for nearly every body; a longer one gets PATH_MAX. */
+#define REVFS_SHORT_LINK	192
+
+struct revfs_link {
+	struct revfs_node node;
+	struct revfs_node *target;	/* constant, and counted */
+	union {
+		void *priv;		/* of a provider's link; constant */
+		struct {		/* of a user's link: */
+			bool pins;	/* the parent's rwsem: it keeps rmdir off its target */
+			bool claimed;	/* node.lock: the unlink hook is being asked about it */
+		};
+	};
+};
+
+static struct revfs_link *revfs_as_link(const struct revfs_node *node)
+{
+	return container_of((struct revfs_node *)node, struct revfs_link, node);
+}
+
+static bool revfs_is_user_link(const struct revfs_node *node)
+{
+	return revfs_kind_of(node) == &revfs_user_link_kind;
+}
+
+/* Like revfs_node_alloc(), for a descriptor with link_to. A user's has no priv. */
+struct revfs_node *revfs_link_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
+{
+	const struct revfs_kind *kind = desc->flags & REVFS_BY_USER ? &revfs_user_link_kind :
+								      &revfs_link_kind;
+	struct revfs_node *node = revfs_node_alloc(dir, kind, sizeof(struct revfs_link), desc);
+
+	if (IS_ERR(node))
+		return node;
+	node->mode |= 0777;
+	revfs_as_link(node)->target = revfs_hold(desc->link_to);
+	revfs_as_link(node)->priv = desc->priv;
+	return node;
+}
+
+/*
+ * The body as of now for a mount with @tag, which is good until @done is run. It is
+ * worked out each time. A cached body would need a reference count, because a path
+ * walk may leave RCU while it uses the text.
+ */
+static const char *revfs_link_body(struct revfs_node *node, const void *tag, bool may_sleep,
+				   struct delayed_call *done)
+{
+	char *buf, *body;
+
+	for (size_t size = REVFS_SHORT_LINK; ; size = PATH_MAX + 1) {
+		buf = kmalloc(size, may_sleep ? GFP_KERNEL : GFP_NOWAIT | __GFP_NOWARN);
+		if (!buf)
+			return ERR_PTR(may_sleep ? -ENOMEM : -ECHILD);
+		body = revfs_relative_path(node, revfs_as_link(node)->target, tag, buf, size);
+		if (!IS_ERR(body)) {
+			set_delayed_call(done, kfree_link, buf);
+			return body;
+		}
+		kfree(buf);
+		if (body != ERR_PTR(-ENAMETOOLONG) || size > PATH_MAX)
+			return body;
+	}
+}
+
+static int revfs_link_read(struct revfs_file *file, struct revfs_version *version)
+{
+	DEFINE_DELAYED_CALL(done);
+	const char *body = revfs_link_body(file->node, file->scan->tag, true, &done);
+	int err;
+
+	if (IS_ERR(body))
+		return PTR_ERR(body);
+	err = revfs_version_set(version, body, strlen(body));
+	do_delayed_call(&done);
+	return err;
+}
+
+static void *revfs_link_priv(const struct revfs_node *node)
+{
+	return revfs_as_link(node)->priv;
+}
+
+/* A target is never a link itself, so this recursion is one level deep. */
+static void revfs_link_release(struct revfs_node *node)
+{
+	revfs_put(revfs_as_link(node)->target);
+}
+
+struct revfs_kind revfs_link_kind __ro_after_init = {
+	.type		= S_IFLNK,
+	.priv		= revfs_link_priv,
+	.release	= revfs_link_release,
+	.get_body	= revfs_link_body,
+	.read		= revfs_link_read,
+};
+
+static void revfs_user_link_erased(struct revfs_node *node)
+{
+	if (revfs_as_link(node)->pins)
+		revfs_unpin(revfs_as_dir(revfs_as_link(node)->target));
+}
+
+struct revfs_kind revfs_user_link_kind __ro_after_init = {
+	.type		= S_IFLNK,
+	.lock_class	= revfs_hooks_lock_class,
+	.erased		= revfs_user_link_erased,
+	.release	= revfs_link_release,
+	.get_body	= revfs_link_body,
+	.read		= revfs_link_read,
+};
+
+/**
+ * revfs_pin_target() - let a link keep user space from removing its target
+ * @link: the argument of the link hook. Its target must be a directory.
+ *
+ * For as long as the link exists, rmdir() of the target or of an ancestor gets EBUSY,
+ * and the rmdir hook is not called. The provider can still remove them. Call this
+ * before the hook commits to the link; the pin goes with the link, however it goes.
+ *
+ * Context: The link hook. May sleep.
+ * Return: 0, also if the link pins already. -EBUSY if an rmdir has begun, -ENOENT if
+ * either end has been removed, -ENOTDIR, -EMLINK after 65,534 pins of one directory,
+ * or -EINVAL if @link was not made by user space.
+ */
+int revfs_pin_target(struct revfs_node *link)
+{
+	int err = revfs_check_node(link);
+	struct revfs_node *target;
+	struct revfs_dir *dir;
+
+	if (err)
+		return err;
+	if (!revfs_is_user_link(link))
+		return -EINVAL;
+	target = revfs_as_link(link)->target;
+	if (!revfs_is_dir(target))
+		return -ENOTDIR;
+	down_read(&revfs_tree_of(link)->rwsem);
+	dir = revfs_parent(link);
+	down_write(&dir->rwsem);
+	if (link->state == REVFS_STATE_DEAD) {
+		err = -ENOENT;
+	} else if (!revfs_as_link(link)->pins) {
+		err = revfs_pin(revfs_as_dir(target));
+		revfs_as_link(link)->pins = !err;
+	}
+	revfs_unlock_dir(dir);
+	return err;
+}
+EXPORT_SYMBOL_GPL(revfs_pin_target);
+
+/* The directory is pinned meanwhile, so an rmdir hook that counts links is never one short. */
+static int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir,
+				struct revfs_node *node, struct revfs_node *target)
+{
+	int err;
+
+	down_read(&dir->tree->rwsem);
+	err = revfs_pin(dir);
+	up_read(&dir->tree->rwsem);
+	if (err)
+		return err;
+	err = ops->link(&dir->node, node, target);
+	down_read(&dir->tree->rwsem);
+	revfs_unpin(dir);
+	up_read(&dir->tree->rwsem);
+	return err;
+}
+
+static int revfs_link_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
+			      struct dentry *dentry, const struct revfs_desc *desc)
+{
+	struct revfs_dir *dir = revfs_dir_of(parent);
+	struct revfs_node *node = revfs_link_alloc(dir, desc);
+	int err;
+
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+	err = revfs_add_unseen(node, parent, dentry);
+	if (!err)
+		err = revfs_finish_new(node, parent, dentry,
+				       revfs_call_link_hook(ops, dir, node, desc->link_to));
+	revfs_put(node);
+	return err;
+}
+
+static int revfs_link_to(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
+			 struct inode *target)
+{
+	struct revfs_desc desc = { .flags = REVFS_HIDDEN };
+	struct revfs_hook hook, target_hook;
+	int err;
+
+	if (target->i_sb != parent->i_sb)
+		return -EXDEV;
+	desc.link_to = revfs_node_of(target);
+	/* Only a link in /proc can lead to a symlink. */
+	if (S_ISLNK(revfs_kind_of(desc.link_to)->type))
+		return -EINVAL;
+	revfs_describe_new(idmap, parent, dentry, &desc);
+	err = revfs_enter_hook(&hook, parent);
+	if (err)
+		return err;
+	/* The hook is given the target too, so removing the target must wait for it. */
+	err = revfs_enter_hook(&target_hook, target);
+	if (!err) {
+		err = revfs_link_in_hook(hook.ops, parent, dentry, &desc);
+		revfs_exit(&target_hook.call);
+	}
+	revfs_exit(&hook.call);
+	return err;
+}
+
+/*
+ * The body is a path from the caller's working directory, as in configfs. Only a real
+ * walk knows the caller's mounts and rights, and a walk may need this very directory's
+ * lock. So the lock is dropped for the walk, and what the VFS checked is checked again.
+ * The name needs no check: the tree refuses one that has been taken meanwhile.
+ */
+int revfs_hooked_symlink(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
+			 const char *body)
+{
+	struct path target;
+	int err;
+
+	if (!revfs_super_of(parent->i_sb)->tree->has_links)
+		return -EPERM;
+	inode_unlock(parent);
+	err = kern_path(body, LOOKUP_FOLLOW, &target);
+	inode_lock_nested(parent, I_MUTEX_PARENT);
+	if (err)
+		return err;
+	err = inode_permission(idmap, parent, MAY_WRITE | MAY_EXEC) ?:
+	      revfs_link_to(idmap, parent, dentry, d_inode(target.dentry));
+	path_put(&target);
+	return err;
+}
+
+/* Returns what link->claimed was before. */
+static bool revfs_set_claimed(struct revfs_link *link, bool claimed)
+{
+	spin_lock(&link->node.lock);
+	swap(link->claimed, claimed);
+	spin_unlock(&link->node.lock);
+	return claimed;
+}
+
+static int revfs_unlink_in_hook(const struct revfs_tree_ops *ops, struct revfs_node *node)
+{
+	struct revfs_link *link = revfs_as_link(node);
+	int err;
+
+	/* Two mounts can unlink one link at once, and the hook must hear of only one. */
+	if (revfs_set_claimed(link, true))
+		return -EBUSY;
+	err = min(ops->unlink(node, link->target), 0);
+	if (err)
+		revfs_set_claimed(link, false);
+	else
+		revfs_remove(node);
+	return err;
+}
+
+int revfs_hooked_unlink(struct inode *parent, struct dentry *dentry)
+{
+	struct revfs_node *node = revfs_node_of(d_inode(dentry));
+	struct revfs_hook hook;
+	int err;
+
+	if (!revfs_is_user_link(node))
+		return -EPERM;
+	err = revfs_enter_hook(&hook, d_inode(dentry));
+	if (err)
+		return err;
+	hook.request.node = node;
+	hook.request.origin = revfs_origin(parent);
+	if (!hook.ops->unlink)
+		err = -EPERM;
+	else
+		err = revfs_is_in_place(parent, dentry) ? revfs_unlink_in_hook(hook.ops, node) :
+							  -ENOENT;
+	revfs_exit(&hook.call);
+	/* A hashed dentry would turn negative without being counted against the limit. */
+	if (!err)
+		d_drop(dentry);
+	return err;
+}

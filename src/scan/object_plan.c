@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adding an object to a set: the plan by which to sample it, and its class in the schema. */
+#include <linux/jhash.h>
+
+#include "object/class.h"
+#include "scan/set.h"
+
+/* The number in its class of the field at @cookie; -1 if no set may read that field. */
+int revfs_field_number(struct revfs_dir *dir, u32 cookie)
+{
+	const struct revfs_level *level = revfs_as_object(&dir->node)->level;
+	const struct revfs_class_entry *entry = &level->entries[revfs_lazy_index(cookie)];
+
+	return entry->readable && !entry->no_dump ? entry->number : -1;
+}
+
+umode_t revfs_field_mode_at(struct revfs_dir *dir, u32 cookie)
+{
+	return revfs_field_mode(revfs_as_object(&dir->node), revfs_lazy_index(cookie));
+}
+
+/* Write an entry's path from the directory @top, with no NUL. */
+static void revfs_write_path(struct revfs_writer *writer, const struct revfs_level *top,
+			     const struct revfs_class_entry *entry)
+{
+	if (entry->level != top) {
+		revfs_write_path(writer, top, entry->level->parent);
+		revfs_write(writer, "/", 1);
+	}
+	revfs_write(writer, entry->name, strlen(entry->name));
+}
+
+static u16 revfs_schema_type(const struct revfs_format *format)
+{
+	if (!revfs_is_number(format->type))
+		return REVFS_VALUE_TEXT;
+	if (format->histogram)
+		return REVFS_VALUE_HISTOGRAM;
+	if (format->count)
+		return format->flag_set ? REVFS_VALUE_FLAGS : REVFS_VALUE_ENUM;
+	return REVFS_VALUE_NUMBERS;
+}
+
+static int revfs_write_field(struct revfs_set *set, const struct revfs_level *top,
+			     const struct revfs_column *column)
+{
+	const struct revfs_format *format = &column->entry->format;
+	const struct revfs_field *described = column->entry->field;
+	bool number = revfs_is_number(format->type);
+	struct revfs_schema_field field = {
+		.type = revfs_schema_type(format),
+		.flags = (number && revfs_is_signed(format->type) ? REVFS_VALUE_SIGNED : 0) |
+			 (described->counter ? REVFS_VALUE_COUNTER : 0) |
+			 (described->gauge ? REVFS_VALUE_GAUGE : 0) |
+			 (format->has_sum ? REVFS_VALUE_HAS_SUM : 0),
+		.word = column->word,
+		.nr_words = column->nr_words,
+		.nr_labels = number ? format->count : 0,
+		.width = number ? revfs_type_size(revfs_value_type(format)) : 0,
+		/* The labels come first, where bounds are aligned. */
+		.labels_offset = sizeof(field),
+	};
+	struct revfs_writer writer = revfs_begin_record(set, sizeof(field));
+
+	for (unsigned int i = 0; i < field.nr_labels; i++) {
+		if (format->histogram)
+			revfs_write(&writer, &format->bounds[i], sizeof(u64));
+		else
+			revfs_write_string(&writer, format->names[i]);
+	}
+	field.unit_offset = revfs_write_string(&writer, described->unit);
+	field.help_offset = revfs_write_string(&writer, described->help);
+	field.name_offset = revfs_write(&writer, NULL, 0);
+	revfs_write_path(&writer, top, column->entry);
+	revfs_write_string(&writer, "");
+	return revfs_end_record(&writer, REVFS_SCHEMA_FIELD, &field, sizeof(field));
+}
+
+/* This reads the provider's table, so the caller is inside a call of @object. */
+static int revfs_schema_add_class(struct revfs_set *set, const struct revfs_object *object,
+				  const struct revfs_plan *plan)
+{
+	int err = revfs_write_class(set, object->level->layout->class->name, plan->nr_columns);
+
+	for (unsigned int i = 0; i < plan->nr_columns && !err; i++)
+		err = revfs_write_field(set, object->level, &plan->columns[i]);
+	return err;
+}
+
+static enum revfs_step revfs_step_for(const struct revfs_class_entry *entry)
+{
+	if (!revfs_is_number(entry->format.type))
+		return REVFS_STEP_TEXT;
+	if (!entry->direct)
+		return REVFS_STEP_FETCH;
+	if (entry->format.type == REVFS_TYPE_U64 || entry->format.type == REVFS_TYPE_S64)
+		return REVFS_STEP_U64;
+	return entry->format.type == REVFS_TYPE_U32 ? REVFS_STEP_U32 : REVFS_STEP_LOAD;
+}
+
+/* Give a new plan a column for each @wanted entry of its class. */
+static void revfs_fill_plan(struct revfs_plan *plan, const unsigned long *wanted)
+{
+	const struct revfs_layout *layout = plan->level->layout;
+	struct revfs_column *column, *run = plan->columns;
+	unsigned int number;
+
+	plan->bare = revfs_layout_is_bare(layout);
+	for_each_set_bit(number, wanted, layout->nr_entries) {
+		const struct revfs_class_entry *entry = &layout->entries[number];
+
+		column = &plan->columns[plan->nr_columns++];
+		column->entry = entry;
+		column->offset = entry->format.offset;
+		column->step = revfs_step_for(entry);
+		column->word = plan->nr_words;
+		if (column->step == REVFS_STEP_TEXT) {
+			/* The two words say where in the sample the text is. */
+			column->nr_words = 2;
+			plan->has_text = true;
+		} else {
+			column->nr_words = entry->format.elements + entry->format.has_sum;
+		}
+		if (column->step == REVFS_STEP_FETCH) {
+			plan->scratch_size = max_t(size_t, plan->scratch_size, entry->value_size);
+			plan->bare = false;
+		}
+		plan->nr_words += column->nr_words;
+		if (run->step != column->step)
+			run = column;
+		run->run++;
+	}
+}
+
+/* Modes belong to one layout, so the same modes and entry numbers mean the same columns. */
+static bool revfs_plan_fits(const struct revfs_plan *plan, const struct revfs_object *object,
+			    const struct revfs_modes *modes, const unsigned long *wanted,
+			    unsigned int count)
+{
+	if (plan->modes != modes || plan->level != object->level || plan->nr_columns != count)
+		return false;
+	for (unsigned int i = 0; i < count; i++) {
+		if (!test_bit(plan->columns[i].entry->number, wanted))
+			return false;
+	}
+	return true;
+}
+
+/* Returns as revfs_plan_object(). The caller is inside a call of @object. */
+static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct revfs_plan_table *table,
+					  struct revfs_object *object, struct revfs_modes *modes,
+					  const unsigned long *wanted)
+{
+	unsigned int bits = object->level->layout->nr_entries, count = bitmap_weight(wanted, bits);
+	u32 hash = jhash(wanted, BITS_TO_LONGS(bits) * sizeof(long), hash_ptr(modes, 32));
+	struct revfs_plan *plan;
+	int err;
+
+	if (!count)
+		return NULL;
+	hash_for_each_possible(table->plans, plan, hashed, hash) {
+		if (revfs_plan_fits(plan, object, modes, wanted, count))
+			return plan;
+	}
+	plan = revfs_add_plan(set, count);
+	if (!plan)
+		return ERR_PTR(-ENOMEM);
+	refcount_inc(&modes->ref);
+	plan->modes = modes;
+	plan->level = object->level;
+	revfs_fill_plan(plan, wanted);
+	hash_add(table->plans, &plan->hashed, hash);
+	err = revfs_schema_add_class(set, object, plan);
+	return err ? ERR_PTR(err) : plan;
+}
+
+/*
+ * The plan for the @wanted fields of the object that @item stands for; NULL if the object or
+ * all those fields have gone since they were listed; or an ERR_PTR. Clears @wanted.
+ */
+struct revfs_plan *revfs_plan_object(struct revfs_set *set, struct revfs_plan_table *table,
+				     const struct revfs_item *item, unsigned long *wanted)
+{
+	struct revfs_object *object = revfs_as_object(item->node);
+	unsigned int number, bits = object->level->layout->nr_entries;
+	struct revfs_plan *plan = NULL;
+	struct revfs_modes *modes;
+	struct revfs_call call;
+
+	if (revfs_enter(&call, item->node, item->gen)) {
+		down_read(&object->dir.rwsem);
+		modes = rcu_dereference_protected(object->modes,
+						  lockdep_is_held(&object->dir.rwsem));
+		refcount_inc(&modes->ref);
+		up_read(&object->dir.rwsem);
+		for_each_set_bit(number, wanted, bits)
+			__assign_bit(number, wanted, modes->mode[number]);
+		plan = revfs_find_plan(set, table, object, modes, wanted);
+		revfs_modes_put(modes);
+		revfs_exit(&call);
+	}
+	bitmap_zero(wanted, bits);
+	return plan;
+}
+
+void revfs_plan_put_modes(struct revfs_plan *plan)
+{
+	revfs_modes_put(plan->modes);
+}

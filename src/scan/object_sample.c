@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One call of the guard, one of the refresh hook and one hold of the lock, for a whole object. */
+#include "object/class.h"
+#include "scan/set.h"
+
+struct revfs_sampling {
+	struct revfs_object *object;
+	const struct revfs_plan *plan;
+	struct revfs_readings *readings;
+};
+
+static void revfs_fail_column(const struct revfs_sampling *sampling,
+			      const struct revfs_column *column, u16 status)
+{
+	struct revfs_readings *readings = sampling->readings;
+
+	memset64(readings->words + column->word, 0, column->nr_words);
+	readings->status[column - sampling->plan->columns] = status;
+	readings->failed = true;
+}
+
+static noinline void revfs_sample_column(const struct revfs_members *members,
+					 const struct revfs_sampling *sampling,
+					 const struct revfs_column *column)
+{
+	const struct revfs_format *format = &column->entry->format;
+	struct revfs_readings *readings = sampling->readings;
+	u64 *words = readings->words + column->word;
+	int err;
+
+	if (column->step == REVFS_STEP_TEXT)
+		return;
+	if (column->step != REVFS_STEP_FETCH) {
+		*words = revfs_load_any(format->type, members->data + column->offset);
+		return;
+	}
+	err = revfs_member_fetch(members, column->entry, readings->scratch);
+	if (err) {
+		revfs_fail_column(sampling, column, revfs_status_of(err, false));
+		return;
+	}
+	/* An earlier try under the seqcount may have failed. */
+	readings->status[column - sampling->plan->columns] = 0;
+	for (unsigned int i = 0; i < format->elements; i++)
+		words[i] = revfs_value_get(format, readings->scratch, i);
+	if (format->has_sum)
+		words[format->elements] = *revfs_value_sum(format, readings->scratch);
+}
+
+/* Load the run of columns that begins at @column. Passes over those that take more. */
+static __always_inline void revfs_load_run(const void *data, const struct revfs_column *column,
+					   u64 *words)
+{
+	const struct revfs_column *end = column + column->run;
+	u64 *word = words + column->word;
+
+	/* These loops are all that a plain counter costs. */
+	if (column->step == REVFS_STEP_U64) {
+		for (; column < end; column++)
+			*word++ = READ_ONCE(*(const u64 *)(data + column->offset));
+	} else if (column->step == REVFS_STEP_U32) {
+		for (; column < end; column++)
+			*word++ = READ_ONCE(*(const u32 *)(data + column->offset));
+	} else if (column->step == REVFS_STEP_LOAD) {
+		for (; column < end; column++)
+			*word++ = revfs_load_any(column->entry->format.type, data + column->offset);
+	}
+}
+
+static int revfs_sample_columns(const struct revfs_members *members, void *arg)
+{
+	const struct revfs_sampling *sampling = arg;
+	const struct revfs_column *column = sampling->plan->columns;
+	const struct revfs_column *end = column + sampling->plan->nr_columns;
+
+	while (column < end) {
+		if (column->step == REVFS_STEP_FETCH) {
+			revfs_sample_column(members, sampling, column++);
+		} else {
+			revfs_load_run(members->data, column, sampling->readings->words);
+			column += column->run;
+		}
+	}
+	return 0;
+}
+
+/* Likewise, for an object that has been updated since the plan was made. */
+static int revfs_sample_remaining(const struct revfs_members *members, void *arg)
+{
+	const struct revfs_sampling *sampling = arg;
+	const struct revfs_plan *plan = sampling->plan;
+
+	for (const struct revfs_column *column = plan->columns;
+	     column < plan->columns + plan->nr_columns; column++) {
+		if (revfs_entry_has_stayed(sampling->object, column->entry->number, plan->modes))
+			revfs_sample_column(members, sampling, column);
+		else
+			revfs_fail_column(sampling, column, REVFS_STATUS_GONE);
+	}
+	return 0;
+}
+
+static noinline void revfs_fail_object(struct revfs_file *dir, const struct revfs_plan *plan,
+				       struct revfs_readings *readings, int err)
+{
+	const struct revfs_sampling sampling = { .plan = plan, .readings = readings };
+
+	for (unsigned int i = 0; i < plan->nr_columns; i++)
+		revfs_fail_column(&sampling, &plan->columns[i],
+				  revfs_status_of(err, revfs_is_gone(dir)));
+}
+
+/* Sample with the class's hooks and locks, inside a call of @dir. */
+static noinline void revfs_sample_slowly(struct revfs_file *dir, const struct revfs_plan *plan,
+					 struct revfs_readings *readings)
+{
+	struct revfs_sampling sampling = { revfs_as_object(dir->node), plan, readings };
+	bool updated = rcu_access_pointer(sampling.object->modes) != plan->modes;
+	struct revfs_members members;
+	int err;
+
+	revfs_object_members(sampling.object, &members);
+	err = revfs_members_refresh(&members);
+	if (!err)
+		err = revfs_members_read(&members, dir, updated ? revfs_sample_remaining :
+					 revfs_sample_columns, &sampling);
+	if (err)
+		revfs_fail_object(dir, plan, readings, err);
+}
+
+/*
+ * Fill @readings for the object that @dir stands for. The words of a text column
+ * are left to the caller, unless that column gets a status.
+ */
+void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
+			 struct revfs_readings *readings)
+{
+	struct revfs_object *object = revfs_as_object(dir->node);
+	const struct revfs_column *column = plan->columns;
+	struct revfs_call call compat_uninitialized;
+
+	if (unlikely(!__revfs_enter(&call, dir->node, dir->gen))) {
+		revfs_fail_object(dir, plan, readings, -ENODEV);
+		return;
+	}
+	/* Look at the modes inside the call; see revfs_drain_add_scans(). */
+	if (likely(plan->bare && rcu_access_pointer(object->modes) == plan->modes)) {
+		for (; column < plan->columns + plan->nr_columns; column += column->run)
+			revfs_load_run(object->dir.priv, column, readings->words);
+	} else {
+		call.file = dir;
+		revfs_sample_slowly(dir, plan, readings);
+	}
+	__revfs_exit(&call);
+}
