@@ -65,10 +65,11 @@ static struct revfs_tree *revfs_control_get_tree(struct fs_context *fc)
 	if (IS_ERR(tree))
 		return tree;
 	tree->announces = true;
-	if (!revfs_order_init(&tree->root.node))
-		return tree;
-	revfs_tree_unuse(tree);
-	return ERR_PTR(-ENOMEM);
+	if (revfs_order_init(&tree->root.node)) {
+		revfs_tree_unuse(tree);
+		return ERR_PTR(-ENOMEM);
+	}
+	return tree;
 }
 
 static void revfs_control_show(struct seq_file *m, struct revfs_super *super)

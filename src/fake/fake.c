@@ -26,14 +26,6 @@ void revfs_fake_unlock(struct revfs_node *node)
 	mutex_unlock(&revfs_as_fake(node)->mutex);
 }
 
-struct revfs_blob *revfs_blob_from_kvecs(const struct kvec *kvecs, int count, size_t len)
-{
-	struct iov_iter from;
-
-	iov_iter_kvec(&from, WRITE, kvecs, count, len);
-	return revfs_blob_from_iter(&from, len);
-}
-
 /* See revfs_fake_form(). */
 static void revfs_change_form(struct revfs_node *node)
 {
@@ -81,32 +73,25 @@ static struct revfs_blob *revfs_region_to_blob(struct revfs_node *node, size_t m
 	return blob;
 }
 
-static int revfs_store_region(struct revfs_node *node, size_t max_len)
-{
-	struct revfs_blob *data, *flat = revfs_region_to_blob(node, max_len);
-	int err;
-
-	if (IS_ERR(flat))
-		return PTR_ERR(flat);
-	/* A long stored value has to be a table of pages. */
-	data = revfs_blob_from_kvecs(&(struct kvec){ flat->data, flat->len }, 1, flat->len);
-	revfs_blob_put(flat);
-	if (IS_ERR(data))
-		return PTR_ERR(data);
-	err = revfs_stored_write(node, data, 0, true);
-	revfs_blob_put(data);
-	return err;
-}
-
 int revfs_fake_make_text(struct revfs_node *node, size_t max_len)
 {
+	loff_t size = revfs_as_fake(node)->region.size;
+	struct revfs_blob *flat;
 	int err;
 
 	if (!revfs_is_binary(node))
 		return 0;
-	err = revfs_as_fake(node)->region.size ? revfs_store_region(node, max_len) : 0;
-	if (err)
-		return err;
+	if (size) {
+		flat = revfs_region_to_blob(node, max_len);
+		if (IS_ERR(flat))
+			return PTR_ERR(flat);
+		/* Copy the bytes again, because a long stored value has to be a table of pages. */
+		err = revfs_write_kvecs(node, false, 0, &(struct kvec){ flat->data, size }, 1,
+					size);
+		revfs_blob_put(flat);
+		if (err)
+			return err;
+	}
 	revfs_change_form(node);
 	revfs_region_resize(node, 0, false);
 	return 0;

@@ -6,9 +6,6 @@
 #ifndef _REVFS_FAKE_H
 #define _REVFS_FAKE_H
 
-#include <linux/mutex.h>
-#include <linux/xarray.h>
-
 #include "store/stored.h"
 
 /* The highest errno that user space may choose. The kernel's own would restart the call. */
@@ -100,7 +97,6 @@ extern struct revfs_stored_kind revfs_fake_kind;
 struct revfs_node *revfs_fake_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
 void revfs_fake_lock(struct revfs_node *node);
 void revfs_fake_unlock(struct revfs_node *node);
-struct revfs_blob *revfs_blob_from_kvecs(const struct kvec *kvecs, int count, size_t len);
 int revfs_fake_make_binary(struct revfs_node *node);
 int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
 
@@ -122,7 +118,6 @@ int revfs_set_mark_or_xattr(struct dentry *dentry, struct inode *inode, const ch
 /* region.c. The caller holds the mutex, except for the last five. */
 int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		      size_t len);
-void revfs_region_cut(struct revfs_node *node, loff_t size);
 void revfs_region_copy(struct revfs_node *node, char *to, loff_t pos, size_t len);
 int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		       bool replace);
@@ -133,5 +128,23 @@ int revfs_region_mmap(struct file *filp, struct vm_area_struct *vma,
 		      const struct vm_operations_struct *ops);
 vm_fault_t revfs_region_fault(struct vm_fault *vmf);
 void revfs_region_free(struct revfs_node *node);
+
+/* Write the @len bytes of @kvecs at @pos in the region if @binary, or else as the whole text. */
+static inline int revfs_write_kvecs(struct revfs_node *node, bool binary, loff_t pos,
+				    const struct kvec *kvecs, int count, size_t len)
+{
+	struct revfs_blob *data;
+	struct iov_iter from;
+	int err;
+
+	iov_iter_kvec(&from, WRITE, kvecs, count, len);
+	data = revfs_blob_from_iter(&from, len);
+	if (IS_ERR(data))
+		return PTR_ERR(data);
+	err = binary ? revfs_region_write(node, data, pos, false) :
+		       revfs_stored_write(node, data, 0, true);
+	revfs_blob_put(data);
+	return err;
+}
 
 #endif /* _REVFS_FAKE_H */

@@ -35,16 +35,6 @@ static int revfs_parse_mark(const char *value, size_t size, u8 max)
 	return number && number <= max ? number : -EINVAL;
 }
 
-static void revfs_set_errno(struct revfs_node *node, int direction, u8 code)
-{
-	WRITE_ONCE(revfs_as_fake(node)->errnos[direction], code);
-	if (direction != REVFS_READS)
-		return;
-	/* What a read gives has changed, just as if the value had. */
-	revfs_count_change(node);
-	revfs_wake(node);
-}
-
 /* The attribute and the conversion can each fail, so the step that is easy to undo comes first. */
 static int revfs_set_binary_mark(struct dentry *dentry, const void *value, size_t size, int flags)
 {
@@ -56,7 +46,9 @@ static int revfs_set_binary_mark(struct dentry *dentry, const void *value, size_
 	revfs_complete_truncation(dentry);
 	if (!value) {
 		err = revfs_fake_make_text(node, max_value);
-		return err ?: revfs_xattr_set(node, REVFS_MARK_BINARY, NULL, 0, flags, NULL);
+		if (err)
+			return err;
+		return revfs_xattr_set(node, REVFS_MARK_BINARY, NULL, 0, flags, NULL);
 	}
 	err = revfs_xattr_set(node, REVFS_MARK_BINARY, value, size, flags, NULL);
 	if (err)
@@ -83,14 +75,18 @@ int revfs_set_mark_or_xattr(struct dentry *dentry, struct inode *inode, const ch
 	if (number < 0)
 		return number;
 	revfs_fake_lock(node);
-	if (mark == REVFS_BINARY_MARK) {
+	if (mark == REVFS_BINARY_MARK)
 		err = revfs_set_binary_mark(dentry, value, size, flags);
-	} else {
+	else
 		err = revfs_xattr_set(node, name, value, size, flags, NULL);
-		if (!err && mark == REVFS_KEEP_MARK)
-			revfs_as_fake(node)->keep = number;
-		else if (!err)
-			revfs_set_errno(node, mark, number);
+	if (!err && mark == REVFS_KEEP_MARK)
+		revfs_as_fake(node)->keep = number;
+	if (!err && mark < REVFS_DIRECTIONS)
+		WRITE_ONCE(revfs_as_fake(node)->errnos[mark], number);
+	if (!err && mark == REVFS_READS) {
+		/* What a read gives has changed, just as if the value had. */
+		revfs_count_change(node);
+		revfs_wake(node);
 	}
 	revfs_fake_unlock(node);
 	return err;

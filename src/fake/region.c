@@ -10,7 +10,6 @@
  * Mappings are of bare frames, as in provider/map.c. A page is unmapped everywhere before it is
  * freed, and the mutex keeps a fault from mapping it again meanwhile.
  */
-#include <linux/mm.h>
 #include <linux/sched/signal.h>
 
 #include "fake/fake.h"
@@ -130,7 +129,7 @@ static void revfs_region_set_size(struct revfs_node *node, loff_t size)
 }
 
 /* Cut the region, or pad it with zeros. A mapping may have written past the old end. */
-void revfs_region_cut(struct revfs_node *node, loff_t size)
+static void revfs_region_cut(struct revfs_node *node, loff_t size)
 {
 	if (size < revfs_region_of(node)->size && revfs_region_of(node)->holes_mapped)
 		revfs_region_unmap(node);
@@ -243,7 +242,7 @@ ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, stru
 		done += copied;
 	} while (step && copied == step && done < len && !fatal_signal_pending(current));
 	kfree(piece);
-	return done ?: step ? -EFAULT : 0;
+	return step && !done ? -EFAULT : done;
 }
 
 /* SEEK_DATA or SEEK_HOLE, from a position inside the region. */

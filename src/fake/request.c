@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The caller's side of a served read or write. */
-#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/user_namespace.h>
 
@@ -155,8 +154,8 @@ static int revfs_enqueue(struct revfs_pending *pending, int direction, struct ki
  * The wait is "unsafe" to freeze only in that a write counts against the superblock's
  * freeze protection, and revfs cannot be frozen.
  */
-static int revfs_ask(struct revfs_pending *pending, int direction, struct kiocb *iocb,
-		     struct iov_iter *iter)
+static int revfs_submit(struct revfs_pending *pending, int direction, struct kiocb *iocb,
+			struct iov_iter *iter)
 {
 	unsigned int state = current->flags & PF_IO_WORKER ? TASK_INTERRUPTIBLE : TASK_KILLABLE;
 	struct revfs_tree *tree = revfs_tree_of(pending->node);
@@ -176,8 +175,8 @@ static int revfs_ask(struct revfs_pending *pending, int direction, struct kiocb 
 }
 
 /* Ask for at most @len bytes. Returns 0 with them in @version, REVFS_NOT_SERVED or an error. */
-int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node, bool binary,
-		   size_t len, struct revfs_version *version)
+int revfs_request_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node,
+		       bool binary, size_t len, struct revfs_version *version)
 {
 	struct revfs_pending *pending = revfs_pending_alloc(iocb, node, binary, 0);
 	int ret;
@@ -185,7 +184,7 @@ int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *n
 	if (!pending)
 		return -ENOMEM;
 	pending->request.len = len;
-	ret = revfs_ask(pending, REVFS_READS, iocb, to);
+	ret = revfs_submit(pending, REVFS_READS, iocb, to);
 	if (!ret) {
 		version->blob = pending->value;
 		version->len = version->blob ? version->blob->len : 0;
@@ -199,8 +198,8 @@ int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *n
 }
 
 /* Returns 0, REVFS_NOT_SERVED or an error. @buf has been copied from @from. */
-int revfs_ask_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node *node, bool binary,
-		    const char *buf, size_t len)
+int revfs_request_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node *node,
+			bool binary, const char *buf, size_t len)
 {
 	struct revfs_pending *pending = revfs_pending_alloc(iocb, node, binary, len);
 	int ret;
@@ -211,7 +210,7 @@ int revfs_ask_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node
 	pending->request.data_offset = sizeof(pending->request);
 	memcpy(pending->data, buf, len);
 	pending->overwritten = bitmap_zalloc(len, GFP_KERNEL_ACCOUNT);
-	ret = pending->overwritten ? revfs_ask(pending, REVFS_WRITES, iocb, from) : -ENOMEM;
+	ret = pending->overwritten ? revfs_submit(pending, REVFS_WRITES, iocb, from) : -ENOMEM;
 	revfs_pending_put(pending);
 	return ret;
 }

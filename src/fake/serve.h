@@ -17,8 +17,6 @@
 #ifndef _REVFS_SERVE_H
 #define _REVFS_SERVE_H
 
-#include <linux/completion.h>
-
 #include "fake/fake.h"
 
 struct revfs_server {
@@ -63,10 +61,10 @@ struct revfs_pending {
 #define REVFS_NOT_SERVED	1
 
 /* request.c */
-int revfs_ask_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node, bool binary,
-		   size_t len, struct revfs_version *version);
-int revfs_ask_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node *node, bool binary,
-		    const char *buf, size_t len);
+int revfs_request_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node,
+		       bool binary, size_t len, struct revfs_version *version);
+int revfs_request_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node *node,
+			bool binary, const char *buf, size_t len);
 void revfs_pending_put(struct revfs_pending *pending);
 void revfs_withdraw(struct revfs_pending *pending);
 void revfs_fail_request(struct revfs_pending *pending, int err);

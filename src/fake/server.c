@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A server's descriptor. include/uapi/linux/revfs.h has the protocol. */
 #include <linux/anon_inodes.h>
-#include <linux/bitmap.h>
 #include <linux/cred.h>
 #include <linux/file.h>
-#include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/user_namespace.h>
 
@@ -178,37 +176,11 @@ static struct revfs_pending *revfs_claim_request(struct revfs_server *server,
 	return err ? ERR_PTR(err) : pending;
 }
 
-/*
- * The write is stored here and not by its caller, who wakes later. So writes are stored
- * in the order of their replies, and before anything that the server does next.
- */
-static int revfs_answer(struct revfs_server *server, const struct revfs_reply *reply,
-			struct revfs_blob *value)
-{
-	struct revfs_pending *pending;
-
-	pending = revfs_claim_request(server, reply, value ? value->len : 0);
-	if (IS_ERR(pending)) {
-		revfs_blob_put(value);
-		return PTR_ERR(pending);
-	}
-	pending->value = value;
-	pending->result = -reply->error;
-	if (!reply->error && pending->request.type == REVFS_CALL_WRITE &&
-	    !(reply->flags & REVFS_REPLY_KEEP) &&
-	    !bitmap_full(pending->overwritten, pending->request.len))
-		pending->result = revfs_fake_store(pending->node, pending->data,
-						    pending->request.len, pending->request.offset,
-						    pending->overwritten, pending->origin);
-	complete(&pending->answered);
-	revfs_pending_put(pending);
-	return 0;
-}
-
 static ssize_t revfs_server_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	size_t size = iov_iter_count(from), len = size - sizeof(struct revfs_reply);
 	struct revfs_blob *value = NULL;
+	struct revfs_pending *pending;
 	struct revfs_reply reply;
 
 	if (size < sizeof(reply))
@@ -223,7 +195,26 @@ static ssize_t revfs_server_write(struct kiocb *iocb, struct iov_iter *from)
 		value = revfs_blob_from_iter(from, len);
 	if (IS_ERR(value))
 		return PTR_ERR(value);
-	return revfs_answer(iocb->ki_filp->private_data, &reply, value) ?: size;
+	pending = revfs_claim_request(iocb->ki_filp->private_data, &reply, len);
+	if (IS_ERR(pending)) {
+		revfs_blob_put(value);
+		return PTR_ERR(pending);
+	}
+	pending->value = value;
+	pending->result = -reply.error;
+	/*
+	 * The write is stored here and not by the writer, who wakes later. So writes are stored
+	 * in the order of their replies, and before anything that the server does next.
+	 */
+	if (!reply.error && pending->request.type == REVFS_CALL_WRITE &&
+	    !(reply.flags & REVFS_REPLY_KEEP) &&
+	    !bitmap_full(pending->overwritten, pending->request.len))
+		pending->result = revfs_fake_store(pending->node, pending->data,
+						   pending->request.len, pending->request.offset,
+						   pending->overwritten, pending->origin);
+	complete(&pending->answered);
+	revfs_pending_put(pending);
+	return size;
 }
 
 /* Make the server's services of @node those in @calls. Takes what it needs of @spares. */

@@ -42,13 +42,16 @@ static noinline ssize_t revfs_view_read_binary(struct kiocb *iocb, struct iov_it
 					       struct revfs_node *node)
 {
 	size_t len = revfs_view_clip(iocb, min_t(size_t, iov_iter_count(to), REVFS_VIEW_IO_MAX));
-	int ret = revfs_chosen_error(node, REVFS_READS) ?: REVFS_NOT_SERVED;
+	int ret = revfs_chosen_error(node, REVFS_READS);
 	struct revfs_version version;
 
 	if (!len)
 		return 0;
-	if (ret == REVFS_NOT_SERVED && revfs_is_served(node, REVFS_READS))
-		ret = revfs_ask_read(iocb, to, node, true, len, &version);
+	if (ret)
+		return ret;
+	ret = REVFS_NOT_SERVED;
+	if (revfs_is_served(node, REVFS_READS))
+		ret = revfs_request_read(iocb, to, node, true, len, &version);
 	if (ret == REVFS_NOT_SERVED)
 		return revfs_region_read(node, &iocb->ki_pos, len, to);
 	if (ret)
@@ -63,7 +66,7 @@ static __always_inline int revfs_view_take(struct kiocb *iocb, struct iov_iter *
 	int ret;
 
 	if (unlikely(revfs_is_served(node, REVFS_READS))) {
-		ret = revfs_ask_read(iocb, to, node, false, REVFS_REPLY_MAX, version);
+		ret = revfs_request_read(iocb, to, node, false, REVFS_REPLY_MAX, version);
 		if (ret != REVFS_NOT_SERVED)
 			return ret;
 	}
@@ -83,8 +86,9 @@ static __always_inline ssize_t revfs_view_read_anew(struct kiocb *iocb, struct i
 	WRITE_ONCE(open->next_pos, 0);
 	if (unlikely(revfs_form_is_binary(form)))
 		return revfs_view_read_binary(iocb, to, node);
-	ret = revfs_chosen_error(node, REVFS_READS) ?:
-	      revfs_view_take(iocb, to, node, &version);
+	ret = revfs_chosen_error(node, REVFS_READS);
+	if (!ret)
+		ret = revfs_view_take(iocb, to, node, &version);
 	if (unlikely(ret))
 		return ret;
 	revfs_snapshot_set(&open->snapshot, &version);

@@ -18,39 +18,24 @@ static size_t revfs_line_len(const char *buf, size_t len)
 static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len)
 {
 	struct kvec line[] = { { (void *)buf, revfs_line_len(buf, len) }, { "\n", 1 } };
-	struct revfs_blob *data;
-	int err;
 
-	data = revfs_blob_from_kvecs(line, ARRAY_SIZE(line), line[0].iov_len + 1);
-	if (IS_ERR(data))
-		return PTR_ERR(data);
-	err = revfs_stored_write(node, data, 0, true);
-	revfs_blob_put(data);
-	return err;
+	return revfs_write_kvecs(node, false, 0, line, ARRAY_SIZE(line), line[0].iov_len + 1);
 }
 
 /* A view never changes a binary file's size. It may have been cut since the write began. */
 static int revfs_store_binary(struct revfs_node *node, char *buf, size_t len, loff_t pos,
 			      const unsigned long *overwritten)
 {
-	struct kvec bytes = { buf };
-	struct revfs_blob *data;
 	unsigned int start, end;
-	int err;
 
-	bytes.iov_len = clamp_t(loff_t, revfs_as_fake(node)->region.size - pos, 0, len);
-	if (!bytes.iov_len)
+	len = clamp_t(loff_t, revfs_as_fake(node)->region.size - pos, 0, len);
+	if (!len)
 		return 0;
 	if (overwritten) {
-		for_each_set_bitrange(start, end, overwritten, bytes.iov_len)
+		for_each_set_bitrange(start, end, overwritten, len)
 			revfs_region_copy(node, buf + start, pos + start, end - start);
 	}
-	data = revfs_blob_from_kvecs(&bytes, 1, bytes.iov_len);
-	if (IS_ERR(data))
-		return PTR_ERR(data);
-	err = revfs_region_write(node, data, pos, false);
-	revfs_blob_put(data);
-	return err;
+	return revfs_write_kvecs(node, true, pos, &(struct kvec){ buf, len }, 1, len);
 }
 
 /*
@@ -91,7 +76,7 @@ static int revfs_view_store(struct kiocb *iocb, struct iov_iter *from, bool bina
 	if (needed > READ_ONCE(revfs_tree_of(node)->max_value))
 		ret = -EFBIG;
 	else if (revfs_is_served(node, REVFS_WRITES))
-		ret = revfs_ask_write(iocb, from, node, binary, buf, len);
+		ret = revfs_request_write(iocb, from, node, binary, buf, len);
 	if (ret == REVFS_NOT_SERVED)
 		ret = !revfs_is_visible(node) ? -ENODEV :
 		      revfs_fake_store(node, buf, len, iocb->ki_pos, NULL, revfs_origin(inode));
@@ -116,8 +101,9 @@ ssize_t revfs_view_write_iter(struct kiocb *iocb, struct iov_iter *from)
 		len = revfs_view_clip(iocb, len);
 	if (!len)
 		return 0;
-	err = revfs_chosen_error(file->node, REVFS_WRITES) ?:
-	      revfs_view_store(iocb, from, binary, len);
+	err = revfs_chosen_error(file->node, REVFS_WRITES);
+	if (!err)
+		err = revfs_view_store(iocb, from, binary, len);
 	if (err)
 		return err;
 	iocb->ki_pos += len;
