@@ -60,15 +60,14 @@ void revfs_fields_set_visible(struct revfs_dir *dir, bool visible, struct revfs_
 	up_write(&object->dir.rwsem);
 }
 
-/* Returns whether the object had pinned the node. */
-static bool revfs_field_kill(struct revfs_node *node, struct revfs_drain *drain)
+/* Hide or remove a field that has a node, according to @state. */
+static void revfs_field_vanishes(struct revfs_node *node, enum revfs_state state,
+				 struct revfs_drain *drain)
 {
 	if (revfs_is_visible(node))
 		revfs_announce(REVFS_EV_DELETE, node, NULL);
 	revfs_end_generation(node, drain);
-	revfs_set_state(node, REVFS_STATE_DEAD);
-	/* A dead field gets no attributes any more, so this cannot change now. */
-	return node->attrs;
+	revfs_set_state(node, state);
 }
 
 void revfs_fields_remove(struct revfs_dir *dir, struct revfs_drain *drain)
@@ -80,7 +79,11 @@ void revfs_fields_remove(struct revfs_dir *dir, struct revfs_drain *drain)
 	down_write(&object->dir.rwsem);
 	for (unsigned int i = 0; i < revfs_nr_to_change(object, watched); i++) {
 		node = revfs_field_to_change(object, i, watched, &last);
-		if (node && revfs_field_kill(node, drain))
+		if (!node)
+			continue;
+		revfs_field_vanishes(node, REVFS_STATE_DEAD, drain);
+		/* Attributes pin the node. A dead field gets none, so the test cannot race. */
+		if (node->attrs)
 			revfs_put(node);
 	}
 	revfs_put(last);
@@ -94,7 +97,9 @@ void revfs_fields_remove(struct revfs_dir *dir, struct revfs_drain *drain)
 			revfs_announce_gone(node, drain);
 		revfs_put(node);
 	}
-	revfs_object_removed(object);
+	/* A subdirectory has no part in the layout's counts: it holds its object, which does. */
+	if (!dir->node.fixed)
+		revfs_layout_unuse(object->level->layout);
 }
 
 /* A subdirectory cannot be removed or moved apart from its object, so it is always there. */
@@ -116,27 +121,26 @@ static struct revfs_object *revfs_subobject(struct revfs_object *object, unsigne
 	return revfs_as_object(node);
 }
 
-static void revfs_entry_chmod(struct revfs_node *node, umode_t new)
+/* Give a field or subdirectory @mode unless that is 0, and the ids of @owner unless it is NULL. */
+static void revfs_entry_setattr(struct revfs_node *node, umode_t mode,
+				const struct revfs_object *owner)
 {
 	spin_lock(&node->lock);
-	WRITE_ONCE(node->mode, (node->mode & S_IFMT) | new);
+	if (mode)
+		WRITE_ONCE(node->mode, (node->mode & S_IFMT) | mode);
+	if (owner && !revfs_has_flag(node, REVFS_NODE_OWN_UID))
+		node->uid = owner->uid;
+	if (owner && !revfs_has_flag(node, REVFS_NODE_OWN_GID))
+		node->gid = owner->gid;
 	revfs_touch(node, false);
 	spin_unlock(&node->lock);
 	if (revfs_is_visible(node))
 		revfs_announce(REVFS_EV_ATTRIB, node, NULL);
 }
 
-static void revfs_field_set_mode(struct revfs_object *object, struct revfs_node *node, umode_t new,
-				 struct revfs_drain *drain)
+static void revfs_field_set_mode(struct revfs_object *object, struct revfs_node *node, umode_t new)
 {
-	if (!new) {
-		if (revfs_is_visible(node))
-			revfs_announce(REVFS_EV_DELETE, node, NULL);
-		revfs_end_generation(node, drain);
-		revfs_set_state(node, REVFS_STATE_HIDDEN);
-		return;
-	}
-	revfs_entry_chmod(node, new);
+	revfs_entry_setattr(node, new, NULL);
 	if (node->state == REVFS_STATE_LIVE)
 		return;
 	revfs_set_state(node, REVFS_STATE_LIVE);
@@ -167,9 +171,11 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 			revfs_name_appears(&object->dir, NULL);
 		node = revfs_field_to_change(object, i, watched, &last);
 		if (level->entries[i].subdir && new)
-			revfs_entry_chmod(revfs_subdir(object, i), new);
+			revfs_entry_setattr(revfs_subdir(object, i), new, NULL);
+		else if (node && new)
+			revfs_field_set_mode(object, node, new);
 		else if (node)
-			revfs_field_set_mode(object, node, new, drain);
+			revfs_field_vanishes(node, REVFS_STATE_HIDDEN, drain);
 	}
 	revfs_put(last);
 	refcount_inc(&modes->ref);
@@ -224,19 +230,6 @@ int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *mode
 	return dead ? -ENOENT : 0;
 }
 
-static void revfs_entry_chown(struct revfs_node *node, kuid_t uid, kgid_t gid)
-{
-	spin_lock(&node->lock);
-	if (!revfs_has_flag(node, REVFS_NODE_OWN_UID))
-		node->uid = uid;
-	if (!revfs_has_flag(node, REVFS_NODE_OWN_GID))
-		node->gid = gid;
-	revfs_touch(node, false);
-	spin_unlock(&node->lock);
-	if (revfs_is_visible(node))
-		revfs_announce(REVFS_EV_ATTRIB, node, NULL);
-}
-
 static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t gid)
 {
 	const struct revfs_level *level = object->level;
@@ -252,7 +245,7 @@ static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t 
 		node = level->entries[i].subdir ? revfs_subdir(object, i) :
 		       revfs_field_to_change(object, i, watched, &last);
 		if (node)
-			revfs_entry_chown(node, uid, gid);
+			revfs_entry_setattr(node, 0, object);
 	}
 	revfs_put(last);
 	up_write(&object->dir.rwsem);

@@ -52,7 +52,7 @@ static struct revfs_layout *revfs_layout_use(const struct revfs_class *class,
 	return layout;
 }
 
-static void revfs_layout_unuse(struct revfs_layout *layout)
+void revfs_layout_unuse(struct revfs_layout *layout)
 {
 	spin_lock(&revfs_layouts_lock);
 	if (!--layout->users)
@@ -73,7 +73,7 @@ void revfs_modes_put(struct revfs_modes *modes)
 
 /*
  * Return modes that equal @new, held: cached ones if there are any, and otherwise
- * @new, which is then cached too. Without @new, return the first in the cache or NULL.
+ * @new, whose reference goes to the cache. Without @new, return the first cached, or NULL.
  */
 static struct revfs_modes *revfs_share_modes(struct revfs_layout *layout, struct revfs_modes *new)
 {
@@ -89,7 +89,6 @@ static struct revfs_modes *revfs_share_modes(struct revfs_layout *layout, struct
 		unsigned int slot = layout->next_modes++ % REVFS_CACHED_MODES;
 
 		modes = new;
-		refcount_inc(&new->ref);
 		evicted = layout->modes[slot];
 		layout->modes[slot] = new;
 	}
@@ -123,9 +122,7 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
 		new->mode[i] &= layout->debug ? 0700 : S_IALLUGO;
 	}
 	modes = revfs_share_modes(layout, new);
-	if (modes == new)
-		refcount_dec(&new->ref);
-	else
+	if (modes != new)
 		kfree(new);
 	return modes;
 }
@@ -230,12 +227,7 @@ static int revfs_add_subdirs(struct revfs_object *object)
 
 	for (unsigned int i = 0; i < object->level->count && !err; i++) {
 		const struct revfs_class_entry *entry = &object->level->entries[i];
-		struct revfs_node *node;
-		struct revfs_desc desc;
-
-		if (!entry->subdir)
-			continue;
-		desc = (struct revfs_desc){
+		const struct revfs_desc desc = {
 			.name = entry->name,
 			.mode = modes->mode[entry->number],
 			.uid = object->uid,
@@ -243,6 +235,10 @@ static int revfs_add_subdirs(struct revfs_object *object)
 			.flags = modes->mode[entry->number] ? 0 : REVFS_HIDDEN,
 			.priv = object->dir.priv,
 		};
+		struct revfs_node *node;
+
+		if (!entry->subdir)
+			continue;
 		node = revfs_level_alloc(&object->dir, &desc, entry->subdir, modes);
 		if (IS_ERR(node))
 			return PTR_ERR(node);
@@ -304,12 +300,14 @@ EXPORT_SYMBOL_GPL(__revfs_create_object);
  */
 int revfs_update_object(struct revfs_node *dir)
 {
-	int err = revfs_check_removable(dir) ?: revfs_lazy_ops_of(dir) ? 0 : -EINVAL;
+	int err = revfs_check_removable(dir);
 	struct revfs_object *object;
 	struct revfs_modes *modes;
 
 	if (err)
 		return err;
+	if (!revfs_lazy_ops_of(dir))
+		return -EINVAL;
 	if (READ_ONCE(dir->state) == REVFS_STATE_DEAD)
 		return -ENOENT;
 	object = revfs_as_object(revfs_hold(dir));
@@ -325,13 +323,6 @@ int revfs_update_object(struct revfs_node *dir)
 }
 EXPORT_SYMBOL_GPL(revfs_update_object);
 
-/* A subdirectory has no part in the layout's counts: it holds its object, which does. */
-void revfs_object_removed(struct revfs_object *object)
-{
-	if (!object->dir.node.fixed)
-		revfs_layout_unuse(object->level->layout);
-}
-
 static void revfs_object_release(struct revfs_node *dir)
 {
 	struct revfs_object *object = revfs_as_object(dir);
@@ -341,7 +332,7 @@ static void revfs_object_release(struct revfs_node *dir)
 		return;
 	/* It has never been in its directory, so it was never removed. */
 	if (object->dir.lazy_state != REVFS_STATE_DEAD)
-		revfs_object_removed(object);
+		revfs_layout_unuse(object->level->layout);
 	revfs_layout_put(object->level->layout);
 }
 

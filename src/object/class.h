@@ -60,7 +60,8 @@ struct revfs_layout {
 	const struct revfs_class *class;	/* the provider's, like an entry's field */
 	struct revfs_lock lock, seqcount;	/* a seqlock is one of each */
 	size_t object_size;		/* how far into the provider's struct the class reaches */
-	bool has_refresh, debug;
+	bool debug;
+	bool bare;			/* the class has no refresh hook, lock or seqcount */
 	bool reads_lock;		/* readers go straight to @lock, and not by @seqcount */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together, and come after its own entry. */
@@ -68,12 +69,6 @@ struct revfs_layout {
 	struct rcu_head rcu;
 	struct revfs_level levels[];
 };
-
-/* Nothing has to be done around a load of a member. */
-static inline bool revfs_layout_is_bare(const struct revfs_layout *layout)
-{
-	return !layout->has_refresh && !layout->lock.type && !layout->seqcount.type;
-}
 
 /* The mode of each entry of a class; 0 if it is left out. Constant, and mostly shared. */
 struct revfs_modes {
@@ -200,7 +195,7 @@ void revfs_layout_put(struct revfs_layout *layout);
 
 /* class.c */
 void revfs_modes_put(struct revfs_modes *modes);
-void revfs_object_removed(struct revfs_object *object);
+void revfs_layout_unuse(struct revfs_layout *layout);
 
 /* lazy.c */
 extern const struct revfs_lazy_ops revfs_fields_lazy_ops;
@@ -230,8 +225,6 @@ extern const struct revfs_file_ops revfs_blob_field_ops;
 extern struct revfs_kind revfs_field_kind;
 struct revfs_node *revfs_field_file_alloc(struct revfs_dir *dir, const struct revfs_desc *desc,
 					  const struct revfs_class_entry *entry, void *data);
-struct revfs_node *revfs_field_alloc(struct revfs_object *object, unsigned int index,
-				     const struct revfs_desc *desc);
 int revfs_field_show(const struct revfs_members *members, const struct revfs_file *file,
 		     const struct revfs_class_entry *entry, struct revfs_version *version);
 
@@ -249,7 +242,7 @@ void revfs_values_init(void);
 struct revfs_node *revfs_value_alloc(struct revfs_dir *dir, const struct revfs_desc *desc,
 				     struct revfs_objection *objection);
 void revfs_value_members(struct revfs_node *node, struct revfs_members *members);
-const void *revfs_value_lock_class(const struct revfs_node *node);
-void revfs_value_release(struct revfs_node *node);
+const void *revfs_field_lock_class(const struct revfs_node *node);
+void revfs_field_release(struct revfs_node *node);
 
 #endif /* _REVFS_CLASS_H */

@@ -156,19 +156,12 @@ static void *revfs_field_priv(const struct revfs_node *node)
 	return revfs_as_field(node)->data;
 }
 
-static const void *revfs_field_lock_class(const struct revfs_node *node)
-{
-	const struct revfs_level *level = revfs_as_field(node)->entry->level;
-
-	return level ? level->layout->class : revfs_value_lock_class(node);
-}
-
 struct revfs_kind revfs_field_kind __ro_after_init = {
 	.type		= S_IFREG,
 	.fops		= &revfs_text_fops,
 	.size		= revfs_field_size,
 	.priv		= revfs_field_priv,
-	.release	= revfs_value_release,
+	.release	= revfs_field_release,
 	.lock_class	= revfs_field_lock_class,
 	.read		= revfs_field_read,
 	.sort		= revfs_field_sort,
@@ -190,43 +183,6 @@ struct revfs_node *revfs_field_file_alloc(struct revfs_dir *dir, const struct re
 	revfs_as_field(node)->data = data;
 	node->readable = entry->readable;
 	node->writable = entry->writable;
-	return node;
-}
-
-/* A field with ops is a file with callbacks like any other. */
-static struct revfs_node *revfs_ops_field_alloc(struct revfs_object *object,
-						const struct revfs_field *field,
-						const struct revfs_desc *named)
-{
-	/* A blob's callbacks take the class's lock, so to lockdep they are the class's. */
-	struct revfs_adapter blob = {
-		sizeof(blob), object->level->layout->class, object->dir.priv
-	};
-	struct revfs_desc desc = *named;
-
-	desc.size = field->size;
-	desc.ops = field->ops ?: &revfs_blob_field_ops;
-	desc.priv = object->dir.priv;
-	return revfs_callback_alloc(&object->dir, &desc, field->ops ? NULL : &blob);
-}
-
-/* Like revfs_node_alloc(), for a field of @object. */
-struct revfs_node *revfs_field_alloc(struct revfs_object *object, unsigned int index,
-				     const struct revfs_desc *desc)
-{
-	const struct revfs_class_entry *entry = &object->level->entries[index];
-	struct revfs_node *node;
-
-	if (entry->has_ops)
-		node = revfs_ops_field_alloc(object, entry->field, desc);
-	else
-		node = revfs_field_file_alloc(&object->dir, desc, entry, object->dir.priv);
-	if (IS_ERR(node))
-		return node;
-	node->writable &= entry->writable;
-	node->no_dump = entry->no_dump;
-	node->debug = object->level->layout->debug;
-	node->checks_open |= node->debug;
 	return node;
 }
 

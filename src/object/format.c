@@ -1,29 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copying between a provider's variable and a private value. */
-#include <linux/percpu_counter.h>
-
 #include "object/format.h"
 
 /* The size of one element of a variable. */
 size_t revfs_type_size(enum revfs_type type)
 {
-	switch (type) {
-	case REVFS_TYPE_U16:
-	case REVFS_TYPE_S16:
-		return 2;
-	case REVFS_TYPE_U32:
-	case REVFS_TYPE_S32:
-	case REVFS_TYPE_ATOMIC:
-		return 4;
-	case REVFS_TYPE_U64:
-	case REVFS_TYPE_S64:
-	case REVFS_TYPE_ATOMIC64:
-		return 8;
-	case REVFS_TYPE_PERCPU_COUNTER:
-		return sizeof(struct percpu_counter);
-	default:
-		return 1;
-	}
+	static const size_t sizes[] = {
+		[REVFS_TYPE_NONE] = 1, [REVFS_TYPE_U8] = 1, [REVFS_TYPE_S8] = 1,
+		[REVFS_TYPE_U16] = 2, [REVFS_TYPE_S16] = 2,
+		[REVFS_TYPE_U32] = 4, [REVFS_TYPE_S32] = 4, [REVFS_TYPE_ATOMIC] = 4,
+		[REVFS_TYPE_U64] = 8, [REVFS_TYPE_S64] = 8, [REVFS_TYPE_ATOMIC64] = 8,
+		[REVFS_TYPE_BOOL] = 1, [REVFS_TYPE_PERCPU_COUNTER] = sizeof(struct percpu_counter),
+	};
+
+	return type < ARRAY_SIZE(sizes) ? sizes[type] : 1;
 }
 
 /* The type of one element of a value. */

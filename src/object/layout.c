@@ -206,7 +206,7 @@ static const char *revfs_fill_class_entry(struct revfs_class_entry *entry,
 		return NULL;
 	}
 	objection = revfs_fill_entry(entry, field, layout->lock.type, layout->seqcount.type);
-	entry->plain &= revfs_layout_is_bare(layout);
+	entry->plain &= layout->bare;
 	/* Hooks are promised the lock, and what a pointer leads to may be freed without it. */
 	if (layout->lock.type && (field->get || field->set || field->storage != REVFS_IN_OBJECT))
 		layout->reads_lock = true;
@@ -290,18 +290,16 @@ static const char *revfs_class_objection(const struct revfs_class *class)
 
 static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_class *class)
 {
-	u32 offset = class->lock.offset;
-
 	/* A lock that is not there has offset 0. One that begins in the struct lies in it. */
 	layout->object_size = max(class->lock.offset, class->seqcount.offset) + 1;
 	layout->lock = class->lock;
 	layout->seqcount = class->seqcount;
-	if (class->lock.type != REVFS_LOCK_SEQLOCK)
-		return;
-	layout->lock =
-		(struct revfs_lock){ REVFS_LOCK_SPINLOCK, offset + offsetof(seqlock_t, lock) };
-	layout->seqcount = (struct revfs_lock){ REVFS_LOCK_SEQCOUNT,
-						offset + offsetof(seqlock_t, seqcount) };
+	if (class->lock.type == REVFS_LOCK_SEQLOCK) {
+		layout->lock.type = REVFS_LOCK_SPINLOCK;
+		layout->lock.offset += offsetof(seqlock_t, lock);
+		layout->seqcount.type = REVFS_LOCK_SEQCOUNT;
+		layout->seqcount.offset = class->lock.offset + offsetof(seqlock_t, seqcount);
+	}
 }
 
 /* The layout, with one reference; or an ERR_PTR, and for -EINVAL an @objection. */
@@ -320,7 +318,7 @@ struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&layout->ref, 1);
 	layout->class = class;
-	layout->has_refresh = class->refresh;
+	layout->bare = !class->refresh && !class->lock.type && !class->seqcount.type;
 	layout->debug = class->debug;
 	revfs_fill_locks(layout, class);
 	layout->entries = kvcalloc(entries, sizeof(*layout->entries), GFP_KERNEL);

@@ -87,13 +87,46 @@ static struct revfs_node *revfs_field_install(struct revfs_object *object, unsig
 	return node;
 }
 
+/* Like revfs_node_alloc(), for a field of @object. A field with ops is a file with callbacks. */
+static struct revfs_node *revfs_field_alloc(struct revfs_object *object, unsigned int index)
+{
+	const struct revfs_class_entry *entry = &object->level->entries[index];
+	const struct revfs_layout *layout = object->level->layout;
+	umode_t mode = revfs_field_mode(object, index);
+	struct revfs_desc desc = {
+		.name = entry->name,
+		.mode = mode,
+		.uid = object->uid,
+		.gid = object->gid,
+		.flags = REVFS_LAZY_NODE | (mode ? 0 : REVFS_HIDDEN),
+	};
+	struct revfs_node *node;
+
+	if (entry->has_ops) {
+		/* A blob's callbacks take the class's lock, so to lockdep they are the class's. */
+		struct revfs_adapter blob = { sizeof(blob), layout->class, object->dir.priv };
+
+		desc.size = entry->field->size;
+		desc.ops = entry->field->ops ?: &revfs_blob_field_ops;
+		desc.priv = object->dir.priv;
+		node = revfs_callback_alloc(&object->dir, &desc, entry->field->ops ? NULL : &blob);
+	} else {
+		node = revfs_field_file_alloc(&object->dir, &desc, entry, object->dir.priv);
+	}
+	if (IS_ERR(node))
+		return node;
+	node->writable &= entry->writable;
+	node->no_dump = entry->no_dump;
+	node->debug = layout->debug;
+	node->checks_open |= node->debug;
+	return node;
+}
+
 /* The field's node, held, and made if need be; or an ERR_PTR. The field need not be visible. */
 struct revfs_node *revfs_field_get(struct revfs_dir *dir, unsigned int index)
 {
 	struct revfs_object *object = revfs_as_object(&dir->node);
 	struct revfs_node *new, *node = revfs_field_peek(object, index);
-	struct revfs_desc desc compat_uninitialized;
-	umode_t mode;
 
 	lockdep_assert_held(&dir->rwsem);
 
@@ -103,16 +136,8 @@ struct revfs_node *revfs_field_get(struct revfs_dir *dir, unsigned int index)
 	}
 	if (node)
 		return node;
-	mode = revfs_field_mode(object, index);
-	desc = (struct revfs_desc){
-		.name = object->level->entries[index].name,
-		.mode = mode,
-		.uid = object->uid,
-		.gid = object->gid,
-		.flags = REVFS_LAZY_NODE | (mode ? 0 : REVFS_HIDDEN),
-	};
 	/* Removal sets the fields dead under our lock, so the provider's table is still there. */
-	new = revfs_field_alloc(object, index, &desc);
+	new = revfs_field_alloc(object, index);
 	if (IS_ERR(new))
 		return new;
 	new->fixed = true;

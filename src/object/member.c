@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reaching the members of a provider's struct, with their hooks and locks. All inside a call. */
-#include <linux/mutex.h>
 #include <linux/sched/signal.h>
 
 #include "object/class.h"

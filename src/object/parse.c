@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Text that user space writes, as a value. */
-#include <linux/bitmap.h>
-
 #include "object/format.h"
 
 #define REVFS_SEPARATORS	" \t\r\n,|"
@@ -129,20 +127,22 @@ static int revfs_parse_flags(const struct revfs_format *format, char *text, void
 	return 0;
 }
 
-/* Exactly as many numbers as the variable has. */
+/* Exactly as many numbers as the variable has. A single number is the whole text. */
 static int revfs_parse_numbers(const struct revfs_format *format, char *text, void *value)
 {
-	u64 number;
-	int err = 0;
+	bool single = format->elements == 1;
 
-	if (format->elements == 1)
-		return revfs_parse_integer(format, text, &number) ?:
-		       revfs_accept(format, value, 0, number);
-	for (unsigned int i = 0; i < format->elements && !err; i++) {
-		err = revfs_parse_integer(format, revfs_next_word(&text) ?: "", &number) ?:
-		      revfs_accept(format, value, i, number);
+	for (unsigned int i = 0; i < format->elements; i++) {
+		const char *word = single ? text : revfs_next_word(&text);
+		u64 number;
+		int err = revfs_parse_integer(format, word ?: "", &number);
+
+		if (!err)
+			err = revfs_accept(format, value, i, number);
+		if (err)
+			return err;
 	}
-	return err ?: revfs_next_word(&text) ? -EINVAL : 0;
+	return !single && revfs_next_word(&text) ? -EINVAL : 0;
 }
 
 /* A string is one line, kept as it is but for its line ending. */

@@ -8,14 +8,6 @@ const char revfs_digit_pairs[] =
 	REVFS_DECADE("0") REVFS_DECADE("1") REVFS_DECADE("2") REVFS_DECADE("3") REVFS_DECADE("4")
 	REVFS_DECADE("5") REVFS_DECADE("6") REVFS_DECADE("7") REVFS_DECADE("8") REVFS_DECADE("9");
 
-static void revfs_put_number(struct seq_file *m, const struct revfs_format *format, u64 number)
-{
-	char digits[REVFS_NUMBER_MAX], *end = digits + sizeof(digits);
-	char *start = revfs_format_number(end, format, number);
-
-	seq_write(m, start, end - start);
-}
-
 static void revfs_put_flags(struct seq_file *m, const struct revfs_format *format, u64 bits)
 {
 	const char *separator = "";
@@ -52,23 +44,14 @@ static void revfs_put_numbers(struct seq_file *m, const struct revfs_format *for
 		seq_puts(m, format->names[first]);
 	} else {
 		for (unsigned int i = 0; i < format->elements; i++) {
+			char digits[REVFS_NUMBER_MAX], *start, *end = digits + sizeof(digits);
+
 			if (i)
 				seq_putc(m, ' ');
-			revfs_put_number(m, format, revfs_value_get(format, value, i));
+			start = revfs_format_number(end, format, revfs_value_get(format, value, i));
+			seq_write(m, start, end - start);
 		}
 	}
-}
-
-static void revfs_put_value(struct seq_file *m, const struct revfs_format *format,
-			    const void *value)
-{
-	if (revfs_is_number(format->type))
-		revfs_put_numbers(m, format, value);
-	else if (format->type == REVFS_TYPE_STRING)
-		seq_write(m, value, strnlen(value, format->elements));
-	else
-		seq_printf(m, format->hex ? "%*pb" : "%*pbl", format->count, value);
-	seq_putc(m, '\n');
 }
 
 /* Make @version the text of @value, with a newline at its end. */
@@ -79,7 +62,13 @@ int revfs_print(const struct revfs_format *format, const void *value, struct rev
 
 	version->blob = NULL;
 	for (;;) {
-		revfs_put_value(&m, format, value);
+		if (revfs_is_number(format->type))
+			revfs_put_numbers(&m, format, value);
+		else if (format->type == REVFS_TYPE_STRING)
+			seq_write(&m, value, strnlen(value, format->elements));
+		else
+			seq_printf(&m, format->hex ? "%*pb" : "%*pbl", format->count, value);
+		seq_putc(&m, '\n');
 		if (!seq_has_overflowed(&m))
 			break;
 		err = revfs_version_grow(version, &m, 4 * m.size);

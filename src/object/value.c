@@ -6,8 +6,6 @@
  * A plain number costs nothing beyond its node, because all those of one type share
  * a struct revfs_value_field. A string, or a value with a range, a hook or a lock, has its own.
  */
-#include <linux/mutex.h>
-
 #include "object/class.h"
 
 struct revfs_value_field {
@@ -152,7 +150,7 @@ void revfs_value_members(struct revfs_node *node, struct revfs_members *members)
 }
 
 /* The ->release() of any field's node. Only a typed value may own its entry. */
-void revfs_value_release(struct revfs_node *node)
+void revfs_field_release(struct revfs_node *node)
 {
 	const struct revfs_class_entry *entry = revfs_as_field(node)->entry;
 
@@ -164,11 +162,14 @@ void revfs_value_release(struct revfs_node *node)
  * Values that share a lock wait for each other, so to lockdep they are alike, and
  * so are values with the same hook. The rest call no code of the provider's.
  */
-const void *revfs_value_lock_class(const struct revfs_node *node)
+const void *revfs_field_lock_class(const struct revfs_node *node)
 {
+	const struct revfs_level *level = revfs_as_field(node)->entry->level;
 	const struct revfs_value_field *field = revfs_value_field_of(node);
 	static struct lock_class_key unhooked_class;
 
+	if (level)
+		return level->layout->class;
 	if (field->lock_class)
 		return field->lock_class;
 #ifdef CONFIG_DEBUG_LOCK_ALLOC

@@ -105,7 +105,7 @@ static void revfs_fill_plan(struct revfs_plan *plan, const unsigned long *wanted
 	struct revfs_column *column, *run = plan->columns;
 	unsigned int number;
 
-	plan->bare = revfs_layout_is_bare(layout);
+	plan->bare = layout->bare;
 	for_each_set_bit(number, wanted, layout->nr_entries) {
 		const struct revfs_class_entry *entry = &layout->entries[number];
 
