@@ -53,7 +53,9 @@ static int revfs_try_open(struct revfs_prober *prober, const struct path *path)
 	file = dentry_open(path, O_RDONLY | O_NONBLOCK | O_LARGEFILE, current_cred());
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	err = compat_security_file_post_open(file, MAY_READ) ?: rw_verify_area(READ, file, &pos, 1);
+	err = compat_security_file_post_open(file, MAY_READ);
+	if (!err)
+		err = rw_verify_area(READ, file, &pos, 1);
 	prober->opened[prober->nr_opened++] = file;
 	if (prober->nr_opened == REVFS_PROBE_BATCH)
 		revfs_close_opened(prober);

@@ -8,7 +8,6 @@
 struct revfs_bulk_read {
 	struct revfs_bulk arg;
 	struct revfs_stat stat;		/* of the entry being output */
-	bool no_dump;			/* likewise */
 	kuid_t kuid;			/* the last owner seen ... */
 	kgid_t kgid;
 	u32 uid, gid;			/* ... as the caller knows it */
@@ -95,7 +94,7 @@ static __always_inline void revfs_describe(struct revfs_bulk_read *bulk,
 	record->atime = stat->atime;
 	record->mtime = stat->mtime;
 	record->ctime = stat->ctime;
-	if (bulk->no_dump)
+	if (bulk->fields.no_dump)
 		record->flags |= REVFS_RECORD_NO_DUMP;
 	if (entry->type == DT_DIR && revfs_scan_is_deepest(scan))
 		record->flags |= REVFS_RECORD_DEEP;
@@ -148,21 +147,12 @@ static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct 
 {
 	const struct revfs_kind *kind = revfs_kind_of(node);
 
-	bulk->no_dump = node->no_dump;
+	bulk->fields.no_dump = node->no_dump;
 	if (!(bulk->arg.flags & REVFS_BULK_VALUES) || node->no_dump || !kind->read)
 		return 0;
 	if (!revfs_scan_open(&bulk->file, node))
 		return -ENODEV;
 	return kind->read(&bulk->file, &bulk->version) ?: 1;
-}
-
-static __always_inline int revfs_read_field(struct revfs_bulk_read *bulk, u32 cookie)
-{
-	int got = revfs_bulk_field(&bulk->fields, revfs_scan_dir(&bulk->scan), cookie,
-				   bulk->arg.flags & REVFS_BULK_VALUES ? &bulk->version : NULL);
-
-	bulk->no_dump = bulk->fields.no_dump;
-	return got;
 }
 
 /* Output one entry. -ENOBUFS if it does not fit. */
@@ -172,8 +162,11 @@ static __always_inline int revfs_bulk_visit(struct revfs_scan *scan,
 	struct revfs_bulk_read *bulk = container_of(scan, struct revfs_bulk_read, scan);
 	int got, err;
 
-	got = revfs_is_field(entry) ? revfs_read_field(bulk, entry->cookie) :
-				      revfs_read_node(bulk, entry->node);
+	if (revfs_is_field(entry))
+		got = revfs_bulk_field(&bulk->fields, revfs_scan_dir(scan), entry->cookie,
+				       bulk->arg.flags & REVFS_BULK_VALUES ? &bulk->version : NULL);
+	else
+		got = revfs_read_node(bulk, entry->node);
 	err = revfs_output(bulk, entry, path_len, got);
 	if (got > 0)
 		revfs_version_put(&bulk->version);
@@ -187,6 +180,10 @@ static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 	struct revfs_bulk *arg = &bulk->arg;
 	int err;
 
+	if ((arg->flags & ~REVFS_BULK_VALUES) || arg->depth >= REVFS_BULK_DEPTH)
+		return -EINVAL;
+	if (arg->buf != (uintptr_t)arg->buf)
+		return -EFAULT;
 	bulk->file.filp = filp;
 	bulk->file.scan = &bulk->scope;
 	bulk->fields.dir = &bulk->file;
@@ -201,11 +198,11 @@ static int revfs_bulk_scan(struct revfs_bulk_read *bulk, struct file *filp)
 	err = revfs_scan_walk(scan, revfs_dir_of(file_inode(filp)), &visitor);
 	arg->depth = scan->depth;
 	memcpy(arg->cursor, scan->cursor, sizeof(arg->cursor));
-	if (err == -ENOBUFS && arg->count) {
+	if (err == -ENOBUFS && arg->count)
 		arg->needed = 0;
-		err = 0;
-	}
-	return err ?: revfs_flush(bulk);
+	else if (err)
+		return err;
+	return revfs_flush(bulk);
 }
 
 /* This takes two capabilities, because it skips permissions, LSM checks and over-mounts. */
@@ -220,10 +217,6 @@ long revfs_bulk_read(struct file *filp, void __user *arg, size_t size)
 	if (!bulk)
 		return -ENOMEM;
 	err = copy_struct_from_user(&bulk->arg, sizeof(bulk->arg), arg, size);
-	if (!err && ((bulk->arg.flags & ~REVFS_BULK_VALUES) || bulk->arg.depth >= REVFS_BULK_DEPTH))
-		err = -EINVAL;
-	if (!err && bulk->arg.buf != (uintptr_t)bulk->arg.buf)
-		err = -EFAULT;
 	if (!err)
 		err = revfs_bulk_scan(bulk, filp);
 	if ((!err || err == -ENOBUFS) &&

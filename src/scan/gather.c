@@ -230,9 +230,11 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 			     ns_capable_noaudit(&init_user_ns, CAP_DAC_READ_SEARCH);
 	if (!gather->privileged)
 		revfs_prober_init(&gather->prober, dir);
-	err = PTR_ERR_OR_ZERO(revfs_buffer_add(&set->schema, sizeof(set->totals))) ?:
-	      revfs_gather_dir(gather, &top_item, 0) ?:
-	      revfs_scan_walk(&gather->scan, top, &visitor);
+	err = PTR_ERR_OR_ZERO(revfs_buffer_add(&set->schema, sizeof(set->totals)));
+	if (!err)
+		err = revfs_gather_dir(gather, &top_item, 0);
+	if (!err)
+		err = revfs_scan_walk(&gather->scan, top, &visitor);
 	if (!gather->privileged)
 		revfs_prober_finish(&gather->prober);
 	kvfree(gather);

@@ -20,14 +20,14 @@ umode_t revfs_field_mode_at(struct revfs_dir *dir, u32 cookie)
 }
 
 /* Write an entry's path from the directory @top, with no NUL. */
-static void revfs_write_path(struct revfs_writer *writer, const struct revfs_level *top,
+static void revfs_write_path(struct revfs_set *set, const struct revfs_level *top,
 			     const struct revfs_class_entry *entry)
 {
 	if (entry->level != top) {
-		revfs_write_path(writer, top, entry->level->parent);
-		revfs_write(writer, "/", 1);
+		revfs_write_path(set, top, entry->level->parent);
+		revfs_write(set, "/", 1);
 	}
-	revfs_write(writer, entry->name, strlen(entry->name));
+	revfs_write(set, entry->name, strlen(entry->name));
 }
 
 static u16 revfs_schema_type(const struct revfs_format *format)
@@ -41,8 +41,9 @@ static u16 revfs_schema_type(const struct revfs_format *format)
 	return REVFS_VALUE_NUMBERS;
 }
 
-static int revfs_write_field(struct revfs_set *set, const struct revfs_level *top,
-			     const struct revfs_column *column)
+/* This reads the provider's table, so the caller is inside a call of the object. */
+static void revfs_write_field(struct revfs_set *set, const struct revfs_level *top,
+			      const struct revfs_column *column)
 {
 	const struct revfs_format *format = &column->entry->format;
 	const struct revfs_field *described = column->entry->field;
@@ -60,31 +61,20 @@ static int revfs_write_field(struct revfs_set *set, const struct revfs_level *to
 		/* The labels come first, where bounds are aligned. */
 		.labels_offset = sizeof(field),
 	};
-	struct revfs_writer writer = revfs_begin_record(set, sizeof(field));
 
+	revfs_begin_record(set, sizeof(field));
 	for (unsigned int i = 0; i < field.nr_labels; i++) {
 		if (format->histogram)
-			revfs_write(&writer, &format->bounds[i], sizeof(u64));
+			revfs_write(set, &format->bounds[i], sizeof(u64));
 		else
-			revfs_write_string(&writer, format->names[i]);
+			revfs_write_string(set, format->names[i]);
 	}
-	field.unit_offset = revfs_write_string(&writer, described->unit);
-	field.help_offset = revfs_write_string(&writer, described->help);
-	field.name_offset = revfs_write(&writer, NULL, 0);
-	revfs_write_path(&writer, top, column->entry);
-	revfs_write_string(&writer, "");
-	return revfs_end_record(&writer, REVFS_SCHEMA_FIELD, &field, sizeof(field));
-}
-
-/* This reads the provider's table, so the caller is inside a call of @object. */
-static int revfs_schema_add_class(struct revfs_set *set, const struct revfs_object *object,
-				  const struct revfs_plan *plan)
-{
-	int err = revfs_write_class(set, object->level->layout->class->name, plan->nr_columns);
-
-	for (unsigned int i = 0; i < plan->nr_columns && !err; i++)
-		err = revfs_write_field(set, object->level, &plan->columns[i]);
-	return err;
+	field.unit_offset = revfs_write_string(set, described->unit);
+	field.help_offset = revfs_write_string(set, described->help);
+	field.name_offset = revfs_write(set, NULL, 0);
+	revfs_write_path(set, top, column->entry);
+	revfs_write_string(set, "");
+	revfs_end_record(set, REVFS_SCHEMA_FIELD, &field, sizeof(field));
 }
 
 static enum revfs_step revfs_step_for(const struct revfs_class_entry *entry)
@@ -154,7 +144,6 @@ static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct revfs_pl
 	unsigned int bits = object->level->layout->nr_entries, count = bitmap_weight(wanted, bits);
 	u32 hash = jhash(wanted, BITS_TO_LONGS(bits) * sizeof(long), hash_ptr(modes, 32));
 	struct revfs_plan *plan;
-	int err;
 
 	if (!count)
 		return NULL;
@@ -170,8 +159,10 @@ static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct revfs_pl
 	plan->level = object->level;
 	revfs_fill_plan(plan, wanted);
 	hash_add(table->plans, &plan->hashed, hash);
-	err = revfs_schema_add_class(set, object, plan);
-	return err ? ERR_PTR(err) : plan;
+	revfs_write_class(set, object->level->layout->class->name, count);
+	for (unsigned int i = 0; i < count; i++)
+		revfs_write_field(set, object->level, &plan->columns[i]);
+	return set->schema_err ? ERR_PTR(set->schema_err) : plan;
 }
 
 /*

@@ -9,34 +9,25 @@ struct revfs_sampling {
 	struct revfs_readings *readings;
 };
 
-static void revfs_fail_column(const struct revfs_sampling *sampling,
+static void revfs_fail_column(const struct revfs_plan *plan, struct revfs_readings *readings,
 			      const struct revfs_column *column, u16 status)
 {
-	struct revfs_readings *readings = sampling->readings;
-
 	memset64(readings->words + column->word, 0, column->nr_words);
-	readings->status[column - sampling->plan->columns] = status;
+	readings->status[column - plan->columns] = status;
 	readings->failed = true;
 }
 
-static noinline void revfs_sample_column(const struct revfs_members *members,
-					 const struct revfs_sampling *sampling,
-					 const struct revfs_column *column)
+static noinline void revfs_fetch_column(const struct revfs_members *members,
+					const struct revfs_sampling *sampling,
+					const struct revfs_column *column)
 {
 	const struct revfs_format *format = &column->entry->format;
 	struct revfs_readings *readings = sampling->readings;
 	u64 *words = readings->words + column->word;
-	int err;
+	int err = revfs_member_fetch(members, column->entry, readings->scratch);
 
-	if (column->step == REVFS_STEP_TEXT)
-		return;
-	if (column->step != REVFS_STEP_FETCH) {
-		*words = revfs_load_any(format->type, members->data + column->offset);
-		return;
-	}
-	err = revfs_member_fetch(members, column->entry, readings->scratch);
 	if (err) {
-		revfs_fail_column(sampling, column, revfs_status_of(err, false));
+		revfs_fail_column(sampling->plan, readings, column, revfs_status_of(err, false));
 		return;
 	}
 	/* An earlier try under the seqcount may have failed. */
@@ -75,7 +66,7 @@ static int revfs_sample_columns(const struct revfs_members *members, void *arg)
 
 	while (column < end) {
 		if (column->step == REVFS_STEP_FETCH) {
-			revfs_sample_column(members, sampling, column++);
+			revfs_fetch_column(members, sampling, column++);
 		} else {
 			revfs_load_run(members->data, column, sampling->readings->words);
 			column += column->run;
@@ -92,10 +83,15 @@ static int revfs_sample_remaining(const struct revfs_members *members, void *arg
 
 	for (const struct revfs_column *column = plan->columns;
 	     column < plan->columns + plan->nr_columns; column++) {
-		if (revfs_entry_has_stayed(sampling->object, column->entry->number, plan->modes))
-			revfs_sample_column(members, sampling, column);
-		else
-			revfs_fail_column(sampling, column, REVFS_STATUS_GONE);
+		const struct revfs_class_entry *entry = column->entry;
+
+		if (!revfs_entry_has_stayed(sampling->object, entry->number, plan->modes))
+			revfs_fail_column(plan, sampling->readings, column, REVFS_STATUS_GONE);
+		else if (column->step == REVFS_STEP_FETCH)
+			revfs_fetch_column(members, sampling, column);
+		else if (column->step != REVFS_STEP_TEXT)
+			sampling->readings->words[column->word] =
+				revfs_load_any(entry->format.type, members->data + column->offset);
 	}
 	return 0;
 }
@@ -103,10 +99,8 @@ static int revfs_sample_remaining(const struct revfs_members *members, void *arg
 static noinline void revfs_fail_object(struct revfs_file *dir, const struct revfs_plan *plan,
 				       struct revfs_readings *readings, int err)
 {
-	const struct revfs_sampling sampling = { .plan = plan, .readings = readings };
-
 	for (unsigned int i = 0; i < plan->nr_columns; i++)
-		revfs_fail_column(&sampling, &plan->columns[i],
+		revfs_fail_column(plan, readings, &plan->columns[i],
 				  revfs_status_of(err, revfs_is_gone(dir)));
 }
 

@@ -27,15 +27,6 @@ struct revfs_reader {
 	struct revfs_version version;
 };
 
-static void revfs_count_failures(struct revfs_reader *reader, size_t nr_values)
-{
-	for (size_t i = 0; i < nr_values; i++) {
-		reader->sample.nr_failed += !!reader->status[i];
-		if (reader->status[i] == REVFS_STATUS_GONE)
-			reader->sample.flags |= REVFS_SAMPLE_LOST;
-	}
-}
-
 /* Fail the staged values, of the items before @end, that are no longer everyone's to read. */
 static noinline int revfs_withhold_private(struct revfs_reader *reader,
 					   const struct revfs_item *end)
@@ -81,7 +72,11 @@ static int revfs_flush_stage(struct revfs_reader *reader, const struct revfs_ite
 	reader->words_to += words_len;
 	reader->status_to += nr_values * sizeof(u16);
 	if (reader->next.failed) {
-		revfs_count_failures(reader, nr_values);
+		for (size_t i = 0; i < nr_values; i++) {
+			reader->sample.nr_failed += !!reader->status[i];
+			if (reader->status[i] == REVFS_STATUS_GONE)
+				reader->sample.flags |= REVFS_SAMPLE_LOST;
+		}
 		memset16(reader->status, 0, nr_values);
 	}
 	reader->next.words = reader->words;
@@ -91,9 +86,10 @@ static int revfs_flush_stage(struct revfs_reader *reader, const struct revfs_ite
 	return 0;
 }
 
-static noinline void revfs_fail_value(struct revfs_reader *reader, unsigned int column, int err,
-				      bool gone)
+static noinline void revfs_fail_value(struct revfs_reader *reader, unsigned int column, u64 *words,
+				      size_t nr_words, int err, bool gone)
 {
+	memset64(words, 0, nr_words);
 	reader->next.status[column] = revfs_status_of(err, gone);
 	reader->next.failed = true;
 }
@@ -114,8 +110,7 @@ static __always_inline int revfs_add_text(struct revfs_reader *reader, unsigned 
 	revfs_version_put(version);
 	if (likely(err != -ESTALE))
 		return err;
-	memset64(words, 0, 2);
-	revfs_fail_value(reader, column, err, false);
+	revfs_fail_value(reader, column, words, 2, err, false);
 	return 0;
 }
 
@@ -129,8 +124,7 @@ static int revfs_read_text_file(struct revfs_reader *reader)
 
 	if (!err)
 		return revfs_add_text(reader, 0, words);
-	memset64(words, 0, 2);
-	revfs_fail_value(reader, 0, err, revfs_is_gone(file));
+	revfs_fail_value(reader, 0, words, 2, err, revfs_is_gone(file));
 	return 0;
 }
 
@@ -148,12 +142,10 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		err = revfs_field_scan(&reader->fields, column->entry, false, &reader->version);
-		if (err) {
-			memset64(words, 0, 2);
-			revfs_fail_value(reader, i, err, err == REVFS_FIELD_GONE);
-		} else if (revfs_add_text(reader, i, words)) {
+		if (err)
+			revfs_fail_value(reader, i, words, 2, err, err == REVFS_FIELD_GONE);
+		else if (revfs_add_text(reader, i, words))
 			return -EFAULT;
-		}
 	}
 	return 0;
 }
@@ -204,10 +196,8 @@ static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader 
 		struct revfs_node *node = item->node;
 
 		revfs_note_if_moved(reader, item);
-		if (unlikely(revfs_kind_of(node)->read_number(node, item->gen, word))) {
-			*word = 0;
-			revfs_fail_value(reader, word - reader->next.words, -ENODEV, true);
-		}
+		if (unlikely(revfs_kind_of(node)->read_number(node, item->gen, word)))
+			revfs_fail_value(reader, word - reader->next.words, word, 1, -ENODEV, true);
 	}
 	reader->next.status += word - reader->next.words;
 	reader->next.words = word;
@@ -232,7 +222,9 @@ static int revfs_read_items(struct revfs_reader *reader)
 		else
 			item = revfs_read_numbers(reader, item, end);
 	}
-	return err ?: revfs_flush_stage(reader, end);
+	if (err)
+		return err;
+	return revfs_flush_stage(reader, end);
 }
 
 /* A name has appeared in the directory. Whether the set's mount could see it. */

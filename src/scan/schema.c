@@ -9,54 +9,52 @@ static_assert(sizeof(struct revfs_schema_item) == 32);
 static_assert(sizeof(struct revfs_sample) == 32);
 
 /* Add bytes to the record, and return their offset in it. With NULL, add zeros. */
-u32 revfs_write(struct revfs_writer *writer, const void *bytes, size_t len)
+u32 revfs_write(struct revfs_set *set, const void *bytes, size_t len)
 {
-	size_t offset = writer->schema->len - writer->start;
-	void *room = writer->err ? NULL : revfs_buffer_add(writer->schema, len);
+	size_t offset = set->schema.len - set->record_start;
+	void *room = set->schema_err ? NULL : revfs_buffer_add(&set->schema, len);
 
 	if (IS_ERR(room))
-		writer->err = PTR_ERR(room);
+		set->schema_err = PTR_ERR(room);
 	else if (room && bytes)
 		memcpy(room, bytes, len);
 	return offset;
 }
 
-u32 revfs_write_string(struct revfs_writer *writer, const char *text)
+u32 revfs_write_string(struct revfs_set *set, const char *text)
 {
-	return revfs_write(writer, text, strlen(text ?: "") + 1);
+	return revfs_write(set, text, strlen(text ?: "") + 1);
 }
 
 /* Begin a record whose struct has @size bytes. */
-struct revfs_writer revfs_begin_record(struct revfs_set *set, size_t size)
+void revfs_begin_record(struct revfs_set *set, size_t size)
 {
-	struct revfs_writer writer = { &set->schema, set->schema.len };
-
-	revfs_write(&writer, NULL, size);
-	return writer;
+	set->record_start = set->schema.len;
+	revfs_write(set, NULL, size);
 }
 
 /* Pad the record, and put its struct, which begins with @record, at its start. */
-int revfs_end_record(struct revfs_writer *writer, u32 type, void *record, size_t size)
+int revfs_end_record(struct revfs_set *set, u32 type, void *record, size_t size)
 {
-	struct revfs_buffer *schema = writer->schema;
+	struct revfs_buffer *schema = &set->schema;
 
-	revfs_write(writer, NULL, -schema->len % 8);
-	if (writer->err)
-		return writer->err;
+	revfs_write(set, NULL, -schema->len % 8);
+	if (set->schema_err)
+		return set->schema_err;
 	*(struct revfs_schema_record *)record =
-		(struct revfs_schema_record){ schema->len - writer->start, type };
-	memcpy(schema->data + writer->start, record, size);
+		(struct revfs_schema_record){ schema->len - set->record_start, type };
+	memcpy(schema->data + set->record_start, record, size);
 	return 0;
 }
 
-int revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields)
+void revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields)
 {
 	struct revfs_schema_class class = { .nr_fields = nr_fields };
-	struct revfs_writer writer = revfs_begin_record(set, sizeof(class));
 
-	class.name_offset = revfs_write_string(&writer, name);
+	revfs_begin_record(set, sizeof(class));
+	class.name_offset = revfs_write_string(set, name);
 	set->totals.nr_classes++;
-	return revfs_end_record(&writer, REVFS_SCHEMA_CLASS, &class, sizeof(class));
+	revfs_end_record(set, REVFS_SCHEMA_CLASS, &class, sizeof(class));
 }
 
 /* The class of files that are in no object and hold one sort of value. */
@@ -67,17 +65,14 @@ int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort)
 		.flags = sort == REVFS_SORT_SIGNED ? REVFS_VALUE_SIGNED : 0,
 		.nr_words = sort == REVFS_SORT_TEXT ? 2 : 1,
 	};
-	int err = revfs_write_class(set, "", 1);
-	struct revfs_writer writer;
 
-	if (err)
-		return err;
-	writer = revfs_begin_record(set, sizeof(field));
-	field.labels_offset = revfs_write_string(&writer, "");
+	revfs_write_class(set, "", 1);
+	revfs_begin_record(set, sizeof(field));
+	field.labels_offset = revfs_write_string(set, "");
 	field.name_offset = field.labels_offset;
 	field.unit_offset = field.labels_offset;
 	field.help_offset = field.labels_offset;
-	return revfs_end_record(&writer, REVFS_SCHEMA_FIELD, &field, sizeof(field));
+	return revfs_end_record(set, REVFS_SCHEMA_FIELD, &field, sizeof(field));
 }
 
 /* The item's values are the next ones in a sample. */
@@ -90,12 +85,12 @@ int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, 
 		.first_value = set->totals.nr_values,
 		.first_word = set->totals.nr_words,
 	};
-	struct revfs_writer writer = revfs_begin_record(set, sizeof(record));
 
-	record.path_offset = revfs_write(&writer, path, path_len);
-	revfs_write_string(&writer, "");
+	revfs_begin_record(set, sizeof(record));
+	record.path_offset = revfs_write(set, path, path_len);
+	revfs_write_string(set, "");
 	set->totals.nr_items++;
 	set->totals.nr_values += item->plan->nr_columns;
 	set->totals.nr_words += item->plan->nr_words;
-	return revfs_end_record(&writer, REVFS_SCHEMA_ITEM, &record, sizeof(record));
+	return revfs_end_record(set, REVFS_SCHEMA_ITEM, &record, sizeof(record));
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A set's descriptor. */
 #include <linux/anon_inodes.h>
-#include <linux/module.h>
 
 #include "provider/provider.h"
 #include "scan/set.h"

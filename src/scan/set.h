@@ -8,7 +8,6 @@
 #define _REVFS_SET_H
 
 #include <linux/hashtable.h>
-#include <linux/path.h>
 
 #include "scan/scan.h"
 
@@ -92,6 +91,9 @@ struct revfs_set {
 	long access_changes;		/* of its tree when it was opened, if it is public */
 	bool public;			/* see public.c */
 	bool missed;			/* a file could not be opened just then */
+	/* While the schema is being written: */
+	size_t record_start;		/* of the last record; the buffer may move */
+	int schema_err;			/* the first error, after which writes do nothing */
 };
 
 #define revfs_for_each_in(pos, buffer) \
@@ -118,19 +120,11 @@ struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns
 int revfs_set_gather(struct revfs_set *set, struct file *dir);
 
 /* schema.c */
-
-/* A record that is being written. The buffer may move, so this keeps an offset. */
-struct revfs_writer {
-	struct revfs_buffer *schema;
-	size_t start;
-	int err;
-};
-
-struct revfs_writer revfs_begin_record(struct revfs_set *set, size_t size);
-u32 revfs_write(struct revfs_writer *writer, const void *bytes, size_t len);
-u32 revfs_write_string(struct revfs_writer *writer, const char *text);
-int revfs_end_record(struct revfs_writer *writer, u32 type, void *record, size_t size);
-int revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields);
+void revfs_begin_record(struct revfs_set *set, size_t size);
+u32 revfs_write(struct revfs_set *set, const void *bytes, size_t len);
+u32 revfs_write_string(struct revfs_set *set, const char *text);
+int revfs_end_record(struct revfs_set *set, u32 type, void *record, size_t size);
+void revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields);
 int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort);
 int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
 			  size_t path_len);
