@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Control mounts. One is like a private mount, but its regular files are fake files
- * and its tree may also be shown by views.
- */
+/* A control mount is like a private mount, but its files are fake files that views can show. */
 #include "fake/fake.h"
 
 static ssize_t revfs_control_read_iter(struct kiocb *iocb, struct iov_iter *to)

@@ -26,7 +26,7 @@ void revfs_fake_unlock(struct revfs_node *node)
 	mutex_unlock(&revfs_as_fake(node)->mutex);
 }
 
-/* See revfs_fake_form(). */
+/* Switch the file between text and binary. revfs_fake_form() explains the order. */
 static void revfs_change_form(struct revfs_node *node)
 {
 	struct revfs_fake *fake = revfs_as_fake(node);
@@ -41,8 +41,7 @@ static void revfs_change_form(struct revfs_node *node)
 	smp_wmb();
 }
 
-/* These two need the mutex. A failure changes nothing. */
-
+/* The caller of either conversion holds the mutex. A failure changes nothing. */
 int revfs_fake_make_binary(struct revfs_node *node)
 {
 	const struct revfs_blob *blob = rcu_dereference_protected(revfs_as_stored(node)->blob,
@@ -97,7 +96,7 @@ int revfs_fake_make_text(struct revfs_node *node, size_t max_len)
 	return 0;
 }
 
-/* A scan may not be kept waiting, so it does not ask a server. */
+/* The error for a scan through a view, or 0. A scan must not wait, so it makes no request. */
 static int revfs_view_refusal(const struct revfs_node *node)
 {
 	struct revfs_service *service = READ_ONCE(revfs_as_fake(node)->services[REVFS_READS]);
@@ -121,7 +120,7 @@ static size_t revfs_region_scan_limit(const struct revfs_node *node)
 	return clamp_t(u64, 2 * data, PAGE_SIZE, REVFS_REGION_SCAN_MAX);
 }
 
-/* The whole value, for a scan. */
+/* Take the whole value for a scan. */
 static int revfs_fake_read(struct revfs_file *file, struct revfs_version *version)
 {
 	struct revfs_node *node = file->node;
@@ -145,7 +144,7 @@ static int revfs_fake_read(struct revfs_file *file, struct revfs_version *versio
 
 /*
  * With no inode left, only a scan or a server's reply can hold the mutex. This may be
- * running under it, or in reclaim, so it cannot wait. Those two try again when they unlock.
+ * running under it, or in reclaim, so it cannot wait. Both try again when they unlock.
  */
 static void revfs_fake_vacate(struct revfs_node *node)
 {
@@ -170,8 +169,7 @@ static void revfs_fake_release(struct revfs_node *node)
 	revfs_stored_drop(node);
 }
 
-/* The next three are for changes that come through the control mount. */
-
+/* ->max_size(), ->write() and ->resize() are for changes through the control mount. */
 static u64 revfs_fake_max_size(const struct revfs_node *node)
 {
 	return revfs_is_binary(node) ? REVFS_REGION_MAX : READ_ONCE(revfs_tree_of(node)->max_value);

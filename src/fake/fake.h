@@ -8,7 +8,7 @@
 
 #include "store/stored.h"
 
-/* The highest errno that user space may choose. The kernel's own would restart the call. */
+/* The highest errno that user space may choose. Higher ones could restart the system call. */
 #define REVFS_ERRNO_MAX		EHWPOISON
 
 enum { REVFS_READS, REVFS_WRITES, REVFS_DIRECTIONS };
@@ -23,7 +23,7 @@ struct revfs_region {
 	unsigned long nr_pages;		/* stat reads it without the mutex */
 	loff_t size;			/* written under node.lock too */
 	bool mapped;			/* a page may be mapped somewhere */
-	bool holes_mapped;		/* and so may the zero page, for an empty slot */
+	bool holes_mapped;		/* the zero page may be mapped for an empty slot */
 };
 
 struct revfs_fake {
@@ -36,10 +36,10 @@ struct revfs_fake {
 	u8 errnos[REVFS_DIRECTIONS];
 	/* Written under tree->serve_lock; tested without it. */
 	struct revfs_service *services[REVFS_DIRECTIONS];	/* or REVFS_ABANDONED */
-	struct hlist_head taken_writes;	/* those that a server has read, and not yet answered */
+	struct hlist_head taken_writes;	/* writes that a server has read, and not yet answered */
 };
 
-/* In place of a service whose server has ended without giving it back. Calls get this error. */
+/* Replaces a service whose server ended without giving the file back. Requests get this error. */
 #define REVFS_ABANDONED		((struct revfs_service *)ERR_PTR(-EIO))
 
 static inline struct revfs_fake *revfs_as_fake(const struct revfs_node *node)
@@ -56,7 +56,7 @@ static inline int revfs_chosen_error(const struct revfs_node *node, int directio
 /*
  * A conversion fills the new home of the bytes, changes the form, and then empties
  * the old home. So the only wrong answer that a reader can get is an empty one.
- * It samples the form first and, if it has got nothing, asks whether to try again.
+ * It samples the form first and, if it has got nothing, checks whether to try again.
  */
 static inline unsigned int revfs_fake_form(const struct revfs_node *node)
 {
@@ -66,7 +66,7 @@ static inline unsigned int revfs_fake_form(const struct revfs_node *node)
 
 static inline bool revfs_form_is_over(const struct revfs_node *node, unsigned int form)
 {
-	/* The value has been read before the form is; pairs with revfs_change_form(). */
+	/* Read the value before the form; pairs with revfs_change_form(). */
 	smp_rmb();
 	return READ_ONCE(revfs_as_fake(node)->form) != form;
 }

@@ -8,7 +8,7 @@
 
 #include "fake/fake.h"
 
-/* An errno's mark has the number of its direction. */
+/* Indexes into revfs_marks. The two errno marks come first, indexed by their direction. */
 enum { REVFS_BINARY_MARK = REVFS_DIRECTIONS, REVFS_KEEP_MARK };
 
 static const char *const revfs_marks[] = {
@@ -59,7 +59,7 @@ static int revfs_set_binary_mark(struct dentry *dentry, const void *value, size_
 	return err;
 }
 
-/* Like revfs_xattr_set(). */
+/* Like revfs_xattr_set(), but a mark is also checked and applied to the file. */
 int revfs_set_mark_or_xattr(struct dentry *dentry, struct inode *inode, const char *name,
 			    const void *value, size_t size, int flags)
 {

@@ -22,7 +22,7 @@ static struct revfs_region *revfs_region_of(struct revfs_node *node)
 	return &revfs_as_fake(node)->region;
 }
 
-/* How many of @len bytes at @pos lie in the first one's page. */
+/* How many of the @len bytes at @pos lie in the page of @pos. */
 static size_t revfs_page_part(loff_t pos, size_t len)
 {
 	return min_t(size_t, len, PAGE_SIZE - offset_in_page(pos));
@@ -88,7 +88,7 @@ static void revfs_region_trim(struct revfs_node *node, pgoff_t first, pgoff_t la
 	unsigned long index;
 	struct page *page;
 
-	/* Or a store through a mapping could land in a page that has been found empty. */
+	/* Unmap first, or a store through a mapping could land in a page that was found empty. */
 	revfs_region_unmap(node);
 	xa_for_each_range(&revfs_region_of(node)->pages, index, page, first, last) {
 		if (!memchr_inv(page_address(page), 0, PAGE_SIZE))
@@ -98,7 +98,7 @@ static void revfs_region_trim(struct revfs_node *node, pgoff_t first, pgoff_t la
 	revfs_region_show_blocks(node);
 }
 
-/* Make bytes @start to @end zeros, and free the pages that have no others. */
+/* Zero the bytes from @start to @end, and free the pages that lie wholly in that range. */
 static void revfs_region_clear(struct revfs_node *node, loff_t start, loff_t end)
 {
 	struct revfs_region *region = revfs_region_of(node);
@@ -182,8 +182,7 @@ int revfs_region_fill(struct revfs_node *node, const struct revfs_blob *data, lo
 	return 0;
 }
 
-/* These two are like revfs_stored_write() and revfs_stored_resize(). */
-
+/* Like revfs_stored_write(), for a binary file. */
 int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, loff_t pos,
 		       bool replace)
 {
@@ -199,6 +198,7 @@ int revfs_region_write(struct revfs_node *node, const struct revfs_blob *data, l
 	return 0;
 }
 
+/* Like revfs_stored_resize(), for a binary file. */
 void revfs_region_resize(struct revfs_node *node, loff_t size, bool replace)
 {
 	if (replace)
@@ -245,7 +245,7 @@ ssize_t revfs_region_read(struct revfs_node *node, loff_t *pos, size_t len, stru
 	return step && !done ? -EFAULT : done;
 }
 
-/* SEEK_DATA or SEEK_HOLE, from a position inside the region. */
+/* The result of SEEK_DATA or SEEK_HOLE from a position inside the region. */
 static loff_t revfs_region_find(struct revfs_node *node, loff_t pos, int whence)
 {
 	struct revfs_region *region = revfs_region_of(node);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The caller's side of a served read or write. */
+/* The client's side of a request, which is a served read or write. */
 #include <linux/cred.h>
 #include <linux/user_namespace.h>
 
@@ -9,7 +9,7 @@ static_assert(sizeof(struct revfs_request) == 40);
 static_assert(sizeof(struct revfs_request) + REVFS_VIEW_IO_MAX <= REVFS_REQUEST_MAX);
 
 static struct revfs_pending *revfs_pending_alloc(struct kiocb *iocb, struct revfs_node *node,
-						   bool binary, size_t data_len)
+						 bool binary, size_t data_len)
 {
 	struct revfs_pending *pending;
 
@@ -84,7 +84,7 @@ void revfs_overwrite_taken(struct revfs_node *node, loff_t start, loff_t end)
 	spin_unlock(&tree->serve_lock);
 }
 
-/* Its caller frees the request only after taking the lock, so this needs no reference. */
+/* The client takes serve_lock before it frees the request, so this needs no reference. */
 void revfs_fail_request(struct revfs_pending *pending, int err)
 {
 	revfs_withdraw(pending);
@@ -103,7 +103,7 @@ static bool revfs_caller_is_in(const struct user_namespace *wanted)
 }
 
 /*
- * Why the caller cannot be made to wait for a server, or 0. splice() holds a pipe's
+ * Why the client cannot be made to wait for a server, or 0. splice() holds a pipe's
  * lock, and whatever else reads a file from inside the kernel may hold any lock. A
  * server that never answered would leave others stuck on those, unkillably.
  */
@@ -147,9 +147,9 @@ static int revfs_enqueue(struct revfs_pending *pending, int direction, struct ki
 }
 
 /*
- * Only a fatal signal ends the wait. Any other would restart the call, and the server
- * would see one write twice; Go's runtime sends such signals all the time. A worker of
- * io_uring gets no such signals, and must be woken when its request is cancelled.
+ * Only a fatal signal ends the wait. Any other would restart the system call, and the
+ * server would see one write twice; Go's runtime sends such signals all the time. A worker of
+ * io_uring gets no such signals, and must be woken when its operation is cancelled.
  *
  * The wait is "unsafe" to freeze only in that a write counts against the superblock's
  * freeze protection, and revfs cannot be frozen.
@@ -174,7 +174,7 @@ static int revfs_submit(struct revfs_pending *pending, int direction, struct kio
 	return ret ? -EINTR : pending->result;
 }
 
-/* Ask for at most @len bytes. Returns 0 with them in @version, REVFS_NOT_SERVED or an error. */
+/* Request at most @len bytes. Returns 0 with them in @version, REVFS_NOT_SERVED or an error. */
 int revfs_request_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_node *node,
 		       bool binary, size_t len, struct revfs_version *version)
 {
@@ -189,7 +189,7 @@ int revfs_request_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_nod
 		version->blob = pending->value;
 		version->len = version->blob ? version->blob->len : 0;
 		pending->value = NULL;
-		/* The server has paid for it, and the reader may keep it for ever. */
+		/* The blob is charged to the server, and the reader may keep it for ever. */
 		revfs_version_unshare(version);
 		revfs_blob_allow_eviction(version->blob);
 	}

@@ -2,8 +2,8 @@
 /*
  * Served files: a process answers the reads or writes that a view's programs make.
  *
- * A caller queues a request and sleeps, holding no lock. The server's read() takes
- * the request, and its write() answers it. Either side may vanish at any time, so a
+ * Such a program, the "client", queues a request and sleeps with no lock. The server's read()
+ * takes the request, and its write() answers it. Either side may vanish at any time, so a
  * request is counted, and whoever takes it off the server's lists completes it.
  *
  * A server holds its tree's memory, but no mount and no node. A node is sure to
@@ -21,15 +21,15 @@
 
 struct revfs_server {
 	struct revfs_tree *tree;	/* constant; its root is held */
-	struct user_namespace *user_ns;	/* constant: only callers inside it are served */
+	struct user_namespace *user_ns;	/* constant: only clients inside it are served */
 	struct list_head services;
 	struct list_head queued;	/* the requests that it has not read, oldest first */
-	struct rb_root taken;		/* the rest, by id */
+	struct rb_root taken;		/* the requests that it has read, by id */
 	u64 last_id;
 	wait_queue_head_t wait;
 };
 
-/* One direction of one file, in a server's hands. */
+/* One server's claim to the reads, or to the writes, of one file. */
 struct revfs_service {
 	struct list_head entry;
 	struct revfs_server *server;	/* constant, as are the next two */
@@ -38,7 +38,7 @@ struct revfs_service {
 	u64 cookie;
 };
 
-/* A request, from when its caller makes it until it has been answered. */
+/* A request, from when its client makes it until it has been answered. */
 struct revfs_pending {
 	refcount_t ref;
 	struct revfs_server *server;	/* NULL once it is on neither list */
@@ -47,7 +47,7 @@ struct revfs_pending {
 	struct hlist_node taken_write;	/* of a write that has been taken: on its file's list */
 	unsigned long *overwritten;	/* of a write: see revfs_overwrite_taken() */
 	struct revfs_node *node;	/* constant, and counted */
-	struct revfs_observer *origin;	/* constant: the caller's view. It may be gone. */
+	struct revfs_observer *origin;	/* constant: the client's view. It may be gone. */
 	struct completion answered;
 	/* Written before @answered is completed: */
 	int result;			/* 0 or an error */
@@ -57,7 +57,7 @@ struct revfs_pending {
 	char data[];
 };
 
-/* The result of asking about a file that has no server after all. */
+/* The result of a request for a file that turns out to have no server. */
 #define REVFS_NOT_SERVED	1
 
 /* request.c */

@@ -11,7 +11,7 @@
 /* The size of the first version of the ioctl's argument. */
 #define REVFS_SERVE_SIZE_V0	offsetofend(struct revfs_serve, cookie)
 
-/* The file gets @left in the service's place: NULL or REVFS_ABANDONED. */
+/* End and free @service. The file gets @left in its place: NULL or REVFS_ABANDONED. */
 static void revfs_end_service(struct revfs_service *service, struct revfs_service *left)
 {
 	struct revfs_server *server = service->server;
@@ -110,7 +110,7 @@ static struct revfs_pending *revfs_take_request(struct revfs_server *server)
 	return pending;
 }
 
-/* The server has not got the request after all. */
+/* Put a request back at the head of the queue, because copying it to the server failed. */
 static void revfs_requeue(struct revfs_server *server, struct revfs_pending *pending)
 {
 	spin_lock(&server->tree->serve_lock);
@@ -155,7 +155,7 @@ static ssize_t revfs_server_read(struct file *filp, char __user *buf, size_t siz
 
 /* The request that @reply answers with @len bytes, held and off the lists; or an ERR_PTR. */
 static struct revfs_pending *revfs_claim_request(struct revfs_server *server,
-						   const struct revfs_reply *reply, size_t len)
+						 const struct revfs_reply *reply, size_t len)
 {
 	struct revfs_pending *pending;
 	int err = 0;
@@ -203,7 +203,7 @@ static ssize_t revfs_server_write(struct kiocb *iocb, struct iov_iter *from)
 	pending->value = value;
 	pending->result = -reply.error;
 	/*
-	 * The write is stored here and not by the writer, who wakes later. So writes are stored
+	 * The write is stored here and not by the client, who wakes later. So writes are stored
 	 * in the order of their replies, and before anything that the server does next.
 	 */
 	if (!reply.error && pending->request.type == REVFS_CALL_WRITE &&
@@ -217,7 +217,7 @@ static ssize_t revfs_server_write(struct kiocb *iocb, struct iov_iter *from)
 	return size;
 }
 
-/* Make the server's services of @node those in @calls. Takes what it needs of @spares. */
+/* Have @server serve just the directions in arg->calls. A spare that is used becomes NULL. */
 static int revfs_change_services(struct revfs_server *server, struct revfs_node *node,
 				 const struct revfs_serve *arg, struct revfs_service **spares)
 {
@@ -226,7 +226,7 @@ static int revfs_change_services(struct revfs_server *server, struct revfs_node 
 	lockdep_assert_held(&server->tree->serve_lock);
 	BUILD_BUG_ON(BIT(REVFS_READS) != REVFS_CALL_READ || BIT(REVFS_WRITES) != REVFS_CALL_WRITE);
 
-	/* A removal marks the node dead before it takes this lock. */
+	/* A removal sets the node's state to dead before it takes serve_lock. */
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD)
 		return -ENOENT;
 	for (int i = 0; i < REVFS_DIRECTIONS; i++) {
@@ -265,7 +265,7 @@ static int revfs_serve_file(struct revfs_server *server, struct file *filp,
 	struct inode *inode = file_inode(filp);
 	int err = -ENOMEM;
 
-	/* Not f_op: a file that was opened with O_PATH has none of ours. */
+	/* Test i_fop, because a file that was opened with O_PATH has the VFS's own f_op. */
 	if (inode->i_fop != &revfs_control_fops)
 		return -EINVAL;
 	if (revfs_super_of(inode->i_sb)->tree != server->tree)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Views: mounts of a control tree in which a fake file behaves as an attribute of sysfs.
- * The selftest like_sysfs makes the same calls on both, and compares. Writes are in write.c.
+ * The selftest like_sysfs does the same to both, and compares. Writes are in write.c.
  */
 #include <linux/magic.h>
 #include <linux/namei.h>
@@ -15,7 +15,7 @@ static int revfs_view_open(struct inode *inode, struct file *filp)
 	umode_t mode = READ_ONCE(node->mode);
 	struct revfs_open *open;
 
-	/* These bind root too. */
+	/* As on sysfs, even root cannot open a file in a way that its mode allows to nobody. */
 	if (((filp->f_mode & FMODE_READ) && !(mode & 0444)) ||
 	    ((filp->f_mode & FMODE_WRITE) && !(mode & 0222)))
 		return -EACCES;
@@ -28,7 +28,7 @@ static int revfs_view_open(struct inode *inode, struct file *filp)
 	open->file.changes -= REVFS_CHANGE_STEP;
 	filp->private_data = open;
 	/*
-	 * A server may take the file at any time. A call that waited for it under
+	 * A server may take the file at any time. A request that waited for it under
 	 * f_pos_lock would leave all who share the descriptor waiting unkillably.
 	 */
 	filp->f_mode &= ~FMODE_ATOMIC_POS;
@@ -74,7 +74,7 @@ static __always_inline int revfs_view_take(struct kiocb *iocb, struct iov_iter *
 	return 0;
 }
 
-/* Read the file as having @form. */
+/* Read the present value, not an earlier read's version, from a file that has @form. */
 static __always_inline ssize_t revfs_view_read_anew(struct kiocb *iocb, struct iov_iter *to,
 						    struct revfs_open *open, unsigned int form)
 {
@@ -110,7 +110,7 @@ static ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	if (revfs_is_gone(&open->file))
 		return -ENODEV;
 	if (unlikely(!iov_iter_count(to))) {
-		/* Even this ends a binary attribute's POLLPRI. */
+		/* On sysfs, even a read of no bytes ends a binary attribute's POLLPRI. */
 		if (revfs_is_binary(node))
 			revfs_file_catch_up(&open->file);
 		return 0;
@@ -252,7 +252,7 @@ const struct revfs_mount_type revfs_view_mount = {
 	/* Whatever statfs says, user space writes these files, so IMA must not pass over them. */
 	.s_magic	= REVFS_SUPER_MAGIC,
 	.like_sysfs	= true,
-	/* A control tree has no hooks, so these refuse every change of a name, as sysfs does. */
+	/* A control tree has no hooks, so no name can be changed here, as on sysfs. */
 	.dir_iops	= &revfs_provider_dir_iops,
 	.file_fops	= &revfs_view_fops,
 	.get_tree	= revfs_view_get_tree,

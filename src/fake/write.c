@@ -71,7 +71,7 @@ static int revfs_view_store(struct kiocb *iocb, struct iov_iter *from, bool bina
 
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	/* Text counts whole, and with its newline. Check before a server can act on the write. */
+	/* max_value= limits all of the text and its newline. Check before a server can act. */
 	needed = binary ? len : max(len + iov_iter_count(from), revfs_line_len(buf, len) + 1);
 	if (needed > READ_ONCE(revfs_tree_of(node)->max_value))
 		ret = -EFBIG;

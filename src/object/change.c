@@ -18,10 +18,10 @@ static unsigned int revfs_nr_to_change(struct revfs_object *object, bool watched
 /*
  * The node to apply a change of the field to; or NULL if it needs none. An event
  * needs a node, so one is made if the directory is @watched. If that fails the
- * event is lost, as one is that cannot be queued.
+ * event is lost, like an event that cannot be queued.
  *
- * The node is held in *@last, in place of the one before. So a loop over the fields
- * does not free and make the object's array of nodes at every step.
+ * The node is held in *@last, in place of the previous node. So a loop over the
+ * fields does not free and make the object's array of nodes at every step.
  */
 static struct revfs_node *revfs_field_to_change(struct revfs_object *object, unsigned int index,
 						bool watched, struct revfs_node **last)
@@ -90,7 +90,7 @@ void revfs_fields_remove(struct revfs_dir *dir, struct revfs_drain *drain)
 	object->dir.lazy_state = REVFS_STATE_DEAD;
 	up_write(&object->dir.rwsem);
 
-	/* Observers detach mounts for this event, and may not do so under a directory's lock. */
+	/* Observers detach mounts on the GONE event, which a directory's lock forbids. */
 	for (unsigned int i = 0; i < revfs_nr_to_change(object, false); i++) {
 		node = revfs_field_peek(object, i);
 		if (node)
@@ -110,7 +110,7 @@ static struct revfs_node *revfs_subdir(struct revfs_object *object, unsigned int
 	return revfs_index_find(&object->dir, NULL, name, strlen(name));
 }
 
-/* Likewise, for a caller that holds the tree's lock and has seen that the object is not dead. */
+/* Like revfs_subdir(), but takes the directory's lock. The tree is locked, the object not dead. */
 static struct revfs_object *revfs_subobject(struct revfs_object *object, unsigned int index)
 {
 	struct revfs_node *node;
@@ -150,7 +150,7 @@ static void revfs_field_set_mode(struct revfs_object *object, struct revfs_node 
 	}
 }
 
-/* Returns whether a field was left out. */
+/* Apply @modes to a directory and those below it. Returns whether they hide any entry. */
 static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes *modes,
 				struct revfs_drain *drain)
 {

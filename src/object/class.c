@@ -115,7 +115,7 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
 		const struct revfs_class_entry *entry = &layout->entries[i];
 		const struct revfs_class_entry *parent = entry->level->parent;
 
-		/* What is in a subdirectory is left out with it. */
+		/* The entries of a subdirectory that is left out are left out too. */
 		if (parent && !new->mode[parent->number])
 			continue;
 		new->mode[i] = class->mode ? class->mode(data, entry->field) : entry->field->mode;
@@ -134,8 +134,7 @@ static struct revfs_modes *revfs_ask_modes(struct revfs_layout *layout, void *da
  * @old, held, or NULL if memory is short. Drops @asked.
  */
 static struct revfs_modes *revfs_date_modes(struct revfs_modes *asked,
-					    const struct revfs_modes *old,
-					    unsigned int count)
+					    const struct revfs_modes *old, unsigned int count)
 {
 	size_t size = round_up(struct_size(asked, mode, count), sizeof(u64));
 	bool dated = old->came_back;
@@ -159,7 +158,7 @@ static struct revfs_modes *revfs_date_modes(struct revfs_modes *asked,
 	return new;
 }
 
-/* One directory of an object. */
+/* Like revfs_node_alloc(), for the directory of an object that @level describes. */
 static struct revfs_node *revfs_level_alloc(struct revfs_dir *parent, const struct revfs_desc *desc,
 					    const struct revfs_level *level,
 					    struct revfs_modes *modes)
@@ -218,7 +217,7 @@ static struct revfs_node *revfs_object_alloc(struct revfs_dir *dir, const struct
 	return node;
 }
 
-/* @object is new, or is a subdirectory of a new one, and is not visible yet. */
+/* Create the subdirectories below @object, which is new and not visible yet. */
 static int revfs_add_subdirs(struct revfs_object *object)
 {
 	/* The provider has not been given the object yet, so it cannot be updating it. */
@@ -330,7 +329,7 @@ static void revfs_object_release(struct revfs_node *dir)
 	revfs_modes_put(rcu_dereference_protected(object->modes, true));
 	if (!object->level || dir->fixed)
 		return;
-	/* It has never been in its directory, so it was never removed. */
+	/* An object that was never added to its directory has not been through removal. */
 	if (object->dir.lazy_state != REVFS_STATE_DEAD)
 		revfs_layout_unuse(object->level->layout);
 	revfs_layout_put(object->level->layout);

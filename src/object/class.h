@@ -14,15 +14,15 @@
 
 static_assert(REVFS_CLASS_MAX_FIELDS <= REVFS_MAX_LAZY);
 
-/* Objects whose mode hook answers in one of this many ways share their modes. */
+/* How many different answers of the mode hook a layout keeps, for objects to share. */
 #define REVFS_CACHED_MODES	8
 
 /* One field or subdirectory. Constant. */
 struct revfs_class_entry {
 	struct revfs_format format;	/* of type NONE for a subdirectory, or a field with ops */
 	const struct revfs_field *field;	/* the provider's: follow it only inside a call */
-	const struct revfs_level *level;	/* the directory that it is in; NULL for a value */
-	const struct revfs_level *subdir;	/* the directory that it is; NULL for a field */
+	const struct revfs_level *level;	/* its directory; NULL for a typed value */
+	const struct revfs_level *subdir;	/* of a subdirectory; NULL for a field */
 	const char *name;
 	u32 value_size;
 	u16 number;			/* its index in the layout, and in a struct revfs_modes */
@@ -30,16 +30,16 @@ struct revfs_class_entry {
 	u16 chain;			/* the first entry whose name hashes to this index, or 0 */
 	u16 next;			/* the next entry whose name hashes as this one's, or 0 */
 	bool readable : 1, writable : 1, no_dump : 1;
-	bool has_ops : 1;		/* as a blob has, too */
+	bool has_ops : 1;		/* it has the provider's callbacks, or is a blob */
 	bool needs_lock : 1;		/* the class has no lock, and a write could tear */
 	bool direct : 1;		/* a load of one member gives the number */
-	bool plain : 1;			/* ... which is shown as it is, with no hook or lock */
+	bool plain : 1;			/* direct, and shown as a number with no hook or lock */
 };
 
 /* One directory of a class. Constant. */
 struct revfs_level {
 	struct revfs_layout *layout;
-	const struct revfs_class_entry *parent;	/* its own entry; NULL at the top */
+	const struct revfs_class_entry *parent;	/* its entry one level up; NULL at the top */
 	struct revfs_class_entry *entries;	/* in the order of the provider's table */
 	unsigned int count;
 };
@@ -47,7 +47,7 @@ struct revfs_level {
 /*
  * A class, checked and copied when its first object is created. It lives as long
  * as an object's node does, which may be longer than the provider's module.
- * Constant but for the first five members.
+ * The members from @class on are constant.
  */
 struct revfs_layout {
 	refcount_t ref;
@@ -57,12 +57,12 @@ struct revfs_layout {
 	unsigned int next_modes;
 	struct revfs_modes *modes[REVFS_CACHED_MODES];	/* counted */
 
-	const struct revfs_class *class;	/* the provider's, like an entry's field */
-	struct revfs_lock lock, seqcount;	/* a seqlock is one of each */
+	const struct revfs_class *class;	/* the provider's: follow it only inside a call */
+	struct revfs_lock lock, seqcount;	/* a seqlock is split into these two */
 	size_t object_size;		/* how far into the provider's struct the class reaches */
 	bool debug;
 	bool bare;			/* the class has no refresh hook, lock or seqcount */
-	bool reads_lock;		/* readers go straight to @lock, and not by @seqcount */
+	bool reads_lock;		/* readers take @lock without trying @seqcount first */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together, and come after its own entry. */
 	struct revfs_class_entry *entries;
@@ -74,9 +74,9 @@ struct revfs_layout {
 struct revfs_modes {
 	refcount_t ref;
 	struct rcu_head rcu;
-	/* Both zero in modes that are shared; see revfs_date_modes(). */
+	/* The next two are zero in modes that are shared; see revfs_date_modes(). */
 	u64 serial;			/* rises with each update of the object */
-	u64 *came_back;			/* for each entry: the serial since which it is there */
+	u64 *came_back;			/* for each entry: the serial at which it last came back */
 	umode_t mode[];
 };
 
@@ -98,7 +98,7 @@ struct revfs_object {
 	const struct revfs_level *level;	/* constant */
 	struct revfs_modes __rcu *modes;	/* dir.rwsem: counted */
 	struct revfs_field_nodes __rcu *nodes;	/* dir.node.lock: NULL if there are none */
-	atomic_long_t notified;		/* bit n: a field whose index is n modulo the width */
+	atomic_long_t notified;		/* a bit for each notified index, modulo BITS_PER_LONG */
 	kuid_t uid;			/* dir.rwsem and dir.node.lock: the fields' owner */
 	kgid_t gid;
 };
@@ -113,7 +113,7 @@ static inline struct revfs_object *revfs_object_of_field(const struct revfs_node
 	return container_of(revfs_fixed_parent(node), struct revfs_object, dir);
 }
 
-/* The object itself, for it or for a subdirectory of it. */
+/* The top directory of an object, given that directory or any of its subdirectories. */
 static inline struct revfs_node *revfs_top_of(struct revfs_object *object)
 {
 	struct revfs_node *dir = &object->dir.node;
@@ -123,7 +123,7 @@ static inline struct revfs_node *revfs_top_of(struct revfs_object *object)
 	return dir;
 }
 
-/* The mode that the class gives any of its entries now, or 0. */
+/* The present mode of the entry with this number in the layout; 0 if it is left out. */
 static inline umode_t revfs_entry_mode(const struct revfs_object *object, unsigned int number)
 {
 	umode_t mode;
@@ -148,13 +148,13 @@ static inline bool revfs_entry_has_stayed(const struct revfs_object *object, uns
 	return stayed;
 }
 
-/* The mode of an entry of this directory, or 0. */
+/* Like revfs_entry_mode(), for the entry with this index in the object's own level. */
 static inline umode_t revfs_field_mode(const struct revfs_object *object, unsigned int index)
 {
 	return revfs_entry_mode(object, object->level->entries[index].number);
 }
 
-/* Call this under RCU. The node may be one whose last reference has gone. */
+/* The field's node or NULL, under RCU. The node's last reference may have gone already. */
 static inline struct revfs_node *revfs_field_node(struct revfs_object *object, unsigned int index)
 {
 	struct revfs_field_nodes *nodes = rcu_dereference(object->nodes);
@@ -228,7 +228,7 @@ struct revfs_node *revfs_field_file_alloc(struct revfs_dir *dir, const struct re
 int revfs_field_show(const struct revfs_members *members, const struct revfs_file *file,
 		     const struct revfs_class_entry *entry, struct revfs_version *version);
 
-/* The quick way to a field's text, for a field that is plain. Call it inside a call. */
+/* Take the text of a field whose entry is plain. The caller is inside a call. */
 static __always_inline void revfs_show_plain(const struct revfs_class_entry *entry, void *data,
 					     struct revfs_version *version)
 {

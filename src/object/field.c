@@ -77,8 +77,7 @@ static int revfs_field_read(struct revfs_file *file, struct revfs_version *versi
 	return err;
 }
 
-/* A set reads an object's fields together, so it asks these two only of a typed value. */
-
+/* Only typed values get ->sort() and ->read_number(): a set reads an object's fields by a plan. */
 static enum revfs_sort revfs_field_sort(const struct revfs_node *node)
 {
 	const struct revfs_format *format = &revfs_as_field(node)->entry->format;

@@ -109,7 +109,7 @@ static u64 revfs_sum_percpu(enum revfs_type type, const void __percpu *variable)
 	return sum;
 }
 
-/* The bytes that a variable which is not a number has. A cpumask may be shorter than its type. */
+/* The size of a variable that is not a number. A cpumask may be shorter than its type. */
 static size_t revfs_variable_size(const struct revfs_format *format)
 {
 	if (format->type == REVFS_TYPE_CPUMASK)

@@ -26,7 +26,7 @@ struct revfs_format {
 	u8 histogram : 1;
 	u8 has_sum : 1;
 	u8 scalar : 1;			/* one number, shown as a number */
-	u16 elements;			/* numbers, or else bytes */
+	u16 elements;			/* how many numbers it has; for other types, bytes */
 	u16 count;			/* of @names, of @bounds, or of a bitmap's bits */
 	bool wide_sum;			/* its per-CPU numbers are summed in 64 bits */
 	u32 offset, inner_offset;	/* as in struct revfs_field */
@@ -75,7 +75,7 @@ const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool 
 int revfs_parse(const struct revfs_format *format, char *text, size_t len, void *value);
 u64 revfs_named_bits(const struct revfs_format *format);
 
-/* One number, sign-extended if its type is signed. */
+/* Load one number, and sign-extend it if its type is signed. */
 static __always_inline u64 revfs_load(enum revfs_type type, const void *variable)
 {
 	if (type == REVFS_TYPE_U32)
@@ -123,7 +123,7 @@ static __always_inline void revfs_print_scalar(const struct revfs_format *format
 	*end = '\n';
 	version->blob = NULL;
 	version->len = end + 1 - start;
-	/* A copy of constant length is three moves. */
+	/* A copy of constant length compiles to three moves, with no call of memcpy(). */
 	__builtin_memcpy(version->small, start, REVFS_NUMBER_MAX);
 }
 

@@ -148,7 +148,7 @@ static bool revfs_would_tear(const struct revfs_field *field, bool guarded)
 		return true;
 	if (!revfs_is_wide(field->type) || field->get || field->storage == REVFS_NOT_STORED)
 		return false;
-	/* Each CPU counts by itself, under no lock of the object's. */
+	/* Each CPU updates its own number without the object's lock. */
 	return !guarded || field->storage == REVFS_PER_CPU;
 }
 
@@ -186,7 +186,7 @@ const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs
 	return objection;
 }
 
-/* Likewise, for any entry of a class. */
+/* Like revfs_fill_entry(), for any entry of a class, with a type or without. */
 static const char *revfs_fill_class_entry(struct revfs_class_entry *entry,
 					  const struct revfs_field *field)
 {
@@ -254,7 +254,7 @@ static int revfs_add_to_level(struct revfs_level *level, unsigned int index,
 	return entry->name ? 0 : -ENOMEM;
 }
 
-/* Add a directory with these fields to the layout, and then its subdirectories. */
+/* Add a level with these fields to the layout, and then the levels of its subdirectories. */
 static int revfs_fill_level(struct revfs_layout *layout, const struct revfs_field *fields,
 			    struct revfs_class_entry *parent, struct revfs_objection *objection)
 {
@@ -290,7 +290,7 @@ static const char *revfs_class_objection(const struct revfs_class *class)
 
 static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_class *class)
 {
-	/* A lock that is not there has offset 0. One that begins in the struct lies in it. */
+	/* An absent lock has offset 0. If a lock's first byte is in the struct, all of it is. */
 	layout->object_size = max(class->lock.offset, class->seqcount.offset) + 1;
 	layout->lock = class->lock;
 	layout->seqcount = class->seqcount;
@@ -302,7 +302,7 @@ static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_cla
 	}
 }
 
-/* The layout, with one reference; or an ERR_PTR, and for -EINVAL an @objection. */
+/* Returns a new layout with one reference, or an ERR_PTR. With -EINVAL it fills @objection. */
 struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
 					struct revfs_objection *objection)
 {

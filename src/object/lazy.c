@@ -30,7 +30,7 @@ bool revfs_field_is_visible(const struct revfs_dir *dir, u64 index)
 
 	lockdep_assert_held(&dir->rwsem);
 
-	/* The state comes first, because an object that is still being made has no level yet. */
+	/* Test the state first, because an object that is still being made has no level. */
 	return dir->lazy_state == REVFS_STATE_LIVE && index < object->level->count &&
 	       !object->level->entries[index].subdir && revfs_field_mode(object, index);
 }
@@ -136,7 +136,7 @@ struct revfs_node *revfs_field_get(struct revfs_dir *dir, unsigned int index)
 	}
 	if (node)
 		return node;
-	/* Removal sets the fields dead under our lock, so the provider's table is still there. */
+	/* Removal needs the directory's lock, so the provider's table is still there. */
 	new = revfs_field_alloc(object, index);
 	if (IS_ERR(new))
 		return new;

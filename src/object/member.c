@@ -77,7 +77,7 @@ static void revfs_unlock_members(const struct revfs_members *members, bool write
 	}
 }
 
-/* Under the class's lock, a store is one of the seqcount's writes, if there is a seqcount. */
+/* If the class has both a lock and a seqcount, a store is a write section of the seqcount. */
 static void revfs_begin_store(const struct revfs_members *members, unsigned long *flags)
 {
 	if (!members->lock_type || !members->seqcount)
@@ -102,7 +102,7 @@ int revfs_members_refresh(const struct revfs_members *members)
 
 /*
  * Run @read so that it sees the object at one moment, if the class allows that. It
- * may be run more than once. @file is the one whose call this is.
+ * may be run more than once. The caller is inside a call of @file.
  */
 int revfs_members_read(const struct revfs_members *members, const struct revfs_file *file,
 		       int (*read)(const struct revfs_members *members, void *arg), void *arg)
@@ -112,7 +112,7 @@ int revfs_members_read(const struct revfs_members *members, const struct revfs_f
 	unsigned long flags;
 	int err = 0;
 
-	/* Not read_seqcount_begin(): it would spin through a write, however long, unkillably. */
+	/* read_seqcount_begin() would spin unkillably until a write ended, however long. */
 	for (unsigned int tries = 0; seqcount && !(has_lock && tries == REVFS_SEQCOUNT_TRIES);
 	     tries++) {
 		unsigned int start = raw_read_seqcount(seqcount);
@@ -219,8 +219,7 @@ int revfs_member_store(const struct revfs_members *members, const struct revfs_f
 	return err;
 }
 
-/* A blob is a binary file like any other, whose callbacks are revfs's own. */
-
+/* A blob field is an ordinary binary file, whose callbacks are the functions below. */
 struct revfs_blob_copy {
 	void *to;
 	const void *from;

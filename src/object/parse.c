@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text that user space writes, as a value. */
+/* Parsing the text that user space writes into a value. */
 #include "object/format.h"
 
 #define REVFS_SEPARATORS	" \t\r\n,|"
@@ -82,7 +82,7 @@ static int revfs_find_name(const struct revfs_format *format, const char *name)
 	return -EINVAL;
 }
 
-/* A name, or the number of one. */
+/* Accept one of the enum's names, or a number that has a name. */
 static int revfs_parse_enum(const struct revfs_format *format, const char *text, void *value)
 {
 	int found = revfs_find_name(format, text);
@@ -127,7 +127,7 @@ static int revfs_parse_flags(const struct revfs_format *format, char *text, void
 	return 0;
 }
 
-/* Exactly as many numbers as the variable has. A single number is the whole text. */
+/* Accept exactly as many numbers as the variable has. A single number is the whole text. */
 static int revfs_parse_numbers(const struct revfs_format *format, char *text, void *value)
 {
 	bool single = format->elements == 1;
@@ -179,7 +179,7 @@ int revfs_parse(const struct revfs_format *format, char *text, size_t len, void 
 {
 	size_t text_len = strlen(text);
 
-	/* Programs write a C string's NUL too; text after it would be lost. */
+	/* Allow trailing NULs, which programs often write, but no text after a NUL. */
 	if (memchr_inv(text + text_len, 0, len - text_len))
 		return -EINVAL;
 	if (format->type == REVFS_TYPE_STRING)

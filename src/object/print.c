@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A value as text. */
+/* Printing a value as text. */
 #include "object/format.h"
 
 #define REVFS_DECADE(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"

@@ -11,14 +11,14 @@
 struct revfs_value_field {
 	struct revfs_class_entry entry;
 	struct revfs_field field;
-	/* The rest is zero in one that is shared. */
+	/* The members below are zero in revfs_shared_fields. */
 	struct revfs_node *node;
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
 	struct mutex *lock;		/* the provider's, if any */
 	const void *lock_class;
 };
 
-/* One for each variable of struct revfs_value, in that order. Only some can be written. */
+/* A row for each variable of struct revfs_value, in that order. Sums cannot be written. */
 static const struct { u8 type, storage; umode_t mode; } revfs_value_types[] = {
 	{ REVFS_TYPE_U32, REVFS_IN_OBJECT, 0644 }, { REVFS_TYPE_U64, REVFS_IN_OBJECT, 0644 },
 	{ REVFS_TYPE_S64, REVFS_IN_OBJECT, 0644 }, { REVFS_TYPE_ATOMIC, REVFS_IN_OBJECT, 0644 },
@@ -29,7 +29,7 @@ static const struct { u8 type, storage; umode_t mode; } revfs_value_types[] = {
 
 #define REVFS_VALUE_TYPES	ARRAY_SIZE(revfs_value_types)
 
-/* By the index of the type, and then by whether it is hex. */
+/* The fields that plain numbers share, by row of revfs_value_types and then by ->hex. */
 static struct revfs_value_field revfs_shared_fields[REVFS_VALUE_TYPES][2] __ro_after_init;
 
 static struct revfs_value_field *revfs_value_field_of(const struct revfs_node *node)
@@ -141,7 +141,7 @@ void revfs_value_members(struct revfs_node *node, struct revfs_members *members)
 	void **data = &revfs_as_field(node)->data;
 
 	*members = (struct revfs_members){
-		/* A per-CPU field is a member that points to the numbers, as the node's does. */
+		/* A per-CPU field expects a member that points to the numbers: use ->data. */
 		.data = field->field.storage == REVFS_PER_CPU ? data : *data,
 		.node = node,
 		.lock_type = field->lock ? REVFS_LOCK_MUTEX : REVFS_LOCK_NONE,

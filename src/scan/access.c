@@ -6,7 +6,7 @@
  * security_file_open() is not exported. So each file is really looked up through
  * the caller's mount, opened with the caller's credentials, and closed again.
  *
- * No call here takes a path name: audit would keep a copy of every one, charged to
+ * Nothing here passes a path name: audit would keep a copy of every name, charged to
  * nobody, until the ioctl returned.
  */
 #include <linux/cred.h>
@@ -33,7 +33,7 @@ static void revfs_close_opened(struct revfs_prober *prober)
 	flush_work(&prober->close_work);
 }
 
-/* @prober has been zeroed. */
+/* Start at the directory @top. The caller has zeroed @prober. */
 void revfs_prober_init(struct revfs_prober *prober, struct file *top)
 {
 	prober->dirs[0] = top->f_path;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* REVFS_IOC_BULK: a subtree's nodes and values in one call, with no dentry or inode. */
+/* REVFS_IOC_BULK: a subtree's nodes and values in one ioctl, with no dentry or inode. */
 #include <linux/capability.h>
 #include <linux/cred.h>
 
@@ -32,7 +32,7 @@ static int revfs_flush(struct revfs_bulk_read *bulk)
 	return copy_to_user(to, bulk->stage, len) ? -EFAULT : 0;
 }
 
-/* Add @len bytes to the output, a multiple of 8 that fits the stage, for the caller to fill. */
+/* Reserve @len bytes of the stage, a multiple of 8, for the caller to fill. NULL on a fault. */
 static void *revfs_stage(struct revfs_bulk_read *bulk, size_t len)
 {
 	void *bytes;
@@ -141,8 +141,7 @@ static __always_inline int revfs_output(struct revfs_bulk_read *bulk,
 	return 0;
 }
 
-/* These two set ->no_dump, read the value if it is wanted, and return revfs_output()'s @got. */
-
+/* Like revfs_bulk_field(), for a node. The result is revfs_output()'s @got. */
 static __always_inline int revfs_read_node(struct revfs_bulk_read *bulk, struct revfs_node *node)
 {
 	const struct revfs_kind *kind = revfs_kind_of(node);

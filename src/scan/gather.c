@@ -14,10 +14,10 @@
 /* This keeps a sample's size within what one read() can return. */
 #define REVFS_SET_MAX_WORDS	(1U << 27)
 
-/* A directory that the walk is in. */
+/* A directory that the walk is in, at one depth. */
 struct revfs_gather_level {
 	struct revfs_item item;		/* if an object begins here: all but its plan */
-	struct revfs_gather_level *owner;	/* where the object that it is part of begins */
+	struct revfs_gather_level *owner;	/* its object's top directory, or NULL */
 	DECLARE_BITMAP(wanted, REVFS_CLASS_MAX_FIELDS);	/* in the owner: by entry number */
 };
 
@@ -225,7 +225,7 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 	gather->set = set;
 	gather->top_is_public = set->public && revfs_is_public(&top->node, &top->node);
 	gather->scan.tag = set->scope.tag;
-	/* Such a caller could have all of it from the bulk read. Asking is no offence: no audit. */
+	/* Such a caller could use the bulk read. Lacking the capabilities is normal: no audit. */
 	gather->privileged = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) &&
 			     ns_capable_noaudit(&init_user_ns, CAP_DAC_READ_SEARCH);
 	if (!gather->privileged)

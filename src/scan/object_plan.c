@@ -58,7 +58,7 @@ static void revfs_write_field(struct revfs_set *set, const struct revfs_level *t
 		.nr_words = column->nr_words,
 		.nr_labels = number ? format->count : 0,
 		.width = number ? revfs_type_size(revfs_value_type(format)) : 0,
-		/* The labels come first, where bounds are aligned. */
+		/* The labels come first, so that a histogram's bounds are aligned. */
 		.labels_offset = sizeof(field),
 	};
 
@@ -136,7 +136,7 @@ static bool revfs_plan_fits(const struct revfs_plan *plan, const struct revfs_ob
 	return true;
 }
 
-/* Returns as revfs_plan_object(). The caller is inside a call of @object. */
+/* Find or make a plan, and return as revfs_plan_object(). The caller is in a call of @object. */
 static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct revfs_plan_table *table,
 					  struct revfs_object *object, struct revfs_modes *modes,
 					  const unsigned long *wanted)

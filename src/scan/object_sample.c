@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One call of the guard, one of the refresh hook and one hold of the lock, for a whole object. */
+/* Sampling a whole object in one call, with one refresh and one hold of the class's lock. */
 #include "object/class.h"
 #include "scan/set.h"
 
@@ -38,7 +38,7 @@ static noinline void revfs_fetch_column(const struct revfs_members *members,
 		words[format->elements] = *revfs_value_sum(format, readings->scratch);
 }
 
-/* Load the run of columns that begins at @column. Passes over those that take more. */
+/* Load the run of columns that begins at @column, unless they are text or need a fetch. */
 static __always_inline void revfs_load_run(const void *data, const struct revfs_column *column,
 					   u64 *words)
 {
@@ -75,7 +75,7 @@ static int revfs_sample_columns(const struct revfs_members *members, void *arg)
 	return 0;
 }
 
-/* Likewise, for an object that has been updated since the plan was made. */
+/* Like revfs_sample_columns(), for an object whose modes have changed since the plan was made. */
 static int revfs_sample_remaining(const struct revfs_members *members, void *arg)
 {
 	const struct revfs_sampling *sampling = arg;

@@ -49,7 +49,7 @@ static int revfs_scan_ops_field(struct revfs_field_scan *scan,
 	scan->last = node;
 	revfs_file_init(&file, node, scan->dir->filp, scan->dir->scan);
 	/*
-	 * That is the node's present generation, which may have begun under another tag or
+	 * @file has the node's present generation, which may have begun under another tag or
 	 * mode. If so, the scan's own is over by now; pairs with revfs_begin_generation().
 	 */
 	smp_rmb();

@@ -9,7 +9,7 @@
  */
 #include "scan/set.h"
 
-/* Whether others, in the group or not, have the permissions @bits: MAY_READ and the like. */
+/* Whether both the group and others have the permissions @bits, such as MAY_READ. */
 static bool revfs_others_may(umode_t mode, unsigned int bits)
 {
 	return (mode & bits) == bits && (mode >> 3 & bits) == bits;

@@ -51,7 +51,7 @@ static noinline int revfs_withhold_private(struct revfs_reader *reader,
 			return -EINTR;
 		cond_resched();
 	}
-	/* The change may also have opened a value to others, and a new set is quick again. */
+	/* Ask for a new set: it may have more values, and will not need these checks. */
 	reader->sample.flags |= REVFS_SAMPLE_GAINED;
 	return 0;
 }
@@ -128,7 +128,7 @@ static int revfs_read_text_file(struct revfs_reader *reader)
 	return 0;
 }
 
-/* The object has just been refreshed for its numbers. */
+/* Read an object's text columns. revfs_sample_object() has just run the refresh hook. */
 static int revfs_read_text_fields(struct revfs_reader *reader, const struct revfs_plan *plan)
 {
 	reader->fields.modes = plan->modes;
@@ -150,7 +150,7 @@ static int revfs_read_text_fields(struct revfs_reader *reader, const struct revf
 	return 0;
 }
 
-/* For a file. An object is a directory that was listed; see revfs_compare_revisions(). */
+/* Flag the sample if a lone file has moved. revfs_compare_revisions() does so for objects. */
 static __always_inline void revfs_note_if_moved(struct revfs_reader *reader,
 						const struct revfs_item *item)
 {
@@ -158,7 +158,7 @@ static __always_inline void revfs_note_if_moved(struct revfs_reader *reader,
 		reader->sample.flags |= REVFS_SAMPLE_LOST;
 }
 
-/* An object, or a file that holds text. */
+/* Read an item that is an object, or a file that holds text. */
 static __always_inline int revfs_read_item(struct revfs_reader *reader,
 					   const struct revfs_item *item)
 {
@@ -181,8 +181,8 @@ static __always_inline int revfs_read_item(struct revfs_reader *reader,
 }
 
 /*
- * Files that hold one number each, from @item on, while they are alike and fit the
- * stage. Only a fatal signal or its removal fails one. Returns the first item not read.
+ * Read files that hold one number each, from @item on, while they share a plan and fit the
+ * stage. Only a fatal signal or its removal fails a file. Returns the first item not read.
  */
 static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader *reader,
 							    const struct revfs_item *item,
@@ -227,7 +227,7 @@ static int revfs_read_items(struct revfs_reader *reader)
 	return revfs_flush_stage(reader, end);
 }
 
-/* A name has appeared in the directory. Whether the set's mount could see it. */
+/* Whether the set's mount can see a name that has appeared in the listed directory. */
 static bool revfs_has_gained(const struct revfs_set *set, const struct revfs_listed *listed)
 {
 	const void *tag = set->scope.tag;
@@ -256,7 +256,7 @@ static u32 revfs_compare_revisions(const struct revfs_set *set)
 	return flags;
 }
 
-/* Fill the buffer but for its header. It has room for all but perhaps the text. */
+/* Fill the user's buffer but for its header. Only the text may fail to fit. */
 static int revfs_take_sample(struct revfs_reader *reader)
 {
 	const struct revfs_set *set = reader->set;

@@ -49,21 +49,20 @@ static inline u16 revfs_status_of(int err, bool gone)
 	return min_t(unsigned int, -err, MAX_ERRNO);
 }
 
-/* object_text.c */
-
 /* What a scan keeps while it reads fields as text. */
 struct revfs_field_scan {
-	struct revfs_file *dir;		/* their directory, or an ancestor within the object */
-	const struct revfs_modes *modes;	/* when a set found them; NULL in a bulk read */
+	struct revfs_file *dir;		/* the fields' directory, or an ancestor in the object */
+	const struct revfs_modes *modes;	/* the object's when a set found it, or NULL */
 	struct revfs_node *last;	/* starts as NULL; put it at the end of the scan */
 	/* Only for the bulk read: */
-	u64 refreshed;			/* the number of the last object that was refreshed */
-	bool no_dump;			/* of the last field */
+	u64 refreshed;			/* the inode number of the last object to be refreshed */
+	bool no_dump;			/* of the node or field that is being output */
 };
 
 /* The field has been removed, hidden or left out. No callback can return this. */
 #define REVFS_FIELD_GONE	1
 
+/* object_text.c */
 struct revfs_node *revfs_entry_node(struct revfs_node *top, const struct revfs_class_entry *entry);
 int revfs_field_scan(struct revfs_field_scan *scan, const struct revfs_class_entry *entry,
 		     bool refresh, struct revfs_version *version);

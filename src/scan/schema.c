@@ -33,7 +33,7 @@ void revfs_begin_record(struct revfs_set *set, size_t size)
 	revfs_write(set, NULL, size);
 }
 
-/* Pad the record, and put its struct, which begins with @record, at its start. */
+/* Pad the record, and copy the struct @record to its start. Returns set->schema_err. */
 int revfs_end_record(struct revfs_set *set, u32 type, void *record, size_t size)
 {
 	struct revfs_buffer *schema = &set->schema;
@@ -57,7 +57,7 @@ void revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields)
 	revfs_end_record(set, REVFS_SCHEMA_CLASS, &class, sizeof(class));
 }
 
-/* The class of files that are in no object and hold one sort of value. */
+/* Write the class record for files that are in no object and hold this sort of value. */
 int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort)
 {
 	struct revfs_schema_field field = {
@@ -75,7 +75,7 @@ int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort)
 	return revfs_end_record(set, REVFS_SCHEMA_FIELD, &field, sizeof(field));
 }
 
-/* The item's values are the next ones in a sample. */
+/* Write an item's record, and give the item the next values and words of a sample. */
 int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
 			  size_t path_len)
 {

@@ -11,7 +11,7 @@
 
 #include "scan/scan.h"
 
-/* Bytes that grow at their end. */
+/* A buffer that grows as bytes are added to its end. */
 struct revfs_buffer {
 	void *data;
 	size_t len, size;
@@ -19,11 +19,11 @@ struct revfs_buffer {
 
 /* How a column is read. */
 enum revfs_step {
-	REVFS_STEP_U64,		/* a load of that type from the object */
-	REVFS_STEP_U32,
+	REVFS_STEP_U64,		/* a 64-bit load from the object */
+	REVFS_STEP_U32,		/* an unsigned 32-bit load */
 	REVFS_STEP_LOAD,	/* a load of another type */
 	REVFS_STEP_FETCH,	/* numbers that take more than a load */
-	REVFS_STEP_TEXT,	/* not here: see revfs_field_scan() */
+	REVFS_STEP_TEXT,	/* read later, by revfs_field_scan() */
 };
 
 /* One field that is to be sampled. */
@@ -32,17 +32,17 @@ struct revfs_column {
 	u32 offset;		/* of the member; a copy, to keep the loop on one array */
 	u32 word;		/* its first word in the output */
 	u16 nr_words;
-	u16 run;		/* in the first of some columns with one step: how many they are */
+	u16 run;		/* the length of the run with this step that begins here, or 0 */
 	u8 step;		/* enum revfs_step */
 };
 
-/* How to sample some items that are alike: what the schema calls a class. Constant. */
+/* How to sample items that are alike. The schema has a class record for each plan. Constant. */
 struct revfs_plan {
 	unsigned int nr_columns, nr_words;
 	bool has_text;
 	u32 index;			/* of its class record */
 	struct revfs_plan *next;	/* in the set's list of them */
-	/* The rest is only for objects. */
+	/* The members below, but for @columns, are only for objects. */
 	struct revfs_modes *modes;	/* counted: modes in which no column is left out */
 	const struct revfs_level *level;	/* where the fields' paths start */
 	struct hlist_node hashed;	/* while the set is being built */
@@ -61,7 +61,7 @@ struct revfs_readings {
 	u64 *words;
 	u16 *status;		/* for each column; the caller has zeroed these */
 	void *scratch;
-	bool failed;		/* set with a status */
+	bool failed;		/* some status is not zero */
 };
 
 /* An object, or a file that is in no object. */
@@ -76,7 +76,7 @@ struct revfs_item {
 struct revfs_listed {
 	struct revfs_dir *dir;		/* counted */
 	unsigned long names_rev;	/* its own revision, before it was listed */
-	unsigned long place_rev;	/* its node's */
+	unsigned long place_rev;	/* its node's revision, from the same time */
 };
 
 struct revfs_set {
@@ -90,7 +90,7 @@ struct revfs_set {
 	struct revfs_scope scope;	/* its mount is counted */
 	long access_changes;		/* of its tree when it was opened, if it is public */
 	bool public;			/* see public.c */
-	bool missed;			/* a file could not be opened just then */
+	bool missed;			/* a lease or a move kept a file out of the set */
 	/* While the schema is being written: */
 	size_t record_start;		/* of the last record; the buffer may move */
 	int schema_err;			/* the first error, after which writes do nothing */
@@ -104,7 +104,7 @@ static inline struct revfs_node *revfs_set_top(const struct revfs_set *set)
 	return &((struct revfs_listed *)set->listed.data)->dir->node;
 }
 
-/* Where a sample has its words and its statuses. */
+/* The offsets in a sample of its words and of its statuses. */
 #define REVFS_WORDS_OFFSET	sizeof(struct revfs_sample)
 
 static inline size_t revfs_status_offset(const struct revfs_set *set)

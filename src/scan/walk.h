@@ -22,7 +22,7 @@
 #define REVFS_SCAN_SKIP		1
 
 struct revfs_scan {
-	const void *tag;		/* of the mount that it came through */
+	const void *tag;		/* of the mount that the scan came through */
 	u32 depth;
 	u32 cursor[REVFS_BULK_DEPTH];
 	/* For each level down to @depth: its directory, held unless it is the top, ... */
