@@ -111,6 +111,7 @@ fi
 check "W=1 with clang" modules "$clang" 'samples/*' "${no_link[@]}"
 check "W=1 on a minimal kernel" modules "$minimal" 'samples/*'
 check "-Wall -Wextra" programs
+check "the direction of includes" python3 scripts/includes.py
 check checkpatch checkpatch
 check "100 columns" long_lines
 check kernel-doc kernel_doc
