@@ -168,7 +168,8 @@ class Guest:
         self.cpus = cpus
         self.memory_mb = memory_mb
         self.emulated = emulate or arch != "x86_64" or not kvm_works(self.image)
-        self.kernel_args = [*self.board.kernel_args, "panic=-1"]
+        # Nothing uses the 512 legacy ptys, and making them takes seconds under the checkers.
+        self.kernel_args = [*self.board.kernel_args, "panic=-1", "pty.legacy_count=0"]
         if self.emulated:
             # The emulator translates a program again at each new address, and which code collides
             # in its caches depends on where the kernel lies.

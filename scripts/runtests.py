@@ -24,6 +24,11 @@ SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects"
          "posix", "readdir", "removal", "samples", "serving", "set_access",
          "sharing", "staleness", "stored", "tags", "unmount", "unprivileged", "untrusted", "values",
          "views"]
+# No tasks race in these, so they get a guest with one vCPU, which is much cheaper to emulate.
+# So do the suites of programs, which mostly wait for each other.
+PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
+ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "like_tmpfs",
+           "model", "model_descriptors", "mount", "options", "set_access", *PROGRAM_SUITES]
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
 TIME_LIMIT = 3000
 # A boot and its leak scans cost about as much as a few suites, so a few get no second guest.
@@ -34,9 +39,9 @@ MAX_LANES = 4
 SMALL_MEMORY_MB = 256
 
 
-def run_suites(bed: Testbed, label: str, kunit: list[str], selftests: list[str],
-               seed: int) -> Verdict:
-    return bed.test(label, kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT)[1]
+def run_suites(bed: Testbed, label: str, kunit: list[str], selftests: list[str], seed: int,
+               cpus: int = 0) -> Verdict:
+    return bed.test(label, kunit, selftests, f"REVFS_SEED={seed}", TIME_LIMIT, cpus=cpus)[1]
 
 
 def run_lockdown(bed: Testbed, chosen: list[str]) -> Verdict:
@@ -52,7 +57,6 @@ def run_stock(kernel: str, chosen: list[str], seed: int) -> Verdict:
     with_ima = [name for name in chosen if name not in programs + small]
     boot = partial(bed.test, kunit=[], environment=f"REVFS_SEED={seed}", seconds=TIME_LIMIT)
     if programs:
-        # Programs mostly wait for each other, and one vCPU is several times cheaper to emulate.
         verdict.add(boot("programs", selftests=programs, kernel_args=testbed.QUICK_ARGS, cpus=1)[1])
     if with_ima:
         verdict.add(boot("stock", selftests=with_ima,
@@ -68,7 +72,7 @@ def for_stock(chosen: list[str], kernel: str) -> list[str]:
     The suites in selftests/revfsctl spend their time in programs, which the checkers slow down
     but do not check. Where Debian has no kernel, they stay on the one with the checkers.
     """
-    programs = testbed.selftest_suites("revfsctl") if kernel in STOCK_KERNELS else []
+    programs = PROGRAM_SUITES if kernel in STOCK_KERNELS else []
     return [name for name in chosen if testbed.needs_stock(name) or name.split(".")[0] in programs]
 
 
@@ -79,9 +83,11 @@ def deal(selftests: list[str], lanes: int) -> list[list[str]]:
 
 
 def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[Job]:
+    """The longest first. A guest whose tasks race keeps two cores busy, so it counts as two."""
     locked = [name for name in chosen if name.startswith("lockdown")]
     kunit = [name for name in chosen if name.split(".")[0] in testbed.kunit_suites()]
-    shares = deal([name for name in chosen if name not in kunit + locked], lanes)
+    serial = [name for name in chosen if name.split(".")[0] in ONE_CPU]
+    shares = deal([name for name in chosen if name not in kunit + locked + serial], lanes // 2)
     jobs: list[Job] = []
     for number, share in enumerate(shares, 1):
         # KUnit goes with the last share, which is never the larger.
@@ -89,6 +95,8 @@ def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[J
         if units or share:
             label = f"test{number}" if len(shares) > 1 else "test"
             jobs.append(partial(run_suites, bed, label, units, share, seed))
+    if serial:
+        jobs.append(partial(run_suites, bed, "serial", [], serial, seed, cpus=1))
     return [*jobs, partial(run_lockdown, bed, locked)] if locked else jobs
 
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import guest
@@ -49,6 +50,7 @@ def kunit_suites() -> list[str]:
                   for path in (TOP / "kunit").glob("*_test.c"))
 
 
+@cache
 def selftest_suites(folder: str = "*") -> list[str]:
     return sorted(path.stem for path in (TOP / "selftests").glob(f"{folder}/*.c")
                   if re.search(r"^TEST\(", path.read_text(), re.MULTILINE))
@@ -94,9 +96,7 @@ class Testbed:
         self.name = self.kernel.name + variant
         built = json.loads(os.environ.get("REVFS_BUILT", "{}")).get(str(BUILD / self.name))
         self.modules = list(map(Path, built)) if built else self.build(flavour, args, variant)
-        self.programs = []
-        if self.arch == "x86_64":
-            self.programs = [*PROGRAMS, *map(str, sorted((BUILD / "bin").iterdir()))]
+        self.programs = sorted((BUILD / "bin").iterdir()) if self.arch == "x86_64" else []
 
     def build(self, flavour: str, args: Sequence[str], variant: str) -> list[Path]:
         print(f"revfs: building the modules and the tests for {self.name}", file=sys.stderr)
@@ -117,12 +117,16 @@ class Testbed:
         vm.add_modules(self.modules)
         for program in self.programs:
             vm.add_program(program)
-        if self.programs:
-            preload = capture("gcc", "-print-file-name=libumockdev-preload.so.0").stdout.strip()
-            vm.add_file(Path(preload), os.path.normpath(preload))
+        return vm
+
+    def equip(self, vm: Guest) -> None:
+        """Add what only the selftests use. It is most of the initramfs, and slow to unpack."""
+        for program in PROGRAMS:
+            vm.add_program(program)
+        preload = capture("gcc", "-print-file-name=libumockdev-preload.so.0").stdout.strip()
+        vm.add_file(Path(preload), os.path.normpath(preload))
         for path in (TOP / "tools/tests/dumps").iterdir():
             vm.add_file(path, f"/dumps/{path.name}")
-        return vm
 
     def sign_modules(self, vm: Guest) -> None:
         """With the key that the kernel's build made: lockdown refuses unsigned modules."""
@@ -149,6 +153,8 @@ class Testbed:
         with self.guest(cpus or min(max(guest.host_cpus(), 2), 4), memory_mb) as vm:
             vm.label = label
             vm.kernel_args += kernel_args
+            if any(name.split(".")[0] in ordinary_suites() for name in selftests):
+                self.equip(vm)
             for program in programs:
                 vm.add_program(program)
             if any(arg.startswith("lockdown=") for arg in kernel_args):

@@ -114,10 +114,17 @@ def count(output: str, verdict: Verdict) -> Outcome:
     return Outcome(verdict, +changes, otherwise)
 
 
+def stressed_suites() -> list[str]:
+    """enomem runs before anything can disturb its counts.
+
+    fake_sys needs its CPUs to stay online, so the part "million" has it.
+    """
+    return [*LONG, *(name for name in testbed.ordinary_suites()
+                     if name not in [*LONG, "enomem", "fake_sys"])]
+
+
 def torture(part: str, bed: Testbed, minutes: float, seed: int) -> Outcome:
-    # enomem runs before anything can disturb its counts. fake_sys needs its CPUs to stay online.
-    suites = [*LONG, *(name for name in testbed.ordinary_suites()
-                       if name not in [*LONG, "enomem", "fake_sys"])]
+    suites = stressed_suites()
     cpus = min(2 * guest.host_cpus(), 64)
     job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
                      suites=" ".join(suites), long=" ".join(LONG), seed=seed, churn=CHURN,

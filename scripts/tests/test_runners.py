@@ -22,6 +22,13 @@ class Runners(unittest.TestCase):
             self.assertEqual(len(shares), guests)
             self.assertEqual(sorted(map(int, sum(shares, []))), list(range(count)))
 
+    def test_programs_leave_the_checkers_only_for_debians_kernel_and_torture_has_them(self):
+        chosen = ["fake_sys", "revfsctl_run.a_case", "stock", "views"]
+        self.assertEqual(runtests.for_stock(chosen, "6.12"), chosen[:3])
+        self.assertEqual(runtests.for_stock(chosen, "7.3"), ["stock"])
+        self.assertLessEqual(set(runtests.PROGRAM_SUITES),
+                             {*torture.stressed_suites(), *torture.MILLION_SCALE})
+
     def test_the_failure_of_any_job_is_kept(self):
         verdict = runtests.run_all(
             [lambda: Verdict(["a"], ["b"]), lambda: Verdict(["a", "b"], failures=["guest"])],

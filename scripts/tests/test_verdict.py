@@ -81,7 +81,8 @@ class Guests(unittest.TestCase):
     def boot(self, before, selftests=(), seconds=600):
         # Quietly, since these failures are the wanted result.
         with contextlib.redirect_stdout(io.StringIO()):
-            return self.bed.test("planted", [], selftests, "", seconds, before=before)
+            return self.bed.test("planted", [], selftests, "", seconds, before=before, cpus=1,
+                                 memory_mb=384)
 
     def test_a_failed_case_a_warning_a_leak_and_an_inversion(self):
         run, verdict = self.boot("""
