@@ -3,8 +3,6 @@
  * Symlinks that lead to a node wherever either of them moves. A provider makes them with
  * link_to, and user space with ln -s if the tree has a link hook.
  */
-#include <linux/namei.h>
-
 #include "provider/provider.h"
 
 /* Enough for nearly every body; a longer one gets PATH_MAX. */
@@ -25,11 +23,6 @@ struct revfs_link {
 static struct revfs_link *revfs_as_link(const struct revfs_node *node)
 {
 	return container_of((struct revfs_node *)node, struct revfs_link, node);
-}
-
-static bool revfs_is_user_link(const struct revfs_node *node)
-{
-	return revfs_kind_of(node) == &revfs_user_link_kind;
 }
 
 /* Like revfs_node_alloc(), for a descriptor with link_to. A user's has no priv. */
@@ -140,7 +133,7 @@ int revfs_pin_target(struct revfs_node *link)
 
 	if (err)
 		return err;
-	if (!revfs_is_user_link(link))
+	if (revfs_kind_of(link) != &revfs_user_link_kind)
 		return -EINVAL;
 	target = revfs_as_link(link)->target;
 	if (!revfs_is_dir(target))
@@ -160,8 +153,8 @@ int revfs_pin_target(struct revfs_node *link)
 EXPORT_SYMBOL_GPL(revfs_pin_target);
 
 /* The directory is pinned meanwhile, so an rmdir hook that counts links is never one short. */
-static int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir,
-				struct revfs_node *node, struct revfs_node *target)
+int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir,
+			 struct revfs_node *node)
 {
 	int err;
 
@@ -170,79 +163,10 @@ static int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_d
 	up_read(&dir->tree->rwsem);
 	if (err)
 		return err;
-	err = ops->link(&dir->node, node, target);
+	err = ops->link(&dir->node, node, revfs_as_link(node)->target);
 	down_read(&dir->tree->rwsem);
 	revfs_unpin(dir);
 	up_read(&dir->tree->rwsem);
-	return err;
-}
-
-static int revfs_link_in_hook(const struct revfs_tree_ops *ops, struct inode *parent,
-			      struct dentry *dentry, const struct revfs_desc *desc)
-{
-	struct revfs_dir *dir = revfs_dir_of(parent);
-	struct revfs_node *node = revfs_link_alloc(dir, desc);
-	int err;
-
-	if (IS_ERR(node))
-		return PTR_ERR(node);
-	err = revfs_add_unseen(node, parent, dentry);
-	if (!err)
-		err = revfs_finish_new(node, parent, dentry,
-				       revfs_call_link_hook(ops, dir, node, desc->link_to));
-	revfs_put(node);
-	return err;
-}
-
-static int revfs_link_to(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
-			 struct inode *target)
-{
-	struct revfs_desc desc = { .flags = REVFS_HIDDEN };
-	struct revfs_hook hook, target_hook;
-	int err;
-
-	if (target->i_sb != parent->i_sb)
-		return -EXDEV;
-	desc.link_to = revfs_node_of(target);
-	/* Only a link in /proc can lead to a symlink. */
-	if (S_ISLNK(revfs_kind_of(desc.link_to)->type))
-		return -EINVAL;
-	revfs_describe_new(idmap, parent, dentry, &desc);
-	err = revfs_enter_hook(&hook, parent);
-	if (err)
-		return err;
-	/* The hook is given the target too, so removing the target must wait for it. */
-	err = revfs_enter_hook(&target_hook, target);
-	if (!err) {
-		err = revfs_link_in_hook(hook.ops, parent, dentry, &desc);
-		revfs_exit(&target_hook.call);
-	}
-	revfs_exit(&hook.call);
-	return err;
-}
-
-/*
- * The body is a path from the caller's working directory, as in configfs. Only a real
- * walk knows the caller's mounts and rights, and a walk may need this very directory's
- * lock. So the lock is dropped for the walk, and what the VFS checked is checked again.
- * The name needs no check: the tree refuses one that has been taken meanwhile.
- */
-int revfs_hooked_symlink(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,
-			 const char *body)
-{
-	struct path target;
-	int err;
-
-	if (!revfs_super_of(parent->i_sb)->tree->has_links)
-		return -EPERM;
-	inode_unlock(parent);
-	err = kern_path(body, LOOKUP_FOLLOW, &target);
-	inode_lock_nested(parent, I_MUTEX_PARENT);
-	if (err)
-		return err;
-	err = inode_permission(idmap, parent, MAY_WRITE | MAY_EXEC) ?:
-	      revfs_link_to(idmap, parent, dentry, d_inode(target.dentry));
-	path_put(&target);
 	return err;
 }
 
@@ -255,7 +179,7 @@ static bool revfs_set_claimed(struct revfs_link *link, bool claimed)
 	return claimed;
 }
 
-static int revfs_unlink_in_hook(const struct revfs_tree_ops *ops, struct revfs_node *node)
+int revfs_call_unlink_hook(const struct revfs_tree_ops *ops, struct revfs_node *node)
 {
 	struct revfs_link *link = revfs_as_link(node);
 	int err;
@@ -268,30 +192,5 @@ static int revfs_unlink_in_hook(const struct revfs_tree_ops *ops, struct revfs_n
 		revfs_set_claimed(link, false);
 	else
 		revfs_remove(node);
-	return err;
-}
-
-int revfs_hooked_unlink(struct inode *parent, struct dentry *dentry)
-{
-	struct revfs_node *node = revfs_node_of(d_inode(dentry));
-	struct revfs_hook hook;
-	int err;
-
-	if (!revfs_is_user_link(node))
-		return -EPERM;
-	err = revfs_enter_hook(&hook, d_inode(dentry));
-	if (err)
-		return err;
-	hook.request.node = node;
-	hook.request.origin = revfs_origin(parent);
-	if (!hook.ops->unlink)
-		err = -EPERM;
-	else
-		err = revfs_is_in_place(parent, dentry) ? revfs_unlink_in_hook(hook.ops, node) :
-							  -ENOENT;
-	revfs_exit(&hook.call);
-	/* A hashed dentry would turn negative without being counted against the limit. */
-	if (!err)
-		d_drop(dentry);
 	return err;
 }

@@ -11,13 +11,6 @@
 
 #define REVFS_PINS_CLOSED	U16_MAX
 
-static void revfs_add_pins(struct revfs_dir *dir, int delta)
-{
-	lockdep_assert_held(&dir->node.lock);
-
-	WRITE_ONCE(dir->pins, dir->pins + delta);
-}
-
 /* Whether an rmdir is at work on @dir or an ancestor. The caller holds the tree's lock. */
 bool revfs_is_closed(struct revfs_dir *dir)
 {
@@ -39,7 +32,7 @@ int revfs_pin(struct revfs_dir *dir)
 	if (dir->pins == REVFS_PINS_CLOSED - 1)
 		err = -EMLINK;
 	else
-		revfs_add_pins(dir, 1);
+		WRITE_ONCE(dir->pins, dir->pins + 1);
 	spin_unlock(&dir->node.lock);
 	return err;
 }
@@ -49,7 +42,7 @@ void revfs_unpin(struct revfs_dir *dir)
 	lockdep_assert_held(&dir->tree->rwsem);
 
 	spin_lock(&dir->node.lock);
-	revfs_add_pins(dir, -1);
+	WRITE_ONCE(dir->pins, dir->pins - 1);
 	spin_unlock(&dir->node.lock);
 }
 

@@ -99,24 +99,11 @@ extern const struct file_operations revfs_text_fops;
 int revfs_map_frames(struct vm_area_struct *vma, loff_t size);
 
 /* hooks.c and links.c */
-
-/* A call of one of the tree's hooks, which user space has asked for. */
-struct revfs_hook {
-	struct revfs_call call;
-	struct revfs_hook_request request;
-	const struct revfs_tree_ops *ops;	/* good until revfs_exit() of @call */
-};
-
 extern const struct inode_operations revfs_provider_dir_iops;
-
-int revfs_enter_hook(struct revfs_hook *hook, struct inode *inode);
-int revfs_add_unseen(struct revfs_node *node, struct inode *parent, struct dentry *dentry);
-int revfs_finish_new(struct revfs_node *node, struct inode *parent, struct dentry *dentry, int err);
-bool revfs_is_in_place(struct inode *parent, struct dentry *dentry);
 struct revfs_node *revfs_link_alloc(struct revfs_dir *dir, const struct revfs_desc *desc);
-int revfs_hooked_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry *dentry,
-			 const char *body);
-int revfs_hooked_unlink(struct inode *dir, struct dentry *dentry);
+int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir,
+			 struct revfs_node *node);
+int revfs_call_unlink_hook(const struct revfs_tree_ops *ops, struct revfs_node *node);
 
 /* pins.c */
 bool revfs_is_closed(struct revfs_dir *dir);
