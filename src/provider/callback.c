@@ -58,9 +58,8 @@ struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revf
 	}
 	*revfs_callbacks_of(node) = (struct revfs_callbacks){ ops, desc->priv };
 	if (adapter) {
-		revfs_callbacks_of(node)->priv = unsafe_memcpy((void *)node + size, adapter,
-							       adapter->size,
-							       /* allocated above */);
+		revfs_callbacks_of(node)->priv = (void *)node + size;
+		unsafe_memcpy((void *)node + size, adapter, adapter->size, /* allocated above */);
 		node->adapted = true;
 		node->debug = adapter->debug;
 		node->no_dump = adapter->no_dump;
@@ -73,22 +72,24 @@ struct revfs_node *revfs_callback_alloc(struct revfs_dir *dir, const struct revf
 	return node;
 }
 
-loff_t revfs_callback_size(const struct revfs_node *node)
+static loff_t revfs_callback_size(const struct revfs_node *node)
 {
-	return (node->tracked ? revfs_as_rich(node)->size : 0) ?: REVFS_TEXT_SIZE;
+	if (!node->tracked)
+		return REVFS_TEXT_SIZE;
+	return revfs_as_rich(node)->size ?: REVFS_TEXT_SIZE;
 }
 
-void *revfs_callback_priv(const struct revfs_node *node)
+static void *revfs_callback_priv(const struct revfs_node *node)
 {
 	return node->adapted ? revfs_adapter_of(node)->priv : revfs_callbacks_of(node)->priv;
 }
 
-const void *revfs_callback_lock_class(const struct revfs_node *node)
+static const void *revfs_callback_lock_class(const struct revfs_node *node)
 {
 	return node->adapted ? revfs_adapter_of(node)->lock_class : revfs_callbacks_of(node)->ops;
 }
 
-int revfs_callback_open(struct revfs_file *file)
+static int revfs_callback_open(struct revfs_file *file)
 {
 	const struct revfs_file_ops *ops;
 	struct revfs_call call;
@@ -106,7 +107,7 @@ int revfs_callback_open(struct revfs_file *file)
 	return err;
 }
 
-ssize_t revfs_callback_max_write(struct revfs_file *file)
+static ssize_t revfs_callback_max_write(struct revfs_file *file)
 {
 	const struct revfs_file_ops *ops = revfs_ops_of(file);
 	int err = revfs_check_lockdown(ops);
@@ -118,14 +119,17 @@ ssize_t revfs_callback_max_write(struct revfs_file *file)
 	return ops->max_write ?: REVFS_DEFAULT_MAX_WRITE;
 }
 
-int revfs_callback_store(struct revfs_file *file, char *buf, size_t len)
+static int revfs_callback_store(struct revfs_file *file, char *buf, size_t len)
 {
 	const struct revfs_file_ops *ops = revfs_ops_of(file);
+	int err = revfs_check_lockdown(ops);
 
-	return revfs_check_lockdown(ops) ?: ops->store(file, buf, len);
+	if (err)
+		return err;
+	return ops->store(file, buf, len);
 }
 
-__poll_t revfs_callback_poll(struct revfs_file *file, __poll_t mask)
+static __poll_t revfs_callback_poll(struct revfs_file *file, __poll_t mask)
 {
 	const struct revfs_file_ops *ops = revfs_ops_of(file);
 
@@ -134,10 +138,38 @@ __poll_t revfs_callback_poll(struct revfs_file *file, __poll_t mask)
 	return ops->poll ? ops->poll(file) : mask;
 }
 
-void revfs_callback_close(struct revfs_file *file)
+static void revfs_callback_close(struct revfs_file *file)
 {
 	const struct revfs_file_ops *ops = revfs_ops_of(file);
 
 	if (ops->release)
 		ops->release(file);
 }
+
+#define REVFS_CALLBACK_KIND				\
+	.type		= S_IFREG,			\
+	.size		= revfs_callback_size,		\
+	.priv		= revfs_callback_priv,		\
+	.lock_class	= revfs_callback_lock_class,	\
+	.open		= revfs_callback_open,		\
+	.max_write	= revfs_callback_max_write,	\
+	.poll		= revfs_callback_poll,		\
+	.close		= revfs_callback_close
+
+struct revfs_kind revfs_text_kind __ro_after_init = {
+	REVFS_CALLBACK_KIND,
+	.fops		= &revfs_text_fops,
+	.read		= revfs_text_read,
+	.store		= revfs_callback_store,
+};
+
+struct revfs_kind revfs_seq_kind __ro_after_init = {
+	REVFS_CALLBACK_KIND,
+	.fops		= &revfs_seq_fops,
+	.store		= revfs_callback_store,
+};
+
+struct revfs_kind revfs_binary_kind __ro_after_init = {
+	REVFS_CALLBACK_KIND,
+	.fops		= &revfs_binary_fops,
+};

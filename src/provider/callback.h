@@ -8,7 +8,7 @@
 #include "core/call.h"
 #include "provider/provider.h"
 
-extern const struct file_operations revfs_seq_fops;
+extern const struct file_operations revfs_seq_fops, revfs_binary_fops;
 
 /* All constant. @ops points into the provider, which may be gone: follow it only in a call. */
 struct revfs_callbacks {
@@ -26,7 +26,7 @@ struct revfs_plain_file {
 struct revfs_rich_file {
 	struct revfs_tracked_node tracked;
 	struct revfs_callbacks callbacks;
-	loff_t size;
+	loff_t size;	/* as the provider gave it; 0 if the file has no end that revfs knows of */
 };
 
 static inline struct revfs_rich_file *revfs_as_rich(const struct revfs_node *node)
@@ -98,14 +98,25 @@ static __always_inline int revfs_file_check_mode(const struct revfs_file *file)
 	return 0;
 }
 
-/* file.c and map.c */
-int revfs_file_open(struct revfs_file *file);
+/* file.c, map.c and text.c */
+int revfs_file_open_checked(struct revfs_file *file);
+int revfs_text_read(struct revfs_file *file, struct revfs_version *version);
 ssize_t revfs_file_max_write(struct revfs_file *file);
 int revfs_fop_open(struct inode *inode, struct file *filp);
 int revfs_fop_release(struct inode *inode, struct file *filp);
 ssize_t revfs_write_whole(struct kiocb *iocb, struct iov_iter *from);
 __poll_t revfs_fop_poll(struct file *filp, poll_table *wait);
 int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma);
+
+/* Accept or refuse an open. After success the caller owes a revfs_file_close(). */
+static __always_inline int revfs_file_open(struct revfs_file *file)
+{
+	if (unlikely(revfs_is_gone(file)))
+		return -ENODEV;
+	if (unlikely(file->node->checks_open))
+		return revfs_file_open_checked(file);
+	return revfs_file_check_mode(file);
+}
 
 /* The operations that all of a provider's files have. */
 #define REVFS_PROVIDER_FOPS				\
@@ -115,26 +126,5 @@ int revfs_fop_mmap(struct file *filp, struct vm_area_struct *vma);
 	.splice_read	= compat_copy_splice_read,	\
 	.splice_write	= iter_file_splice_write,	\
 	.copy_file_range = revfs_no_copy_range
-
-/* callback.c */
-loff_t revfs_callback_size(const struct revfs_node *node);
-void *revfs_callback_priv(const struct revfs_node *node);
-const void *revfs_callback_lock_class(const struct revfs_node *node);
-int revfs_callback_open(struct revfs_file *file);
-ssize_t revfs_callback_max_write(struct revfs_file *file);
-int revfs_callback_store(struct revfs_file *file, char *buf, size_t len);
-__poll_t revfs_callback_poll(struct revfs_file *file, __poll_t mask);
-void revfs_callback_close(struct revfs_file *file);
-
-/* The members that these kinds' tables share. */
-#define REVFS_CALLBACK_KIND				\
-	.type		= S_IFREG,			\
-	.size		= revfs_callback_size,		\
-	.priv		= revfs_callback_priv,		\
-	.lock_class	= revfs_callback_lock_class,	\
-	.open		= revfs_callback_open,		\
-	.max_write	= revfs_callback_max_write,	\
-	.poll		= revfs_callback_poll,		\
-	.close		= revfs_callback_close
 
 #endif /* _REVFS_CALLBACK_H */

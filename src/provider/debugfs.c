@@ -56,7 +56,9 @@ static int revfs_adapt_set(struct revfs_file *file, char *buf, size_t len)
 		return -EACCES;
 	buf = strim(buf);
 	err = is_signed ? kstrtos64(buf, 0, (s64 *)&value) : kstrtou64(buf, 0, &value);
-	return err ?: pair->set(pair->adapter.priv, value);
+	if (err)
+		return err;
+	return pair->set(pair->adapter.priv, value);
 }
 
 /* The second is for a file that debugfs would refuse under lockdown. */

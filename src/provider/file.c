@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A provider's open file of any kind: the operations that all share, and the callbacks' handle. */
-#include <linux/cred.h>
-
 #include "provider/callback.h"
 
-/* Under lockdown debugfs opens only a file that is read-only, and only for reading. */
-static int revfs_check_debug_open(const struct revfs_file *file)
-{
-	if (!(READ_ONCE(file->node->mode) & S_IALLUGO & ~0444) &&
-	    !(revfs_file_mode(file) & FMODE_WRITE))
-		return 0;
-	return security_locked_down(LOCKDOWN_DEBUGFS);
-}
-
 /* Accept or refuse the open of a node that has more to check than its mode. */
-static noinline int revfs_file_open_checked(struct revfs_file *file)
+noinline int revfs_file_open_checked(struct revfs_file *file)
 {
 	const struct revfs_kind *kind = revfs_kind_of(file->node);
 	int err;
@@ -26,25 +15,14 @@ static noinline int revfs_file_open_checked(struct revfs_file *file)
 	smp_rmb();
 	if (!revfs_is_shown(file_inode(file->filp)))
 		return -ENODEV;
-	err = file->node->debug ? revfs_check_debug_open(file) : 0;
-	if (err)
-		return err;
+	/* Under lockdown debugfs opens only a file that is read-only, and only for reading. */
+	if (file->node->debug && ((READ_ONCE(file->node->mode) & S_IALLUGO & ~0444) ||
+				  (revfs_file_mode(file) & FMODE_WRITE))) {
+		err = security_locked_down(LOCKDOWN_DEBUGFS);
+		if (err)
+			return err;
+	}
 	return kind->open ? kind->open(file) : revfs_file_check_mode(file);
-}
-
-static __always_inline int __revfs_file_open(struct revfs_file *file)
-{
-	if (unlikely(revfs_is_gone(file)))
-		return -ENODEV;
-	if (unlikely(file->node->checks_open))
-		return revfs_file_open_checked(file);
-	return revfs_file_check_mode(file);
-}
-
-/* Accept or refuse an open. After success the caller owes a revfs_file_close(). */
-int revfs_file_open(struct revfs_file *file)
-{
-	return __revfs_file_open(file);
 }
 
 int revfs_fop_open(struct inode *inode, struct file *filp)
@@ -54,7 +32,7 @@ int revfs_fop_open(struct inode *inode, struct file *filp)
 
 	if (!open)
 		return -ENOMEM;
-	err = __revfs_file_open(&open->file);
+	err = revfs_file_open(&open->file);
 	if (unlikely(err))
 		revfs_open_put(open);
 	else
@@ -84,26 +62,13 @@ ssize_t revfs_file_max_write(struct revfs_file *file)
 	return ret;
 }
 
-/* Give the file one whole value. revfs_file_max_write() has allowed its length. */
-static int revfs_file_store(struct revfs_file *file, char *buf, size_t len)
-{
-	struct revfs_call call;
-	int ret;
-
-	if (!revfs_enter(&call, file->node, file->gen))
-		return -ENODEV;
-	call.file = file;
-	ret = revfs_kind_of(file->node)->store(file, buf, len);
-	revfs_exit(&call);
-	return min(ret, 0);
-}
-
 /* Hand one write to the provider as one whole value. */
 ssize_t revfs_write_whole(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct revfs_file *file = revfs_file_of(iocb->ki_filp);
 	ssize_t ret = revfs_file_max_write(file);
 	size_t len = iov_iter_count(from);
+	struct revfs_call call;
 	char *buf;
 
 	if (ret < 0 || !len)
@@ -113,9 +78,14 @@ ssize_t revfs_write_whole(struct kiocb *iocb, struct iov_iter *from)
 	buf = revfs_copy_in(from, len);
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	ret = revfs_file_store(file, buf, len);
+	ret = -ENODEV;
+	if (revfs_enter(&call, file->node, file->gen)) {
+		call.file = file;
+		ret = revfs_kind_of(file->node)->store(file, buf, len);
+		revfs_exit(&call);
+	}
 	kvfree(buf);
-	if (ret)
+	if (ret < 0)
 		return ret;
 	iocb->ki_pos += len;
 	return len;

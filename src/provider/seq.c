@@ -14,11 +14,6 @@ struct revfs_seq {
 	bool in_call;
 };
 
-static const struct seq_operations *revfs_provider_seq_ops(struct seq_file *m)
-{
-	return revfs_ops_of(m->private)->seq_ops;
-}
-
 static void *revfs_seq_start(struct seq_file *m, loff_t *pos)
 {
 	struct revfs_seq *seq = container_of(m->private, struct revfs_seq, file);
@@ -35,12 +30,12 @@ static void *revfs_seq_start(struct seq_file *m, loff_t *pos)
 
 static void *revfs_seq_next(struct seq_file *m, void *item, loff_t *pos)
 {
-	return revfs_provider_seq_ops(m)->next(m, item, pos);
+	return revfs_ops_of(m->private)->seq_ops->next(m, item, pos);
 }
 
 static int revfs_seq_show(struct seq_file *m, void *item)
 {
-	return revfs_provider_seq_ops(m)->show(m, item);
+	return revfs_ops_of(m->private)->seq_ops->show(m, item);
 }
 
 /* seq_file calls this after a ->start() that failed, too. */
@@ -52,8 +47,8 @@ static void revfs_seq_stop(struct seq_file *m, void *item)
 
 	if (!seq->in_call)
 		return;
-	if (revfs_provider_seq_ops(m)->stop)
-		revfs_provider_seq_ops(m)->stop(m, item);
+	if (revfs_ops_of(m->private)->seq_ops->stop)
+		revfs_ops_of(m->private)->seq_ops->stop(m, item);
 	revfs_exit(&seq->call);
 }
 
@@ -103,10 +98,4 @@ const struct file_operations revfs_seq_fops = {
 	.write_iter	= revfs_write_whole,
 	.llseek		= seq_lseek,
 	REVFS_PROVIDER_FOPS,
-};
-
-struct revfs_kind revfs_seq_kind __ro_after_init = {
-	REVFS_CALLBACK_KIND,
-	.fops		= &revfs_seq_fops,
-	.store		= revfs_callback_store,
 };

@@ -79,7 +79,7 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
  * printers, which work under spinlocks. A real one would cost each open two
  * allocations, one of them a page.
  */
-static int revfs_text_read(struct revfs_file *file, struct revfs_version *version)
+int revfs_text_read(struct revfs_file *file, struct revfs_version *version)
 {
 	struct seq_file m = {
 		.buf = version->small,
@@ -100,10 +100,3 @@ static int revfs_text_read(struct revfs_file *file, struct revfs_version *versio
 	version->len = m.count;
 	return ret;
 }
-
-struct revfs_kind revfs_text_kind __ro_after_init = {
-	REVFS_CALLBACK_KIND,
-	.fops		= &revfs_text_fops,
-	.read		= revfs_text_read,
-	.store		= revfs_callback_store,
-};
