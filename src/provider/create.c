@@ -4,25 +4,43 @@
 
 const struct revfs_maker *revfs_maker __ro_after_init;
 
+static const char *const revfs_reasons[] = {
+	[EEXIST]	= "the name is taken",
+	[EINVAL]	= "the name is empty, '.' or '..', or has a slash",
+	[ENAMETOOLONG]	= "the name or the symlink is too long",
+	[ENOENT]	= "the directory or link_to has been removed",
+	[ENOTDIR]	= "the parent is not a directory",
+	[EXDEV]		= "link_to is in another tree",
+};
+
 /*
  * Say why a node was not created. A caller that checks only the last of several
  * calls would never learn of it otherwise. User space can cause failures through
  * a mkdir hook, hence the limit, which is wide enough for a driver's whole set-up.
+ * If @why is NULL, @err chooses the reason. @field, the field at fault, may be NULL too.
  */
-static void revfs_log_failure(struct revfs_node *parent, const char *name, int err, const char *why)
+static noinline void revfs_log_failure(struct revfs_node *parent, const char *name, int err,
+				       const char *why, const char *field)
 {
 	static DEFINE_RATELIMIT_STATE(limit, DEFAULT_RATELIMIT_INTERVAL, 200);
 	struct revfs_tree *tree = revfs_tree_of(parent);
-	char buf[128], *path = revfs_path(parent, buf, sizeof(buf));
+	char text[160], buf[128], *path = revfs_path(parent, buf, sizeof(buf));
 
 	if (!__ratelimit(&limit))
 		return;
+	if (why && field) {
+		snprintf(text, sizeof(text), "field '%*pE': %s", (int)strnlen(field, 64), field,
+			 why);
+		why = text;
+	}
+	if (!why && -err < ARRAY_SIZE(revfs_reasons))
+		why = revfs_reasons[-err];
 	name = name ?: "";
 	path = IS_ERR(path) ? "..." : path;
 	pr_err(KBUILD_MODNAME ": cannot create '%*pE' in %s:%*pE: %s (%pe)\n",
 	       (int)strnlen(name, NAME_MAX), name,
 	       tree == revfs_common_tree ? "common" : tree->name,
-	       (int)strlen(path), path, why, ERR_PTR(err));
+	       (int)strlen(path), path, why ?: "the call failed", ERR_PTR(err));
 }
 
 /* The result of a create call whose arguments are wrong. An error in @parent comes first. */
@@ -30,29 +48,10 @@ struct revfs_node *revfs_refuse(struct revfs_node *parent, const char *name, con
 {
 	int err = revfs_check_node(parent);
 
-	if (!err)
-		revfs_log_failure(parent, name, -EINVAL, why);
-	return ERR_PTR(err ?: -EINVAL);
-}
-
-static const char *revfs_explain(int err)
-{
-	switch (err) {
-	case -EEXIST:
-		return "the name is taken";
-	case -EINVAL:
-		return "the name is empty, '.' or '..', or has a slash";
-	case -ENAMETOOLONG:
-		return "the name or the symlink is too long";
-	case -ENOENT:
-		return "the directory or link_to has been removed";
-	case -ENOTDIR:
-		return "the parent is not a directory";
-	case -EXDEV:
-		return "link_to is in another tree";
-	default:
-		return "the call failed";
-	}
+	if (err)
+		return ERR_PTR(err);
+	revfs_log_failure(parent, name, -EINVAL, why, NULL);
+	return ERR_PTR(-EINVAL);
 }
 
 static umode_t revfs_desc_type(const struct revfs_desc *desc)
@@ -149,20 +148,6 @@ static struct revfs_node *revfs_alloc_described(struct revfs_node *parent,
 	return desc->symlink ? revfs_symlink_alloc(dir, desc) : revfs_dir_alloc(dir, desc);
 }
 
-static noinline void revfs_log_objection(struct revfs_node *parent, const char *name, int err,
-					 const struct revfs_objection *objection)
-{
-	const char *why = objection->why ?: revfs_explain(err);
-	char text[160];
-
-	if (objection->why && objection->field) {
-		snprintf(text, sizeof(text), "field '%*pE': %s", (int)strnlen(objection->field, 64),
-			 objection->field, why);
-		why = text;
-	}
-	revfs_log_failure(parent, name, err, why);
-}
-
 /* Check @desc and allocate its node. A failure is logged. */
 static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
 					     const struct revfs_desc *desc, bool adapted)
@@ -171,7 +156,7 @@ static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
 	struct revfs_node *node = revfs_alloc_described(parent, desc, adapted, &objection);
 
 	if (IS_ERR(node))
-		revfs_log_objection(parent, desc->name, PTR_ERR(node), &objection);
+		revfs_log_failure(parent, desc->name, PTR_ERR(node), objection.why, objection.field);
 	return node;
 }
 
@@ -187,8 +172,7 @@ static int revfs_add_new(struct revfs_node *parent, struct revfs_node **nodes, s
 	while (i + 1 < count && nodes[i]->cookie)
 		i++;
 	/* The node is in no directory, so nothing can rename it. */
-	revfs_log_failure(parent, rcu_dereference_protected(nodes[i]->name, true), err,
-			  revfs_explain(err));
+	revfs_log_failure(parent, rcu_dereference_protected(nodes[i]->name, true), err, NULL, NULL);
 	return err;
 }
 
@@ -209,7 +193,7 @@ struct revfs_node *revfs_create_one(struct revfs_node *parent, const struct revf
 	if (!err && desc->class) {
 		err = revfs_maker->complete_object(node, desc);
 		if (err) {
-			revfs_log_failure(parent, desc->name, err, revfs_explain(err));
+			revfs_log_failure(parent, desc->name, err, NULL, NULL);
 			revfs_remove(node);
 		}
 	}
@@ -282,3 +266,64 @@ int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn 
 	kfree(nodes);
 	return err;
 }
+
+struct revfs_group_table {
+	const struct revfs_group *group;
+	void *priv;
+};
+
+static bool revfs_describe_member(void *arg, size_t index, struct revfs_desc *desc)
+{
+	const struct revfs_group_table *table = arg;
+	const struct revfs_desc *file = &table->group->files[index];
+
+	*desc = *file;
+	desc->priv = file->priv ?: table->priv;
+	return !table->group->visible || table->group->visible(file, table->priv);
+}
+
+/**
+ * revfs_create_group() - create a table of files, whole or not at all
+ * @parent: the directory to put them in
+ * @group: the table
+ * @priv: the ``priv`` of each entry that has none of its own
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: 0, or the first error that revfs_create() would give.
+ */
+int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
+{
+	struct revfs_group_table table = { group, priv };
+	int err = revfs_check_dir(parent);
+	size_t total = 0;
+
+	if (err)
+		return err;
+	if (!group || !group->files)
+		return -EINVAL;
+	while (group->files[total].name)
+		total++;
+	return revfs_create_all(parent, total, revfs_describe_member, &table, false);
+}
+EXPORT_SYMBOL_GPL(revfs_create_group);
+
+/**
+ * revfs_remove_group() - remove the files of a table, by name
+ * @parent: the directory that they are in
+ * @group: the table; its visibility hook must answer as it did before
+ * @priv: for that hook
+ *
+ * Removing the directory removes them too.
+ *
+ * Context: As revfs_remove().
+ */
+void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
+{
+	if (!group || !group->files)
+		return;
+	for (const struct revfs_desc *file = group->files; file->name; file++) {
+		if (!group->visible || group->visible(file, priv))
+			revfs_remove_by_name(parent, file->name);
+	}
+}
+EXPORT_SYMBOL_GPL(revfs_remove_group);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mounts of a provider's tree: finding the tree, and who may mount it. */
 #include <linux/magic.h>
-#include <linux/module.h>
 #include <linux/user_namespace.h>
 
 #include "provider/provider.h"

@@ -8,14 +8,9 @@
  */
 #include <linux/kobject.h>
 #include <linux/nsproxy.h>
-#include <linux/slab.h>
 #include <net/net_namespace.h>
 
 #include "provider/provider.h"
-
-struct revfs_options_copy {
-	u64 words[REVFS_OPTIONS_MAX / sizeof(u64)];
-};
 
 /* Begin a call and return the hooks, which are good until revfs_exit(); or NULL. */
 static const struct revfs_mount_ops *revfs_enter_mount_ops(struct revfs_call *call,
@@ -66,7 +61,7 @@ int revfs_mount_parse(struct revfs_mount *draft, struct fs_context *fc, struct f
 {
 	struct fs_parse_result result = { };
 	const struct revfs_mount_ops *ops;
-	struct revfs_options_copy copy;
+	char copy[REVFS_OPTIONS_MAX] __aligned(8);
 	struct revfs_call call;
 	int ret;
 
@@ -75,10 +70,10 @@ int revfs_mount_parse(struct revfs_mount *draft, struct fs_context *fc, struct f
 		return -ENOPARAM;
 	ret = ops->parameters ? fs_parse(fc, ops->parameters, param, &result) : -ENOPARAM;
 	if (ret >= 0) {
-		memcpy(&copy, draft->options, draft->size);
-		ret = min(ops->parse(fc, &copy, ret, param, &result), 0);
+		memcpy(copy, draft->options, draft->size);
+		ret = min(ops->parse(fc, copy, ret, param, &result), 0);
 		if (!ret)
-			memcpy(draft->options, &copy, draft->size);
+			memcpy(draft->options, copy, draft->size);
 	}
 	revfs_exit(&call);
 	return ret;
@@ -168,15 +163,15 @@ bool revfs_mounts_are_equal(struct revfs_mount *mount, const struct revfs_mount 
 void revfs_mount_show(struct revfs_mount *mount, struct seq_file *m)
 {
 	const struct revfs_mount_ops *ops;
-	struct revfs_options_copy copy;
+	char copy[REVFS_OPTIONS_MAX] __aligned(8);
 	struct revfs_call call;
 
 	ops = revfs_enter_mount_ops(&call, mount->tree);
 	if (!ops)
 		return;
-	revfs_mount_options(mount, &copy);
+	revfs_mount_options(mount, copy);
 	if (ops->show)
-		ops->show(m, &copy);
+		ops->show(m, copy);
 	revfs_exit(&call);
 }
 
@@ -193,7 +188,7 @@ static void revfs_mount_unref(struct revfs_mount *mount)
 /* Release @mount, or with NULL any mount of @tree. False if none was owed a release. */
 static bool revfs_release_mount(struct revfs_tree *tree, struct revfs_mount *mount)
 {
-	struct revfs_options_copy copy;
+	char copy[REVFS_OPTIONS_MAX] __aligned(8);
 	bool owed;
 
 	spin_lock(&tree->opens_lock);
@@ -204,8 +199,8 @@ static bool revfs_release_mount(struct revfs_tree *tree, struct revfs_mount *mou
 	spin_unlock(&tree->opens_lock);
 	if (!owed)
 		return false;
-	revfs_mount_options(mount, &copy);
-	tree->ops->mount_ops->release(tree->priv, &copy, mount->tag);
+	revfs_mount_options(mount, copy);
+	tree->ops->mount_ops->release(tree->priv, copy, mount->tag);
 	revfs_mount_unref(mount);
 	return true;
 }

@@ -71,7 +71,7 @@ static const struct revfs_file_ops revfs_bin_adapter_ops[2] = {
 struct revfs_device_table {
 	struct device *dev;
 	const struct attribute_group *group;
-	size_t nr_text, nr_binary;
+	size_t nr_text, total;
 	struct revfs_device_adapter wrapped;	/* of the last one described */
 };
 
@@ -131,9 +131,11 @@ static bool revfs_describe_attribute(void *arg, size_t index, struct revfs_desc 
 
 static int revfs_add_attributes(struct revfs_node *dir, struct revfs_device_table *table)
 {
-	return revfs_check_dir(dir) ?:
-	       revfs_create_all(dir, table->nr_text + table->nr_binary, revfs_describe_attribute,
-				table, true);
+	int err = revfs_check_dir(dir);
+
+	if (err)
+		return err;
+	return revfs_create_all(dir, table->total, revfs_describe_attribute, table, true);
 }
 
 /**
@@ -160,17 +162,19 @@ int revfs_create_device_group(struct revfs_node *parent, struct device *dev,
 					    "it needs a device and attributes"));
 	while (group->attrs && group->attrs[table.nr_text])
 		table.nr_text++;
-	while (group->bin_attrs && group->bin_attrs[table.nr_binary])
-		table.nr_binary++;
+	table.total = table.nr_text;
+	while (group->bin_attrs && group->bin_attrs[table.total - table.nr_text])
+		table.total++;
 	if (!group->name)
 		return revfs_add_attributes(parent, &table);
 
-	if (table.nr_text + table.nr_binary &&
-	    (revfs_attribute_mode(&table, 0) & SYSFS_GROUP_INVISIBLE))
+	if (table.total && (revfs_attribute_mode(&table, 0) & SYSFS_GROUP_INVISIBLE))
 		return revfs_check_dir(parent);
 	dir = revfs_create(parent,
 			   &(struct revfs_desc){ group->name, 0755, .flags = REVFS_HIDDEN });
-	err = revfs_add_attributes(dir, &table) ?: revfs_publish(dir);
+	err = revfs_add_attributes(dir, &table);
+	if (!err)
+		err = revfs_publish(dir);
 	if (err)
 		revfs_remove(dir);
 	return err;

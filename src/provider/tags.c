@@ -113,13 +113,16 @@ static void revfs_retag(struct revfs_drain *drain, const void *tag, const char *
 int revfs_set_tag(struct revfs_node *node, const void *tag, const char *new_name)
 {
 	struct revfs_drain drain = { .top = node };
-	int ret = revfs_check_removable(node) ?: tag ? 0 : -EINVAL;
+	int ret = revfs_check_removable(node);
 	struct revfs_tree *tree;
 	const char *name = NULL;
 	u32 cookie;
 
-	if (!ret && new_name)
-		ret = revfs_check_name(new_name);
+	if (ret)
+		return ret;
+	if (!tag)
+		return -EINVAL;
+	ret = new_name ? revfs_check_name(new_name) : 0;
 	if (ret)
 		return ret;
 	revfs_defer_throttle();

@@ -2,7 +2,6 @@
 /* Providers' trees: making and ending them, and finding them by name. */
 #include <linux/ctype.h>
 #include <linux/kobject.h>
-#include <linux/mutex.h>
 #include <linux/proc_fs.h>
 
 #include "provider/provider.h"
@@ -57,19 +56,6 @@ static int revfs_show_trees(struct seq_file *m, void *unused)
 	return 0;
 }
 
-static int revfs_register(struct revfs_tree *tree)
-{
-	int err = -EEXIST;
-
-	mutex_lock(&revfs_registry_mutex);
-	if (!revfs_registry_find(tree->name)) {
-		list_add_tail(&tree->registered, &revfs_registry);
-		err = 0;
-	}
-	mutex_unlock(&revfs_registry_mutex);
-	return err;
-}
-
 /* A tree's name has to pass through a list of mount options. */
 static int revfs_check_tree_name(const char *name)
 {
@@ -120,7 +106,9 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 
 	if (!err && ops)
 		err = revfs_check_tree_ops(ops);
-	tree = err ? ERR_PTR(err) : revfs_tree_alloc(name ?: "");
+	if (err)
+		return ERR_PTR(err);
+	tree = revfs_tree_alloc(name ?: "");
 	if (IS_ERR(tree))
 		return tree;
 	tree->announces = true;
@@ -133,7 +121,14 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 		tree->has_links = ops->link;
 		tree->root.node.tagged = !!(ops->flags & REVFS_TREE_TAGGED_ROOT);
 	}
-	err = name ? revfs_register(tree) : 0;
+	if (!name)
+		return tree;
+	mutex_lock(&revfs_registry_mutex);
+	if (revfs_registry_find(tree->name))
+		err = -EEXIST;
+	else
+		list_add_tail(&tree->registered, &revfs_registry);
+	mutex_unlock(&revfs_registry_mutex);
 	if (err) {
 		revfs_tree_free(tree);
 		return ERR_PTR(err);
@@ -208,6 +203,13 @@ void *revfs_tree_priv(const struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_tree_priv);
 
+static void revfs_providers_exit(void)
+{
+	proc_remove(revfs_proc_dir);
+	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
+	revfs_tree_destroy(revfs_common_tree);
+}
+
 /* Make the common tree, /sys/fs/revfs to mount it on, and /proc/fs/revfs/trees. */
 static int __init revfs_providers_init(void)
 {
@@ -217,26 +219,17 @@ static int __init revfs_providers_init(void)
 	if (IS_ERR(revfs_common_tree))
 		return PTR_ERR(revfs_common_tree);
 	err = sysfs_create_mount_point(fs_kobj, KBUILD_MODNAME);
-	if (err)
-		goto out_tree;
+	if (err) {
+		revfs_tree_destroy(revfs_common_tree);
+		return err;
+	}
 	if (!IS_ENABLED(CONFIG_PROC_FS))
 		return 0;
 	revfs_proc_dir = proc_mkdir("fs/" KBUILD_MODNAME, NULL);
 	if (revfs_proc_dir && proc_create_single("trees", 0444, revfs_proc_dir, revfs_show_trees))
 		return 0;
-	err = -ENOMEM;
-	proc_remove(revfs_proc_dir);
-	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
-out_tree:
-	revfs_tree_destroy(revfs_common_tree);
-	return err;
-}
-
-static void revfs_providers_exit(void)
-{
-	proc_remove(revfs_proc_dir);
-	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
-	revfs_tree_destroy(revfs_common_tree);
+	revfs_providers_exit();
+	return -ENOMEM;
 }
 
 const struct revfs_feature revfs_provider_feature __refconst = {
