@@ -82,7 +82,8 @@ struct revfs_edit {
 	struct revfs_blob *base;	/* may be NULL if @kept is 0 */
 	size_t kept;
 	struct revfs_blob *data;	/* may be NULL */
-	size_t pos;			/* where @data goes */
+	struct iov_iter *from;		/* if set, the data comes from here instead */
+	size_t pos, data_len;		/* where the data goes, and its length */
 	size_t len;
 };
 

@@ -12,20 +12,12 @@
  * can grow without copying that page, and can be appended to in place.
  */
 #include <linux/mm.h>
-#include <linux/slab.h>
 #include <linux/uio.h>
 
 #include "file/blob.h"
 
 /* The longest stored value that is a flat blob. */
 #define REVFS_FLAT_MAX		(PAGE_SIZE - sizeof(struct revfs_blob))
-
-/* A version being built. Its data comes from @from if that is set, or else from the edit. */
-struct revfs_build {
-	const struct revfs_edit *edit;
-	struct iov_iter *from;
-	size_t data_end;
-};
 
 static void **revfs_slots(const struct revfs_blob *table)
 {
@@ -116,32 +108,31 @@ char *revfs_blob_room(struct revfs_blob *blob, size_t pos, size_t len)
 }
 
 /* Write bytes @start to @end of the new version to @to. */
-static int revfs_build_bytes(const struct revfs_build *build, char *to, size_t start, size_t end)
+static int revfs_build_bytes(const struct revfs_edit *edit, char *to, size_t start, size_t end)
 {
-	const struct revfs_edit *edit = build->edit;
 	size_t kept = clamp(edit->kept, start, end);
-	size_t first = clamp(edit->pos, start, end), last = clamp(build->data_end, start, end);
+	size_t first = clamp(edit->pos, start, end);
+	size_t last = clamp(edit->pos + edit->data_len, start, end);
 
 	if (first > start || last < end) {
 		revfs_blob_copy(to, edit->base, start, kept - start);
 		memset(to + (kept - start), 0, end - kept);
 	}
-	if (build->from)
-		return copy_from_iter_full(to, last - first, build->from) ? 0 : -EFAULT;
+	if (edit->from)
+		return copy_from_iter_full(to, last - first, edit->from) ? 0 : -EFAULT;
 	revfs_blob_copy(to + (first - start), edit->data, first - edit->pos, last - first);
 	return 0;
 }
 
-static struct page *revfs_build_page(const struct revfs_build *build, size_t start)
+static struct page *revfs_build_page(const struct revfs_edit *edit, size_t start)
 {
-	const struct revfs_edit *edit = build->edit;
 	struct page *page;
 	bool shared;
 	int err;
 
 	/* A whole page of the data needs no second copy. */
 	if (edit->data && PAGE_ALIGNED(edit->pos) && start >= edit->pos &&
-	    start + PAGE_SIZE <= build->data_end) {
+	    start + PAGE_SIZE <= edit->pos + edit->data_len) {
 		page = revfs_page_at(edit->data, start - edit->pos, &shared);
 		get_page(page);
 		return page;
@@ -149,27 +140,25 @@ static struct page *revfs_build_page(const struct revfs_build *build, size_t sta
 	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!page)
 		return ERR_PTR(-ENOMEM);
-	err = revfs_build_bytes(build, page_address(page), start, start + PAGE_SIZE);
+	err = revfs_build_bytes(edit, page_address(page), start, start + PAGE_SIZE);
 	if (!err)
 		return page;
 	put_page(page);
 	return ERR_PTR(err);
 }
 
-static struct revfs_blob *revfs_build_table(const struct revfs_build *build,
-					    struct revfs_blob *old, unsigned int height,
-					    size_t start);
+static struct revfs_blob *revfs_build_table(const struct revfs_edit *edit, struct revfs_blob *old,
+					    unsigned int height, size_t start);
 
 /*
  * The slot for the bytes from @start on, in a table of @height. @old is what the
  * base has for them: a page, a table that is lower than @height, or NULL.
  */
-static void *revfs_build_slot(const struct revfs_build *build, void *old, unsigned int height,
+static void *revfs_build_slot(const struct revfs_edit *edit, void *old, unsigned int height,
 			      size_t start)
 {
-	const struct revfs_edit *edit = build->edit;
 	size_t end = start + BIT(revfs_slot_shift(height));
-	bool written = start < build->data_end && end > edit->pos;
+	bool written = start < edit->pos + edit->data_len && end > edit->pos;
 	struct revfs_blob *table = old;
 
 	if (!written && start >= edit->kept)
@@ -190,25 +179,24 @@ static void *revfs_build_slot(const struct revfs_build *build, void *old, unsign
 		}
 	}
 	if (height == 1)
-		return revfs_build_page(build, start);
-	return revfs_build_table(build, table, height - 1, start);
+		return revfs_build_page(edit, start);
+	return revfs_build_table(edit, table, height - 1, start);
 }
 
 /* @old is the base's table for the same bytes, or NULL. It is lower than @height if they grew. */
-static struct revfs_blob *revfs_build_table(const struct revfs_build *build,
-					    struct revfs_blob *old, unsigned int height,
-					    size_t start)
+static struct revfs_blob *revfs_build_table(const struct revfs_edit *edit, struct revfs_blob *old,
+					    unsigned int height, size_t start)
 {
-	struct revfs_blob *table = revfs_table_alloc(height, build->edit->len);
+	struct revfs_blob *table = revfs_table_alloc(height, edit->len);
 
 	if (!table)
 		return ERR_PTR(-ENOMEM);
-	for (int i = 0; i < REVFS_TABLE_SLOTS && start < build->edit->len; i++) {
+	for (int i = 0; i < REVFS_TABLE_SLOTS && start < edit->len; i++) {
 		void *slot = i ? NULL : old;
 
 		if (old && old->height == height)
 			slot = revfs_slots(old)[i];
-		slot = revfs_build_slot(build, slot, height, start);
+		slot = revfs_build_slot(edit, slot, height, start);
 		if (IS_ERR(slot)) {
 			revfs_table_free(table);
 			return slot;
@@ -220,9 +208,8 @@ static struct revfs_blob *revfs_build_table(const struct revfs_build *build,
 	return table;
 }
 
-static struct revfs_blob *revfs_build(const struct revfs_build *build)
+static struct revfs_blob *revfs_build(const struct revfs_edit *edit)
 {
-	const struct revfs_edit *edit = build->edit;
 	struct revfs_blob *blob = edit->kept && edit->base->height ? edit->base : NULL;
 	unsigned int height;
 	int err;
@@ -231,12 +218,12 @@ static struct revfs_blob *revfs_build(const struct revfs_build *build)
 		height = revfs_height_for(edit->len);
 		while (blob && blob->height > height)
 			blob = revfs_slots(blob)[0];
-		return revfs_build_table(build, blob, height, 0);
+		return revfs_build_table(edit, blob, height, 0);
 	}
 	blob = revfs_blob_alloc(edit->len);
 	if (!blob)
 		return ERR_PTR(-ENOMEM);
-	err = revfs_build_bytes(build, blob->data, 0, edit->len);
+	err = revfs_build_bytes(edit, blob->data, 0, edit->len);
 	if (!err)
 		return blob;
 	revfs_blob_put(blob);
@@ -246,19 +233,15 @@ static struct revfs_blob *revfs_build(const struct revfs_build *build)
 /* A blob with the next @len bytes of @from, or an ERR_PTR. @len is not 0. */
 struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len)
 {
-	const struct revfs_edit edit = { .len = len };
-
-	return revfs_build(&(struct revfs_build){ .edit = &edit, .from = from, .data_end = len });
+	return revfs_build(&(struct revfs_edit){ .from = from, .data_len = len, .len = len });
 }
 
 /* A blob with the result of @edit, which is not empty; or an ERR_PTR. */
 struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit)
 {
-	size_t data_len = edit->data ? edit->data->len : 0;
-
-	if (data_len == edit->len) {
+	if (edit->data_len == edit->len) {
 		refcount_inc(&edit->data->ref);
 		return edit->data;
 	}
-	return revfs_build(&(struct revfs_build){ .edit = edit, .data_end = edit->pos + data_len });
+	return revfs_build(edit);
 }

@@ -14,23 +14,10 @@ static struct revfs_symlink *revfs_as_symlink(const struct revfs_node *node)
 	return container_of((struct revfs_node *)node, struct revfs_symlink, node);
 }
 
-static int revfs_set_body(struct revfs_tree *tree, struct revfs_symlink *symlink, const char *body)
-{
-	size_t len = strlen(body);
-	int err = revfs_charge_bytes(tree, len);
-
-	if (err)
-		return err;
-	symlink->body = kmemdup_nul(body, len, GFP_KERNEL_ACCOUNT);
-	if (symlink->body)
-		return 0;
-	revfs_uncharge_bytes(tree, len);
-	return -ENOMEM;
-}
-
 /* Like revfs_node_alloc(), for a descriptor with a symlink. */
 struct revfs_node *revfs_symlink_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
+	size_t len = strlen(desc->symlink);
 	struct revfs_node *node;
 	int err;
 
@@ -39,9 +26,14 @@ struct revfs_node *revfs_symlink_alloc(struct revfs_dir *dir, const struct revfs
 		return node;
 	node->mode |= 0777;
 	revfs_as_symlink(node)->priv = desc->priv;
-	err = revfs_set_body(dir->tree, revfs_as_symlink(node), desc->symlink);
-	if (!err)
-		return node;
+	err = revfs_charge_bytes(dir->tree, len);
+	if (!err) {
+		revfs_as_symlink(node)->body = kmemdup_nul(desc->symlink, len, GFP_KERNEL_ACCOUNT);
+		if (revfs_as_symlink(node)->body)
+			return node;
+		revfs_uncharge_bytes(dir->tree, len);
+		err = -ENOMEM;
+	}
 	revfs_put(node);
 	return ERR_PTR(err);
 }

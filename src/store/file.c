@@ -14,7 +14,6 @@
  * Completing a truncation ends the value's epoch, which is how all the openers
  * that were waiting for it learn that it is over.
  */
-#include <linux/fsnotify.h>
 #include <linux/sched/signal.h>
 
 #include "store/stored.h"
@@ -268,9 +267,10 @@ ssize_t revfs_stored_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	size_t len = iov_iter_count(from);
 	int err = len ? revfs_try_write(iocb, from, len) : 0;
 
-	if (err)
-		WRITE_ONCE(open->stored.refused, true);
-	return err ?: len;
+	if (!err)
+		return len;
+	WRITE_ONCE(open->stored.refused, true);
+	return err;
 }
 
 /* truncate(), ftruncate() and O_TRUNC. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Private mounts. Each makes an editable tree of its own. */
-#include <linux/module.h>
-
 #include "store/stored.h"
 
 static bool unprivileged;
@@ -21,7 +19,9 @@ struct revfs_tree *revfs_private_get_tree(struct fs_context *fc)
 {
 	int err = revfs_check_unprivileged(fc);
 
-	return err ? ERR_PTR(err) : revfs_tree_create_editable();
+	if (err)
+		return ERR_PTR(err);
+	return revfs_tree_create_editable();
 }
 
 /* A remount changes the limits that it names. The root's mode and owner are chmod's by then. */

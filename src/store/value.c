@@ -133,9 +133,9 @@ static bool revfs_write_in_place(struct revfs_stored *stored, const struct revfs
 	if (!stored->large && (edit->pos < blob->len || !revfs_is_small(edit->len)))
 		return false;
 	spin_lock(&stored->node.lock);
-	room = revfs_blob_room(blob, edit->pos, edit->data->len);
+	room = revfs_blob_room(blob, edit->pos, edit->data_len);
 	if (room) {
-		revfs_blob_copy(room, edit->data, 0, edit->data->len);
+		revfs_blob_copy(room, edit->data, 0, edit->data_len);
 		/* Pairs with revfs_take_small(). */
 		smp_store_release(&blob->len, edit->len);
 		revfs_stored_publish(stored, blob, new_epoch);
@@ -190,6 +190,7 @@ int revfs_stored_write(struct revfs_node *node, struct revfs_blob *data, loff_t 
 		.kept = kept,
 		.data = data,
 		.pos = pos,
+		.data_len = data->len,
 		.len = max(kept, end),
 	};
 
