@@ -208,12 +208,17 @@ static struct revfs_blob *revfs_build_table(const struct revfs_edit *edit, struc
 	return table;
 }
 
-static struct revfs_blob *revfs_build(const struct revfs_edit *edit)
+/* A blob with the result of @edit, which is not empty; or an ERR_PTR. */
+struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit)
 {
 	struct revfs_blob *blob = edit->kept && edit->base->height ? edit->base : NULL;
 	unsigned int height;
 	int err;
 
+	if (edit->data && edit->data_len == edit->len) {
+		refcount_inc(&edit->data->ref);
+		return edit->data;
+	}
 	if (edit->len > REVFS_FLAT_MAX) {
 		height = revfs_height_for(edit->len);
 		while (blob && blob->height > height)
@@ -233,15 +238,5 @@ static struct revfs_blob *revfs_build(const struct revfs_edit *edit)
 /* A blob with the next @len bytes of @from, or an ERR_PTR. @len is not 0. */
 struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len)
 {
-	return revfs_build(&(struct revfs_edit){ .from = from, .data_len = len, .len = len });
-}
-
-/* A blob with the result of @edit, which is not empty; or an ERR_PTR. */
-struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit)
-{
-	if (edit->data_len == edit->len) {
-		refcount_inc(&edit->data->ref);
-		return edit->data;
-	}
-	return revfs_build(edit);
+	return revfs_blob_edit(&(struct revfs_edit){ .from = from, .data_len = len, .len = len });
 }

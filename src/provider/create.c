@@ -242,10 +242,13 @@ EXPORT_SYMBOL_GPL(revfs_create_file);
 int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn *describe,
 		     void *table, bool adapted)
 {
-	struct revfs_node **nodes = kcalloc(total, sizeof(*nodes), GFP_KERNEL);
+	int err = revfs_check_dir(parent);
+	struct revfs_node **nodes;
 	size_t count = 0;
-	int err = 0;
 
+	if (err)
+		return err;
+	nodes = kcalloc(total, sizeof(*nodes), GFP_KERNEL);
 	if (!nodes)
 		return -ENOMEM;
 	for (size_t i = 0; i < total && !err; i++) {
@@ -294,13 +297,10 @@ static bool revfs_describe_member(void *arg, size_t index, struct revfs_desc *de
 int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv)
 {
 	struct revfs_group_table table = { group, priv };
-	int err = revfs_check_dir(parent);
 	size_t total = 0;
 
-	if (err)
-		return err;
 	if (!group || !group->files)
-		return -EINVAL;
+		return revfs_check_dir(parent) ?: -EINVAL;
 	while (group->files[total].name)
 		total++;
 	return revfs_create_all(parent, total, revfs_describe_member, &table, false);

@@ -168,21 +168,6 @@ static bool revfs_is_in_place(struct inode *parent, struct dentry *dentry)
 	return same;
 }
 
-static int revfs_call_rmdir_hook(const struct revfs_tree_ops *ops, struct revfs_node *node)
-{
-	/* Only a link hook can pin. */
-	int err = ops->link ? revfs_close_to_pins(revfs_as_dir(node)) : 0;
-
-	if (err)
-		return err;
-	err = min(ops->rmdir(node), 0);
-	if (err && ops->link)
-		revfs_open_to_pins(revfs_as_dir(node));
-	else if (!err && READ_ONCE(node->state) != REVFS_STATE_DEAD)
-		revfs_remove(node);
-	return err;
-}
-
 /* rmdir and unlink. The only files that user space may unlink are the links that it has made. */
 static int revfs_hooked_remove(struct inode *parent, struct dentry *dentry)
 {
@@ -203,7 +188,7 @@ static int revfs_hooked_remove(struct inode *parent, struct dentry *dentry)
 	else if (!revfs_is_in_place(parent, dentry))
 		err = -ENOENT;
 	else if (is_dir)
-		err = revfs_call_rmdir_hook(hook.ops, node);
+		err = revfs_call_rmdir_hook(hook.ops, revfs_as_dir(node));
 	else
 		err = revfs_call_unlink_hook(hook.ops, node);
 	revfs_exit(&hook.call);

@@ -47,7 +47,7 @@ void revfs_unpin(struct revfs_dir *dir)
 }
 
 /* Refuse pins on @dir and below it, unless there is one already, or another rmdir at work. */
-int revfs_close_to_pins(struct revfs_dir *dir)
+static int revfs_close_to_pins(struct revfs_dir *dir)
 {
 	struct revfs_node *node = NULL;
 	bool busy;
@@ -63,10 +63,20 @@ int revfs_close_to_pins(struct revfs_dir *dir)
 	return busy ? -EBUSY : 0;
 }
 
-/* The rmdir has been refused. */
-void revfs_open_to_pins(struct revfs_dir *dir)
+int revfs_call_rmdir_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir)
 {
-	down_write(&dir->tree->rwsem);
-	dir->pins = 0;
-	up_write(&dir->tree->rwsem);
+	/* Only a link hook can pin. */
+	int err = ops->link ? revfs_close_to_pins(dir) : 0;
+
+	if (err)
+		return err;
+	err = min(ops->rmdir(&dir->node), 0);
+	if (err && ops->link) {
+		down_write(&dir->tree->rwsem);
+		dir->pins = 0;
+		up_write(&dir->tree->rwsem);
+	}
+	if (!err && READ_ONCE(dir->node.state) != REVFS_STATE_DEAD)
+		revfs_remove(&dir->node);
+	return err;
 }

@@ -109,8 +109,7 @@ int revfs_call_unlink_hook(const struct revfs_tree_ops *ops, struct revfs_node *
 bool revfs_is_closed(struct revfs_dir *dir);
 int revfs_pin(struct revfs_dir *dir);
 void revfs_unpin(struct revfs_dir *dir);
-int revfs_close_to_pins(struct revfs_dir *dir);
-void revfs_open_to_pins(struct revfs_dir *dir);
+int revfs_call_rmdir_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir);
 
 /* tags.c */
 bool revfs_tag_has_gained(struct revfs_dir *dir, const void *tag, unsigned long rev);

@@ -71,7 +71,7 @@ static const struct revfs_file_ops revfs_bin_adapter_ops[2] = {
 struct revfs_device_table {
 	struct device *dev;
 	const struct attribute_group *group;
-	size_t nr_text, total;
+	size_t nr_text;
 	struct revfs_device_adapter wrapped;	/* of the last one described */
 };
 
@@ -129,15 +129,6 @@ static bool revfs_describe_attribute(void *arg, size_t index, struct revfs_desc 
 	return mode;
 }
 
-static int revfs_add_attributes(struct revfs_node *dir, struct revfs_device_table *table)
-{
-	int err = revfs_check_dir(dir);
-
-	if (err)
-		return err;
-	return revfs_create_all(dir, table->total, revfs_describe_attribute, table, true);
-}
-
 /**
  * revfs_create_device_group() - publish a device's sysfs attribute group
  * @parent: the directory to put its files in, or its directory if it has a name
@@ -155,6 +146,7 @@ int revfs_create_device_group(struct revfs_node *parent, struct device *dev,
 {
 	struct revfs_device_table table = { dev, group };
 	struct revfs_node *dir;
+	size_t total;
 	int err;
 
 	if (!dev || !group || (!group->attrs && !group->bin_attrs))
@@ -162,17 +154,17 @@ int revfs_create_device_group(struct revfs_node *parent, struct device *dev,
 					    "it needs a device and attributes"));
 	while (group->attrs && group->attrs[table.nr_text])
 		table.nr_text++;
-	table.total = table.nr_text;
-	while (group->bin_attrs && group->bin_attrs[table.total - table.nr_text])
-		table.total++;
+	total = table.nr_text;
+	while (group->bin_attrs && group->bin_attrs[total - table.nr_text])
+		total++;
 	if (!group->name)
-		return revfs_add_attributes(parent, &table);
+		return revfs_create_all(parent, total, revfs_describe_attribute, &table, true);
 
-	if (table.total && (revfs_attribute_mode(&table, 0) & SYSFS_GROUP_INVISIBLE))
+	if (total && (revfs_attribute_mode(&table, 0) & SYSFS_GROUP_INVISIBLE))
 		return revfs_check_dir(parent);
 	dir = revfs_create(parent,
 			   &(struct revfs_desc){ group->name, 0755, .flags = REVFS_HIDDEN });
-	err = revfs_add_attributes(dir, &table);
+	err = revfs_create_all(dir, total, revfs_describe_attribute, &table, true);
 	if (!err)
 		err = revfs_publish(dir);
 	if (err)

@@ -48,46 +48,36 @@ static int revfs_reserve_tagged(struct revfs_node *node, const void *tag, const 
 }
 
 /*
- * Give a hidden child of a tagged directory another tag and cookie and, unless
- * *@name is NULL, another name. *@name becomes the one for the caller to free.
- */
-static void revfs_change_key(struct revfs_node *node, const void *tag, const char **name,
-			     u32 cookie)
-{
-	struct revfs_dir *dir = revfs_parent(node);
-
-	lockdep_assert_held_write(&dir->tree->rwsem);
-
-	down_write(&dir->rwsem);
-	revfs_index_erase(dir, node);
-	WRITE_ONCE(revfs_tagged_attrs(node)->tag, tag);
-	node->cookie = cookie;
-	if (*name) {
-		write_seqlock_irq(&dir->tree->rename_lock);
-		*name = rcu_replace_pointer(node->name, *name, true);
-		write_sequnlock_irq(&dir->tree->rename_lock);
-	}
-	revfs_index_insert(dir, node);
-	up_write(&dir->rwsem);
-}
-
-/*
  * The subtree is hidden under the old tag and published under the new one. That
  * gives each side its events, outdates the dentries below the top, and takes the
  * open files from the old tag's users, with no rule that only tags need.
+ * Unless *@name is NULL it is the new name, and becomes the old one, for the caller to free.
  */
 static void revfs_retag(struct revfs_drain *drain, const void *tag, const char **name, u32 cookie)
 {
 	struct revfs_node *top = drain->top, *node = NULL;
 	struct revfs_event settle = { .type = REVFS_EV_SETTLE, .node = top, .name = "" };
 	bool live = top->state == REVFS_STATE_LIVE;
+	struct revfs_dir *dir = revfs_parent(top);
+
+	lockdep_assert_held_write(&dir->tree->rwsem);
 
 	revfs_drain_begin(drain);
 	if (live)
 		revfs_hide_locked(top, drain);
 	if (revfs_is_dir(top))
 		revfs_emit(&settle, NULL);
-	revfs_change_key(top, tag, name, cookie);
+	down_write(&dir->rwsem);
+	revfs_index_erase(dir, top);
+	WRITE_ONCE(revfs_tagged_attrs(top)->tag, tag);
+	top->cookie = cookie;
+	if (*name) {
+		write_seqlock_irq(&dir->tree->rename_lock);
+		*name = rcu_replace_pointer(top->name, *name, true);
+		write_sequnlock_irq(&dir->tree->rename_lock);
+	}
+	revfs_index_insert(dir, top);
+	up_write(&dir->rwsem);
 	while ((node = revfs_walk(top, node, true)) != top)
 		WRITE_ONCE(revfs_tagged_attrs(node)->tag, tag);
 	if (live)

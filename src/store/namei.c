@@ -91,23 +91,6 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	return err;
 }
 
-/*
- * Older kernels do not export d_exchange(), so each dentry moves onto a
- * stand-in for the other. No walker trusts either until both are stamped.
- */
-static int revfs_exchange(struct revfs_rename *rename)
-{
-	int err = -ENOMEM;
-
-	rename->source_to = d_alloc(rename->target->d_parent, &rename->target->d_name);
-	rename->target_to = d_alloc(rename->source->d_parent, &rename->source->d_name);
-	if (rename->source_to && rename->target_to)
-		err = revfs_do_move(&rename->move);
-	dput(rename->source_to);
-	dput(rename->target_to);
-	return err;
-}
-
 int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
 		     struct inode *new_dir, struct dentry *new_dentry, unsigned int flags)
 {
@@ -117,5 +100,16 @@ int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dent
 	err = revfs_prepare_rename(&rename, old_dir, old_dentry, new_dir, new_dentry, flags);
 	if (err)
 		return err;
-	return rename.move.exchange ? revfs_exchange(&rename) : revfs_do_move(&rename.move);
+	if (!rename.move.exchange)
+		return revfs_do_move(&rename.move);
+	/*
+	 * Older kernels do not export d_exchange(), so each dentry moves onto a
+	 * stand-in for the other. No walker trusts either until both are stamped.
+	 */
+	rename.source_to = d_alloc(rename.target->d_parent, &rename.target->d_name);
+	rename.target_to = d_alloc(rename.source->d_parent, &rename.source->d_name);
+	err = rename.source_to && rename.target_to ? revfs_do_move(&rename.move) : -ENOMEM;
+	dput(rename.source_to);
+	dput(rename.target_to);
+	return err;
 }
