@@ -50,7 +50,7 @@ struct revfs_mount;
 struct revfs_node;
 struct revfs_tree;
 
-/* The largest struct of mount options. */
+/* The greatest size of a provider's struct of mount options, in bytes. */
 #define REVFS_OPTIONS_MAX	256
 
 /**
@@ -118,9 +118,9 @@ const void *revfs_mount_tag(const struct revfs_mount *mount);
  *	A link that goes with its directory, or that the provider removes, gets no call.
  * @mount_ops: Mount options and tags of the provider's own.
  *
- * A missing hook means EPERM. Removal waits for hooks as for callbacks: @mkdir
- * is one of its parent, @rmdir of its directory, @rename of both its nodes, @link
- * of its parent and its target, and @unlink of its link.
+ * A missing hook means EPERM. Removal waits for hooks as for callbacks: @mkdir counts
+ * as a callback of its parent, @rmdir of its directory, @rename of both its nodes,
+ * @link of its parent and its target, and @unlink of its link.
  * They may sleep and call this API. They run under the VFS's directory locks,
  * so they must not walk paths. The struct must be static.
  */
@@ -168,7 +168,7 @@ void revfs_kill_sb(struct super_block *sb);
  * @store: Take one write() or writev(), whole. @buf ends in a NUL and may be
  *	modified. Return 0 or a negative errno.
  * @read: Make the file binary: fill @buf from @pos and return the count.
- * @write: Likewise, take @buf at @pos and return the count.
+ * @write: Make the file binary: take @buf at @pos and return the count.
  * @map: Give the frame that backs page @index of the file, for mmap; for RAM
  *	that is page_to_pfn(). It must stay valid until the file is released.
  *	An error is a SIGBUS. It runs in a page fault, under mmap_lock.
@@ -426,7 +426,10 @@ struct revfs_group {
 int revfs_create_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 void revfs_remove_group(struct revfs_node *parent, const struct revfs_group *group, void *priv);
 
-/* For the mode of the next two: the file is as open as its bits say, and scans read it. */
+/*
+ * For the mode of revfs_create_show() and revfs_create_get_set(): the group's and others'
+ * permission bits count too, and scans read the file.
+ */
 #define REVFS_PUBLIC		BIT(16)
 
 struct revfs_node *revfs_create_show(struct revfs_node *parent, const char *name, unsigned int mode,

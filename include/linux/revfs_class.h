@@ -31,7 +31,7 @@ struct rw_semaphore;
 /* The largest member that a field can show as text. A blob has no limit. */
 #define REVFS_FIELD_MAX_SIZE	16384
 
-/* What a member, or each element of it, is. The macros below choose. */
+/* The type of a member, or of each of its elements. REVFS_FIELD() and its kin set it. */
 enum revfs_type {
 	REVFS_TYPE_NONE,
 	REVFS_TYPE_U8,
@@ -52,7 +52,7 @@ enum revfs_type {
 	REVFS_TYPE_BLOB,
 };
 
-/* Where a field's value is. The macros below choose. */
+/* Where a field's value is kept. REVFS_FIELD() and its kin set it. */
 enum revfs_storage {
 	REVFS_IN_OBJECT,
 	REVFS_BEHIND_POINTER,
@@ -73,7 +73,7 @@ enum revfs_storage {
  * @unit: Its unit, in the plural: "bytes", "microseconds".
  * @help: One line that says what it is.
  * @min: The least number accepted, as in &struct revfs_value.
- * @max: The greatest, likewise.
+ * @max: The greatest number accepted, as in &struct revfs_value.
  * @get: Optional: put the value in @value, in place of the member's. @value has
  *	the member's type and size, and starts as zero.
  * @set: Optional: called with a valid new @value before it is stored. Return an
@@ -105,7 +105,7 @@ struct revfs_field {
 	u32 count;		/* of @names, of @bounds, or of a bitmap's bits */
 	const char *const *names;
 	const u64 *bounds;
-	const char *arguments;	/* as written: nothing else tells .max = 0 from no .max */
+	const char *arguments;	/* the macro's text: only it tells .max = 0 from no .max */
 	/* public: */
 	const char *unit;
 	const char *help;
@@ -201,7 +201,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define __revfs_is_pointer(...)	false
 #define __revfs_struct_size(...) 0
 
-/* But only sparse can tell a number in a fixed byte order, which revfs would show as it lies. */
+/* But only sparse can recognise a type such as __be32, which revfs would show unswapped. */
 #define __revfs_is_of(x, type) _Generic(x, type : 1, type * : 1, const type * : 1, default : 0)
 #define __revfs_has_byte_order(x)							\
 	(__revfs_is_of(x, __be16) + __revfs_is_of(x, __be32) + __revfs_is_of(x, __be64) + \
@@ -211,7 +211,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 		       "revfs swaps no bytes: use REVFS_COMPUTED() for " #x);		\
 	int unused; }))
 #else
-/* Whether @x is an array or a pointer, and then its first element; otherwise @x itself. */
+/* An array or a pointer has elements, and __revfs_element() is its first; otherwise it is @x. */
 #define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
 #define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
 
@@ -312,7 +312,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 		       __VA_ARGS__)
 
 /**
- * REVFS_PERCPU_MEMBER() - likewise, for one member of a per-CPU struct
+ * REVFS_PERCPU_MEMBER() - like REVFS_PERCPU(), for one member of a per-CPU struct
  * @stype: the object's type
  * @pointer: its member that points to the per-CPU struct
  * @member: the integer, or array of integers, in that struct; it names the file

@@ -24,7 +24,7 @@ size_t revfs_blob_capacity(size_t len)
 	return size - sizeof(struct revfs_blob);
 }
 
-/* A flat blob. The caller fills ->data. */
+/* Allocate a flat blob with one reference, or return NULL. The caller fills ->data. */
 struct revfs_blob *revfs_blob_alloc(size_t len)
 {
 	struct revfs_blob *blob;
@@ -64,8 +64,8 @@ int revfs_version_set(struct revfs_version *version, const void *data, size_t le
 
 /*
  * Give a reader a copy of a flat blob that another task has paid for. Only a table can be
- * taken from its readers, and they could otherwise keep any number of old versions. If the
- * reader has no memory even for this, it is about to be killed.
+ * evicted, so readers could otherwise keep any number of old versions at the writer's expense.
+ * A reader that has no memory even for the copy is about to be killed, and keeps the original.
  */
 void revfs_version_unshare(struct revfs_version *version)
 {
@@ -83,7 +83,7 @@ void revfs_version_unshare(struct revfs_version *version)
 
 /*
  * Like copy_to_iter(), from the bytes of @blob at @pos. Gives -ESTALE if the blob has been
- * evicted before the first byte. It may be NULL if @len is 0.
+ * evicted before the first byte. @blob may be NULL if @len is 0.
  */
 ssize_t revfs_blob_to_iter(struct revfs_blob *blob, size_t pos, size_t len, struct iov_iter *to)
 {
@@ -127,7 +127,7 @@ int revfs_version_grow(struct revfs_version *version, struct seq_file *m, size_t
 	return 0;
 }
 
-/* Returns 0, -EFAULT, or -ESTALE if the blob has been evicted. */
+/* Copy the first @len bytes. Returns 0, -EFAULT, or -ESTALE if the blob has been evicted. */
 int revfs_blob_to_user(void __user *to, struct revfs_blob *blob, size_t len)
 {
 	if (!blob->height)

@@ -34,7 +34,7 @@ struct revfs_blob {
 struct revfs_table {
 	void *slots[REVFS_TABLE_SLOTS];
 	struct list_head lru;
-	spinlock_t lock;		/* @evicted, and a reader's use of the slots */
+	spinlock_t lock;		/* protects @evicted, and a reader's use of the slots */
 	bool evictable;			/* it has been put on the LRU */
 	bool evicted;			/* what the slots point to has been given back */
 };
@@ -44,16 +44,16 @@ static inline struct revfs_table *revfs_table_of(const struct revfs_blob *blob)
 	return (struct revfs_table *)blob->data;
 }
 
-/* A value up to this long is copied, which spares its readers a count that they would share. */
+/* A value up to this long is copied, so that its readers do not share a reference count. */
 #define REVFS_SMALL_VALUE	128
 /* Copying this many bytes is two moves, and far cheaper than a call of memcpy(). */
 #define REVFS_TINY_VALUE	16
 
-/* The value as one reader took it. */
+/* The whole of a value, as one reader took it. */
 struct revfs_version {
 	struct revfs_blob *blob;	/* counted; NULL if the value is in ->small */
 	u32 len;
-	unsigned int epoch;		/* of a stored value */
+	unsigned int epoch;		/* a stored value's epoch when the version was taken */
 	char small[REVFS_SMALL_VALUE];
 };
 
@@ -94,7 +94,7 @@ char *revfs_blob_room(struct revfs_blob *blob, size_t pos, size_t len);
 struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len);
 struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit);
 
-/* This overwrites @to without dropping its blob. */
+/* The caller must already have dropped any blob that @to held. */
 static __always_inline void revfs_version_copy(struct revfs_version *to,
 					       const struct revfs_version *from)
 {

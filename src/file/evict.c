@@ -26,7 +26,7 @@ static struct revfs_blob *revfs_blob_of(struct revfs_table *table)
 	return (void *)table - offsetof(struct revfs_blob, data);
 }
 
-/* An empty table with one reference, or NULL. */
+/* Allocate an empty table with one reference, or return NULL. */
 struct revfs_blob *revfs_table_alloc(unsigned int height, size_t len)
 {
 	struct revfs_blob *blob;
@@ -67,7 +67,7 @@ void revfs_table_free(struct revfs_blob *blob)
 	kmem_cache_free(revfs_table_cache, blob);
 }
 
-/* From now on, nobody but readers will use @blob, which the caller holds. It may be NULL. */
+/* From now on, nobody but readers will use @blob, which the caller holds, or which is NULL. */
 void revfs_blob_allow_eviction(struct revfs_blob *blob)
 {
 	if (!blob || !blob->height)
@@ -76,7 +76,7 @@ void revfs_blob_allow_eviction(struct revfs_blob *blob)
 	compat_list_lru_add_obj(&revfs_old_versions, &revfs_table_of(blob)->lru);
 }
 
-/* The page that holds byte @pos of a table, held; or NULL if the version has been evicted. */
+/* Take a reference to the page with byte @pos. Returns NULL if the version has been evicted. */
 struct page *revfs_table_get_page(struct revfs_blob *blob, size_t pos)
 {
 	struct revfs_table *table = revfs_table_of(blob);
@@ -94,7 +94,7 @@ struct page *revfs_table_get_page(struct revfs_blob *blob, size_t pos)
 static enum lru_status revfs_isolate_version(struct list_head *item, struct list_lru_one *list,
 					     void *victims)
 {
-	/* One without references is waiting for the list's lock, to take itself off. */
+	/* A table with no references is being freed, by a task that waits for the list's lock. */
 	if (!refcount_inc_not_zero(&revfs_blob_of(list_entry(item, struct revfs_table, lru))->ref))
 		return LRU_SKIP;
 	list_lru_isolate_move(list, item, victims);
@@ -128,7 +128,7 @@ static unsigned long revfs_count_versions(struct shrinker *shrinker, struct shri
 
 	if (!count)
 		return SHRINK_EMPTY;
-	/* These are no cache: only a real shortage may fail a reader, and not drop_caches. */
+	/* Eviction fails a reader, so only a real shortage may cause it, and not drop_caches. */
 	return current->flags & PF_MEMALLOC ? count : 0;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the kinds of open file share. */
+/* The parts of open, read, write and poll that every kind of file uses. */
 #include "file/open.h"
 
 DEFINE_PER_CPU(struct revfs_open *, revfs_spare_open);
@@ -32,7 +32,7 @@ ssize_t revfs_read_blob(struct kiocb *iocb, struct iov_iter *to, struct revfs_bl
 	return copied < 0 ? copied : revfs_read_result(iocb, len, copied);
 }
 
-/* All @len bytes of a write, with a NUL after them, for kvfree(). */
+/* Copy all @len bytes of a write, and add a NUL. Returns a buffer for kvfree(), or an ERR_PTR. */
 void *revfs_copy_in(struct iov_iter *from, size_t len)
 {
 	char *buf = kvmalloc(len + 1, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
@@ -47,7 +47,7 @@ void *revfs_copy_in(struct iov_iter *from, size_t len)
 	return buf;
 }
 
-/* Join the inode's queue, then say whether the value has moved on from *@changes. */
+/* Join the inode's poll queue, then report an event if the change count is not *@changes. */
 __poll_t revfs_poll_changed(struct file *filp, poll_table *wait, const unsigned int *changes)
 {
 	struct inode *inode = file_inode(filp);

@@ -18,7 +18,7 @@
 /* What poll reports for a file that can no longer be used. */
 #define REVFS_POLL_DEAD		(DEFAULT_POLLMASK | EPOLLPRI | EPOLLERR)
 
-/* Set up @file without asking the node's kind. @scan is NULL for a real open. */
+/* Set up @file; the node's kind has yet to accept it. @scan is NULL for a real open. */
 static __always_inline void revfs_file_init(struct revfs_file *file, struct revfs_node *node,
 					    struct file *filp, const struct revfs_scope *scan)
 {
@@ -38,7 +38,7 @@ static __always_inline void revfs_file_catch_up(struct revfs_file *file)
 
 /* The version that an open file is reading. pread() and splice take no f_pos_lock. */
 struct revfs_snapshot {
-	spinlock_t lock;	/* the rest; never held over a copy to user space */
+	spinlock_t lock;	/* protects the rest; never held over a copy to user space */
 	bool taken;
 	struct revfs_version version;
 };
@@ -55,9 +55,9 @@ struct revfs_stored_open {
 struct revfs_open {
 	struct revfs_file file;
 	struct revfs_snapshot snapshot;
-	unsigned long next_pos;		/* where a read has to begin to get that version; or 0 */
+	unsigned long next_pos;		/* where a read must begin to get the snapshot; or 0 */
 	struct revfs_stored_open stored;
-	bool charged;			/* constant: to its opener's cgroup, so it is no spare */
+	bool charged;			/* constant: a cgroup pays for it, so it is never a spare */
 };
 
 static inline struct revfs_file *revfs_open_file(const struct file *filp)
@@ -100,7 +100,7 @@ static __always_inline void revfs_open_put(struct revfs_open *open)
 		kfree(open);
 }
 
-/* Read @version from now on, or with NULL forget it. The caller keeps its own reference. */
+/* Make @version the snapshot, or clear it if @version is NULL. The caller keeps its reference. */
 static __always_inline void revfs_snapshot_set(struct revfs_snapshot *snapshot,
 					       const struct revfs_version *version)
 {
@@ -117,7 +117,7 @@ static __always_inline void revfs_snapshot_set(struct revfs_snapshot *snapshot,
 		revfs_blob_put(old);
 }
 
-/* False if there is none, and the caller must take one. */
+/* Copy the snapshot to @version. Returns false if the file has no snapshot. */
 static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 				      struct revfs_version *version)
 {
@@ -133,7 +133,7 @@ static inline bool revfs_snapshot_get(struct revfs_snapshot *snapshot,
 
 /*
  * A read that goes on where the last one ended gets the same version, so that a pass over
- * the file is whole. For any other this is false, and the caller takes the present one.
+ * the file is whole. For any other read this is false, and the caller takes a new version.
  */
 static __always_inline bool revfs_continue(struct revfs_open *open, const struct kiocb *iocb,
 					   struct revfs_version *version)
@@ -142,7 +142,7 @@ static __always_inline bool revfs_continue(struct revfs_open *open, const struct
 	       revfs_snapshot_get(&open->snapshot, version);
 }
 
-/* @version has just been taken. No read continues it until one has read from it. */
+/* Keep a newly taken @version. Reads can continue it only after its first read has succeeded. */
 static __always_inline void revfs_begin_pass(struct revfs_open *open,
 					     const struct revfs_version *version)
 {
@@ -150,7 +150,7 @@ static __always_inline void revfs_begin_pass(struct revfs_open *open,
 	revfs_snapshot_set(&open->snapshot, version);
 }
 
-/* How many of @len bytes at the position lie inside a binary file. One of size 0 has no end. */
+/* How many of @len bytes at the position lie inside a binary file. A @size of 0 means no end. */
 static inline size_t revfs_clip(const struct kiocb *iocb, loff_t size, size_t len)
 {
 	return size ? clamp_t(loff_t, size - iocb->ki_pos, 0, len) : len;

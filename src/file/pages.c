@@ -40,7 +40,7 @@ static void *revfs_slot_at(const struct revfs_blob *table, size_t pos)
 	return revfs_slots(table)[(pos >> revfs_slot_shift(table->height)) % REVFS_TABLE_SLOTS];
 }
 
-/* The page that holds byte @pos, or NULL for a hole. Says whether another version has it too. */
+/* The page with byte @pos, or NULL for a hole. Sets *@shared if anyone else can reach the page. */
 static struct page *revfs_page_at(const struct revfs_blob *table, size_t pos, bool *shared)
 {
 	struct page *page;
@@ -130,7 +130,7 @@ static struct page *revfs_build_page(const struct revfs_edit *edit, size_t start
 	bool shared;
 	int err;
 
-	/* A whole page of the data needs no second copy. */
+	/* If the data fills this page and is aligned with it, share the data's own page. */
 	if (edit->data && PAGE_ALIGNED(edit->pos) && start >= edit->pos &&
 	    start + PAGE_SIZE <= edit->pos + edit->data_len) {
 		page = revfs_page_at(edit->data, start - edit->pos, &shared);
@@ -172,7 +172,7 @@ static void *revfs_build_slot(const struct revfs_edit *edit, void *old, unsigned
 			get_page(old);
 			return old;
 		}
-		/* Never the top table, which eviction would empty under the new version. */
+		/* Never share the top table: eviction would empty it under the new version. */
 		if (table->height == height - 1 && table != edit->base) {
 			refcount_inc(&table->ref);
 			return table;
@@ -183,7 +183,7 @@ static void *revfs_build_slot(const struct revfs_edit *edit, void *old, unsigned
 	return revfs_build_table(edit, table, height - 1, start);
 }
 
-/* @old is the base's table for the same bytes, or NULL. It is lower than @height if they grew. */
+/* @old is the base's table for the same bytes, or NULL. If the value has grown, it may be lower. */
 static struct revfs_blob *revfs_build_table(const struct revfs_edit *edit, struct revfs_blob *old,
 					    unsigned int height, size_t start)
 {

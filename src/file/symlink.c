@@ -2,7 +2,7 @@
 /* Symlinks with a fixed body. */
 #include "file/open.h"
 
-/* All constant. */
+/* The members are constant once the node is in its directory. */
 struct revfs_symlink {
 	struct revfs_node node;
 	char *body;

@@ -5,7 +5,7 @@
 #define REVFS_DEFAULT_MAX_WRITE	4096
 #define REVFS_FILE_FLAGS (REVFS_FILE_LOCKDOWN | REVFS_FILE_NO_DUMP | REVFS_FILE_MAP_UNCACHED)
 
-/* What is wrong with @ops, or NULL. */
+/* Returns the reason to refuse @ops, for the kernel log; or NULL if they are valid. */
 const char *revfs_ops_objection(const struct revfs_file_ops *ops)
 {
 	const struct seq_operations *seq = ops->seq_ops;
@@ -23,12 +23,13 @@ const char *revfs_ops_objection(const struct revfs_file_ops *ops)
 	return NULL;
 }
 
+/* Whether a file with these @ops needs a struct revfs_rich_file. */
 static bool revfs_ops_are_rich(const struct revfs_file_ops *ops)
 {
 	return ops->read || ops->write || ops->release || ops->map;
 }
 
-/* Whether scans leave such a file's value out. */
+/* Whether scans leave out the value of a file that has these @ops. */
 bool revfs_ops_no_dump(const struct revfs_file_ops *ops)
 {
 	return revfs_ops_are_rich(ops) || ops->seq_ops || ops->open ||

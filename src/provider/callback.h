@@ -16,13 +16,13 @@ struct revfs_callbacks {
 	void *priv;
 };
 
-/* Text or a list, with no release or map callback. This fits the node cache. */
+/* A text or seq_ops file with no release or map callback. It fits the node cache. */
 struct revfs_plain_file {
 	struct revfs_node node;
 	struct revfs_callbacks callbacks;
 };
 
-/* Any other file with callbacks. */
+/* A binary file, or a file with a release or map callback. */
 struct revfs_rich_file {
 	struct revfs_tracked_node tracked;
 	struct revfs_callbacks callbacks;
@@ -53,7 +53,7 @@ static inline const struct revfs_file_ops *revfs_ops_of(const struct revfs_file 
 	return revfs_callbacks_of(file->node)->ops;
 }
 
-/* Asked in every call, because lockdown can begin while the file is open. */
+/* Every call checks this, because lockdown can begin while the file is open. */
 static __always_inline int revfs_check_lockdown(const struct revfs_file_ops *ops)
 {
 	if (likely(!(ops->flags & REVFS_FILE_LOCKDOWN)))

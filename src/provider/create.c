@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a provider's descriptors to nodes in its tree. */
+/* Checking a provider's descriptors, singly or in groups, and making nodes of them. */
 #include "provider/provider.h"
 
 const struct revfs_maker *revfs_maker __ro_after_init;
@@ -43,7 +43,7 @@ static noinline void revfs_log_failure(struct revfs_node *parent, const char *na
 	       (int)strlen(path), path, why ?: "the call failed", ERR_PTR(err));
 }
 
-/* The result of a create call whose arguments are wrong. An error in @parent comes first. */
+/* Fail a create call with -EINVAL and log @why. If @parent is an error, return that instead. */
 struct revfs_node *revfs_refuse(struct revfs_node *parent, const char *name, const char *why)
 {
 	int err = revfs_check_node(parent);
@@ -61,7 +61,7 @@ static umode_t revfs_desc_type(const struct revfs_desc *desc)
 	return desc->symlink || desc->link_to ? S_IFLNK : S_IFDIR;
 }
 
-/* What makes @desc senseless, or NULL. */
+/* Returns the reason to refuse @desc, for the kernel log; or NULL if it is valid. */
 static const char *revfs_desc_objection(const struct revfs_desc *desc)
 {
 	if (!!desc->ops + !!desc->value + !!desc->symlink + !!desc->link_to + !!desc->class > 1)
@@ -238,7 +238,7 @@ struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name
 }
 EXPORT_SYMBOL_GPL(revfs_create_file);
 
-/* Create the entries of a table that @describe does not leave out, all or none. */
+/* Create a node for each entry of a table that @describe keeps. If any fails, none appears. */
 int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn *describe,
 		     void *table, bool adapted)
 {

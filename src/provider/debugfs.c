@@ -2,15 +2,13 @@
 /* Publishing code that was written for debugfs. Its adapter gives it what debugfs would. */
 #include "provider/callback.h"
 
-/* In both of these, adapter.priv is the provider's data. */
-
 struct revfs_show_adapter {
-	struct revfs_adapter adapter;
+	struct revfs_adapter adapter;	/* its priv is the provider's data */
 	int (*show)(struct seq_file *m, void *unused);
 };
 
 struct revfs_pair_adapter {
-	struct revfs_adapter adapter;
+	struct revfs_adapter adapter;	/* its priv is the provider's data */
 	int (*get)(void *data, u64 *value);
 	int (*set)(void *data, u64 value);
 	const char *format;
@@ -61,7 +59,7 @@ static int revfs_adapt_set(struct revfs_file *file, char *buf, size_t len)
 	return pair->set(pair->adapter.priv, value);
 }
 
-/* The second is for a file that debugfs would refuse under lockdown. */
+/* The index says whether debugfs would refuse the file under lockdown. */
 static const struct revfs_file_ops revfs_pair_adapter_ops[2] = {
 	{ .show = revfs_adapt_get, .store = revfs_adapt_set },
 	{ .show = revfs_adapt_get, .store = revfs_adapt_set, .flags = REVFS_FILE_LOCKDOWN },

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A provider's open file of any kind: the operations that all share, and the callbacks' handle. */
+/* The operations that all of a provider's files share, and the accessors of struct revfs_file. */
 #include "provider/callback.h"
 
 /* Accept or refuse the open of a node that has more to check than its mode. */
@@ -49,7 +49,7 @@ int revfs_fop_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
-/* The longest write that the file takes, or why it takes none. */
+/* The length of the longest write that the file takes, or a negative errno if it takes none. */
 ssize_t revfs_file_max_write(struct revfs_file *file)
 {
 	struct revfs_call call;

@@ -4,14 +4,14 @@
 
 #include "provider/provider.h"
 
-/* A call of one of the tree's hooks, which user space has asked for. */
+/* A call of one of the tree's hooks, on behalf of a system call. */
 struct revfs_hook {
 	struct revfs_call call;
 	struct revfs_hook_request request;
 	const struct revfs_tree_ops *ops;	/* good until revfs_exit() of @call */
 };
 
-/* Enter the tree's hooks on behalf of the inode's node. On success the caller owes an exit. */
+/* Begin a call on the inode's node. On success the caller owes a revfs_exit() of hook->call. */
 static int revfs_enter_hook(struct revfs_hook *hook, struct inode *inode)
 {
 	struct revfs_super *super = revfs_super_of(inode->i_sb);
@@ -40,7 +40,7 @@ static int revfs_add_unseen(struct revfs_node *node, struct inode *parent, struc
 	/* A mount with no tag would make a child that has none, and that nobody could list. */
 	if (dir->node.tagged && !revfs_origin(parent)->tag)
 		return -EPERM;
-	/* The LSMs work out a label for an inode. The label stays in the node when that goes. */
+	/* The LSMs can only label an inode. The node keeps the label after the inode has gone. */
 	inode = revfs_iget(revfs_super_of(parent->i_sb), node);
 	if (IS_ERR(inode))
 		return PTR_ERR(inode);
@@ -49,7 +49,7 @@ static int revfs_add_unseen(struct revfs_node *node, struct inode *parent, struc
 	if (err)
 		return err;
 	revfs_lock_dir(dir);
-	/* A change of tag does not wait for hooks, so it may have come since this one began. */
+	/* A change of tag does not wait for hooks, so the tag may have changed during this call. */
 	err = revfs_is_shown(parent) ? revfs_insert(dir, &node, 1, NULL) : -ENOENT;
 	revfs_unlock_dir(dir);
 	return err;
@@ -240,7 +240,7 @@ static int revfs_hooked_rename(compat_mnt_idmap *idmap, struct inode *parent, st
 	/* A user must not carry a pinned directory into one that is being removed. */
 	if (move->to->tree->has_links)
 		move->is_closed = revfs_is_closed;
-	/* The names of a provider's files are its interface. */
+	/* Only directories can be renamed: the names of a provider's files are its interface. */
 	if (!revfs_is_dir(move->node) || move->node->fixed)
 		return -EPERM;
 	err = revfs_enter_hook(&hook, d_inode(dentry));

@@ -5,7 +5,7 @@
  */
 #include "provider/provider.h"
 
-/* Enough for nearly every body; a longer one gets PATH_MAX. */
+/* The size of buffer to try first. A body that does not fit gets PATH_MAX bytes. */
 #define REVFS_SHORT_LINK	192
 
 struct revfs_link {
@@ -14,7 +14,7 @@ struct revfs_link {
 	union {
 		void *priv;		/* of a provider's link; constant */
 		struct {		/* of a user's link: */
-			bool pins;	/* the parent's rwsem: it keeps rmdir off its target */
+			bool pins;	/* the parent's rwsem: the link pins its target */
 			bool claimed;	/* node.lock: the unlink hook is being asked about it */
 		};
 	};
@@ -25,7 +25,7 @@ static struct revfs_link *revfs_as_link(const struct revfs_node *node)
 	return container_of((struct revfs_node *)node, struct revfs_link, node);
 }
 
-/* Like revfs_node_alloc(), for a descriptor with link_to. A user's has no priv. */
+/* Like revfs_node_alloc(), for a descriptor with link_to. A user's link has no priv. */
 struct revfs_node *revfs_link_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
 	const struct revfs_kind *kind = desc->flags & REVFS_BY_USER ? &revfs_user_link_kind :
@@ -152,7 +152,7 @@ int revfs_pin_target(struct revfs_node *link)
 }
 EXPORT_SYMBOL_GPL(revfs_pin_target);
 
-/* The directory is pinned meanwhile, so an rmdir hook that counts links is never one short. */
+/* Pin @dir while the link hook runs, so that an rmdir hook that counts links never misses one. */
 int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir,
 			 struct revfs_node *node)
 {
@@ -170,7 +170,7 @@ int revfs_call_link_hook(const struct revfs_tree_ops *ops, struct revfs_dir *dir
 	return err;
 }
 
-/* Returns what link->claimed was before. */
+/* Set link->claimed, and return its old value. */
 static bool revfs_set_claimed(struct revfs_link *link, bool claimed)
 {
 	spin_lock(&link->node.lock);
@@ -184,7 +184,7 @@ int revfs_call_unlink_hook(const struct revfs_tree_ops *ops, struct revfs_node *
 	struct revfs_link *link = revfs_as_link(node);
 	int err;
 
-	/* Two mounts can unlink one link at once, and the hook must hear of only one. */
+	/* Two mounts can unlink one link at once, but the hook must be asked only once. */
 	if (revfs_set_claimed(link, true))
 		return -EBUSY;
 	err = min(ops->unlink(node, link->target), 0);

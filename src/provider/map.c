@@ -39,7 +39,7 @@ int revfs_map_frames(struct vm_area_struct *vma, loff_t size)
 {
 	u64 pages = DIV_ROUND_UP_ULL(size, PAGE_SIZE);
 
-	/* A bare frame cannot be copied on write. */
+	/* A bare frame cannot be copied on write, so a private mapping must be read-only. */
 	if (!(vma->vm_flags & VM_MAYSHARE) && (vma->vm_flags & VM_WRITE))
 		return -EINVAL;
 	if (pages && (vma->vm_pgoff >= pages || vma_pages(vma) > pages - vma->vm_pgoff))

@@ -17,7 +17,7 @@ static int revfs_check_user_ns(struct fs_context *fc, const struct revfs_tree *t
 	return -EPERM;
 }
 
-/* The tree that the options name so far, for revfs_tree_unuse(); or NULL. */
+/* The tree that the options name so far, or NULL. The caller owes a revfs_tree_unuse(). */
 static struct revfs_tree *revfs_named_tree(struct fs_context *fc)
 {
 	const struct revfs_options *options = fc->fs_private;
@@ -31,7 +31,7 @@ static struct revfs_tree *revfs_named_tree(struct fs_context *fc)
 	return options->tree_name ? revfs_tree_get_by_name(options->tree_name) : NULL;
 }
 
-/* Start the draft of the provider's options, if @tree has any and there is none yet. */
+/* Start the draft of the provider's options, unless @tree has none or the draft exists. */
 static int revfs_need_draft(struct fs_context *fc, struct revfs_tree *tree)
 {
 	struct revfs_options *options = fc->fs_private;
@@ -51,7 +51,7 @@ static int revfs_need_draft(struct fs_context *fc, struct revfs_tree *tree)
 	return PTR_ERR_OR_ZERO(draft);
 }
 
-/* Once the tree is known, its provider is asked first, so it may have a "mode" or a "uid". */
+/* Once the tree is known, its provider sees each option first, so it can have its own "uid". */
 static int revfs_provider_parse(struct fs_context *fc, struct fs_parameter *param)
 {
 	struct revfs_options *options = fc->fs_private;
@@ -126,7 +126,7 @@ static unsigned int max_user_mounts = 32;
 module_param(max_user_mounts, uint, 0644);
 MODULE_PARM_DESC(max_user_mounts, "How many unequal mounts of a provider's tree a user may have");
 
-/* The namespace that @ns is or lies in, and whose parent is the initial one. */
+/* The child of the initial namespace that is @ns or an ancestor of @ns. */
 static const struct user_namespace *revfs_outermost(const struct user_namespace *ns)
 {
 	while (ns->level > 1)
@@ -134,7 +134,7 @@ static const struct user_namespace *revfs_outermost(const struct user_namespace 
 	return ns;
 }
 
-/* A user answers for all the namespaces that it makes. Each of root's containers is a user. */
+/* All the namespaces that a user makes count as that user; each of root's counts by itself. */
 static bool revfs_same_user(const struct user_namespace *a, const struct user_namespace *b)
 {
 	a = revfs_outermost(a);

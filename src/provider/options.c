@@ -23,7 +23,7 @@ static const struct revfs_mount_ops *revfs_enter_mount_ops(struct revfs_call *ca
 	return tree->ops->mount_ops ?: &none;
 }
 
-/* A draft with the options of @old, or with NULL the defaults. NULL if the tree has ended. */
+/* Make a draft with @old's options, or else the defaults. Returns NULL if the tree has ended. */
 struct revfs_mount *revfs_mount_draft(struct revfs_tree *tree, struct revfs_mount *old)
 {
 	const struct revfs_mount_ops *ops;
@@ -56,7 +56,7 @@ struct revfs_mount *revfs_mount_draft(struct revfs_tree *tree, struct revfs_moun
 	return draft;
 }
 
-/* -ENOPARAM if the option is not the provider's. After an error the draft is as it was. */
+/* Returns -ENOPARAM if the option is not the provider's. An error leaves the draft unchanged. */
 int revfs_mount_parse(struct revfs_mount *draft, struct fs_context *fc, struct fs_parameter *param)
 {
 	struct fs_parse_result result = { };
@@ -111,7 +111,7 @@ int revfs_mount_accept(struct revfs_mount *draft, struct fs_context *fc)
 		err = revfs_tag_with_net(draft, fc);
 	if (!err && ops->mount)
 		err = min(ops->mount(fc, tree->priv, draft->options, &draft->tag), 0);
-	/* Inside the call, so that revfs_release_mounts() cannot miss it. */
+	/* List the mount inside the call, so that revfs_release_mounts() cannot miss it. */
 	if (!err && ops->release) {
 		refcount_inc(&draft->ref);
 		spin_lock(&tree->opens_lock);
@@ -129,7 +129,7 @@ int revfs_mount_change(struct revfs_mount *mount, struct revfs_mount *draft, str
 	struct revfs_call call;
 	int err = 0;
 
-	/* The draft began as a copy, so it would undo the other remount. */
+	/* The draft began as a copy of the options, so it would undo any remount made since. */
 	if (draft->serial != mount->serial) {
 		errorfc(fc, "another remount has changed the options meanwhile");
 		return -EBUSY;
@@ -185,7 +185,7 @@ static void revfs_mount_unref(struct revfs_mount *mount)
 	kfree(mount);
 }
 
-/* Release @mount, or with NULL any mount of @tree. False if none was owed a release. */
+/* Run the release hook for @mount, or for any mount if that is NULL. False if none was owed it. */
 static bool revfs_release_mount(struct revfs_tree *tree, struct revfs_mount *mount)
 {
 	char copy[REVFS_OPTIONS_MAX] __aligned(8);
@@ -205,8 +205,7 @@ static bool revfs_release_mount(struct revfs_tree *tree, struct revfs_mount *mou
 	return true;
 }
 
-/* These two pass over NULL, which is the mount of a tree that has no options or tags. */
-
+/* Here and in revfs_mount_put(), @mount is NULL for a tree that has no options or tags. */
 struct revfs_mount *revfs_mount_get(struct revfs_mount *mount)
 {
 	if (mount)
@@ -220,7 +219,7 @@ void revfs_mount_put(struct revfs_mount *mount)
 
 	if (!mount || !refcount_dec_and_test(&mount->users))
 		return;
-	/* If the tree is ending, revfs_release_mounts() has the job. */
+	/* If the tree is ending, revfs_release_mounts() runs the release hook instead. */
 	if (revfs_enter_mount_ops(&call, mount->tree)) {
 		revfs_release_mount(mount->tree, mount);
 		revfs_exit(&call);
@@ -228,7 +227,7 @@ void revfs_mount_put(struct revfs_mount *mount)
 	revfs_mount_unref(mount);
 }
 
-/* The provider is in revfs_tree_destroy(), and no call is left. */
+/* Release the mounts that outlive the tree. revfs_tree_destroy() has drained every call. */
 void revfs_release_mounts(struct revfs_tree *tree)
 {
 	while (revfs_release_mount(tree, NULL))

@@ -19,7 +19,7 @@ bool revfs_is_closed(struct revfs_dir *dir)
 	return dir;
 }
 
-/* The caller holds the tree's lock. */
+/* Keep user space from removing @dir or an ancestor. The caller holds the tree's lock. */
 int revfs_pin(struct revfs_dir *dir)
 {
 	int err = 0;
@@ -46,7 +46,7 @@ void revfs_unpin(struct revfs_dir *dir)
 	spin_unlock(&dir->node.lock);
 }
 
-/* Refuse pins on @dir and below it, unless there is one already, or another rmdir at work. */
+/* Refuse new pins on @dir and below it. Fails if a pin or another rmdir is there already. */
 static int revfs_close_to_pins(struct revfs_dir *dir)
 {
 	struct revfs_node *node = NULL;

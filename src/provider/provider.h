@@ -14,7 +14,7 @@ struct revfs_tree *revfs_tree_get_by_name(const char *name);
 
 /* mount.c and options.c */
 
-/* What one mount of a provider's tree has chosen. */
+/* The tag and the provider's own options of one mount of a provider's tree. */
 struct revfs_mount {
 	refcount_t users;		/* the superblock and its sets */
 	refcount_t ref;			/* one for all its users, and one while on tree->mounts */
@@ -47,7 +47,7 @@ void revfs_release_mounts(struct revfs_tree *tree);
 
 /* Why a descriptor was refused, for the kernel log. */
 struct revfs_objection {
-	const char *field;		/* the name of the field at fault, if it is one */
+	const char *field;		/* the name of the field at fault, or NULL */
 	const char *why;
 };
 
@@ -64,7 +64,7 @@ struct revfs_maker {
 
 extern const struct revfs_maker *revfs_maker;
 
-/* Describe entry @index of a table in @desc, which starts as zero. False to leave it out. */
+/* Fill the zeroed @desc from entry @index of a table. Return false to leave the entry out. */
 typedef bool revfs_describe_fn(void *table, size_t index, struct revfs_desc *desc);
 
 /* "Adapted" means that desc->priv is a struct revfs_adapter, which the node gets a copy of. */
@@ -76,10 +76,10 @@ struct revfs_node *revfs_refuse(struct revfs_node *parent, const char *name, con
 
 /* callback.c */
 
-/* The start of the data with which one of revfs's own ops wraps code that is not written for it. */
+/* The first member of each struct with which revfs wraps code written for sysfs or debugfs. */
 struct revfs_adapter {
 	size_t size;			/* of the struct that this is the start of */
-	const void *lock_class;		/* the wrapped code */
+	const void *lock_class;		/* the lockdep key of the wrapped code */
 	void *priv;			/* for revfs_priv() */
 	bool debug;			/* the code was written for debugfs */
 	bool no_dump;

@@ -6,7 +6,7 @@
  */
 #include "provider/callback.h"
 
-/* What ->private of the seq_file points to. To the provider it is the struct revfs_file. */
+/* The seq_file's ->private points to this. The provider sees only the first member. */
 struct revfs_seq {
 	struct revfs_file file;
 	/* Under seq_file.lock: */
@@ -85,7 +85,7 @@ static int revfs_seq_release(struct inode *inode, struct file *filp)
 
 static ssize_t revfs_seq_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
-	/* seq_file would serve what it has buffered. */
+	/* seq_file would return what it has buffered, even from a file that has gone. */
 	if (revfs_is_gone(revfs_file_of(iocb->ki_filp)))
 		return -ENODEV;
 	return seq_read_iter(iocb, to);

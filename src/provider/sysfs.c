@@ -32,7 +32,7 @@ static int revfs_adapt_device_store(struct revfs_file *file, char *buf, size_t l
 						       buf, len), 0);
 }
 
-/* Of these and of the binary ones, the first is for an attribute that may not be read. */
+/* Here and in revfs_bin_adapter_ops[], the index says whether the attribute may be read. */
 static const struct revfs_file_ops revfs_device_adapter_ops[2] = {
 	{ .store = revfs_adapt_device_store, .max_write = PAGE_SIZE },
 	{ .store = revfs_adapt_device_store, .max_write = PAGE_SIZE,
@@ -67,12 +67,12 @@ static const struct revfs_file_ops revfs_bin_adapter_ops[2] = {
 	{ .write = revfs_adapt_bin_write, .max_write = PAGE_SIZE, .read = revfs_adapt_bin_read },
 };
 
-/* A group's text attributes, and then its binary ones. */
+/* A group as a table for revfs_create_all(): its text attributes, and then its binary ones. */
 struct revfs_device_table {
 	struct device *dev;
 	const struct attribute_group *group;
 	size_t nr_text;
-	struct revfs_device_adapter wrapped;	/* of the last one described */
+	struct revfs_device_adapter wrapped;	/* for the attribute that was described last */
 };
 
 /* The mode that sysfs would give an attribute, with SYSFS_GROUP_INVISIBLE if the hook sets it. */

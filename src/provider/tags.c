@@ -26,7 +26,7 @@ bool revfs_tag_has_gained(struct revfs_dir *dir, const void *tag, unsigned long 
 	return gained;
 }
 
-/* Find @node a cookie under @tag. Returns 1 if it has that tag and name already. */
+/* Find a free cookie for @node under @tag. Returns 1 if @node has that tag and name already. */
 static int revfs_reserve_tagged(struct revfs_node *node, const void *tag, const char *name,
 				u32 *cookie)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Text files, which are read and written one whole value at a time; and those with a ->show(). */
+/* Text files, which are read and written one whole value at a time, and the call of ->show(). */
 #include "provider/callback.h"
 
 static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
@@ -17,7 +17,7 @@ static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	if (!revfs_continue(open, iocb, &version)) {
 		changes = revfs_changes(node);
 		err = revfs_kind_of(node)->read(&open->file, &version);
-		/* Even after an error, or a poller would spin on a change it cannot read. */
+		/* Catch up even after an error, or poll would spin on a change it cannot read. */
 		WRITE_ONCE(open->file.changes, changes);
 		if (err)
 			return err;
@@ -60,7 +60,7 @@ static __always_inline int revfs_try_show(struct revfs_file *file, struct seq_fi
 	if (IS_ERR(ops))
 		return PTR_ERR(ops);
 	if (!ops->show) {
-		/* A file that can only be mapped, or a scan that open() would have refused. */
+		/* The file can only be mapped, or a scan has come to a write-only file. */
 		ret = file->node->readable ? -EINVAL : -EACCES;
 	} else if (ops->show_size >= m->size) {
 		ret = ops->show_size + 1;

@@ -25,7 +25,7 @@ static struct revfs_tree *revfs_registry_find(const char *name)
 	return NULL;
 }
 
-/* The tree, for revfs_tree_unuse(); or NULL. */
+/* Returns NULL if no tree has this name. Otherwise the caller owes a revfs_tree_unuse(). */
 struct revfs_tree *revfs_tree_get_by_name(const char *name)
 {
 	struct revfs_tree *tree;

@@ -30,7 +30,7 @@ static void revfs_unlock_value(struct revfs_node *node)
 		revfs_stored_kind_of(node)->unlock(node);
 }
 
-/* How many openers have a deferred O_TRUNC. Any change of epoch completes it. */
+/* How many openers have a deferred O_TRUNC. Any change of epoch completes them all. */
 static unsigned int revfs_truncators(struct inode *inode)
 {
 	const struct revfs_inode *ri = REVFS_I(inode);
@@ -48,7 +48,7 @@ bool revfs_is_truncating(const struct revfs_open *open)
 	       revfs_stored_epoch(open->file.node) == open->stored.trunc_epoch;
 }
 
-/* The size that a change to the file starts from. */
+/* The size as writers see it, which is 0 while a truncation is deferred. */
 static loff_t revfs_size_to_writers(struct inode *inode)
 {
 	return revfs_truncators(inode) ? 0 : i_size_read(inode);
@@ -252,7 +252,7 @@ static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len
 	inode_lock(inode);
 	revfs_lock_value(revfs_node_of(inode));
 	err = revfs_write_locked(iocb, data);
-	/* If @data has become a small value, the next writer may hand it to RCU. */
+	/* Drop @data under the lock: if it is now a small value, the next writer may free it. */
 	revfs_blob_put(data);
 	revfs_unlock_value(revfs_node_of(inode));
 	inode_unlock(inode);
@@ -273,7 +273,7 @@ ssize_t revfs_stored_write_iter(struct kiocb *iocb, struct iov_iter *from)
 	return err;
 }
 
-/* truncate(), ftruncate() and O_TRUNC. */
+/* Carry out truncate() or ftruncate(), or defer an O_TRUNC. */
 static int revfs_set_size(struct inode *inode, const struct iattr *attr)
 {
 	struct file *filp = attr->ia_valid & ATTR_FILE ? attr->ia_file : NULL;
@@ -335,7 +335,7 @@ int revfs_stored_setattr(struct dentry *dentry, const struct iattr *attr)
 	return err;
 }
 
-/* Where the file ends. A writer may seek there in order to append. */
+/* The size for SEEK_END. A writer may seek there to append, so it gets the writers' size. */
 loff_t revfs_size_for_seek(struct file *filp)
 {
 	struct inode *inode = file_inode(filp);

@@ -24,7 +24,7 @@ struct revfs_tree *revfs_private_get_tree(struct fs_context *fc)
 	return revfs_tree_create_editable();
 }
 
-/* A remount changes the limits that it names. The root's mode and owner are chmod's by then. */
+/* A remount changes only the limits that it names, and leaves the root's mode and owner alone. */
 int revfs_private_configure(struct fs_context *fc, struct revfs_super *super)
 {
 	const struct revfs_options *options = fc->fs_private;
@@ -66,7 +66,7 @@ void revfs_private_show(struct seq_file *m, struct revfs_super *super)
 	spin_unlock(&tree->root.node.lock);
 	if ((stat.mode & S_IALLUGO) != 0755)
 		seq_printf(m, ",mode=%03o", stat.mode & S_IALLUGO);
-	/* In the mounter's terms, since a remount passes these back. */
+	/* Show the ids as the mounter's namespace has them, since a remount passes them back. */
 	if (from_kuid_munged(user_ns, stat.uid))
 		seq_printf(m, ",uid=%u", from_kuid_munged(user_ns, stat.uid));
 	if (from_kgid_munged(user_ns, stat.gid))

@@ -8,7 +8,7 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 
 	revfs_negative_forget(dentry);
 	revfs_stamp(dentry, dir, revfs_node_of(inode));
-	/* revfs_cache_miss() may have left it unhashed. Under i_rwsem, no other has the name. */
+	/* The miss may have gone uncached. Under i_rwsem, no other dentry can have the name. */
 	if (revfs_is_unhashed(dentry))
 		d_add(dentry, inode);
 	else
@@ -70,7 +70,7 @@ int revfs_iop_symlink(compat_mnt_idmap *idmap, struct inode *dir, struct dentry 
 
 /*
  * unlink and rmdir. Only one superblock changes an editable tree's names,
- * so nothing can have changed this one since the VFS looked it up.
+ * so nothing can have changed this name since the VFS looked it up.
  */
 int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 {

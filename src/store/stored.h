@@ -10,7 +10,7 @@ struct revfs_stored {
 	/* Written under node.lock, and read under RCU: */
 	struct revfs_blob __rcu *blob;	/* NULL when empty */
 	seqcount_spinlock_t epoch;	/* moves when the value is cut or replaced */
-	bool large;			/* @blob is not small, and RCU does not keep it */
+	bool large;			/* @blob is over REVFS_SMALL_VALUE, so RCU does not keep it */
 };
 
 static inline struct revfs_stored *revfs_as_stored(const struct revfs_node *node)
@@ -39,7 +39,7 @@ struct revfs_stored_kind {
 	void (*unlock)(struct revfs_node *node);
 	/* Optional: the largest size that the file may have, if that is not max_value=. */
 	u64 (*max_size)(const struct revfs_node *node);
-	/* As revfs_stored_write() and revfs_stored_resize(), under that lock and i_rwsem. */
+	/* As revfs_stored_write() and revfs_stored_resize(), under ->lock() and i_rwsem. */
 	int (*write)(struct revfs_node *node, struct revfs_blob *data, loff_t pos, bool replace);
 	int (*resize)(struct revfs_node *node, loff_t size, bool replace);
 };

@@ -17,7 +17,7 @@ static bool revfs_is_small(size_t len)
 	return len <= REVFS_SMALL_VALUE;
 }
 
-/* For a holder of node->lock or of the writers' lock, which its caller asserts. */
+/* The caller holds node->lock, or the lock that orders the writers. */
 static struct revfs_blob *revfs_stored_blob(const struct revfs_node *node)
 {
 	return rcu_dereference_protected(revfs_as_stored(node)->blob, true);
@@ -93,7 +93,7 @@ static void revfs_small_blob_free(struct rcu_head *rcu)
 	kfree(container_of(rcu, struct revfs_blob, rcu));
 }
 
-/* @blob, which may be NULL, is no longer the stored value. */
+/* Let go of @blob, which is no longer the stored value. It may be NULL. */
 static void revfs_stored_retire(struct revfs_blob *blob)
 {
 	if (blob && revfs_is_small(blob->len)) {
@@ -122,7 +122,7 @@ static void revfs_stored_publish(struct revfs_stored *stored, struct revfs_blob 
 	revfs_touch(&stored->node, true);
 }
 
-/* Try to make an edit that keeps the whole value without building a new blob. */
+/* Make an edit, which cuts nothing off, in the present blob. False if it needs a new blob. */
 static bool revfs_write_in_place(struct revfs_stored *stored, const struct revfs_edit *edit,
 				 bool new_epoch)
 {
@@ -198,7 +198,7 @@ int revfs_stored_write(struct revfs_node *node, struct revfs_blob *data, loff_t 
 	return revfs_stored_edit(node, &edit, replace || (pos < kept && end > kept));
 }
 
-/* Cut the value, or pad it with zeros; @replace is as above. Emptying it cannot fail. */
+/* Cut the value or pad it with zeros; with @replace, empty it first. A @len of 0 cannot fail. */
 int revfs_stored_resize(struct revfs_node *node, loff_t len, bool replace)
 {
 	size_t old_len = replace ? 0 : revfs_stored_size(node);

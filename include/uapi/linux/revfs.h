@@ -89,9 +89,9 @@ struct revfs_bulk {
  * @ino: the inode number
  * @uid: the owner
  * @gid: the group
- * @atime: nanoseconds since the epoch
- * @mtime: likewise
- * @ctime: likewise
+ * @atime: the time of last access, in nanoseconds since the epoch
+ * @mtime: the time of last modification, in the same unit
+ * @ctime: the time of last status change, in the same unit
  * @path_offset: from here to the relative path, which ends in a NUL
  * @path_len: its length, without the NUL
  * @error: the errno that reading the value gave, or 0
@@ -210,7 +210,7 @@ struct revfs_schema_class {
 #define REVFS_VALUE_NUMBERS	1	/* a number in each word */
 #define REVFS_VALUE_ENUM	2	/* one word, which indexes the names */
 #define REVFS_VALUE_FLAGS	3	/* one word, whose bit numbers index the names */
-#define REVFS_VALUE_HISTOGRAM	4	/* a count for each bound and the rest; perhaps a sum */
+#define REVFS_VALUE_HISTOGRAM	4	/* a count for each bucket, and then perhaps a sum */
 #define REVFS_VALUE_TEXT	5	/* two words: an offset from the sample's start, a length */
 
 /* revfs_schema_field.flags */
@@ -274,7 +274,7 @@ struct revfs_schema_item {
 #define REVFS_SAMPLE_GAINED	0x1	/* a name has appeared since the set was opened */
 #define REVFS_SAMPLE_LOST	0x2	/* something in the set has gone, or has been moved */
 
-/* A status is 0, this, or the errno of reading the value. Unless it is 0, the words are 0. */
+/* A status is 0, REVFS_STATUS_GONE or the read's errno. Unless it is 0, the value's words are 0. */
 #define REVFS_STATUS_GONE	0xffff
 
 /**
@@ -311,8 +311,8 @@ struct revfs_sample {
  *
  * REVFS_IOC_GIVE_BACK, which takes no argument, makes all the server's files plain again.
  * Use it before closing the descriptor. A close fails the server's requests with EIO, and
- * the calls that it still serves go on failing so, until a REVFS_IOC_SERVE of any server
- * takes them over or gives their file back.
+ * the reads or writes that it still serves go on failing so, until a REVFS_IOC_SERVE of any
+ * server takes them over or gives their file back.
  */
 
 /**
@@ -333,8 +333,8 @@ struct revfs_open_server {
  * struct revfs_serve - the argument of REVFS_IOC_SERVE
  * @fd: a regular file of the control mount, which the caller owns. O_PATH will do,
  *	and the descriptor may be closed afterwards.
- * @calls: which calls to take over; 0 gives the file back. Reads and writes may
- *	have different servers. Calls that another server has get EBUSY.
+ * @calls: whether to serve reads, writes or both; 0 gives the file back. Reads and writes
+ *	may have different servers. Asking for what another server has gets EBUSY.
  * @cookie: any number, by which requests will name the file
  */
 struct revfs_serve {
@@ -350,7 +350,7 @@ struct revfs_serve {
 #define REVFS_REQUEST_MAX	8192
 
 /**
- * struct revfs_request - one call that a program is waiting in
+ * struct revfs_request - one read or write that a program is waiting in
  * @id: for the reply
  * @cookie: the file's, from REVFS_IOC_SERVE
  * @offset: where in a binary file; 0 for text
