@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory that holds values. */
-#include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/revfs.h>
 #include <linux/slab.h>

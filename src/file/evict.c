@@ -11,7 +11,6 @@
  * never the tables.
  */
 #include <linux/mm.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "compat/shrinker.h"

@@ -19,25 +19,17 @@
 /* The longest stored value that is a flat blob. */
 #define REVFS_FLAT_MAX		(PAGE_SIZE - sizeof(struct revfs_blob))
 
-static void **revfs_slots(const struct revfs_blob *table)
-{
-	return revfs_table_of(table)->slots;
-}
-
 /* Each slot of a table of @height covers 1 << this many bytes. */
 static unsigned int revfs_slot_shift(unsigned int height)
 {
 	return PAGE_SHIFT + (height - 1) * REVFS_TABLE_SHIFT;
 }
 
-static unsigned int revfs_height_for(size_t len)
-{
-	return 1 + ilog2(((len - 1) >> PAGE_SHIFT) | 1) / REVFS_TABLE_SHIFT;
-}
-
 static void *revfs_slot_at(const struct revfs_blob *table, size_t pos)
 {
-	return revfs_slots(table)[(pos >> revfs_slot_shift(table->height)) % REVFS_TABLE_SLOTS];
+	size_t index = pos >> revfs_slot_shift(table->height);
+
+	return revfs_table_of(table)->slots[index % REVFS_TABLE_SLOTS];
 }
 
 /* The page with byte @pos, or NULL for a hole. Sets *@shared if anyone else can reach the page. */
@@ -127,13 +119,12 @@ static int revfs_build_bytes(const struct revfs_edit *edit, char *to, size_t sta
 static struct page *revfs_build_page(const struct revfs_edit *edit, size_t start)
 {
 	struct page *page;
-	bool shared;
 	int err;
 
 	/* If the data fills this page and is aligned with it, share the data's own page. */
 	if (edit->data && PAGE_ALIGNED(edit->pos) && start >= edit->pos &&
 	    start + PAGE_SIZE <= edit->pos + edit->data_len) {
-		page = revfs_page_at(edit->data, start - edit->pos, &shared);
+		page = revfs_table_page(edit->data, start - edit->pos);
 		get_page(page);
 		return page;
 	}
@@ -195,13 +186,13 @@ static struct revfs_blob *revfs_build_table(const struct revfs_edit *edit, struc
 		void *slot = i ? NULL : old;
 
 		if (old && old->height == height)
-			slot = revfs_slots(old)[i];
+			slot = revfs_table_of(old)->slots[i];
 		slot = revfs_build_slot(edit, slot, height, start);
 		if (IS_ERR(slot)) {
 			revfs_table_free(table);
 			return slot;
 		}
-		revfs_slots(table)[i] = slot;
+		revfs_table_of(table)->slots[i] = slot;
 		start += BIT(revfs_slot_shift(height));
 	}
 	cond_resched();
@@ -220,9 +211,10 @@ struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit)
 		return edit->data;
 	}
 	if (edit->len > REVFS_FLAT_MAX) {
-		height = revfs_height_for(edit->len);
+		/* The lowest table that reaches the last page. */
+		height = 1 + ilog2(((edit->len - 1) >> PAGE_SHIFT) | 1) / REVFS_TABLE_SHIFT;
 		while (blob && blob->height > height)
-			blob = revfs_slots(blob)[0];
+			blob = revfs_table_of(blob)->slots[0];
 		return revfs_build_table(edit, blob, height, 0);
 	}
 	blob = revfs_blob_alloc(edit->len);

@@ -57,7 +57,7 @@ static void *revfs_symlink_priv(const struct revfs_node *node)
 
 static loff_t revfs_symlink_size(const struct revfs_node *node)
 {
-	const char *body = revfs_as_symlink(node)->body;
+	const char *body = revfs_symlink_body(node);
 
 	return body ? strlen(body) : 0;
 }

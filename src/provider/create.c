@@ -152,11 +152,11 @@ static struct revfs_node *revfs_alloc_described(struct revfs_node *parent,
 static struct revfs_node *revfs_desc_to_node(struct revfs_node *parent,
 					     const struct revfs_desc *desc, bool adapted)
 {
-	struct revfs_objection objection = { };
-	struct revfs_node *node = revfs_alloc_described(parent, desc, adapted, &objection);
+	struct revfs_objection fault = { };
+	struct revfs_node *node = revfs_alloc_described(parent, desc, adapted, &fault);
 
 	if (IS_ERR(node))
-		revfs_log_failure(parent, desc->name, PTR_ERR(node), objection.why, objection.field);
+		revfs_log_failure(parent, desc->name, PTR_ERR(node), fault.why, fault.field);
 	return node;
 }
 

@@ -28,8 +28,8 @@ static struct revfs_link *revfs_as_link(const struct revfs_node *node)
 /* Like revfs_node_alloc(), for a descriptor with link_to. A user's link has no priv. */
 struct revfs_node *revfs_link_alloc(struct revfs_dir *dir, const struct revfs_desc *desc)
 {
-	const struct revfs_kind *kind = desc->flags & REVFS_BY_USER ? &revfs_user_link_kind :
-								      &revfs_link_kind;
+	bool by_user = desc->flags & REVFS_BY_USER;
+	const struct revfs_kind *kind = by_user ? &revfs_user_link_kind : &revfs_link_kind;
 	struct revfs_node *node = revfs_node_alloc(dir, kind, sizeof(struct revfs_link), desc);
 
 	if (IS_ERR(node))

@@ -126,19 +126,16 @@ static unsigned int max_user_mounts = 32;
 module_param(max_user_mounts, uint, 0644);
 MODULE_PARM_DESC(max_user_mounts, "How many unequal mounts of a provider's tree a user may have");
 
-/* The child of the initial namespace that is @ns or an ancestor of @ns. */
-static const struct user_namespace *revfs_outermost(const struct user_namespace *ns)
-{
-	while (ns->level > 1)
-		ns = ns->parent;
-	return ns;
-}
-
-/* All the namespaces that a user makes count as that user; each of root's counts by itself. */
+/*
+ * A namespace belongs to the user who made its outermost ancestor below the initial one.
+ * But each of root's containers counts as a user of its own.
+ */
 static bool revfs_same_user(const struct user_namespace *a, const struct user_namespace *b)
 {
-	a = revfs_outermost(a);
-	b = revfs_outermost(b);
+	while (a->level > 1)
+		a = a->parent;
+	while (b->level > 1)
+		b = b->parent;
 	return a == b || (uid_eq(a->owner, b->owner) && !uid_eq(a->owner, GLOBAL_ROOT_UID));
 }
 

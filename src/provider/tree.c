@@ -129,11 +129,10 @@ struct revfs_tree *revfs_tree_create(const char *name, const struct revfs_tree_o
 	else
 		list_add_tail(&tree->registered, &revfs_registry);
 	mutex_unlock(&revfs_registry_mutex);
-	if (err) {
-		revfs_tree_free(tree);
-		return ERR_PTR(err);
-	}
-	return tree;
+	if (!err)
+		return tree;
+	revfs_tree_free(tree);
+	return ERR_PTR(err);
 }
 EXPORT_SYMBOL_GPL(revfs_tree_create);
 

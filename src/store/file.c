@@ -175,16 +175,13 @@ ssize_t revfs_stored_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	return ret ? ret + max_t(ssize_t, more, 0) : more;
 }
 
-static u64 revfs_max_value(const struct inode *inode)
-{
-	return READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value);
-}
-
 static u64 revfs_max_size(const struct inode *inode)
 {
-	const struct revfs_stored_kind *kind = revfs_stored_kind_of(revfs_node_of(inode));
+	const struct revfs_node *node = revfs_node_of(inode);
 
-	return kind->max_size ? kind->max_size(revfs_node_of(inode)) : revfs_max_value(inode);
+	if (revfs_stored_kind_of(node)->max_size)
+		return revfs_stored_kind_of(node)->max_size(node);
+	return READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value);
 }
 
 /* Whether the caller may write up to @end, or grow a file to that size. */
@@ -240,7 +237,7 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
 {
 	struct inode *inode = file_inode(iocb->ki_filp);
-	int err = revfs_check_limits(len, revfs_max_value(inode));
+	int err = revfs_check_limits(len, READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value));
 	struct revfs_blob *data;
 
 	if (err)

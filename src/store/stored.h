@@ -10,7 +10,7 @@ struct revfs_stored {
 	/* Written under node.lock, and read under RCU: */
 	struct revfs_blob __rcu *blob;	/* NULL when empty */
 	seqcount_spinlock_t epoch;	/* moves when the value is cut or replaced */
-	bool large;			/* @blob is over REVFS_SMALL_VALUE, so RCU does not keep it */
+	bool large;			/* @blob exceeds REVFS_SMALL_VALUE; RCU does not keep it */
 };
 
 static inline struct revfs_stored *revfs_as_stored(const struct revfs_node *node)

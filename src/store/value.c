@@ -147,7 +147,6 @@ static bool revfs_write_in_place(struct revfs_stored *stored, const struct revfs
 static int revfs_write_new_blob(struct revfs_stored *stored, const struct revfs_edit *edit,
 				bool new_epoch)
 {
-	struct revfs_blob *old = revfs_stored_blob(&stored->node);
 	struct revfs_blob *blob = edit->len ? revfs_blob_edit(edit) : NULL;
 
 	if (IS_ERR(blob))
@@ -155,7 +154,7 @@ static int revfs_write_new_blob(struct revfs_stored *stored, const struct revfs_
 	spin_lock(&stored->node.lock);
 	revfs_stored_publish(stored, blob, new_epoch);
 	spin_unlock(&stored->node.lock);
-	revfs_stored_retire(old);
+	revfs_stored_retire(edit->base);
 	return 0;
 }
 
