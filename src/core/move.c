@@ -201,8 +201,9 @@ int revfs_move_refusal(struct revfs_move *move)
 	u32 cookie;
 	int err;
 
-	err = revfs_move_check(move, from) ?:
-	      revfs_index_reserve(move->to, revfs_tag_of(move->node), move->name, &cookie);
+	err = revfs_move_check(move, from);
+	if (!err)
+		err = revfs_index_reserve(move->to, revfs_tag_of(move->node), move->name, &cookie);
 	revfs_move_unlock(move, from, false);
 	return err;
 }
@@ -231,8 +232,11 @@ int revfs_do_move(struct revfs_move *move)
 static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
 {
 	struct revfs_move move = { .node = node, .to = to, .name = name }, *asked;
-	int err = revfs_check_removable(node) ?: revfs_check_name(name);
+	int err = revfs_check_removable(node);
 
+	if (err)
+		return err;
+	err = revfs_check_name(name);
 	if (err)
 		return err;
 	if (to && to->tree != revfs_tree_of(node))
@@ -276,7 +280,10 @@ EXPORT_SYMBOL_GPL(revfs_rename);
  */
 int revfs_move(struct revfs_node *node, struct revfs_node *new_parent, const char *new_name)
 {
-	return revfs_check_dir(new_parent) ?:
-	       revfs_provider_move(node, revfs_as_dir(new_parent), new_name);
+	int err = revfs_check_dir(new_parent);
+
+	if (err)
+		return err;
+	return revfs_provider_move(node, revfs_as_dir(new_parent), new_name);
 }
 EXPORT_SYMBOL_GPL(revfs_move);

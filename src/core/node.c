@@ -208,13 +208,18 @@ static void revfs_inherit_owner(struct revfs_dir *parent, struct revfs_node *nod
 static int revfs_node_fill(struct revfs_dir *parent, struct revfs_node *node,
 			   const struct revfs_desc *desc)
 {
+	int err;
+
 	node->uid = desc->uid;
 	node->gid = desc->gid;
 	if (unlikely(READ_ONCE(parent->delegated)))
 		revfs_inherit_owner(parent, node, desc);
 	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
 	node->gen = 1;
-	return revfs_first_attrs(parent, node, desc) ?: revfs_set_first_name(node, desc->name);
+	err = revfs_first_attrs(parent, node, desc);
+	if (err)
+		return err;
+	return revfs_set_first_name(node, desc->name);
 }
 
 /* Give a new node the first of @count numbers. The rest are for its lazy children. */
@@ -455,11 +460,12 @@ int revfs_set_priv(struct revfs_node *dir, void *priv)
 {
 	int err = revfs_check_dir(dir);
 
-	if (!err && revfs_lazy_ops_of(dir))
-		err = -EINVAL;
-	if (!err)
-		WRITE_ONCE(revfs_as_dir(dir)->priv, priv);
-	return err;
+	if (err)
+		return err;
+	if (revfs_lazy_ops_of(dir))
+		return -EINVAL;
+	WRITE_ONCE(revfs_as_dir(dir)->priv, priv);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(revfs_set_priv);
 

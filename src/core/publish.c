@@ -61,7 +61,11 @@ int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin)
  */
 int revfs_publish(struct revfs_node *node)
 {
-	return revfs_check_node(node) ?: node->fixed ? -EINVAL : revfs_publish_from(node, NULL);
+	int err = revfs_check_node(node);
+
+	if (err)
+		return err;
+	return node->fixed ? -EINVAL : revfs_publish_from(node, NULL);
 }
 EXPORT_SYMBOL_GPL(revfs_publish);
 

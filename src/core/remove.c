@@ -146,7 +146,9 @@ int revfs_remove_self(struct revfs_node *node)
 	removed = revfs_detach(&drain);
 	drained = revfs_drain_wait(&drain);
 	revfs_put(node);
-	return !removed ? -ENOENT : drained ? 0 : -EBUSY;
+	if (!removed)
+		return -ENOENT;
+	return drained ? 0 : -EBUSY;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_self);
 
@@ -180,11 +182,14 @@ static void revfs_drain_removed(struct revfs_node *dir, const char *name)
  */
 int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 {
-	int err = revfs_check_dir(parent) ?: revfs_check_name(name);
+	int err = revfs_check_dir(parent);
 	struct revfs_node *node;
 	struct revfs_dir *dir;
 	size_t len;
 
+	if (err)
+		return err;
+	err = revfs_check_name(name);
 	if (err)
 		return err;
 	dir = revfs_as_dir(parent);

@@ -119,12 +119,20 @@ static inline int revfs_check_node(const struct revfs_node *node)
 /* Likewise, for a call that moves, hides or removes the node. */
 static inline int revfs_check_removable(const struct revfs_node *node)
 {
-	return revfs_check_node(node) ?: revfs_is_root(node) || node->fixed ? -EINVAL : 0;
+	int err = revfs_check_node(node);
+
+	if (err)
+		return err;
+	return revfs_is_root(node) || node->fixed ? -EINVAL : 0;
 }
 
 static inline int revfs_check_dir(const struct revfs_node *node)
 {
-	return revfs_check_node(node) ?: revfs_is_dir(node) ? 0 : -ENOTDIR;
+	int err = revfs_check_node(node);
+
+	if (err)
+		return err;
+	return revfs_is_dir(node) ? 0 : -ENOTDIR;
 }
 
 /* A provider's mode may have the type bits of its node, or none. */

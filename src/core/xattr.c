@@ -109,12 +109,13 @@ int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value
 	struct revfs_xattr *new = NULL, *old;
 	int err = revfs_need_attrs(node);
 
-	if (!err && value) {
-		new = revfs_xattr_alloc(name, value, size);
-		err = new ? 0 : -ENOMEM;
-	}
 	if (err)
 		return err;
+	if (value) {
+		new = revfs_xattr_alloc(name, value, size);
+		if (!new)
+			return -ENOMEM;
+	}
 
 	spin_lock(&node->lock);
 	old = revfs_xattr_find(node, name);

@@ -75,13 +75,15 @@ static int revfs_gather_chain(struct xarray *chain, struct revfs_node *node, uns
 {
 	int err = 0;
 
-	for (revfs_hold(node); !err && !revfs_is_root(node); cond_resched()) {
-		err = fatal_signal_pending(current) ? -EINTR :
-		      xa_insert(chain, *count, node, GFP_KERNEL_ACCOUNT);
-		if (!err) {
-			++*count;
-			node = revfs_get_parent(node);
-		}
+	for (revfs_hold(node); !revfs_is_root(node); node = revfs_get_parent(node)) {
+		if (fatal_signal_pending(current))
+			err = -EINTR;
+		else
+			err = xa_insert(chain, *count, node, GFP_KERNEL_ACCOUNT);
+		if (err)
+			break;
+		++*count;
+		cond_resched();
 	}
 	revfs_put(node);
 	return err;
@@ -93,9 +95,11 @@ static struct dentry *revfs_walk_down(struct super_block *sb, struct revfs_node 
 	struct dentry *dentry, *dir;
 	unsigned long count = 0;
 	struct xarray chain;
+	int err;
 
 	xa_init_flags(&chain, XA_FLAGS_ACCOUNT);
-	dentry = ERR_PTR(revfs_gather_chain(&chain, node, &count)) ?: dget(sb->s_root);
+	err = revfs_gather_chain(&chain, node, &count);
+	dentry = err ? ERR_PTR(err) : dget(sb->s_root);
 	while (count--) {
 		node = xa_load(&chain, count);
 		if (!IS_ERR(dentry)) {

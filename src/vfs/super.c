@@ -56,8 +56,9 @@ static long revfs_get_stats(struct file *dir, void __user *arg, size_t size)
 		stats.lookups += READ_ONCE(per_cpu_ptr(super->counters, cpu)->lookups);
 		stats.restamps += READ_ONCE(per_cpu_ptr(super->counters, cpu)->restamps);
 	}
-	return copy_to_user(arg, &stats, known) || clear_user(arg + known, size - known) ?
-	       -EFAULT : 0;
+	if (copy_to_user(arg, &stats, known) || clear_user(arg + known, size - known))
+		return -EFAULT;
+	return 0;
 }
 
 static int revfs_show_options(struct seq_file *m, struct dentry *root)

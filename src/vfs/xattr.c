@@ -22,8 +22,11 @@ static int revfs_check_handler(const struct xattr_handler *handler, const struct
 static int revfs_handler_get(const struct xattr_handler *handler, struct dentry *dentry,
 			     struct inode *inode, const char *name, void *buf, size_t size)
 {
-	return revfs_check_handler(handler, inode) ?:
-	       revfs_xattr_get(revfs_node_of(inode), xattr_full_name(handler, name), buf, size);
+	int err = revfs_check_handler(handler, inode);
+
+	if (err)
+		return err;
+	return revfs_xattr_get(revfs_node_of(inode), xattr_full_name(handler, name), buf, size);
 }
 
 static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idmap *idmap,
