@@ -104,11 +104,6 @@ static void revfs_backlog_erase(struct revfs_backlog *record)
 	revfs_backlog_put(record);
 }
 
-static struct revfs_node *revfs_parent_node(const struct revfs_node *node)
-{
-	return revfs_is_root(node) ? NULL : &revfs_parent(node)->node;
-}
-
 /*
  * Give @node and its ancestors records, all at once so that no drain finds the chain
  * broken. Returns 0, or how many more @spares that takes.
@@ -120,7 +115,7 @@ static size_t revfs_backlog_add(struct revfs_node *node, struct list_head *spare
 	struct revfs_node *up;
 	size_t missing = 0;
 
-	for (up = node; up && !revfs_backlog_of(up); up = revfs_parent_node(up)) {
+	for (up = node; up && !revfs_backlog_of(up); up = revfs_up(up)) {
 		if (list_is_last(spare, spares))
 			missing++;
 		else
@@ -128,7 +123,7 @@ static size_t revfs_backlog_add(struct revfs_node *node, struct list_head *spare
 	}
 	if (missing)
 		return missing;
-	for (; node; node = revfs_parent_node(node), child = record) {
+	for (; node; node = revfs_up(node), child = record) {
 		struct revfs_backlog *found = revfs_backlog_of(node);
 
 		record = found ?: revfs_backlog_insert(node, spares);
@@ -225,7 +220,7 @@ static void revfs_count_move(struct revfs_backlog *record)
 void revfs_backlog_move(struct revfs_node *node)
 {
 	struct revfs_tree *tree = revfs_tree_of(node);
-	struct revfs_node *parent = revfs_parent_node(node);
+	struct revfs_node *parent = revfs_up(node);
 	struct revfs_backlog *record;
 	LIST_HEAD(spares);
 	size_t missing;

@@ -100,19 +100,6 @@ struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const void *tag
 	return NULL;
 }
 
-/* The child with this name, lazy or not, visible or not, and held; or NULL, or an ERR_PTR. */
-struct revfs_node *revfs_get_child(struct revfs_dir *dir, const void *tag, const char *name,
-				   size_t len)
-{
-	int index = revfs_lazy_find(dir, name, len);
-	struct revfs_node *node;
-
-	if (index < 0)
-		return revfs_get(revfs_index_find(dir, tag, name, len));
-	node = revfs_lazy_ops_of(&dir->node)->get(dir, index);
-	return node == ERR_PTR(-ENOENT) ? NULL : node;
-}
-
 /* Choose the cookie for a new name. It stays free while the caller holds the lock. */
 int revfs_index_reserve(const struct revfs_dir *dir, const void *tag, const char *name, u32 *cookie)
 {

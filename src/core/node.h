@@ -279,6 +279,15 @@ static inline struct revfs_dir *revfs_parent(const struct revfs_node *node)
 					 lockdep_is_held(&revfs_tree_of(node)->rwsem));
 }
 
+/* The parent as a node, or NULL for the root. The caller holds the tree's lock or is under RCU. */
+static inline struct revfs_node *revfs_up(const struct revfs_node *node)
+{
+	struct revfs_dir *parent;
+
+	parent = rcu_dereference_check(node->parent, lockdep_is_held(&revfs_tree_of(node)->rwsem));
+	return parent ? &parent->node : NULL;
+}
+
 /* A fixed node never moves, and it holds its parent, so this needs no lock. */
 static inline struct revfs_dir *revfs_fixed_parent(const struct revfs_node *node)
 {

@@ -13,58 +13,37 @@ struct revfs_pathbuf {
 	char *start, *pos;	/* pos is NULL once it has overflowed */
 };
 
-static struct revfs_node *revfs_up(const struct revfs_node *node)
+/* Evaluate @walk under RCU, and again under the lock if a rename has disturbed it. */
+#define revfs_stable_walk(node, walk) ({				\
+	seqlock_t *__lock = &revfs_tree_of(node)->rename_lock;		\
+	unsigned long __flags;						\
+	unsigned int __seq;						\
+	typeof(walk) __result;						\
+									\
+	rcu_read_lock();						\
+	__seq = read_seqbegin(__lock);					\
+	__result = (walk);						\
+	if (read_seqretry(__lock, __seq)) {				\
+		read_seqlock_excl_irqsave(__lock, __flags);		\
+		__result = (walk);					\
+		read_sequnlock_excl_irqrestore(__lock, __flags);	\
+	}								\
+	rcu_read_unlock();						\
+	__result;							\
+})
+
+static bool revfs_has_ancestor(const struct revfs_node *node, const struct revfs_node *top)
 {
-	struct revfs_dir *parent = rcu_dereference(node->parent);
-
-	return parent ? &parent->node : NULL;
-}
-
-/* Run @walk until no rename has disturbed it. */
-static void *revfs_stable_walk(const struct revfs_node *node, void *(*walk)(void *arg), void *arg)
-{
-	seqlock_t *lock = &revfs_tree_of(node)->rename_lock;
-	unsigned long flags;
-	unsigned int seq;
-	void *ret;
-
-	rcu_read_lock();
-	seq = read_seqbegin(lock);
-	ret = walk(arg);
-	if (read_seqretry(lock, seq)) {
-		read_seqlock_excl_irqsave(lock, flags);
-		ret = walk(arg);
-		read_sequnlock_excl_irqrestore(lock, flags);
-	}
-	rcu_read_unlock();
-	return ret;
-}
-
-struct revfs_ancestry {
-	const struct revfs_node *top;
-	struct revfs_node *node;
-};
-
-static void *revfs_walk_ancestry(void *arg)
-{
-	const struct revfs_ancestry *query = arg;
-	struct revfs_node *node, *parent;
-
-	for (node = query->node; node; node = parent) {
-		parent = revfs_up(node);
-		if (parent == query->top)
-			break;
-	}
+	while (node && node != top)
+		node = revfs_up(node);
 	return node;
 }
 
 /* Whether @node is @top or under it. A removed node is still under its last parent. */
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node)
 {
-	struct revfs_ancestry query = { top, node };
-
 	return node == top ||
-	       (revfs_is_dir(top) && revfs_stable_walk(node, revfs_walk_ancestry, &query));
+	       (revfs_is_dir(top) && revfs_stable_walk(node, revfs_has_ancestor(node, top)));
 }
 
 static void revfs_prepend(struct revfs_pathbuf *path, const char *text, size_t len)
@@ -85,20 +64,9 @@ static struct revfs_node *revfs_prepend_name(struct revfs_pathbuf *path, struct 
 	return revfs_up(node);
 }
 
-struct revfs_path_query {
-	struct revfs_node *node;
-	char *buf;
-	size_t size;
-	/* For a relative path: */
-	struct revfs_node *target;
-	const void *tag;
-};
-
-static void *revfs_walk_path(void *arg)
+static char *revfs_build_path(struct revfs_node *node, char *buf, size_t size)
 {
-	const struct revfs_path_query *query = arg;
-	struct revfs_pathbuf path = { query->buf, query->buf + query->size };
-	struct revfs_node *node = query->node;
+	struct revfs_pathbuf path = { buf, buf + size };
 
 	revfs_prepend(&path, "", 1);
 	if (revfs_is_root(node))
@@ -117,21 +85,21 @@ static size_t revfs_depth(const struct revfs_node *node)
 	return depth;
 }
 
-static void *revfs_walk_relative(void *arg)
+static char *revfs_build_relative(struct revfs_node *node, struct revfs_node *to, const void *tag,
+				  char *buf, size_t size)
 {
-	const struct revfs_path_query *query = arg;
-	struct revfs_pathbuf path = { query->buf, query->buf + query->size };
-	struct revfs_node *from = revfs_up(query->node), *to = query->target;
+	struct revfs_pathbuf path = { buf, buf + size };
+	struct revfs_node *from = revfs_up(node);
 	size_t from_depth = revfs_depth(from), to_depth = revfs_depth(to), ups = 0;
 
-	if (!revfs_tag_shows(query->tag, query->node))
+	if (!revfs_tag_shows(tag, node))
 		return ERR_PTR(-ENOENT);
 	revfs_prepend(&path, "", 1);
 	/* Only a walk that a move has disturbed can step off the root. */
 	while (from && to && from != to && path.pos) {
 		if (to_depth >= from_depth && to_depth) {
 			/* Ask at each step: a removed node misses its ancestor's changes of tag. */
-			if (!revfs_tag_shows(query->tag, to))
+			if (!revfs_tag_shows(tag, to))
 				return ERR_PTR(-ENOENT);
 			to = revfs_prepend_name(&path, to);
 			to_depth--;
@@ -156,9 +124,7 @@ static void *revfs_walk_relative(void *arg)
 char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
 			  char *buf, size_t size)
 {
-	struct revfs_path_query query = { node, buf, size, target, tag };
-
-	return revfs_stable_walk(node, revfs_walk_relative, &query);
+	return revfs_stable_walk(node, revfs_build_relative(node, target, tag, buf, size));
 }
 
 /**
@@ -173,10 +139,9 @@ char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, co
  */
 char *revfs_path(struct revfs_node *node, char *buf, size_t size)
 {
-	struct revfs_path_query query = { node, buf, size };
 	int err = revfs_check_node(node);
 
-	return err ? ERR_PTR(err) : revfs_stable_walk(node, revfs_walk_path, &query);
+	return err ? ERR_PTR(err) : revfs_stable_walk(node, revfs_build_path(node, buf, size));
 }
 EXPORT_SYMBOL_GPL(revfs_path);
 
@@ -204,16 +169,22 @@ struct revfs_node *revfs_get_parent(struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_get_parent);
 
+/* The child with this name, lazy or not, visible or not, and held; or an ERR_PTR. */
 static struct revfs_node *revfs_step_down(struct revfs_node *parent, const void *tag,
 					  const char *name, size_t len)
 {
 	struct revfs_dir *dir = revfs_as_dir(parent);
 	struct revfs_node *node;
+	int index;
 
 	if (!revfs_is_dir(parent))
 		return ERR_PTR(-ENOTDIR);
 	down_read(&dir->rwsem);
-	node = revfs_get_child(dir, tag, name, len);
+	index = revfs_lazy_find(dir, name, len);
+	if (index >= 0)
+		node = revfs_lazy_ops_of(parent)->get(dir, index);
+	else
+		node = revfs_get(revfs_index_find(dir, tag, name, len));
 	up_read(&dir->rwsem);
 	return node ?: ERR_PTR(-ENOENT);
 }

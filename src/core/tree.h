@@ -271,8 +271,6 @@ void revfs_index_init(void);
 struct revfs_node *revfs_index_from(const struct revfs_dir *dir, const void *tag, u32 cookie);
 struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const void *tag, const char *name,
 				    size_t len);
-struct revfs_node *revfs_get_child(struct revfs_dir *dir, const void *tag, const char *name,
-				   size_t len);
 int revfs_index_reserve(const struct revfs_dir *dir, const void *tag, const char *name,
 			u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
