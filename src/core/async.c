@@ -106,13 +106,6 @@ static bool revfs_leave_to_worker(struct revfs_drainer *drainer, const void *cod
 	return false;
 }
 
-static void revfs_end_turn(struct revfs_async_drain *async)
-{
-	spin_lock(&revfs_turns_lock);
-	revfs_pass_turn(async);
-	spin_unlock(&revfs_turns_lock);
-}
-
 static bool revfs_is_hookless_async(const struct revfs_drainer *drainer)
 {
 	return drainer->resume == revfs_resume_async && !revfs_as_async(drainer)->done;
@@ -178,8 +171,11 @@ static void revfs_async_drain_work(struct work_struct *work)
 	async->waits_for_turn = false;
 	done = revfs_async_drain_run(async);
 	/* If it waits for a turn, any that it has by now is for its next run. */
-	if (!async->waits_for_turn)
-		revfs_end_turn(async);
+	if (!async->waits_for_turn) {
+		spin_lock(&revfs_turns_lock);
+		revfs_pass_turn(async);
+		spin_unlock(&revfs_turns_lock);
+	}
 	if (done)
 		revfs_async_drain_free(async);
 }

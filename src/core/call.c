@@ -15,7 +15,9 @@
  */
 #include "core/call.h"
 
-DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
+DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls) = {
+	.lock = __SPIN_LOCK_UNLOCKED(revfs_calls.lock),
+};
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 /* To lockdep a call is a read lock and a drain is a write lock, of the class that this gives. */
@@ -92,14 +94,6 @@ void revfs_lockdep_drain(const struct revfs_drain *drain)
 }
 #endif
 
-void __init revfs_calls_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		spin_lock_init(&per_cpu(revfs_calls, cpu).lock);
-}
-
 /* Begin a call for generation @gen of @node, unless that is over. */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
@@ -109,22 +103,4 @@ bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 void revfs_exit(struct revfs_call *call)
 {
 	__revfs_exit(call);
-}
-
-static void revfs_match_own_call(struct revfs_call *call, void *arg)
-{
-	struct revfs_hook_request *request = arg;
-
-	if (call->request && call->request->node == request->node)
-		*request = *call->request;
-}
-
-/* What user space has asked of @node, if this task is in the hook for it; otherwise all NULL. */
-struct revfs_hook_request revfs_own_request(struct revfs_node *node)
-{
-	struct revfs_hook_request request = { .node = node };
-
-	if (revfs_is_dir(node) && revfs_tree_of(node)->ops)
-		revfs_visit_own_calls(revfs_match_own_call, &request);
-	return request;
 }

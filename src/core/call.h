@@ -44,15 +44,15 @@ void revfs_park_calls(void);
 void revfs_unpark(struct revfs_call *call);
 bool revfs_call_is_stale(const struct revfs_call *call);
 void revfs_resume_waiters(struct revfs_call *call);
-struct revfs_call *revfs_next_call_of(const struct revfs_node *node, struct revfs_call *prev);
-struct revfs_call *revfs_next_call_by(const struct task_struct *task, struct revfs_call *prev);
-void revfs_outdate_calls(const struct revfs_node *node);
-void revfs_outdate_live_calls(const struct revfs_node *node);
+void revfs_outdate_parked(const struct revfs_node *node);
+struct hlist_head *revfs_node_chain(const struct revfs_node *node);
+struct hlist_head *revfs_task_chain(const struct task_struct *task);
 
-#define revfs_for_each_call_of(call, node) \
-	for (call = NULL; (call = revfs_next_call_of(node, call)); )
-#define revfs_for_each_call_by(call, task) \
-	for (call = NULL; (call = revfs_next_call_by(task, call)); )
+/* Under revfs_parked_lock. A task has several calls only if one callback causes another. */
+#define revfs_for_each_call_of(call, of) \
+	hlist_for_each_entry(call, revfs_node_chain(of), by_node) if ((call)->node == (of))
+#define revfs_for_each_call_by(call, by) \
+	hlist_for_each_entry(call, revfs_task_chain(by), by_task) if ((call)->task == (by))
 
 /* backlog.c */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top);

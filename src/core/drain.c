@@ -92,11 +92,21 @@ void revfs_drain_end(struct revfs_drain *drain)
 	spin_unlock(&revfs_parked_lock);
 }
 
-/* The generation of @node has just ended. */
+/*
+ * The generation of @node has just ended. Its calls that are still on the CPUs' lists are
+ * found to be stale when they are parked, so a large removal need not visit every CPU for
+ * each of its nodes.
+ */
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 {
 	revfs_lockdep_note(drain, node);
-	revfs_outdate_calls(node);
+	/* The generation is stored; pairs with revfs_park(). */
+	smp_mb();
+	if (READ_ONCE(node->called) && !hlist_empty(revfs_node_chain(node))) {
+		spin_lock(&revfs_parked_lock);
+		revfs_outdate_parked(node);
+		spin_unlock(&revfs_parked_lock);
+	}
 	if (node->tracked)
 		revfs_outdate_opens(revfs_as_tracked(node));
 }
@@ -109,7 +119,12 @@ void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node)
 void revfs_drain_add_scans(struct revfs_drain *drain, struct revfs_node *dir)
 {
 	revfs_lockdep_note(drain, dir);
-	revfs_outdate_live_calls(dir);
+	/* What later calls must see is stored; pairs with __revfs_enter(). */
+	smp_mb();
+	spin_lock(&revfs_parked_lock);
+	revfs_park_calls();
+	revfs_outdate_parked(dir);
+	spin_unlock(&revfs_parked_lock);
 }
 
 /* What a drainer finds among the calls of one node. */
@@ -149,14 +164,6 @@ static enum revfs_calls_found revfs_await_call(struct revfs_drainer *drainer,
 	return found;
 }
 
-static struct revfs_file *revfs_first_stale_open(const struct revfs_node *node)
-{
-	if (!node->tracked)
-		return NULL;
-	return list_first_entry_or_null(&revfs_as_tracked(node)->stale_opens, struct revfs_file,
-					entry);
-}
-
 /*
  * Unmap the node's pages. Only a fault maps a page, and a fault is a call, so no
  * page of this generation can come back. Unmapping passes over the mappings of
@@ -187,7 +194,9 @@ static bool revfs_drain_step(struct revfs_drainer *drainer, struct revfs_tree *t
 	struct revfs_call call;
 
 	if (node) {
-		file = revfs_first_stale_open(node);
+		if (node->tracked)
+			file = list_first_entry_or_null(&revfs_as_tracked(node)->stale_opens,
+							struct revfs_file, entry);
 		/* The generation of that file is over; pairs with __revfs_enter(). */
 		smp_mb();
 		calls = revfs_await_call(drainer, node);

@@ -91,10 +91,8 @@ struct revfs_drain {
 };
 
 /* call.c */
-void revfs_calls_init(void);
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
-struct revfs_hook_request revfs_own_request(struct revfs_node *node);
 
 /* parked.c */
 void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg);

@@ -229,9 +229,18 @@ int revfs_do_move(struct revfs_move *move)
 	return err;
 }
 
+static void revfs_match_own_call(struct revfs_call *call, void *arg)
+{
+	struct revfs_hook_request *request = arg;
+
+	if (call->request && call->request->node == request->node)
+		request->move = call->request->move;
+}
+
 static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, const char *name)
 {
 	struct revfs_move move = { .node = node, .to = to, .name = name }, *asked;
+	struct revfs_hook_request request = { .node = node };
 	int err = revfs_check_removable(node);
 
 	if (err)
@@ -243,7 +252,9 @@ static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, co
 		return -EXDEV;
 
 	/* A rename hook may make the move that it was asked about. The dentry must move with it. */
-	asked = revfs_own_request(node).move;
+	if (revfs_is_dir(node) && revfs_tree_of(node)->ops)
+		revfs_visit_own_calls(revfs_match_own_call, &request);
+	asked = request.move;
 	if (!asked || asked->done || asked->to != (to ?: asked->from) || strcmp(asked->name, name))
 		return revfs_do_move(&move);
 	err = revfs_do_move(asked);

@@ -15,13 +15,15 @@ DEFINE_SPINLOCK(revfs_parked_lock);
 static DEFINE_HASHTABLE(revfs_calls_by_node, 11);
 static DEFINE_HASHTABLE(revfs_calls_by_task, 11);
 
-static struct hlist_head *revfs_node_chain(const struct revfs_node *node)
+struct hlist_head *revfs_node_chain(const struct revfs_node *node)
 {
 	return &revfs_calls_by_node[hash_ptr(node, HASH_BITS(revfs_calls_by_node))];
 }
 
-static struct hlist_head *revfs_task_chain(const struct task_struct *task)
+struct hlist_head *revfs_task_chain(const struct task_struct *task)
 {
+	lockdep_assert_held(&revfs_parked_lock);
+
 	return &revfs_calls_by_task[hash_ptr(task, HASH_BITS(revfs_calls_by_task))];
 }
 
@@ -52,7 +54,7 @@ static void revfs_park(struct revfs_call *call)
 	INIT_LIST_HEAD(&call->stale_entry);
 	hlist_add_head(&call->by_node, revfs_node_chain(call->node));
 	hlist_add_head(&call->by_task, revfs_task_chain(call->task));
-	/* Either we see that the generation is over, or revfs_outdate_calls() sees this call. */
+	/* Either we see that the generation is over, or revfs_drain_add() sees this call. */
 	smp_mb();
 	if (revfs_call_is_stale(call))
 		revfs_list_stale_call(call);
@@ -103,36 +105,6 @@ void revfs_unpark(struct revfs_call *call)
 	spin_unlock(&revfs_parked_lock);
 }
 
-/* The parked call of @node that follows @prev. Start with NULL, which is also the end. */
-struct revfs_call *revfs_next_call_of(const struct revfs_node *node, struct revfs_call *prev)
-{
-	struct hlist_node *next = prev ? prev->by_node.next : revfs_node_chain(node)->first;
-	struct revfs_call *call = hlist_entry_safe(next, struct revfs_call, by_node);
-
-	lockdep_assert_held(&revfs_parked_lock);
-
-	hlist_for_each_entry_from(call, by_node) {
-		if (call->node == node)
-			break;
-	}
-	return call;
-}
-
-/* Likewise for a task, which has more than one call only if a callback causes another. */
-struct revfs_call *revfs_next_call_by(const struct task_struct *task, struct revfs_call *prev)
-{
-	struct hlist_node *next = prev ? prev->by_task.next : revfs_task_chain(task)->first;
-	struct revfs_call *call = hlist_entry_safe(next, struct revfs_call, by_task);
-
-	lockdep_assert_held(&revfs_parked_lock);
-
-	hlist_for_each_entry_from(call, by_task) {
-		if (call->task == task)
-			break;
-	}
-	return call;
-}
-
 /* Run @fn, which must not sleep, on each call that this task is in. */
 void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg)
 {
@@ -145,39 +117,15 @@ void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void 
 	spin_unlock(&revfs_parked_lock);
 }
 
-static void revfs_outdate_parked(const struct revfs_node *node)
+/* Make the parked calls of @node stale, whether or not its generation is over. */
+void revfs_outdate_parked(const struct revfs_node *node)
 {
 	struct revfs_call *call;
+
+	lockdep_assert_held(&revfs_parked_lock);
 
 	revfs_for_each_call_of(call, node) {
 		call->outdated = true;
 		revfs_list_stale_call(call);
 	}
-}
-
-/*
- * The generation of @node has just ended. Its calls that are still on the CPUs' lists are
- * found to be stale when they are parked, so a large removal need not visit every CPU for
- * each of its nodes.
- */
-void revfs_outdate_calls(const struct revfs_node *node)
-{
-	/* The generation is stored; pairs with revfs_park(). */
-	smp_mb();
-	if (!READ_ONCE(node->called) || hlist_empty(revfs_node_chain(node)))
-		return;
-	spin_lock(&revfs_parked_lock);
-	revfs_outdate_parked(node);
-	spin_unlock(&revfs_parked_lock);
-}
-
-/* Make the present calls of @node stale, though its generation goes on. */
-void revfs_outdate_live_calls(const struct revfs_node *node)
-{
-	/* What later calls must see is stored; pairs with __revfs_enter(). */
-	smp_mb();
-	spin_lock(&revfs_parked_lock);
-	revfs_park_calls();
-	revfs_outdate_parked(node);
-	spin_unlock(&revfs_parked_lock);
 }

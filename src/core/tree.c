@@ -13,7 +13,6 @@ static int __init revfs_core_init(void)
 {
 	revfs_index_init();
 	revfs_defer_init();
-	revfs_calls_init();
 	revfs_wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
 	if (!revfs_wq)
 		return -ENOMEM;
