@@ -7,7 +7,7 @@
  * filesystem has stamped finely. Only current_time() exports that clock, and it
  * wants an inode, which a node may not have. It reads no more than is set here.
  */
-s64 compat_current_time_ns(void)
+s64 revfs_now(void)
 {
 #ifdef HAVE_MULTIGRAIN_TIME
 	static struct super_block sb = { .s_time_gran = 1, .s_time_max = TIME64_MAX };

@@ -18,15 +18,12 @@
 
 #if defined(HAVE_CONST_MNT_IDMAP)
 #define compat_mnt_idmap const struct mnt_idmap
+#define compat_file_mnt_idmap file_mnt_idmap
 #elif defined(HAVE_MNT_IDMAP)
 #define compat_mnt_idmap struct mnt_idmap
-#else
-#define compat_mnt_idmap struct user_namespace
-#endif
-
-#if defined(HAVE_CONST_MNT_IDMAP) || defined(HAVE_MNT_IDMAP)
 #define compat_file_mnt_idmap file_mnt_idmap
 #else
+#define compat_mnt_idmap struct user_namespace
 #define compat_file_mnt_idmap file_mnt_user_ns
 #endif
 
@@ -42,6 +39,25 @@
 #define compat_call_rcu_hurry call_rcu
 #endif
 
+#ifdef HAVE_SET_DEFAULT_D_OP
+#define compat_set_default_d_op set_default_d_op
+#else
+#define compat_set_default_d_op(sb, ops) ((sb)->s_d_op = (ops))
+#endif
+
+#ifdef HAVE_SB_HAS_WATCHERS
+#define compat_fsnotify_sb_has_watchers fsnotify_sb_has_watchers
+#else
+#define compat_fsnotify_sb_has_watchers(sb) atomic_long_read(&(sb)->s_fsnotify_connectors)
+#endif
+
+#ifdef HAVE_VM_FLAGS_MOD
+#define compat_vm_flags_mod vm_flags_mod
+#else
+#define compat_vm_flags_mod(vma, set, clear) \
+	((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(vm_flags_t)(clear))
+#endif
+
 /* For a buffer on the stack that is filled before it is read, and too hot to clear first. */
 #ifdef __uninitialized
 #define compat_uninitialized __uninitialized
@@ -50,7 +66,7 @@
 #endif
 
 /* clock.c */
-s64 compat_current_time_ns(void);
+s64 revfs_now(void);
 
 /* Each of these defines fn_op(): fn with the signature that this kernel calls. */
 
@@ -123,35 +139,6 @@ static inline int compat_inode_init_always(struct super_block *sb, struct inode 
 	inode->i_state = 0;
 #endif
 	return inode_init_always(sb, inode);
-}
-
-static inline void compat_set_default_d_op(struct super_block *sb,
-					   const struct dentry_operations *ops)
-{
-#ifdef HAVE_SET_DEFAULT_D_OP
-	set_default_d_op(sb, ops);
-#else
-	sb->s_d_op = ops;
-#endif
-}
-
-static inline bool compat_fsnotify_sb_has_watchers(struct super_block *sb)
-{
-#ifdef HAVE_SB_HAS_WATCHERS
-	return fsnotify_sb_has_watchers(sb);
-#else
-	return atomic_long_read(&sb->s_fsnotify_connectors);
-#endif
-}
-
-static inline void compat_vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set,
-				       vm_flags_t clear)
-{
-#ifdef HAVE_VM_FLAGS_MOD
-	vm_flags_mod(vma, set, clear);
-#else
-	vma->vm_flags = (vma->vm_flags | set) & ~clear;
-#endif
 }
 
 #endif /* _REVFS_COMPAT_H */

@@ -25,15 +25,12 @@ static inline struct dentry *compat_lookup_one_positive_unlocked(const struct pa
 }
 
 /* On older kernels the caller needs search permission, or the capability that skips it. */
-static inline struct dentry *compat_lookup_noperm_positive_unlocked(struct qstr *name,
-								    struct dentry *dir)
-{
 #ifdef HAVE_LOOKUP_NOPERM
-	return lookup_noperm_positive_unlocked(name, dir);
+#define compat_lookup_noperm_positive_unlocked lookup_noperm_positive_unlocked
 #else
-	return lookup_positive_unlocked(name->name, dir, name->len);
+#define compat_lookup_noperm_positive_unlocked(qstr, dir) \
+	lookup_positive_unlocked((qstr)->name, dir, (qstr)->len)
 #endif
-}
 
 #ifdef HAVE_FILE_POST_OPEN
 #define compat_security_file_post_open security_file_post_open

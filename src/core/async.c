@@ -13,7 +13,6 @@
  * The remover takes the drain as far as it goes without waiting or running the provider's
  * code. So no worker is woken for a drain that has nothing to do, or can only wait.
  */
-#include <linux/slab.h>
 #include <linux/wait_bit.h>
 
 #include "core/call.h"

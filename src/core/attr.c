@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Mode, owner, times, size and link count. Nodes hold the truth; mirrors get copies. */
-#include <linux/fs.h>
-#include <linux/slab.h>
-
 #include "core/tree.h"
 
 static unsigned int revfs_nlink(const struct revfs_node *node)

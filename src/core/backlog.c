@@ -13,8 +13,6 @@
  *
  * All of this is under tree->opens_lock.
  */
-#include <linux/slab.h>
-
 #include "core/call.h"
 
 struct revfs_backlog {

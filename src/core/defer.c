@@ -12,7 +12,6 @@
  */
 #include <linux/sizes.h>
 
-#include "compat/compat.h"
 #include "core/tree.h"
 
 #define REVFS_DEFER_BATCH	SZ_512K

@@ -10,7 +10,6 @@
  * In a tagged directory the key is the tag and then the cookie, so each tag has a
  * run of the index to itself. In an ordered directory, order.c chooses the cookies.
  */
-#include <linux/fs.h>
 #include <linux/random.h>
 #include <linux/siphash.h>
 

@@ -9,14 +9,11 @@
 #ifndef _REVFS_KIND_H
 #define _REVFS_KIND_H
 
-#include <linux/uidgid.h>
+#include <linux/revfs.h>
 
-struct delayed_call;
 struct revfs_dir;
 struct revfs_drain;
-struct revfs_file;
 struct revfs_listing;
-struct revfs_node;
 struct revfs_version;
 
 /*

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Listing a directory, for readdir and for scans. */
-#include <linux/fs.h>
-
 #include "core/tree.h"
 
 static void revfs_copy_children(struct revfs_dir *dir, const void *tag, u32 cookie,

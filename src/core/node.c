@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a node: its memory, name, number and references. */
-#include <linux/fs.h>
-#include <linux/slab.h>
-
 #include "core/guard.h"
 
 #define REVFS_INO_BATCH		1024U

@@ -36,9 +36,9 @@
 #include <linux/rbtree.h>
 #include <linux/rcupdate.h>
 #include <linux/refcount.h>
-#include <linux/revfs.h>
 #include <linux/rwsem.h>
 #include <linux/seqlock.h>
+#include <linux/slab.h>
 #include <linux/workqueue.h>
 
 #include "core/kind.h"

@@ -7,8 +7,6 @@
  * handles are used. A directory's entry stands for its lazy children too, whose numbers
  * follow its own. An entry holds no reference, and goes with the node's last.
  */
-#include <linux/slab.h>
-
 #include "core/tree.h"
 
 struct revfs_number {

@@ -7,8 +7,6 @@
  * highest so far, and no hash. Names are found through a second rbtree, whose links
  * are in the nodes' attrs, so that other trees do not pay for them.
  */
-#include <linux/slab.h>
-
 #include "core/tree.h"
 
 struct revfs_name_key {

@@ -4,8 +4,6 @@
  * tree->rename_lock, so they give only answers that were true at some moment.
  * One that a rename disturbs goes again with the lock held, and cannot starve.
  */
-#include <linux/string.h>
-
 #include "core/tree.h"
 
 /* A path that is built from its end. */

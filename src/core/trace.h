@@ -5,7 +5,6 @@
 #if !defined(_REVFS_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define _REVFS_TRACE_H
 
-#include <linux/fs.h>
 #include <linux/string_helpers.h>
 #include <linux/tracepoint.h>
 

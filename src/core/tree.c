@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of a whole tree, and of what all trees share. */
 #include <linux/random.h>
-#include <linux/slab.h>
 
 #include "core/guard.h"
 

@@ -3,13 +3,10 @@
 #ifndef _REVFS_TREE_H
 #define _REVFS_TREE_H
 
-#include "core/abi.h"
 #include "compat/compat.h"
+#include "core/abi.h"
 #include "core/feature.h"
 #include "core/node.h"
-
-struct iattr;
-struct revfs_drain;
 
 /* observer.c: the one way in which the tree tells a mount of a change. */
 
@@ -86,7 +83,6 @@ void revfs_queue_notified(struct revfs_node *node);
 void revfs_notify_work(struct work_struct *work);
 
 /* tree.c */
-
 extern struct workqueue_struct *revfs_wq, *revfs_removal_wq;
 
 struct revfs_tree *revfs_tree_alloc(const char *name);
@@ -96,13 +92,11 @@ void revfs_tree_unuse(struct revfs_tree *tree);
 void revfs_tree_free(struct revfs_tree *tree);
 
 /* defer.c */
-
 void revfs_defer_init(void);
 void revfs_defer(struct rcu_head *rcu, rcu_callback_t free, size_t bytes);
 void revfs_defer_throttle(void);
 
 /* quota.c */
-
 int revfs_charge_node(struct revfs_tree *tree);
 void revfs_uncharge_node(struct revfs_tree *tree);
 int revfs_charge_bytes(struct revfs_tree *tree, size_t bytes);
@@ -164,7 +158,6 @@ int revfs_number_node(struct revfs_tree *tree, struct revfs_node *node, unsigned
 struct revfs_node *revfs_dir_alloc(struct revfs_dir *parent, const struct revfs_desc *desc);
 
 /* numbers.c */
-
 int revfs_index_number(struct revfs_node *node);
 void revfs_forget_number(struct revfs_tree *tree, struct revfs_node *node);
 struct revfs_node *revfs_find_number(struct revfs_tree *tree, u64 ino);
@@ -317,17 +310,14 @@ int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count);
 int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
 
 /* walk.c */
-
 struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool hidden_too);
 
 /* publish.c */
-
 void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin);
 void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain);
 int revfs_publish_from(struct revfs_node *node, struct revfs_observer *origin);
 
 /* remove.c */
-
 void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain);
 void revfs_announce_erased(struct revfs_node *node, struct revfs_observer *origin);
 void revfs_remove_all(struct revfs_tree *tree);
@@ -354,7 +344,6 @@ int revfs_move_refusal(struct revfs_move *move);
 int revfs_do_move(struct revfs_move *move);
 
 /* path.c */
-
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);
 char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
 			  char *buf, size_t size);
@@ -369,11 +358,6 @@ struct revfs_stat {
 	loff_t size;
 	s64 atime, mtime, ctime;
 };
-
-static inline s64 revfs_now(void)
-{
-	return compat_current_time_ns();
-}
 
 /* Like revfs_stat(), except that it leaves out the size and the link count. */
 static __always_inline void revfs_stat_attrs(const struct revfs_node *node, struct revfs_stat *stat)
@@ -415,7 +399,6 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		  struct revfs_observer *origin);
 
 /* xattr.c */
-
 int revfs_xattr_get(struct revfs_node *node, const char *name, void *buf, size_t size);
 int revfs_xattr_set(struct revfs_node *node, const char *name, const void *value, size_t size,
 		    int flags, const struct revfs_observer *origin);

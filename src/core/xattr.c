@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A node's extended attributes: a short list under node->lock. */
-#include <linux/mm.h>
-#include <linux/slab.h>
 #include <linux/xattr.h>
 
 #include "core/tree.h"

@@ -11,8 +11,6 @@
  * After it was dropped, a move through another mount could slip in, and the
  * dentry would carry a current stamp to an old name.
  */
-#include <linux/namei.h>
-
 #include "core/trace.h"
 #include "vfs/revalidate.h"
 

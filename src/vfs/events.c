@@ -6,9 +6,6 @@
  * This runs in the provider's context, so it takes no i_rwsem and no s_umount.
  * revfs_kill_sb() keeps it out by unobserving first.
  */
-#include <linux/fsnotify.h>
-#include <linux/mm.h>
-
 #include "vfs/vfs.h"
 
 #ifdef CONFIG_FSNOTIFY

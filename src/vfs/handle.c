@@ -9,7 +9,6 @@
  * like any other, so no other part of revfs knows of handles.
  */
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "compat/open.h"
 #include "vfs/vfs.h"
@@ -41,11 +40,6 @@ static int revfs_encode_fh(struct inode *inode, u32 *words, int *len, struct ino
 		return FILEID_INVALID;
 	*(struct revfs_handle *)words = (struct revfs_handle){ tree->id, node->ino };
 	return REVFS_HANDLE_TYPE;
-}
-
-static bool revfs_may_decode(struct super_block *sb, const struct revfs_node *node)
-{
-	return revfs_is_visible(node) && revfs_tag_shows(revfs_super_of(sb)->observer.tag, node);
 }
 
 /* The dentry of @node in @dir; -EAGAIN if it is not there now; or another error. */
@@ -118,6 +112,7 @@ static struct dentry *revfs_fh_to_dentry(struct super_block *sb, struct fid *fid
 {
 	const struct revfs_handle *handle = (const void *)fid;
 	struct revfs_tree *tree = revfs_super_of(sb)->tree;
+	const void *tag = revfs_super_of(sb)->observer.tag;
 	struct dentry *dentry = ERR_PTR(-EAGAIN);
 	struct revfs_node *node;
 
@@ -129,7 +124,7 @@ static struct dentry *revfs_fh_to_dentry(struct super_block *sb, struct fid *fid
 	while (dentry == ERR_PTR(-EAGAIN)) {
 		if (fatal_signal_pending(current))
 			dentry = ERR_PTR(-EINTR);
-		else if (revfs_may_decode(sb, node))
+		else if (revfs_is_visible(node) && revfs_tag_shows(tag, node))
 			dentry = revfs_walk_down(sb, node);
 		else
 			dentry = ERR_PTR(-ESTALE);

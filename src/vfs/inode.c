@@ -6,7 +6,6 @@
  */
 #include <linux/fs.h>
 #include <linux/posix_acl.h>
-#include <linux/slab.h>
 
 #include "vfs/vfs.h"
 

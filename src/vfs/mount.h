@@ -83,13 +83,6 @@ struct revfs_mount_type {
 /* context.c */
 extern struct file_system_type revfs_fs_type;
 int revfs_new_context(struct fs_context *fc);
-
-/* options.c */
-extern const struct fs_parameter_spec revfs_parameters[];
-const struct revfs_mount_type *revfs_find_mount_type(unsigned long option);
-void revfs_options_init(struct revfs_options *options);
-int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param);
-int revfs_check_options(struct fs_context *fc);
 void revfs_show_max_negative(struct seq_file *m, struct revfs_super *super);
 
 #endif /* _REVFS_MOUNT_H */

@@ -7,8 +7,6 @@
  * nothing, so the order is by age and not by use: a name that is asked for all
  * the time is pruned in its turn, and cached again by the next miss.
  */
-#include <linux/slab.h>
-
 #include "vfs/vfs.h"
 
 /* ->d_fsdata of a negative dentry that counts. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cpumask.h>
-
-#include "vfs/shard.h"
+/* A list kept in per-CPU pieces, so that CPUs adding to it share no lock. */
+#include "vfs/vfs.h"
 
 struct revfs_shard __percpu *revfs_shards_alloc(void)
 {

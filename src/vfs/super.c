@@ -7,7 +7,6 @@
  * all of them at once.
  */
 #include <linux/security.h>
-#include <linux/slab.h>
 #include <linux/statfs.h>
 #include <linux/uaccess.h>
 

@@ -4,12 +4,21 @@
 #define _REVFS_VFS_H
 
 #include <linux/exportfs.h>
-#include <linux/fs.h>
 #include <linux/wait.h>
 
-#include "compat/compat.h"
 #include "vfs/mount.h"
-#include "vfs/shard.h"
+
+/* One CPU's piece of a list; see shard.c. */
+struct revfs_shard {
+	spinlock_t lock;	/* the list and its count; outside i_lock and d_lock */
+	unsigned int count;
+	struct list_head list;	/* oldest first */
+};
+
+struct revfs_shard_entry {
+	struct list_head entry;
+	struct revfs_shard *shard;
+};
 
 struct revfs_counters {
 	unsigned long lookups;
@@ -35,12 +44,6 @@ struct revfs_super {
 	struct list_head gates;
 	wait_queue_head_t gate_queue;
 	struct rcu_head rcu;
-};
-
-/* A subtree whose dentries are being dropped; see shrink.c. */
-struct revfs_gate {
-	struct list_head entry;
-	struct dentry *top;
 };
 
 struct revfs_inode {
@@ -106,6 +109,13 @@ static inline const struct revfs_mount_type *revfs_type_of(const struct inode *i
 {
 	return revfs_super_of(inode->i_sb)->type;
 }
+
+/* shard.c */
+struct revfs_shard __percpu *revfs_shards_alloc(void);
+void revfs_shard_add(struct revfs_shard __percpu *shards, struct revfs_shard_entry *entry);
+void revfs_shard_del(struct revfs_shard_entry *entry);
+unsigned int revfs_shard_count(struct revfs_shard *shard);
+struct revfs_shard_entry *revfs_shard_rotate(struct revfs_shard *shard);
 
 /* super.c */
 extern const struct super_operations revfs_super_ops;
