@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/module.h>
-
+/* Loading and unloading the module. */
 #include "vfs/vfs.h"
 
 /*
@@ -19,17 +18,6 @@ const struct revfs_feature *const revfs_features[] = {
 	NULL
 };
 
-static int __init revfs_feature_init(const struct revfs_feature *feature)
-{
-	for (struct revfs_kind *const *kind = feature->kinds; *kind; kind++) {
-		int err = revfs_register_kind(*kind);
-
-		if (err)
-			return err;
-	}
-	return feature->init ? feature->init() : 0;
-}
-
 /* Undo the first @count features. */
 static void revfs_features_exit(size_t count)
 {
@@ -45,7 +33,9 @@ static int __init revfs_module_init(void)
 	int err;
 
 	for (count = 0; revfs_features[count]; count++) {
-		err = revfs_feature_init(revfs_features[count]);
+		err = revfs_register_kinds(revfs_features[count]->kinds);
+		if (!err && revfs_features[count]->init)
+			err = revfs_features[count]->init();
 		if (err)
 			goto undo;
 	}

@@ -209,7 +209,7 @@ static bool revfs_drain_step(struct revfs_drainer *drainer, struct revfs_tree *t
 	}
 	if (drainer->may_call && !drainer->may_call(drainer, revfs_kind_of(node)->lock_class(node)))
 		return false;
-	revfs_claim_release(&call, file);
+	revfs_begin_release(&call, file);
 	spin_unlock(&tree->opens_lock);
 	revfs_revoke_once(drainer, file);
 	revfs_run_release(&call, file);

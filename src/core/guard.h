@@ -118,7 +118,7 @@ void revfs_drain_flush(struct revfs_tree *tree);
 void revfs_track_node(struct revfs_tracked_node *tracked, bool mappable);
 void revfs_track_open(struct revfs_file *file);
 void revfs_outdate_opens(struct revfs_tracked_node *tracked);
-void revfs_claim_release(struct revfs_call *call, struct revfs_file *file);
+void revfs_begin_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_run_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_release_open(struct revfs_file *file);
 

@@ -61,7 +61,7 @@ struct revfs_kind {
 	/* For a directory: if it has a name here, its struct gets a slab cache of its own. */
 	const char *cache_name;
 	size_t cache_size;
-	/* revfs_register_kind() sets these two. */
+	/* revfs_register_kinds() sets these two. */
 	struct kmem_cache *cache;
 	u8 index;
 

@@ -27,16 +27,21 @@ int __init revfs_nodes_init(void)
 	return revfs_node_cache ? 0 : -ENOMEM;
 }
 
-int __init revfs_register_kind(struct revfs_kind *kind)
+int __init revfs_register_kinds(struct revfs_kind *const *kinds)
 {
-	if (WARN_ON(revfs_nr_kinds == ARRAY_SIZE(revfs_kinds)))
-		return -ENOSPC;
-	kind->index = revfs_nr_kinds++;
-	revfs_kinds[kind->index] = kind;
-	if (!kind->cache_name)
-		return 0;
-	kind->cache = kmem_cache_create(kind->cache_name, kind->cache_size, 0, SLAB_ACCOUNT, NULL);
-	return kind->cache ? 0 : -ENOMEM;
+	for (struct revfs_kind *kind; (kind = *kinds); kinds++) {
+		if (WARN_ON(revfs_nr_kinds == ARRAY_SIZE(revfs_kinds)))
+			return -ENOSPC;
+		kind->index = revfs_nr_kinds++;
+		revfs_kinds[kind->index] = kind;
+		if (!kind->cache_name)
+			continue;
+		kind->cache = kmem_cache_create(kind->cache_name, kind->cache_size, 0,
+						SLAB_ACCOUNT, NULL);
+		if (!kind->cache)
+			return -ENOMEM;
+	}
+	return 0;
 }
 
 void revfs_nodes_exit(void)
@@ -202,23 +207,6 @@ static void revfs_inherit_owner(struct revfs_dir *parent, struct revfs_node *nod
 	spin_unlock(&parent->node.lock);
 }
 
-static int revfs_node_fill(struct revfs_dir *parent, struct revfs_node *node,
-			   const struct revfs_desc *desc)
-{
-	int err;
-
-	node->uid = desc->uid;
-	node->gid = desc->gid;
-	if (unlikely(READ_ONCE(parent->delegated)))
-		revfs_inherit_owner(parent, node, desc);
-	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
-	node->gen = 1;
-	err = revfs_first_attrs(parent, node, desc);
-	if (err)
-		return err;
-	return revfs_set_first_name(node, desc->name);
-}
-
 /* Give a new node the first of @count numbers. The rest are for its lazy children. */
 int revfs_number_node(struct revfs_tree *tree, struct revfs_node *node, unsigned int count)
 {
@@ -274,8 +262,16 @@ struct revfs_node *revfs_node_alloc(struct revfs_dir *parent, const struct revfs
 	revfs_node_init(node, kind, desc->mode);
 	revfs_hold(&parent->node);
 	RCU_INIT_POINTER(node->parent, parent);
+	node->uid = desc->uid;
+	node->gid = desc->gid;
+	if (unlikely(READ_ONCE(parent->delegated)))
+		revfs_inherit_owner(parent, node, desc);
+	node->state = desc->flags & REVFS_HIDDEN ? REVFS_STATE_HIDDEN : REVFS_STATE_LIVE;
+	node->gen = 1;
 
-	err = revfs_node_fill(parent, node, desc);
+	err = revfs_first_attrs(parent, node, desc);
+	if (!err)
+		err = revfs_set_first_name(node, desc->name);
 	if (!err && !kind->lazy && !(desc->flags & REVFS_LAZY_NODE))
 		err = revfs_number_node(tree, node, 1);
 	if (err) {

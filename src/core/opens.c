@@ -59,7 +59,7 @@ void revfs_outdate_opens(struct revfs_tracked_node *tracked)
 }
 
 /* Whoever takes a file off its list releases it, in a call that drains can see. */
-void revfs_claim_release(struct revfs_call *call, struct revfs_file *file)
+void revfs_begin_release(struct revfs_call *call, struct revfs_file *file)
 {
 	struct revfs_tracked_node *tracked = revfs_as_tracked(file->node);
 
@@ -92,7 +92,7 @@ void revfs_release_open(struct revfs_file *file)
 	spin_lock(&tree->opens_lock);
 	ours = !list_empty(&file->entry);
 	if (ours)
-		revfs_claim_release(&call, file);
+		revfs_begin_release(&call, file);
 	spin_unlock(&tree->opens_lock);
 
 	if (ours)

@@ -9,11 +9,6 @@
  */
 #include "core/tree.h"
 
-struct revfs_name_key {
-	const char *name;
-	size_t len;
-};
-
 static struct revfs_ordered_attrs *revfs_ordered_attrs(const struct revfs_node *node)
 {
 	return container_of(node->attrs, struct revfs_ordered_attrs, attrs);
@@ -43,9 +38,10 @@ static const char *revfs_name_at(const struct rb_node *rb)
 
 static int revfs_name_cmp(const void *arg, const struct rb_node *rb)
 {
-	const struct revfs_name_key *key = arg;
+	const struct qstr *key = arg;
 	const char *other = revfs_name_at(rb);
 
+	/* If the key is only the start of the other name, it comes first. */
 	return strncmp(key->name, other, key->len) ?: -!!other[key->len];
 }
 
@@ -56,7 +52,7 @@ static bool revfs_name_less(struct rb_node *a, const struct rb_node *b)
 
 struct revfs_node *revfs_order_find(const struct revfs_dir *dir, const char *name, size_t len)
 {
-	const struct revfs_name_key key = { name, len };
+	const struct qstr key = QSTR_INIT(name, len);
 	struct rb_node *rb;
 
 	lockdep_assert_held(&dir->rwsem);

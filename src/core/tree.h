@@ -143,7 +143,7 @@ extern const struct revfs_kind revfs_dir_kind;
 
 void *revfs_dir_priv(const struct revfs_node *node);
 const void *revfs_hooks_lock_class(const struct revfs_node *node);
-int revfs_register_kind(struct revfs_kind *kind);
+int revfs_register_kinds(struct revfs_kind *const *kinds);
 int revfs_nodes_init(void);
 void revfs_nodes_exit(void);
 int revfs_check_name(const char *name);

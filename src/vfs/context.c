@@ -217,9 +217,8 @@ static int revfs_reconfigure(struct fs_context *fc)
 	struct revfs_super *super = revfs_super_of(fc->root->d_sb);
 	unsigned long max_negative = super->max_negative;
 	struct revfs_options *options = fc->fs_private;
-	int err;
+	int err = revfs_check_options(fc);
 
-	err = revfs_check_options(fc);
 	if (err)
 		return err;
 	err = super->type->configure(fc, super);

@@ -57,15 +57,15 @@ static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_
 
 static bool revfs_dir_wants(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
 {
-	bool marked = revfs_super_wants(super, dir, mask);
+	bool wanted = revfs_super_wants(super, dir, mask);
 	struct rb_node *rb;
 
 	/* The lock keeps the inodes from being freed, at far less cost than a reference. */
 	spin_lock(&dir->node.lock);
 	revfs_for_each_mirror_of(rb, &dir->node, &super->observer)
-		marked |= !!(revfs_inode_mask(revfs_inode_at(rb)) & mask);
+		wanted |= !!(revfs_inode_mask(revfs_inode_at(rb)) & mask);
 	spin_unlock(&dir->node.lock);
-	return marked;
+	return wanted;
 }
 
 /* The directory's inode, if anyone wants @mask from it. A watch keeps it cached. */
@@ -183,15 +183,6 @@ static void revfs_forget(struct revfs_super *super, const struct revfs_event *ev
 	iput(inode);
 }
 
-static void revfs_unmap(struct revfs_super *super, struct revfs_node *node)
-{
-	struct inode *inode = revfs_ifind(super, node);
-
-	if (inode)
-		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
-	iput(inode);
-}
-
 static void revfs_tell_watchers(struct revfs_super *super, const struct revfs_event *event)
 {
 	struct revfs_node *node = event->node;
@@ -224,6 +215,7 @@ static void revfs_tell_watchers(struct revfs_super *super, const struct revfs_ev
 static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
 {
 	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
+	struct inode *inode;
 
 	switch (event->type) {
 	case REVFS_EV_SETTLE:
@@ -234,7 +226,10 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 		revfs_forget(super, event);
 		break;
 	case REVFS_EV_REVOKE:
-		revfs_unmap(super, event->node);
+		inode = revfs_ifind(super, event->node);
+		if (inode)
+			unmap_mapping_range(inode->i_mapping, 0, 0, 1);
+		iput(inode);
 		break;
 	default:
 		if (compat_fsnotify_sb_has_watchers(super->sb) &&

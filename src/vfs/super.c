@@ -45,7 +45,7 @@ static long revfs_get_stats(struct file *dir, void __user *arg, size_t size)
 		.negatives = percpu_counter_sum_positive(&super->nr_negative),
 		.max_nodes = READ_ONCE(tree->nodes.limit),
 		.max_bytes = READ_ONCE(tree->bytes.limit),
-		.max_value = READ_ONCE(super->tree->max_value),
+		.max_value = READ_ONCE(tree->max_value),
 		.max_negatives = READ_ONCE(super->max_negative),
 	};
 	size_t known = min(size, sizeof(stats));
