@@ -65,7 +65,7 @@ static inline unsigned long compat_count_nothing(struct shrinker *shrinker,
 	return 0;
 }
 
-/* A module can get the number that the list needs only by registering, so count nothing yet. */
+/* The list needs the shrinker's id, which only registering gives. Until then, count nothing. */
 static inline struct shrinker *compat_lru_shrinker_create(struct list_lru *lru,
 							  compat_shrink_fn *count,
 							  compat_shrink_fn *scan, const char *name)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calling a device's attributes, whose members have been made const one by one. */
+/* Calling a device's attributes. Kernels differ in which callbacks have const variants. */
 #ifndef _REVFS_COMPAT_SYSFS_H
 #define _REVFS_COMPAT_SYSFS_H
 

@@ -25,7 +25,7 @@ struct revfs_async_drain {
 	void (*done)(void *arg);
 	void *arg;
 	bool drained, waits_for_turn;
-	bool superseded;		/* revfs_parked_lock: a later drain has its job */
+	bool superseded;		/* revfs_parked_lock: a later drain does its work */
 	/* Under revfs_turns_lock: */
 	const void *turn;		/* the code that it may run, or NULL */
 	struct list_head entry;		/* on revfs_turns, or among another's @followers */
@@ -50,7 +50,7 @@ static void revfs_resume_async(struct revfs_drainer *drainer)
 	queue_work(revfs_removal_wq, &revfs_as_async(drainer)->work);
 }
 
-/* Give up the turn, to a drain that waits for it if there is one. */
+/* Give up the turn, and hand it to a drain that is waiting to run the same code, if any. */
 static void revfs_pass_turn(struct revfs_async_drain *async)
 {
 	struct revfs_async_drain *other, *next = NULL;
@@ -97,7 +97,7 @@ out:
 	return taken < REVFS_TURNS;
 }
 
-/* The ->may_call() of the remover, which may hold the locks that @code takes. */
+/* The remover's ->may_call(). It never runs @code itself, as it may hold locks that @code takes. */
 static bool revfs_leave_to_worker(struct revfs_drainer *drainer, const void *code)
 {
 	if (revfs_take_turn(drainer, code))
@@ -169,7 +169,7 @@ static void revfs_async_drain_work(struct work_struct *work)
 	async->drainer.may_call = revfs_take_turn;
 	async->waits_for_turn = false;
 	done = revfs_async_drain_run(async);
-	/* If it waits for a turn, any that it has by now is for its next run. */
+	/* A waiting drain may already have been handed a turn, which is for its next run. */
 	if (!async->waits_for_turn) {
 		spin_lock(&revfs_turns_lock);
 		revfs_pass_turn(async);
@@ -205,7 +205,7 @@ void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void 
 /* Wait for all of a tree's asynchronous drains. */
 void revfs_drain_flush(struct revfs_tree *tree)
 {
-	/* A tree without a provider has none, and ends under s_umount. */
+	/* An editable tree has no such drains, and ends under s_umount, where we must not wait. */
 	if (tree->editable)
 		return;
 	lock_map_acquire(&revfs_done_map);

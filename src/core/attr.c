@@ -6,7 +6,7 @@ static unsigned int revfs_nlink(const struct revfs_node *node)
 {
 	if (READ_ONCE(node->state) == REVFS_STATE_DEAD && !revfs_is_root(node))
 		return 0;
-	/* A tagged directory's count would tell of other tags. To programs, 1 means unknown. */
+	/* A tagged directory's count would reveal other tags. Programs take 1 as unknown. */
 	return revfs_is_dir(node) && !node->tagged ? 2 + revfs_as_dir(node)->subdirs : 1;
 }
 
@@ -24,7 +24,7 @@ void revfs_attrs_init(struct revfs_attrs *attrs, s64 time)
 	*attrs = (struct revfs_attrs){ .atime = time, .mtime = time, .ctime = time };
 }
 
-/* After this, node->attrs is set for good. A lazy child's node then stays until it is removed. */
+/* Make sure that the node has attrs. That pins a lazy child's node until it is removed. */
 int revfs_need_attrs(struct revfs_node *node)
 {
 	struct revfs_attrs *attrs;
@@ -78,7 +78,7 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 	if (err)
 		return err;
 	spin_lock(&node->lock);
-	/* Under the lock, or the old tag could undo a chown that has followed a change of tag. */
+	/* Check under the lock, or a mount of the old tag could undo a chown after a retag. */
 	if (origin && !revfs_tag_shows(origin->tag, node)) {
 		spin_unlock(&node->lock);
 		return -ENOENT;

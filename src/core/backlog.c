@@ -16,12 +16,12 @@
 #include "core/call.h"
 
 struct revfs_backlog {
-	struct revfs_node *node;	/* NULL once only cursors keep the record */
+	struct revfs_node *node;	/* NULL when only cursors still hold the record */
 	struct rb_node rb;		/* in tree->backlog, while @node is set */
 	struct revfs_backlog *parent;
 	struct list_head sibling, children;
-	unsigned int ref;		/* @node, each child and each cursor */
-	unsigned long moves;		/* how often a record has left or come below this one */
+	unsigned int ref;		/* one for @node, for each child and for each cursor */
+	unsigned long moves;		/* how many moves into or out of its subtree */
 };
 
 static int revfs_backlog_cmp(const void *node, const struct rb_node *rb)
@@ -155,7 +155,7 @@ static void revfs_free_spares(struct list_head *spares)
 		kfree(record);
 }
 
-/* Add the first of the tree's stale files or calls. Returns as revfs_backlog_add(), or -1. */
+/* Add one stale file or call. Returns how many spares are missing, or -1 if none is left. */
 static ssize_t revfs_backlog_add_next(struct revfs_tree *tree, struct list_head *spares)
 {
 	struct revfs_tracked_node *tracked;
@@ -195,7 +195,7 @@ bool revfs_backlog_update(struct revfs_node *top)
 	spin_unlock(&revfs_parked_lock);
 	if (pending) {
 		spin_unlock(&tree->opens_lock);
-		/* This keeps each node under its parent. */
+		/* The tree's lock keeps each node under its parent. */
 		down_read(&tree->rwsem);
 		spin_lock(&tree->opens_lock);
 		while ((missing = revfs_backlog_add_next(tree, &spares)) >= 0)
@@ -282,7 +282,7 @@ out:
 	return found;
 }
 
-/* Put the cursor on the first record, in its order, of @record and those below it. */
+/* Put the cursor on the first leaf at or below @record. */
 static void revfs_cursor_descend(struct revfs_cursor *cursor, struct revfs_backlog *record)
 {
 	while (record && !list_empty(&record->children))
@@ -290,7 +290,7 @@ static void revfs_cursor_descend(struct revfs_cursor *cursor, struct revfs_backl
 	cursor->at = revfs_backlog_get(record);
 }
 
-/* Stand on the first record at or below @top. Children come before their parent. */
+/* Put the cursor on the first record at or below @top. Children come before their parent. */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top)
 {
 	cursor->top = revfs_backlog_get(revfs_backlog_of(top));
@@ -298,7 +298,7 @@ void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *to
 	revfs_cursor_descend(cursor, cursor->top);
 }
 
-/* False if it has not started, or a move may have carried it off or put a record behind it. */
+/* False before the start, and after a move, which could make the cursor stray or miss a record. */
 bool revfs_cursor_is_valid(const struct revfs_cursor *cursor)
 {
 	return cursor->top && cursor->moves == cursor->top->moves;
@@ -310,7 +310,7 @@ struct revfs_node *revfs_cursor_node(const struct revfs_cursor *cursor)
 	return cursor->at->node;
 }
 
-/* Go to the next record. @done says that this one's node has no stale call or open left. */
+/* Go to the next record. @done says that the node being left has no stale call or open. */
 void revfs_cursor_advance(struct revfs_cursor *cursor, bool done)
 {
 	struct revfs_backlog *record = cursor->at;

@@ -70,7 +70,7 @@ static void revfs_lockdep_suspend(struct revfs_call *call, void *unused)
 	lock_map_release(&call->map);
 }
 
-/* As a trylock, or the call would seem to begin under the locks that were taken inside it. */
+/* Use a trylock, or the call would seem to begin under the locks that were taken inside it. */
 static void revfs_lockdep_resume(struct revfs_call *call, void *unused)
 {
 	lock_acquire_shared_recursive(&call->map, REVFS_CALL_SUBCLASS, 1, NULL, _THIS_IP_);
@@ -94,7 +94,7 @@ void revfs_lockdep_drain(const struct revfs_drain *drain)
 }
 #endif
 
-/* Begin a call for generation @gen of @node, unless that is over. */
+/* Begin a call for generation @gen of @node. Returns false if the generation is over. */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
 	return __revfs_enter(call, node, gen);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The inside of the guard, with revfs_enter() and revfs_exit() for reads to inline. See call.c. */
+/* The guard's internals, and revfs_enter() and revfs_exit() in inline form. See call.c. */
 #ifndef _REVFS_CALL_H
 #define _REVFS_CALL_H
 
@@ -15,27 +15,27 @@ struct revfs_cpu_calls {
 
 DECLARE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
 
-/* A place in a tree's backlog, which lasts while tree->opens_lock is dropped. */
+/* A position in a tree's backlog that stays usable while tree->opens_lock is dropped. */
 struct revfs_cursor {
-	struct revfs_backlog *top;	/* counted; NULL if it has not started */
+	struct revfs_backlog *top;	/* counted; NULL until the cursor is started */
 	struct revfs_backlog *at;	/* counted; NULL at the end */
-	unsigned long moves;		/* the count of @top when it started */
+	unsigned long moves;		/* top->moves when the cursor was started */
 };
 
-/* The state of the second phase of one removal or hide, which a task or workers carry out. */
+/* The progress of one drain, which either the remover or workers carry out. */
 struct revfs_drainer {
 	struct revfs_node *top;
-	/* What it has waited for is over. Called under a spinlock. */
+	/* Called, under a spinlock, when the drainer's wait is over. */
 	void (*resume)(struct revfs_drainer *drainer);
-	/* If asynchronous: whether it may run the provider's @code now. If not, it is resumed. */
+	/* Asynchronous drains only: may the provider's @code run now? If not, wait for resume. */
 	bool (*may_call)(struct revfs_drainer *drainer, const void *code);
 	struct revfs_cursor cursor;
 	struct list_head waiting;	/* revfs_parked_lock: among a call's waiters */
 	u64 revoked_ino;		/* the last node whose mappings it revoked ... */
 	u32 revoked_gen;		/* ... and for which generation */
-	bool releasing;			/* it is in its second pass */
+	bool releasing;			/* the second pass, which releases files, has begun */
 	bool late;			/* as in struct revfs_drain */
-	bool skipped;			/* being late, it left a call running */
+	bool skipped;			/* the drain is late, and has left a call running */
 };
 
 /* parked.c */

@@ -16,10 +16,10 @@
 
 #define REVFS_DEFER_BATCH	SZ_512K
 
-/* Tasks race on these without a lock. That can only move the end of a batch a little. */
+/* Tasks update these members without a lock. A race only moves the end of a batch a little. */
 struct revfs_deferred {
 	unsigned long bytes;	/* in the present batch */
-	unsigned long cookie;	/* RCU's state when the batch before it ended */
+	unsigned long cookie;	/* RCU's state when the previous batch ended */
 };
 
 static DEFINE_PER_CPU(struct revfs_deferred, revfs_deferred);

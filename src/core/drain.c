@@ -7,13 +7,13 @@
 /* revfs_parked_lock: the drains of tasks that are removing their own callback's node. */
 static LIST_HEAD(revfs_self_drains);
 
-/* Most files go without ever having been read, and then there is nothing to look for. */
+/* Most files are removed without ever having been called, and then need no search for calls. */
 static bool revfs_may_have_calls(const struct revfs_node *top)
 {
 	return revfs_is_dir(top) || READ_ONCE(top->called);
 }
 
-/* Whether @other, which is another task's, waits for our call while we would wait for its. */
+/* Whether another task's drain waits for our call, while @drain would wait for that task's. */
 static bool revfs_drains_meet(const struct revfs_drain *drain, const struct revfs_drain *other)
 {
 	struct revfs_call *call;
@@ -49,9 +49,9 @@ static void revfs_begin_self_drain(struct revfs_drain *drain)
  *
  * Tasks A and B may both be in a callback under directory D, and both remove D.
  * Each would wait for the other's callback to return. To prevent that, a task
- * that removes itself marks its own calls with its drain. The locks let A come
- * here first. B then finds A's mark, and knows that A is waiting for B's call.
- * So B's drain is "late": it waits only for unmarked calls, and hands the rest
+ * that removes itself claims its own calls for its drain. The locks let A come
+ * here first. B then finds A's claim, and knows that A is waiting for B's call.
+ * So B's drain is "late": it waits only for unclaimed calls, and hands the rest
  * of its work to a worker. B's callback returns, and A's wait ends.
  */
 void revfs_drain_begin(struct revfs_drain *drain)
@@ -76,7 +76,7 @@ void revfs_drain_begin(struct revfs_drain *drain)
 	spin_unlock(&revfs_parked_lock);
 }
 
-/* Take back the marks of revfs_drain_begin(). revfs_drain_wait() does this by itself. */
+/* Drop the claims of revfs_drain_begin(). revfs_drain_wait() does this by itself. */
 void revfs_drain_end(struct revfs_drain *drain)
 {
 	struct revfs_call *call;
@@ -217,7 +217,7 @@ static bool revfs_drain_step(struct revfs_drainer *drainer, struct revfs_tree *t
 	return true;
 }
 
-/* Take the cursor through the backlog below drainer->top. Returns as revfs_drain_step(). */
+/* Take the cursor through the backlog below drainer->top. False if the drainer has to wait. */
 static bool revfs_drain_pass(struct revfs_drainer *drainer, struct revfs_tree *tree)
 	__must_hold(&tree->opens_lock)
 {
@@ -259,7 +259,7 @@ bool revfs_drainer_run(struct revfs_drainer *drainer)
 	return done;
 }
 
-/* The drainer of a task that waits. */
+/* A drainer whose task sleeps until it is resumed. */
 struct revfs_sync_drainer {
 	struct revfs_drainer drainer;
 	struct completion resumed;
@@ -270,7 +270,7 @@ static void revfs_resume_task(struct revfs_drainer *drainer)
 	complete(&container_of(drainer, struct revfs_sync_drainer, drainer)->resumed);
 }
 
-/* Returns false if it has left a call running. */
+/* Drain in this task. Returns false if the drain was late and has left a call running. */
 static noinline bool revfs_drain_backlog(const struct revfs_drain *drain)
 {
 	struct revfs_sync_drainer sync = {

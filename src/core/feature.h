@@ -5,7 +5,7 @@
 
 #include "core/kind.h"
 
-/* An ioctl of directories. The size in a caller's command may differ from the one in @cmd. */
+/* An ioctl on directories. A caller's command matches @cmd whatever size it encodes. */
 struct revfs_ioctl {
 	unsigned int cmd;
 	size_t min_size;	/* of the argument, in its first version */

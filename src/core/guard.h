@@ -7,9 +7,9 @@
 
 #include "core/tree.h"
 
-/* What user space has asked for, that a hook is called. */
+/* The system call on whose behalf a provider's hook is running. */
 struct revfs_hook_request {
-	struct revfs_mount *mount;	/* through which it was asked */
+	struct revfs_mount *mount;	/* the mount that the system call came through */
 	/*
 	 * For a removal or a rename. If the hook makes that change itself, the change
 	 * counts as the user's, and the VFS sends the events for it.
@@ -25,8 +25,8 @@ struct revfs_call {
 	struct revfs_cpu_calls *cpu;
 	struct revfs_node *node;
 	struct task_struct *task;
-	const struct revfs_hook_request *request;	/* only its own task uses this */
-	const struct revfs_file *file;	/* likewise: set if a value's hook may be called */
+	const struct revfs_hook_request *request;	/* only @task uses this and @file */
+	const struct revfs_file *file;	/* set if a value's hook may be called */
 	u32 gen;
 	bool parked;			/* cpu->lock: see parked.c */
 	/* The rest is set up by parking, and is under revfs_parked_lock. */
@@ -34,7 +34,7 @@ struct revfs_call {
 	struct hlist_node by_node, by_task;
 	struct list_head stale_entry;	/* on tree->stale_calls, until it is in the backlog */
 	struct list_head waiters;	/* of struct revfs_drainer */
-	struct revfs_drain *drain;	/* set while its task is removing itself */
+	struct revfs_drain *drain;	/* the drain that has claimed this call, if any */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	struct lockdep_map map;
 #endif
@@ -47,7 +47,7 @@ struct revfs_scope {
 	bool like_sysfs;		/* as in struct revfs_mount_type */
 };
 
-/* A file, as one opener or one scan has it. */
+/* One open of a file, or one scan's use of it. */
 struct revfs_file {
 	struct revfs_node *node;
 	struct file *filp;		/* in a scan, the file that the scan came through */
@@ -55,8 +55,8 @@ struct revfs_file {
 	struct list_head entry;		/* tree->opens_lock: on a list until its release */
 	u32 gen;			/* the node's generation when it was opened */
 	unsigned int changes;		/* revfs_changes() when the value was last read */
-	const struct revfs_scope *scan;	/* set if nobody has opened it, so nobody may wait */
-	bool tracked;			/* it needs a release that has not finished */
+	const struct revfs_scope *scan;	/* set in a scan, which must not wait for a value */
+	bool tracked;			/* a release is owed, and has not finished yet */
 };
 
 /* A node whose open files removal has to find, because they may be owed a release. */
@@ -64,8 +64,8 @@ struct revfs_tracked_node {
 	struct revfs_node node;
 	bool mappable;			/* constant: removal must also unmap its pages */
 	/* Under tree->opens_lock: */
-	struct list_head opens;		/* this generation's */
-	struct list_head stale_opens;	/* earlier generations', waiting for their release */
+	struct list_head opens;		/* the open files of this generation */
+	struct list_head stale_opens;	/* those of earlier generations, not yet released */
 	struct list_head stale_entry;	/* on tree->stale_files, until it is in the backlog */
 };
 
@@ -84,7 +84,7 @@ struct revfs_drain {
 	struct revfs_node *own;		/* the node of that call */
 	struct task_struct *task;
 	struct list_head entry;		/* revfs_parked_lock */
-	bool late;			/* it must not wait for other self-removers */
+	bool late;			/* do not wait for claimed calls; see drain.c */
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 	const void *classes[REVFS_DRAIN_CLASSES];
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A directory's index: one rbtree that serves both lookup and readdir.
+ * A directory's index: one rbtree for both lookup and readdir.
  *
  * The key is a 31-bit cookie: 23 bits of a keyed hash of the name, then 8 bits
  * that tell colliding names apart. A node keeps its cookie while it stays put,
@@ -80,7 +80,7 @@ struct revfs_node *revfs_index_from(const struct revfs_dir *dir, const void *tag
 	     revfs_index_has(dir, tag, node);						\
 	     node = revfs_index_next(node))
 
-/* The child with this name, visible or not, unless it is lazy. @name need not end in a NUL. */
+/* Find a child, visible or not. Lazy children are not found. @name need not end in a NUL. */
 struct revfs_node *revfs_index_find(const struct revfs_dir *dir, const void *tag, const char *name,
 				    size_t len)
 {

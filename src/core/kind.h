@@ -27,11 +27,11 @@ struct revfs_lazy_ops {
 
 	/* The next three are called under the directory's lock. */
 
-	/* False too if no child has that index. */
+	/* Also returns false if no child has @index. */
 	bool (*is_visible)(const struct revfs_dir *dir, u64 index);
-	/* The child's node, held, and made if need be; or an ERR_PTR. */
+	/* Return the child's node, held, making it if need be; or an ERR_PTR. */
 	struct revfs_node *(*get)(struct revfs_dir *dir, unsigned int index);
-	/* Add the visible children from @index on to @listing. False if that is full. */
+	/* Add the visible children from @index on. Returns false if @listing is full. */
 	bool (*list)(struct revfs_dir *dir, unsigned int index, struct revfs_listing *listing,
 		     bool hold);
 
@@ -44,13 +44,13 @@ struct revfs_lazy_ops {
 
 	/* The provider has given the directory a new owner. Called with no lock held. */
 	void (*set_owner)(struct revfs_dir *dir, kuid_t uid, kgid_t gid);
-	/* The worker has come to the directory after revfs_queue_notified(). */
+	/* Called by the worker after revfs_queue_notified() on the directory. */
 	void (*notified)(struct revfs_dir *dir);
 	/* The last reference to a child's node has gone. This runs in reclaim. */
 	void (*forget)(struct revfs_node *node);
 };
 
-/* Whether a set carries a file's value as a number, and as which sort. */
+/* Whether a scan can take a file's value as a number, and if so whether it is signed. */
 enum revfs_sort { REVFS_SORT_TEXT, REVFS_SORT_UNSIGNED, REVFS_SORT_SIGNED, REVFS_SORTS };
 
 /* A member may be NULL where the kind has nothing to do or to tell. */
@@ -58,7 +58,7 @@ struct revfs_kind {
 	umode_t type;		/* S_IFREG, S_IFDIR or S_IFLNK */
 	const struct file_operations *fops;	/* of a regular file */
 	const struct revfs_lazy_ops *lazy;	/* of a directory that has lazy children */
-	/* For a directory: if it has a name here, its struct gets a slab cache of its own. */
+	/* A kind of directory that sets these two gets a slab cache of its own. */
 	const char *cache_name;
 	size_t cache_size;
 	/* revfs_register_kinds() sets these two. */
@@ -67,11 +67,11 @@ struct revfs_kind {
 
 	/* The size for stat. Called under node->lock, or after the last reference. */
 	loff_t (*size)(const struct revfs_node *node);
-	/* The answer of revfs_priv(). */
+	/* What revfs_priv() returns for the node. */
 	void *(*priv)(const struct revfs_node *node);
 	/* The node has just been removed. Called under its directory's lock. */
 	void (*erased)(struct revfs_node *node);
-	/* Give back what the node holds, as revfs_vacate() says. It may be called again. */
+	/* Give back what the node holds; see revfs_vacate(). May be called more than once. */
 	void (*vacate)(struct revfs_node *node);
 	/*
 	 * The last reference has gone. Must not sleep, unless no provider can hold such a
@@ -82,14 +82,14 @@ struct revfs_kind {
 	/* A grace period later: free the ->size() bytes that an RCU walk could still read. */
 	void (*free)(struct revfs_node *node);
 
-	/* A symlink has either its constant body, or the one that a mount with @tag gets. */
+	/* A symlink sets one of these: its body is constant, or depends on the mount's @tag. */
 	char *(*fixed_body)(const struct revfs_node *node);
 	const char *(*get_body)(struct revfs_node *node, const void *tag, bool may_sleep,
 				struct delayed_call *done);
 
 	/* The lockdep key of the provider's code that this node calls. */
 	const void *(*lock_class)(const struct revfs_node *node);
-	/* Take the whole value. On success the caller owes a revfs_version_put(). */
+	/* Get the whole value. On success the caller owes a revfs_version_put(). */
 	int (*read)(struct revfs_file *file, struct revfs_version *version);
 	/* Unless the file's sort is text, ->read_number() is a quicker ->read(). */
 	enum revfs_sort (*sort)(const struct revfs_node *node);
@@ -101,15 +101,15 @@ struct revfs_kind {
 
 	/* The longest write that the file takes, or a negative errno. */
 	ssize_t (*max_write)(struct revfs_file *file);
-	/* Take one whole value, which ends in a NUL. */
+	/* Accept one whole written value, which ends in a NUL. */
 	int (*store)(struct revfs_file *file, char *buf, size_t len);
-	/* The file's poll mask, given the one that revfs would report. */
+	/* Return the file's poll mask. @mask is what revfs would report by itself. */
 	__poll_t (*poll)(struct revfs_file *file, __poll_t mask);
 	/* Release an open file that opens.c tracks. */
 	void (*close)(struct revfs_file *file);
 };
 
-/* A node names its kind by an index into this, because a pointer would make the node larger. */
+/* A node stores an index into revfs_kinds[], because a pointer would make it larger. */
 #define REVFS_KIND_BITS		4
 extern const struct revfs_kind *revfs_kinds[1 << REVFS_KIND_BITS];
 

@@ -2,7 +2,7 @@
 /* Rename, move, replace and exchange. */
 #include "core/guard.h"
 
-/* A node's next place. After revfs_swap_place() it is the last one, to be let go. */
+/* A node's new place. After revfs_swap_place() it holds the old place, to be freed. */
 struct revfs_place {
 	struct revfs_dir *dir;	/* counted */
 	const char *name;	/* owned */
@@ -31,7 +31,7 @@ static struct revfs_dir *revfs_move_lock(struct revfs_move *move, struct revfs_t
 	return from;
 }
 
-/* The events that must be sent with no directory locked. */
+/* Send the events of a move that must wait until no directory is locked. */
 static void revfs_move_settle(const struct revfs_move *move)
 {
 	struct revfs_event event = { .type = REVFS_EV_SETTLE, .node = move->node, .name = "" };
@@ -86,7 +86,7 @@ static int revfs_move_check(const struct revfs_move *move, struct revfs_dir *fro
 		return -EBUSY;
 	if (move->target && revfs_is_within(move->target, node))
 		return move->exchange ? -EINVAL : -ENOTEMPTY;
-	/* Such a move would hide or publish the node, and those have their own calls. */
+	/* The move would hide or publish the node; only revfs_hide() and revfs_publish() may. */
 	if (node->state == REVFS_STATE_LIVE && revfs_is_visible(to) != revfs_is_visible(node))
 		return -EBUSY;
 	return 0;
@@ -131,7 +131,7 @@ static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
 		revfs_emit(&event, origin);
 }
 
-/* Find the node its new cookie, removing the target if it is to be replaced. */
+/* Choose the node's new cookie, removing the target if it is to be replaced. */
 static int revfs_make_room(struct revfs_move *move, struct revfs_dir *from, u32 *cookie)
 {
 	const void *tag = revfs_tag_of(move->node);
@@ -139,7 +139,7 @@ static int revfs_make_room(struct revfs_move *move, struct revfs_dir *from, u32 
 
 	if (found != move->target)
 		return found ? -EEXIST : -ENOENT;
-	/* Were it to go last, a program that renames each entry it lists would never end. */
+	/* Keep its position, or a program that renames each entry it lists would never end. */
 	if (!found && move->to == from && from->node.ordered) {
 		*cookie = move->node->cookie;
 		return 0;
@@ -251,7 +251,7 @@ static int revfs_provider_move(struct revfs_node *node, struct revfs_dir *to, co
 	if (to && to->tree != revfs_tree_of(node))
 		return -EXDEV;
 
-	/* A rename hook may make the move that it was asked about. The dentry must move with it. */
+	/* If a rename hook makes the move that the user asked for, the dentry must move too. */
 	if (revfs_is_dir(node) && revfs_tree_of(node)->ops)
 		revfs_visit_own_calls(revfs_match_own_call, &request);
 	asked = request.move;

@@ -51,7 +51,7 @@ void revfs_nodes_exit(void)
 	kmem_cache_destroy(revfs_node_cache);
 }
 
-/* The first of @count new numbers. CPUs take them in batches, so creating shares no counter. */
+/* Return the first of @count new inode numbers. Each CPU takes a batch, to share no counter. */
 static u64 revfs_take_inos(unsigned int count)
 {
 	struct revfs_ino_batch *batch = get_cpu_ptr(&revfs_ino_batch);
@@ -111,7 +111,7 @@ void *revfs_dir_priv(const struct revfs_node *node)
 	return READ_ONCE(revfs_as_dir(node)->priv);
 }
 
-/* The provider's code that a directory or a user's link calls is its tree's hooks. */
+/* Directories and users' links call only the tree's hooks, so those are their lockdep class. */
 const void *revfs_hooks_lock_class(const struct revfs_node *node)
 {
 	return revfs_tree_of(node)->ops;
@@ -175,7 +175,7 @@ static int revfs_tag_init(struct revfs_node *node, const struct revfs_desc *desc
 	return 0;
 }
 
-/* Most of a provider's files need no attrs, and most directories only their own. */
+/* Most of a provider's files need no attrs, and most directories only the embedded ones. */
 static int revfs_first_attrs(struct revfs_dir *parent, struct revfs_node *node,
 			     const struct revfs_desc *desc)
 {
@@ -344,7 +344,7 @@ void revfs_vacate(struct revfs_node *node)
 		revfs_kind_of(node)->vacate(node);
 }
 
-/* Drop a reference that may have been the last one but for sets'. */
+/* Drop a reference. If others remain they may all be sets', so try to vacate the node first. */
 void revfs_vacate_and_put(struct revfs_node *node)
 {
 	if (refcount_read(&node->ref) > 1)
@@ -401,7 +401,7 @@ EXPORT_SYMBOL_GPL(revfs_get);
  */
 void revfs_put(struct revfs_node *node)
 {
-	/* A loop, since the last reference to a deep chain may be its leaf's. */
+	/* Loop instead of recursing: freeing a leaf may free a deep chain of ancestors. */
 	while (!IS_ERR_OR_NULL(node) && refcount_dec_and_test(&node->ref)) {
 		struct revfs_dir *parent = rcu_dereference_protected(node->parent, true);
 

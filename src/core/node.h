@@ -22,7 +22,7 @@
  *   tree->numbers_lock, tree->serve_lock and a mount's lock, each by itself
  *
  * Only tree->rename_lock and a mount's lock disable interrupts, so no other may
- * be taken under a class's spinlock, which the provider's interrupts may want.
+ * be taken under a provider's spinlock, which its interrupt handlers may want.
  *
  * No provider code, copy to or from user space or wait for callbacks happens
  * under any of revfs's own locks. Memory reclaim takes only node->lock,
@@ -55,7 +55,7 @@ enum revfs_state {
  */
 #define REVFS_REV_STEP		2
 
-/* What most of a provider's files never need. Protected by node->lock. */
+/* Times and xattrs, apart because most of a provider's files need none. Under node->lock. */
 struct revfs_attrs {
 	s64 atime, mtime, ctime;	/* nanoseconds */
 	struct hlist_head xattrs;
@@ -65,7 +65,7 @@ struct revfs_attrs {
 struct revfs_tagged_attrs {
 	struct revfs_attrs attrs;
 	const void *tag;		/* changed with the tree exclusive and the node invisible */
-	unsigned long appeared;		/* the parent's rwsem: its revision when this name came */
+	unsigned long appeared;		/* parent's rwsem: its revision when the name appeared */
 };
 
 /* The attrs of a node in a tree that lists in the order of creation; see order.c. */
@@ -129,8 +129,8 @@ struct revfs_node {
 
 #define REVFS_NODE_BACKLOGGED	BIT(0)	/* it has a record in backlog.c */
 #define REVFS_NODE_VACATED	BIT(1)	/* see revfs_vacate() */
-#define REVFS_NODE_OWN_UID	BIT(2)	/* a fixed node that has been given an owner */
-#define REVFS_NODE_OWN_GID	BIT(3)	/* likewise, a group */
+#define REVFS_NODE_OWN_UID	BIT(2)	/* a fixed node's owner no longer follows its parent's */
+#define REVFS_NODE_OWN_GID	BIT(3)	/* a fixed node's group no longer follows its parent's */
 
 #define REVFS_NODE_SIZE		(sizeof(struct revfs_node) + 16)
 
@@ -141,8 +141,8 @@ struct revfs_dir {
 	void *priv;			/* the provider's; see revfs_set_priv() */
 	struct rw_semaphore rwsem;	/* see the lock order above */
 	struct rb_root children;	/* rwsem; also stable with the tree exclusive */
-	unsigned int subdirs;		/* rwsem and node.lock: the live ones */
-	u8 lazy_state;			/* rwsem: of its lazy children; live means visible */
+	unsigned int subdirs;		/* rwsem and node.lock: how many are live */
+	u8 lazy_state;			/* rwsem: the lazy children's state; live is visible */
 	bool delegated;			/* set once: new children take its owner */
 	u16 pins;			/* node.lock, or the tree exclusive; see provider/pins.c */
 	struct revfs_attrs attrs;	/* node.attrs, unless the node needs larger ones */
@@ -153,7 +153,7 @@ struct revfs_quota {
 	s64 limit;			/* 0 for none; remount may change it */
 };
 
-/* Every node pins its parent, so the root's count is the tree's too. */
+/* Every node pins its parent, so the root's reference count also keeps the tree. */
 struct revfs_tree {
 	struct revfs_dir root;
 	const struct revfs_tree_ops *ops;	/* C: valid only inside a call */
@@ -161,13 +161,13 @@ struct revfs_tree {
 	unsigned long magic;		/* C */
 	s64 created;			/* C: the times of nodes without attrs */
 	bool editable;			/* C: user space creates and writes its files */
-	bool announces;			/* C: a mount may have to hear of another's changes */
+	bool announces;			/* C: it can change other than through its only mount */
 	bool tracks_opens;		/* set once, by the first file that needs it */
-	bool counts_access_changes;	/* set once, by the first reader of that count */
+	bool counts_access_changes;	/* set once, by the first reader of @access_changes */
 	bool has_mounts;		/* C: each of its mounts has a struct revfs_mount */
 	bool has_links;			/* C: it has a link hook */
 	unsigned int flags;		/* C: REVFS_TREE_* */
-	refcount_t users;		/* of an editable tree, which ends with its last mount */
+	refcount_t users;		/* editable trees only: the last user ends the tree */
 	u64 id;				/* C: random, so that no other tree takes its handles */
 	struct rb_root numbers;		/* numbers_lock: see numbers.c */
 	struct list_head observers;	/* rwsem */
@@ -184,7 +184,7 @@ struct revfs_tree {
 	struct list_head stale_calls;	/* revfs_parked_lock */
 	struct list_head mounts;	/* opens_lock: the mounts that are owed a release */
 	spinlock_t numbers_lock;	/* @numbers */
-	spinlock_t serve_lock;		/* all that its servers have; see fake/serve.h */
+	spinlock_t serve_lock;		/* the state of all its servers; see fake/serve.h */
 	struct llist_head notified;
 	struct work_struct notify_work;
 	atomic_t async_drains;
@@ -226,7 +226,7 @@ static inline const struct revfs_lazy_ops *revfs_lazy_ops_of(const struct revfs_
 	return revfs_kind_of(node)->lazy;
 }
 
-/* Whether @node is a lazy child's. A fixed directory is an ordinary child, in the index. */
+/* Whether @node belongs to a lazy child. Directories never do, even fixed ones. */
 static inline bool revfs_is_lazy(const struct revfs_node *node)
 {
 	return node->fixed && !revfs_is_dir(node);
@@ -253,7 +253,7 @@ static inline bool revfs_gen_is_over(const struct revfs_node *node, u32 gen)
 	return READ_ONCE(node->gen) != gen;
 }
 
-/* The node's generation if the node is visible, and otherwise one that is over. */
+/* The node's generation if it is visible, and otherwise a generation that is over. */
 static inline u32 revfs_visible_gen(const struct revfs_node *node)
 {
 	return READ_ONCE(node->gen) & ~1;
@@ -272,7 +272,7 @@ static inline struct revfs_tree *revfs_tree_of(const struct revfs_node *node)
 	return tree;
 }
 
-/* Only a change of shape gives a node another parent. */
+/* The caller holds the tree's lock, which keeps the node from getting another parent. */
 static inline struct revfs_dir *revfs_parent(const struct revfs_node *node)
 {
 	return rcu_dereference_protected(node->parent,

@@ -5,7 +5,7 @@
  * A tree with REVFS_TREE_HANDLES indexes every node as it is made. An editable tree
  * indexes a node only when a handle is first made for it, so it pays nothing unless
  * handles are used. A directory's entry stands for its lazy children too, whose numbers
- * follow its own. An entry holds no reference, and goes with the node's last.
+ * follow its own. An entry holds no reference, and is freed with its node.
  */
 #include "core/tree.h"
 
@@ -49,7 +49,7 @@ static struct revfs_number *revfs_number_of(struct revfs_tree *tree, const struc
 	return number && number->node == node ? number : NULL;
 }
 
-/* Let @node, which the caller holds and which is not lazy, be found from now on. */
+/* Add @node to the index of numbers. The caller holds it, and it is not a lazy child's. */
 int revfs_index_number(struct revfs_node *node)
 {
 	struct revfs_number *number = kmalloc(sizeof(*number), GFP_KERNEL_ACCOUNT);

@@ -35,7 +35,7 @@ static bool revfs_mirror_less(struct rb_node *a, const struct rb_node *b)
 	return revfs_mirror_cmp(rb_entry(a, struct revfs_mirror, rb)->observer, b) < 0;
 }
 
-/* Mirrors are in a tree, since each observer looks for its own at each event. */
+/* Mirrors are in an rbtree, because at each event every observer looks up its own mirror. */
 void revfs_mirror_add(struct revfs_node *node, struct revfs_mirror *mirror)
 {
 	lockdep_assert_held(&node->lock);
@@ -74,7 +74,7 @@ void revfs_wake(struct revfs_node *node)
 	spin_unlock(&node->lock);
 }
 
-/* Tell every observer but @origin, which the VFS tells because the change came through it. */
+/* Tell every observer except @origin: the change came through it, so the VFS tells it. */
 void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 {
 	struct revfs_tree *tree = event->dir ? event->dir->tree : revfs_tree_of(event->node);
@@ -92,7 +92,7 @@ void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 	}
 }
 
-/* An event at the node's present place, whose directory the caller has locked. */
+/* Send an event for the node's present name. The caller has locked its directory. */
 void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 		    struct revfs_observer *origin)
 {
@@ -138,7 +138,6 @@ void revfs_revoke(struct revfs_node *node)
 	up_read(&tree->rwsem);
 }
 
-/* Whether any mount has a watcher for the children of @dir. */
 bool revfs_is_watched(struct revfs_dir *dir)
 {
 	struct revfs_observer *observer;
@@ -195,9 +194,8 @@ void revfs_queue_notified(struct revfs_node *node)
  * revfs_notify() - say that a file's value has changed
  * @node: the file; anything else is ignored
  *
- * poll() reports POLLPRI at once, unless the file has a poll hook.
- * Sleeping pollers are woken, and IN_MODIFY is
- * sent, from a worker; a burst is merged, but its last change is never lost.
+ * poll() reports POLLPRI at once, unless the file has a poll hook. A worker wakes sleeping
+ * pollers and sends IN_MODIFY; a burst is merged, but its last change is never lost.
  *
  * Context: Any but NMI.
  */

@@ -58,7 +58,7 @@ void revfs_outdate_opens(struct revfs_tracked_node *tracked)
 	spin_unlock(&tree->opens_lock);
 }
 
-/* Whoever takes a file off its list releases it, in a call that drains can see. */
+/* Take @file off its list, and begin the call that releases it, so that drains wait for it. */
 void revfs_begin_release(struct revfs_call *call, struct revfs_file *file)
 {
 	struct revfs_tracked_node *tracked = revfs_as_tracked(file->node);

@@ -14,7 +14,6 @@ static struct revfs_ordered_attrs *revfs_ordered_attrs(const struct revfs_node *
 	return container_of(node->attrs, struct revfs_ordered_attrs, attrs);
 }
 
-/* Give a new node its attrs. */
 int revfs_order_init(struct revfs_node *node)
 {
 	struct revfs_ordered_attrs *ordered = kzalloc(sizeof(*ordered), GFP_KERNEL_ACCOUNT);
@@ -28,7 +27,7 @@ int revfs_order_init(struct revfs_node *node)
 	return 0;
 }
 
-/* The callers hold the directory's lock, which keeps its children's names. */
+/* The callers hold the directory's lock, so its children's names cannot change. */
 static const char *revfs_name_at(const struct rb_node *rb)
 {
 	const struct revfs_node *node = rb_entry(rb, struct revfs_ordered_attrs, by_name)->node;

@@ -44,7 +44,7 @@ static void revfs_list_stale_call(struct revfs_call *call)
 
 static void revfs_park(struct revfs_call *call)
 {
-	/* revfs_call_del() unlinks the entry without asking, so leave it linked to itself. */
+	/* revfs_call_del() always unlinks the entry, so leave it linked to itself. */
 	hlist_del_init(&call->entry);
 	hlist_add_fake(&call->entry);
 	call->parked = true;
@@ -60,7 +60,6 @@ static void revfs_park(struct revfs_call *call)
 		revfs_list_stale_call(call);
 }
 
-/* Park every call in progress. */
 void revfs_park_calls(void)
 {
 	int i;

@@ -2,7 +2,7 @@
 /*
  * Paths and ancestry. Walks towards the root run under RCU and check
  * tree->rename_lock, so they give only answers that were true at some moment.
- * One that a rename disturbs goes again with the lock held, and cannot starve.
+ * A walk that a rename disturbs is repeated with the lock held, and cannot starve.
  */
 #include "core/tree.h"
 
@@ -96,7 +96,7 @@ static char *revfs_build_relative(struct revfs_node *node, struct revfs_node *to
 	/* Only a walk that a move has disturbed can step off the root. */
 	while (from && to && from != to && path.pos) {
 		if (to_depth >= from_depth && to_depth) {
-			/* Ask at each step: a removed node misses its ancestor's changes of tag. */
+			/* Check each step: a change of tag skips removed descendants. */
 			if (!revfs_tag_shows(tag, to))
 				return ERR_PTR(-ENOENT);
 			to = revfs_prepend_name(&path, to);
@@ -117,7 +117,8 @@ static char *revfs_build_relative(struct revfs_node *node, struct revfs_node *to
 /*
  * The path from the directory of @node to @target, somewhere in @buf; or -ENOENT if it
  * would tell a mount with @tag of another tag's names. A change of tag stores the tag
- * before it renames, so a walk that stands has no new name with the old tag. Does not sleep.
+ * before it renames, so a walk that is not retried never pairs the new name with the old
+ * tag. Does not sleep.
  */
 char *revfs_relative_path(struct revfs_node *node, struct revfs_node *target, const void *tag,
 			  char *buf, size_t size)

@@ -59,7 +59,6 @@ void revfs_set_state(struct revfs_node *node, enum revfs_state state)
 	spin_unlock(&node->lock);
 }
 
-/* Make @node visible in @dir. */
 void revfs_begin_generation(struct revfs_dir *dir, struct revfs_node *node)
 {
 	/*
@@ -83,7 +82,7 @@ void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain)
 	revfs_wake(node);
 }
 
-/* The tag of a new node. One from the parent is taken only now, under the tree's lock. */
+/* Return a new node's tag. An inherited tag is copied only now, under the tree's lock. */
 static const void *revfs_inherit_tag(const struct revfs_dir *dir, struct revfs_node *node)
 {
 	if (likely(!node->has_tag))
@@ -141,7 +140,7 @@ int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count)
 /*
  * Take a file or an empty directory out of its locked parent, and drop the
  * tree's reference; the caller has another. A directory dies under its own
- * lock too, which settles the race with a create inside it.
+ * lock too, which decides the race with a create inside it.
  */
 int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin)
 {

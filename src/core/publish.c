@@ -14,7 +14,7 @@ void revfs_publish_locked(struct revfs_node *top, struct revfs_observer *origin)
 	bool visible = revfs_is_visible(&dir->node);
 	struct revfs_node *node = NULL;
 
-	/* From the bottom up: whoever finds the top finds all of it. */
+	/* Publish from the bottom up, so that whoever finds the top finds the whole subtree. */
 	while (visible && (node = revfs_walk(top, node, false)) != top) {
 		struct revfs_dir *parent = revfs_parent(node);
 
@@ -83,7 +83,7 @@ void revfs_hide_locked(struct revfs_node *top, struct revfs_drain *drain)
 	up_write(&dir->rwsem);
 	revfs_set_lazy_visible(top, false, drain);
 
-	/* A walk from a cwd or a dirfd never checks the ancestors. */
+	/* Hide each descendant too: a walk from a cwd or a dirfd never checks the ancestors. */
 	while ((node = revfs_walk(top, node, false)) != top) {
 		dir = revfs_parent(node);
 		down_write(&dir->rwsem);

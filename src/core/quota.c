@@ -9,7 +9,7 @@
 /*
  * Add @amount, unless that passes the limit. The first test keeps a request that
  * cannot fit from being counted even for a moment, when it would fail others
- * that do fit. The second settles a race for the last room.
+ * that do fit. The second decides a race for the last room.
  */
 static int revfs_charge(struct revfs_quota *quota, s64 amount, s32 batch)
 {

@@ -26,7 +26,7 @@ void revfs_announce_gone(struct revfs_node *node, struct revfs_drain *drain)
 	revfs_emit(&event, top ? drain->origin : NULL);
 }
 
-/* Likewise, after revfs_erase() in a tree that has no provider, and so no drains. */
+/* Like revfs_announce_gone(), after revfs_erase() in an editable tree, which has no drains. */
 void revfs_announce_erased(struct revfs_node *node, struct revfs_observer *origin)
 {
 	revfs_announce_gone(node, &(struct revfs_drain){ .top = node, .origin = origin });
@@ -55,7 +55,7 @@ static void revfs_detach_descendants(struct revfs_drain *drain)
 	}
 }
 
-/* The top goes first, so that no walk by path finds it half empty. */
+/* Make the top invisible first, so that no walk by path finds it half empty. */
 static void revfs_detach_dir(struct revfs_drain *drain, struct revfs_dir *dir)
 {
 	struct revfs_node *top = drain->top;
@@ -152,7 +152,7 @@ int revfs_remove_self(struct revfs_node *node)
 }
 EXPORT_SYMBOL_GPL(revfs_remove_self);
 
-/* Wait for what is left of the children of @dir that had this name. */
+/* Finish draining every removed child of @dir that had this name. */
 static void revfs_drain_removed(struct revfs_node *dir, const char *name)
 {
 	struct revfs_node *node;

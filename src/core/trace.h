@@ -10,7 +10,7 @@
 
 #include "core/tree.h"
 
-/* Names are escaped, so that one cannot forge a line of the trace. */
+/* Names are escaped, so that no name can forge a line of the trace. */
 #define revfs_escape(name, dst, size)						\
 	string_escape_str(name, dst, size, ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND, "\\")
 #define revfs_name_field(name)							\

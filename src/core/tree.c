@@ -5,7 +5,7 @@
 #include "core/guard.h"
 
 struct workqueue_struct *revfs_wq;
-/* A queue of its own, because its work runs providers' code, which may sleep. */
+/* Removals have their own queue, because they run providers' code, which may sleep. */
 struct workqueue_struct *revfs_removal_wq;
 
 static int __init revfs_core_init(void)
@@ -78,7 +78,7 @@ struct revfs_tree *revfs_tree_alloc(const char *name)
 	return tree;
 }
 
-/* A tree that user space fills. It ends at revfs_tree_unuse(). */
+/* Make a tree that user space fills. The last revfs_tree_unuse() ends it. */
 struct revfs_tree *revfs_tree_create_editable(void)
 {
 	struct revfs_tree *tree = revfs_tree_alloc("");

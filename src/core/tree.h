@@ -17,7 +17,7 @@ enum revfs_event_type {
 	REVFS_EV_SETTLE,	/* a directory has moved, and its parents are unlocked */
 	REVFS_EV_MODIFY,
 	REVFS_EV_ATTRIB,
-	REVFS_EV_GONE,		/* the node is dead; an ancestor will follow */
+	REVFS_EV_GONE,		/* the node is dead; GONE_TOP for an ancestor follows */
 	REVFS_EV_GONE_TOP,	/* the node is dead, and so is all below it */
 	REVFS_EV_REVOKE,	/* the file's pages are to be unmapped */
 };
@@ -34,7 +34,7 @@ struct revfs_event {
 /* One observer's cached copy of a node, on node->mirrors. To the VFS layer, an inode. */
 struct revfs_mirror {
 	struct rb_node rb;
-	struct revfs_observer *observer;	/* the key; a dying mirror may share it */
+	struct revfs_observer *observer;	/* the key; a dying mirror may have the same */
 };
 
 struct revfs_observer_ops {
@@ -104,13 +104,13 @@ void revfs_uncharge_bytes(struct revfs_tree *tree, size_t bytes);
 
 /* node.c */
 
-/* The error for a node that a provider passed in, or 0. */
+/* A provider may pass in NULL or an ERR_PTR for a node. Returns the errno for those, or 0. */
 static inline int revfs_check_node(const struct revfs_node *node)
 {
 	return node ? PTR_ERR_OR_ZERO(node) : -EINVAL;
 }
 
-/* Likewise, for a call that moves, hides or removes the node. */
+/* Like revfs_check_node(), but also refuses a node that cannot be moved, hidden or removed. */
 static inline int revfs_check_removable(const struct revfs_node *node)
 {
 	int err = revfs_check_node(node);
@@ -136,8 +136,8 @@ static inline bool revfs_mode_fits(umode_t mode, umode_t type)
 }
 
 /* For revfs_desc.flags, inside revfs only. */
-#define REVFS_LAZY_NODE	BIT(31)	/* the node is for a lazy child, which has its number */
-#define REVFS_BY_USER		BIT(30)	/* user space is creating it, so even root is an owner */
+#define REVFS_LAZY_NODE		BIT(31)	/* for a lazy child, whose inode number is already known */
+#define REVFS_BY_USER		BIT(30)	/* from user space: keep the owner, even if it is root */
 
 extern const struct revfs_kind revfs_dir_kind;
 
@@ -180,7 +180,7 @@ static inline bool revfs_tag_shows(const void *tag, const struct revfs_node *nod
 	return !own || own == tag;
 }
 
-/* Whether a mount with @tag sees nothing in @dir, which has gone to another tag. */
+/* Whether @dir has been given to another tag, so that a mount with @tag sees nothing in it. */
 static inline bool revfs_has_left(const struct revfs_dir *dir, const void *tag)
 {
 	return unlikely(dir->node.has_tag) && revfs_tag_of(&dir->node) != tag;
@@ -196,7 +196,7 @@ void revfs_order_erase(struct revfs_dir *dir, struct revfs_node *node);
 
 /* index.c and listing.c. A @tag matters only in a tagged directory. */
 
-/* Cookies are at least this, and below INT_MAX. Lazy children have the first ones. */
+/* Cookies run from REVFS_FIRST_COOKIE to below INT_MAX. Lazy children have the lowest. */
 #define REVFS_FIRST_COOKIE	2
 #define REVFS_MAX_LAZY		4096
 #define REVFS_FIRST_CHILD_COOKIE (REVFS_FIRST_COOKIE + REVFS_MAX_LAZY)
@@ -221,7 +221,7 @@ static inline int revfs_lazy_find(const struct revfs_dir *dir, const char *name,
 }
 
 struct revfs_entry {
-	struct revfs_node *node;	/* counted; NULL unless asked for, or if it has none */
+	struct revfs_node *node;	/* counted; set only if asked for, and if a node exists */
 	u64 ino;
 	u32 cookie;
 	u16 name_offset;
@@ -237,7 +237,7 @@ static inline bool revfs_entry_is_lazy(const struct revfs_entry *entry)
 /* A run of a directory's entries, copied so that its lock can be dropped. */
 struct revfs_listing {
 	unsigned int count;
-	unsigned int used;		/* of @names */
+	unsigned int used;		/* bytes of @names */
 	struct revfs_entry entries[16];
 	char names[320];
 };
@@ -333,7 +333,7 @@ struct revfs_move {
 	struct revfs_dir *from;		/* if set, where the node must be visible ... */
 	const char *old_name;		/* ... and under which name */
 	struct revfs_observer *origin;
-	/* If set, asked under the tree's lock whether the new directory is closed to the node. */
+	/* Optional, called under the tree's lock: whether @to refuses new children. */
 	bool (*is_closed)(struct revfs_dir *to);
 	/* If set, called after the move with both directories still locked. */
 	void (*moved)(struct revfs_move *move);

@@ -4,7 +4,7 @@
 
 #include "core/tree.h"
 
-/* The first of @node and its later siblings that the walk takes in. */
+/* Step from @node over hidden siblings, unless the walk is to visit those too. */
 static struct revfs_node *revfs_walk_skip(struct revfs_node *node, bool hidden_too)
 {
 	while (node && !hidden_too && node->state == REVFS_STATE_HIDDEN)

@@ -163,7 +163,7 @@ static void revfs_xattr_free(struct rcu_head *rcu)
 	kvfree(container_of(rcu, struct revfs_xattr, rcu));
 }
 
-/* Nobody can reach these any more. The caller must not sleep and kvfree() may, so RCU calls it. */
+/* Free xattrs that nobody can reach. kvfree() may sleep and the caller must not, so defer it. */
 void revfs_xattrs_free(struct revfs_tree *tree, struct revfs_attrs *attrs)
 {
 	struct revfs_xattr *xattr;

@@ -47,7 +47,7 @@ int revfs_iop_setattr(compat_mnt_idmap *idmap, struct dentry *dentry, struct iat
 		rest.ia_gid = from_vfsgid(idmap, i_user_ns(inode), attr->ia_vfsgid);
 	if (!err && S_ISREG(revfs_kind_of(node)->type) && revfs_type_of(inode)->truncate)
 		err = revfs_type_of(inode)->truncate(dentry, attr);
-	/* Any other file has nothing to truncate, but shells open it with O_TRUNC. */
+	/* Without ->truncate(), ignore a new size, because shells open files with O_TRUNC. */
 	if (attr->ia_valid & ATTR_SIZE)
 		rest.ia_valid &= ATTR_MODE | ATTR_UID | ATTR_GID;
 	if (err || !rest.ia_valid)

@@ -10,7 +10,7 @@ static const struct constant_table revfs_emulations[] = {
 	{ }
 };
 
-/* In the order of the enum, which indexes it for messages. */
+/* Keep this in the order of the Opt_ constants: revfs_check_options() indexes it by them. */
 static const struct fs_parameter_spec revfs_parameters[] = {
 	fsparam_string("tree", Opt_tree),
 	fsparam_flag("common", Opt_common),
@@ -47,7 +47,7 @@ static int revfs_capture_log(struct fs_context *fc)
 	return 0;
 }
 
-/* Decimal, with an optional k, m, g or t. memparse() would let it overflow unnoticed. */
+/* Parse a decimal number with an optional k, m, g or t. memparse() would miss an overflow. */
 static int revfs_parse_amount(struct fs_context *fc, const struct fs_parameter *param, u64 min,
 			      u64 max, u64 *amount)
 {
@@ -145,7 +145,7 @@ static int revfs_parse_param(struct fs_context *fc, struct fs_parameter *param)
 	before = *options;
 	err = revfs_parse_value(fc, opt, param, result.uint_32);
 	if (err) {
-		/* fsconfig() lets the caller go on after a failure. */
+		/* Undo any change, because fsconfig() lets the caller go on after a failure. */
 		*options = before;
 		return err;
 	}
@@ -273,7 +273,7 @@ int revfs_new_context(struct fs_context *fc)
 		options->type = revfs_super_of(fc->root->d_sb)->type;
 	else
 		options->type = revfs_find_mount_type(0);
-	/* The real root has no id in a user namespace, and could not be told from nobody. */
+	/* Default to the mounter: in a user namespace, the real root would show as nobody. */
 	if (fc->user_ns != &init_user_ns) {
 		options->uid = current_fsuid();
 		options->gid = current_fsgid();
@@ -283,7 +283,7 @@ int revfs_new_context(struct fs_context *fc)
 	return 0;
 }
 
-/* The VFS lets any user namespace ask, and the mount's type decides. */
+/* Any user namespace may try to mount. Each type of mount decides whether to allow it. */
 struct file_system_type revfs_fs_type = {
 	.owner		= THIS_MODULE,
 	.name		= KBUILD_MODNAME,

@@ -116,7 +116,7 @@ static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const void *
 	return node && revfs_is_visible(node) ? node : NULL;
 }
 
-/* -EAGAIN if the dentry has left @parent. */
+/* Look the name up again. Returns 1 if the dentry is right, 0 if not, -EAGAIN if it has moved. */
 static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 {
 	struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
@@ -127,7 +127,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 
 	lockdep_assert_held(&dir->rwsem);
 
-	/* Whatever we waited for may have stamped it: a rename, or another walker. */
+	/* A rename or another walker may have stamped it while we waited for the lock. */
 	if (revfs_check_stamp(dentry))
 		return 1;
 	spin_lock(&dentry->d_lock);
@@ -135,7 +135,7 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 		inode = d_inode(dentry);
 		node = inode ? revfs_node_of(inode) : NULL;
 		ino = revfs_visible_ino(dir, revfs_origin(d_inode(parent))->tag, &dentry->d_name);
-		/* Numbers are never reused, and a lazy child keeps a node that has an inode. */
+		/* Same number, same node: none is reused, and an inode pins a lazy node. */
 		ret = ino == revfs_ino(node);
 		if (ret) {
 			revfs_stamp(dentry, dir, node);
@@ -188,7 +188,7 @@ static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *d
 	return alias;
 }
 
-/* A miss that is left unhashed dies with its last reference. */
+/* Returns whether the miss was cached. If not, the dentry dies with its last reference. */
 static bool revfs_cache_miss(struct dentry *dentry, struct revfs_dir *dir, unsigned int flags)
 {
 	revfs_stamp(dentry, dir, NULL);

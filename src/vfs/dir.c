@@ -54,7 +54,7 @@ static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 	return 0;
 }
 
-/* An ioctl that gives a descriptor, close-on-exec, for the file that @make makes of @dir. */
+/* The body of an ioctl that returns a close-on-exec descriptor for the file that @make creates. */
 long revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
 			   struct file *(*make)(struct file *dir, u32 flags))
 {

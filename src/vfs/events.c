@@ -16,7 +16,7 @@
 #define revfs_super_mask(sb)		((void)(sb), 0)
 #endif
 
-/* Whether root of @ns could list @dir, and come to it from the root of the tree. */
+/* Whether the root user of @ns could reach @dir from the root of the tree, and list it. */
 static bool revfs_ns_can_list(struct user_namespace *ns, struct revfs_dir *dir)
 {
 	umode_t needed = 0055;
@@ -34,8 +34,8 @@ static bool revfs_ns_can_list(struct user_namespace *ns, struct revfs_dir *dir)
 }
 
 /*
- * Whether a mark on the whole superblock wants @mask for a child of @dir, and may have it.
- * Since Linux 6.16 the root of a user namespace can set such a mark on its own mounts. The
+ * Whether an fsnotify mark on the superblock wants @mask for a child of @dir, and may have it.
+ * Since Linux 6.16 the root of a user namespace can set one on its own mounts. The
  * VFS takes it to own all that is there, but most of a provider's tree is the real root's.
  */
 static bool revfs_super_wants(struct revfs_super *super, struct revfs_dir *dir, u32 mask)
@@ -47,7 +47,7 @@ static bool revfs_super_wants(struct revfs_super *super, struct revfs_dir *dir, 
 	return ns == &init_user_ns || super->tree->editable || revfs_ns_can_list(ns, dir);
 }
 
-/* An event whose inode cannot be allocated is lost, as one is that cannot be queued. */
+/* If the inode cannot be allocated the event is lost, as when fsnotify cannot queue it. */
 static struct inode *revfs_iget_or_null(struct revfs_super *super, struct revfs_node *node)
 {
 	struct inode *inode = revfs_iget(super, node);
@@ -153,16 +153,16 @@ static void revfs_forget(struct revfs_super *super, const struct revfs_event *ev
 {
 	struct inode *inode = revfs_ifind(super, event->node);
 
-	/* A mark on the whole mount is owed IN_DELETE_SELF for what nobody has looked up, too. */
+	/* An fsnotify mark on the superblock gets IN_DELETE_SELF even for an uncached node. */
 	if (!inode && revfs_super_wants(super, event->dir, FS_DELETE_SELF) &&
 	    revfs_tag_shows(super->observer.tag, event->node))
 		inode = revfs_iget_or_null(super, event->node);
 	if (!inode)
 		return;
-	/* A provider's file needs nothing here, since its drain unmaps it. */
+	/* Unmap a removed file as sysfs does. A provider's file is unmapped by its drain. */
 	if (super->type->like_sysfs)
 		unmap_mapping_range(inode->i_mapping, 0, 0, 1);
-	/* As after unlink(). IN_DELETE_SELF has to wait for as long as the file is open. */
+	/* Report the link count as unlink() does. IN_DELETE_SELF waits until the last close. */
 	if (!revfs_is_dir(event->node))
 		fsnotify_link_count(inode);
 	if (event->dir) {
@@ -250,7 +250,7 @@ static void revfs_on_wake(struct revfs_mirror *mirror)
 {
 	struct revfs_inode *ri = container_of(mirror, struct revfs_inode, mirror);
 
-	/* Its barrier pairs with the one in revfs_poll_changed(). */
+	/* The barrier in wq_has_sleeper() pairs with revfs_poll_changed(). */
 	if (wq_has_sleeper(&ri->pollers))
 		wake_up_all(&ri->pollers);
 }

@@ -35,7 +35,7 @@ static int revfs_encode_fh(struct inode *inode, u32 *words, int *len, struct ino
 	*len = REVFS_HANDLE_WORDS;
 	if (room < REVFS_HANDLE_WORDS)
 		return FILEID_INVALID;
-	/* A removed node needs no entry, and fanotify asks for its handle even in reclaim. */
+	/* Do not index a removed node: it needs no entry, and fanotify may ask in reclaim. */
 	if (tree->editable && revfs_is_visible(node) && revfs_index_number(node))
 		return FILEID_INVALID;
 	*(struct revfs_handle *)words = (struct revfs_handle){ tree->id, node->ino };
@@ -83,7 +83,7 @@ static int revfs_gather_chain(struct xarray *chain, struct revfs_node *node, uns
 	return err;
 }
 
-/* One try at the node's dentry. -EAGAIN if a move, a hide or a removal got in the way. */
+/* Try once to look up the node's dentry. -EAGAIN if a move, hide or removal got in the way. */
 static struct dentry *revfs_walk_down(struct super_block *sb, struct revfs_node *node)
 {
 	struct dentry *dentry, *dir;

@@ -46,7 +46,7 @@ static void revfs_set_nlink(struct inode *inode, unsigned int nlink)
 		inode->__i_nlink = nlink;
 }
 
-/* The VFS reads these fields with no lock and no marking, on every filesystem. */
+/* No KCSAN: on every filesystem, the VFS reads these members with no lock or READ_ONCE(). */
 void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct revfs_node *node)
 {
 	struct inode *inode = &container_of(mirror, struct revfs_inode, mirror)->inode;
@@ -111,7 +111,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	inode->i_ino = node->ino;
 	inode->i_mode = READ_ONCE(node->mode);
 	inode->i_flags |= S_NOATIME;
-	/* Newer kernels use their fastest permission check only if it is known to have no ACL. */
+	/* Newer kernels use their fastest permission check only on inodes known to lack ACLs. */
 	cache_no_acl(inode);
 	revfs_set_ops(inode, super, node);
 	lockdep_annotate_inode_mutex_key(inode);
@@ -122,7 +122,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	return inode;
 }
 
-/* An inode that is being evicted is passed over; a new one may stand beside it. */
+/* Skip an inode that is being evicted. The node may already have a new inode as well. */
 static struct inode *revfs_ifind_locked(struct revfs_super *super, struct revfs_node *node)
 {
 	struct rb_node *rb;
@@ -181,7 +181,7 @@ void revfs_evict_inode(struct inode *inode)
 	clear_inode(inode);
 	revfs_mirror_del(node, &REVFS_I(inode)->mirror);
 	revfs_shard_del(&REVFS_I(inode)->listed);
-	/* Or the VFS would take it off a count that it may never have been on. */
+	/* With no links, the VFS would subtract it from a count that revfs_set_nlink() may skip. */
 	if (!inode->i_nlink)
 		revfs_set_nlink(inode, 1);
 	revfs_vacate_and_put(node);
@@ -220,7 +220,7 @@ void revfs_hand_over_inodes(struct revfs_super *super)
 		for (unsigned int left = revfs_shard_count(shard); left; left--) {
 			struct inode *inode = revfs_grab_next(shard);
 
-			/* If some have died, the walk comes round to the first ones again. */
+			/* If inodes have died meanwhile, the rotation repeats earlier inodes. */
 			if (inode && list_empty(&inode->i_sb_list))
 				inode_sb_list_add(inode);
 			iput(inode);

@@ -23,10 +23,10 @@ enum {
 
 /* ->fs_private of an fs_context. */
 struct revfs_options {
-	const struct revfs_mount_type *type;	/* as the options so far have it */
+	const struct revfs_mount_type *type;	/* as chosen by the options parsed so far */
 	unsigned long given;		/* one bit for each option that the user gave */
 	char *tree_name;
-	char *view;			/* the path of a control mount */
+	char *view;			/* the path in view=, or NULL */
 	bool own_log;			/* fc->log is from revfs_capture_log() */
 	struct revfs_tree *tree;	/* for revfs_tree_unuse(); NULL until the tree is known */
 	struct revfs_mount *draft;	/* counted: the provider's own options, if it has any */
@@ -41,14 +41,14 @@ static inline bool revfs_given(const struct revfs_options *options, int opt)
 	return test_bit(opt, &options->given);
 }
 
-/* All that differs between the types of mount. A function may be NULL unless it says so. */
+/* All that differs between the types of mount. A function may be NULL unless it is required. */
 struct revfs_mount_type {
 	int id;				/* what REVFS_IOC_MOUNT_TYPE returns */
 	unsigned long chosen_by;	/* the options that ask for this type; 0 for the default */
 	unsigned long options;		/* its other options, besides max_negative= */
 	unsigned long s_magic;		/* for IMA's policies, which pass over SYSFS_MAGIC */
 	unsigned long s_flags;
-	/* User space changes the tree through this mount, which has made the tree for itself. */
+	/* The mount creates its own tree, and user space changes the tree through it. */
 	bool edits;
 	/* As on sysfs: no "user." attributes, no free space, and no mapping of a removed file. */
 	bool like_sysfs;
@@ -61,9 +61,9 @@ struct revfs_mount_type {
 	int (*configure)(struct fs_context *fc, struct revfs_super *super);
 	/* Required: the options for /proc/mounts. */
 	void (*show_options)(struct seq_file *m, struct revfs_super *super);
-	/* Take an option before revfs's own parser does, or return -ENOPARAM. */
+	/* Parse an option ahead of revfs's own parser. Return -ENOPARAM to pass it on. */
 	int (*parse_param)(struct fs_context *fc, struct fs_parameter *param);
-	/* Accept or refuse a new superblock, which observes its tree already. */
+	/* Accept or refuse a new superblock. By now it is an observer of its tree. */
 	int (*admit)(struct fs_context *fc, struct revfs_super *super);
 	/* Required of a type that sets options->draft or super->mount. */
 	bool (*mounts_are_equal)(struct revfs_mount *old, const struct revfs_mount *new);

@@ -40,7 +40,7 @@ static void revfs_move_dentries(struct revfs_move *move)
 	revfs_stamp(rename->source, move->to, move->node);
 }
 
-/* Fill @rename from the arguments of ->rename(). Making its move also moves the dentries. */
+/* Fill @rename from the arguments of ->rename(). revfs_do_move() will move the dentries too. */
 int revfs_prepare_rename(struct revfs_rename *rename, struct inode *old_dir,
 			 struct dentry *old_dentry, struct inode *new_dir,
 			 struct dentry *new_dentry, unsigned int flags)

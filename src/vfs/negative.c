@@ -9,13 +9,13 @@
  */
 #include "vfs/vfs.h"
 
-/* ->d_fsdata of a negative dentry that counts. */
+/* ->d_fsdata of a negative dentry that counts against the limit. */
 struct revfs_negative {
 	struct revfs_shard_entry listed;
 	struct dentry *dentry;
 };
 
-/* Count a dentry that is about to be hashed, or say that it must not be. */
+/* Count a negative dentry that is about to be hashed. Returns false if it must stay unhashed. */
 bool revfs_negative_admit(struct dentry *dentry)
 {
 	struct revfs_super *super = revfs_super_of(dentry->d_sb);
@@ -75,7 +75,7 @@ static void revfs_prune_oldest(struct revfs_shard *shard)
 	dput(dentry);
 }
 
-/* Drop the older half of each list, or as much more as a lowered limit takes. */
+/* Drop the oldest dentries of each list, until the mount is down to half of its limit. */
 void revfs_negative_prune(struct work_struct *work)
 {
 	struct revfs_super *super = container_of(work, struct revfs_super, prune_work);

@@ -48,7 +48,7 @@ unsigned int revfs_shard_count(struct revfs_shard *shard)
 	return count;
 }
 
-/* Move the oldest entry to the end and return it: a walk that can drop the lock. */
+/* Move the oldest entry to the end and return it. A walk made this way can drop the lock. */
 struct revfs_shard_entry *revfs_shard_rotate(struct revfs_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);

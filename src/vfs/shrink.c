@@ -41,7 +41,7 @@ static void revfs_shrink_gated(struct dentry *top, void (*shrink)(struct dentry 
 	lock_map_release(&revfs_gate_map);
 }
 
-/* Free the unused dentries below a directory's. */
+/* Free the unused dentries below a directory's dentry. */
 void revfs_shrink_below(struct dentry *dentry)
 {
 	revfs_shrink_gated(dentry, shrink_dcache_parent);
@@ -52,14 +52,14 @@ void revfs_drop_dentry(struct dentry *dentry)
 {
 	if (!revfs_is_dir_dentry(dentry))
 		d_invalidate(dentry);
-	else if (revfs_is_unhashed(dentry))	/* as the root is; d_invalidate() skips those */
+	else if (revfs_is_unhashed(dentry))	/* such as the root; d_invalidate() would skip it */
 		revfs_shrink_below(dentry);
 	else
 		revfs_shrink_gated(dentry, d_invalidate);
 }
 
 /*
- * Likewise, once, for a directory that has been removed. If a move has left its dentry
+ * Like revfs_drop_dentry(), called once for a removed directory. If a move has left its dentry
  * unhashed, it may still have mounts, and d_invalidate() is the only way to detach them.
  * Hashing it for a moment is safe only because the node is dead: no lookup can move the
  * dentry, and its stamp will never be current again.

@@ -90,7 +90,7 @@ static void revfs_super_free(struct revfs_super *super)
 	kfree_rcu(super, rcu);
 }
 
-/* All of a superblock that follows from the options, so that it can be compared with others. */
+/* Build the revfs_super from the options first, so that sget_fc() can compare it with others. */
 static struct revfs_super *revfs_super_alloc(struct fs_context *fc)
 {
 	struct revfs_super *super = kzalloc(sizeof(*super), GFP_KERNEL_ACCOUNT);
@@ -121,7 +121,7 @@ static struct revfs_super *revfs_super_alloc(struct fs_context *fc)
 	return ERR_PTR(err);
 }
 
-/* Set up a new superblock, which has its revfs_super. After a failure, only kill it. */
+/* Set up a superblock that sget_fc() has just made. On failure the caller must kill it. */
 static int revfs_fill_super(struct super_block *sb)
 {
 	struct revfs_super *super = revfs_super_of(sb);
@@ -152,7 +152,7 @@ static int revfs_fill_super(struct super_block *sb)
 	return sb->s_root ? 0 : -ENOMEM;
 }
 
-/* The flags that are the superblock's, and that a mounter chooses. */
+/* The superblock's flags that the mounter chooses. Equal mounts must agree on them. */
 #define REVFS_CHOSEN_FLAGS (SB_RDONLY | SB_SYNCHRONOUS | SB_DIRSYNC | SB_MANDLOCK | SB_LAZYTIME)
 
 /* Under sb_lock, so @sb may be half made or dying. Its revfs_super is there all that time. */
@@ -168,7 +168,7 @@ static int revfs_is_equal_super(struct super_block *sb, struct fs_context *fc)
 	       !security_sb_mnt_opts_compat(sb, fc->security);
 }
 
-/* Set fc->root. The tree has been chosen. */
+/* Find or make the superblock for options->tree, and set fc->root. */
 int revfs_get_super(struct fs_context *fc)
 {
 	struct revfs_super *super = revfs_super_alloc(fc);
@@ -180,7 +180,7 @@ int revfs_get_super(struct fs_context *fc)
 	fc->s_fs_info = super;
 	/* A mount that edits has just made its tree, so it has no equal. */
 	sb = sget_fc(fc, super->type->edits ? NULL : revfs_is_equal_super, set_anon_super_fc);
-	/* A new superblock has taken it. */
+	/* sget_fc() clears fc->s_fs_info if a new superblock has taken @super. */
 	if (fc->s_fs_info)
 		revfs_super_free(super);
 	fc->s_fs_info = NULL;
@@ -210,11 +210,11 @@ void revfs_kill_sb(struct super_block *sb)
 {
 	struct revfs_super *super = revfs_super_of(sb);
 
-	/* After these two, only fsnotify and Landlock can reach our dentries and inodes. */
+	/* After these two calls, only fsnotify and Landlock can reach our dentries and inodes. */
 	revfs_unobserve(super->tree, &super->observer);
 	cancel_work_sync(&super->prune_work);
 	revfs_hand_over_inodes(super);
-	/* This waits for both to let go, so that no inode is left. */
+	/* This waits for fsnotify and Landlock to let go, so that no inode is left. */
 	kill_anon_super(sb);
 	revfs_super_free(super);
 }

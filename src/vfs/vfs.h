@@ -30,7 +30,7 @@ struct revfs_super {
 	struct revfs_observer observer;
 	struct revfs_tree *tree;	/* see revfs_tree_use() */
 	struct super_block *sb;
-	struct revfs_mount *mount;	/* counted; NULL unless the tree has_mounts */
+	struct revfs_mount *mount;	/* counted; NULL unless tree->has_mounts is set */
 	char *view;			/* its view= option, or NULL */
 	const struct revfs_mount_type *type;
 	unsigned long magic;		/* what statfs reports */
@@ -93,7 +93,7 @@ static inline bool revfs_is_unhashed(const struct dentry *dentry)
 	return data_race(d_unhashed(dentry));
 }
 
-/* For the tree's "origin": the change comes through this inode's superblock. */
+/* The observer to pass as @origin for a change that comes through this inode's superblock. */
 static inline struct revfs_observer *revfs_origin(const struct inode *inode)
 {
 	return &revfs_super_of(inode->i_sb)->observer;
@@ -170,7 +170,7 @@ void revfs_describe_new(compat_mnt_idmap *idmap, struct inode *dir, struct dentr
 struct revfs_rename {
 	struct revfs_move move;
 	struct dentry *source, *target;
-	struct dentry *source_to, *target_to;	/* the names that they take */
+	struct dentry *source_to, *target_to;	/* @source and @target take their names */
 };
 
 int revfs_prepare_rename(struct revfs_rename *rename, struct inode *old_dir,
