@@ -290,18 +290,19 @@ static void revfs_cursor_descend(struct revfs_cursor *cursor, struct revfs_backl
 	cursor->at = revfs_backlog_get(record);
 }
 
-/* Put the cursor on the first record at or below @top. Children come before their parent. */
+/*
+ * Put the cursor on the first record at or below @top; children come before their parent.
+ * A started cursor stays where it is, unless a move may have carried it out of the subtree
+ * or put a record behind it.
+ */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top)
 {
+	if (cursor->top && cursor->moves == cursor->top->moves)
+		return;
+	revfs_cursor_stop(cursor);
 	cursor->top = revfs_backlog_get(revfs_backlog_of(top));
 	cursor->moves = cursor->top ? cursor->top->moves : 0;
 	revfs_cursor_descend(cursor, cursor->top);
-}
-
-/* False before the start, and after a move, which could make the cursor stray or miss a record. */
-bool revfs_cursor_is_valid(const struct revfs_cursor *cursor)
-{
-	return cursor->top && cursor->moves == cursor->top->moves;
 }
 
 /* The node that the cursor stands on; NULL if another drain has finished with it. */

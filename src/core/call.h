@@ -3,8 +3,6 @@
 #ifndef _REVFS_CALL_H
 #define _REVFS_CALL_H
 
-#include <linux/sched.h>
-
 #include "core/guard.h"
 
 struct revfs_cpu_calls {
@@ -56,7 +54,6 @@ struct hlist_head *revfs_task_chain(const struct task_struct *task);
 
 /* backlog.c */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top);
-bool revfs_cursor_is_valid(const struct revfs_cursor *cursor);
 struct revfs_node *revfs_cursor_node(const struct revfs_cursor *cursor);
 void revfs_cursor_advance(struct revfs_cursor *cursor, bool done);
 void revfs_cursor_stop(struct revfs_cursor *cursor);

@@ -10,8 +10,6 @@
  *
  * kfree_rcu() would be simpler, but it holds on to memory for seconds.
  */
-#include <linux/sizes.h>
-
 #include "core/tree.h"
 
 #define REVFS_DEFER_BATCH	SZ_512K

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiting, after a removal or hide, until the provider's code has left the subtree. */
-#include <linux/completion.h>
-
 #include "core/call.h"
 
 /* revfs_parked_lock: the drains of tasks that are removing their own callback's node. */
@@ -224,10 +222,7 @@ static bool revfs_drain_pass(struct revfs_drainer *drainer, struct revfs_tree *t
 	struct revfs_cursor *cursor = &drainer->cursor;
 
 	for (;;) {
-		if (!revfs_cursor_is_valid(cursor)) {
-			revfs_cursor_stop(cursor);
-			revfs_cursor_start(cursor, drainer->top);
-		}
+		revfs_cursor_start(cursor, drainer->top);
 		if (!cursor->at)
 			break;
 		if (!revfs_drain_step(drainer, tree))

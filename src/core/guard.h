@@ -90,11 +90,9 @@ struct revfs_drain {
 #endif
 };
 
-/* call.c */
+/* call.c and parked.c */
 bool revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen);
 void revfs_exit(struct revfs_call *call);
-
-/* parked.c */
 void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg);
 
 /* backlog.c */
@@ -103,14 +101,12 @@ void revfs_backlog_move(struct revfs_node *node);
 void revfs_backlog_forget(struct revfs_node *node);
 struct revfs_node *revfs_backlog_find_removed(struct revfs_node *dir, const char *name, u64 ino);
 
-/* drain.c */
+/* drain.c and async.c */
 void revfs_drain_begin(struct revfs_drain *drain);
 void revfs_drain_add(struct revfs_drain *drain, struct revfs_node *node);
 void revfs_drain_add_scans(struct revfs_drain *drain, struct revfs_node *dir);
 void revfs_drain_end(struct revfs_drain *drain);
 bool revfs_drain_wait(struct revfs_drain *drain);
-
-/* async.c */
 void revfs_drain_async(struct revfs_drain *drain, void (*done)(void *arg), void *arg);
 void revfs_drain_flush(struct revfs_tree *tree);
 

@@ -6,8 +6,6 @@
  * That keeps them in order and needs no queue that could overflow or fail to
  * allocate. Only revfs_notify(), which may run in an interrupt, is deferred.
  */
-#include <linux/sched.h>
-
 #include "core/tree.h"
 
 #ifndef NOTRACE

@@ -194,7 +194,7 @@ int revfs_order_reserve(const struct revfs_dir *dir, const char *name, u32 *cook
 void revfs_order_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_order_erase(struct revfs_dir *dir, struct revfs_node *node);
 
-/* index.c and listing.c. A @tag matters only in a tagged directory. */
+/* index.c. A @tag matters only in a tagged directory. */
 
 /* Cookies run from REVFS_FIRST_COOKIE to below INT_MAX. Lazy children have the lowest. */
 #define REVFS_FIRST_COOKIE	2
@@ -268,8 +268,6 @@ int revfs_index_reserve(const struct revfs_dir *dir, const void *tag, const char
 			u32 *cookie);
 void revfs_index_insert(struct revfs_dir *dir, struct revfs_node *node);
 void revfs_index_erase(struct revfs_dir *dir, struct revfs_node *node);
-void revfs_copy_entries(struct revfs_dir *dir, const void *tag, u32 cookie,
-			struct revfs_listing *listing, bool hold);
 
 /* The next child in the index, whatever its tag. */
 static inline struct revfs_node *revfs_index_next(const struct revfs_node *node)
@@ -310,6 +308,8 @@ int revfs_add(struct revfs_dir *dir, struct revfs_node **nodes, size_t count);
 int revfs_erase(struct revfs_node *node, struct revfs_drain *drain, struct revfs_observer *origin);
 
 /* walk.c */
+void revfs_copy_entries(struct revfs_dir *dir, const void *tag, u32 cookie,
+			struct revfs_listing *listing, bool hold);
 struct revfs_node *revfs_walk(struct revfs_node *top, struct revfs_node *prev, bool hidden_too);
 
 /* publish.c */

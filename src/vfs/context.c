@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A request to mount or remount. Its options choose a type of mount, which does the rest. */
-#include <linux/cred.h>
 #include <linux/highmem.h>
 
 #include "vfs/vfs.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An open directory: readdir and the ioctls. */
 #include <linux/file.h>
-#include <linux/sched.h>
 #include <linux/uaccess.h>
 
 #include "vfs/vfs.h"

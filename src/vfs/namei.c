@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What creating and renaming have in common, on every type of mount. */
-#include <linux/cred.h>
-
 #include "vfs/vfs.h"
 
 /* Give a new node its name, tag and owner, as POSIX has it. The VFS has applied the umask. */

@@ -3,8 +3,8 @@
 #ifndef _REVFS_VFS_H
 #define _REVFS_VFS_H
 
+#include <linux/cred.h>
 #include <linux/exportfs.h>
-#include <linux/wait.h>
 
 #include "vfs/mount.h"
 
