@@ -43,14 +43,9 @@ void revfs_unpark(struct revfs_call *call);
 bool revfs_call_is_stale(const struct revfs_call *call);
 void revfs_resume_waiters(struct revfs_call *call);
 void revfs_outdate_parked(const struct revfs_node *node);
+/* Hash chains, which also hold the calls of other nodes or tasks. */
 struct hlist_head *revfs_node_chain(const struct revfs_node *node);
 struct hlist_head *revfs_task_chain(const struct task_struct *task);
-
-/* Under revfs_parked_lock. A task has several calls only if one callback causes another. */
-#define revfs_for_each_call_of(call, of) \
-	hlist_for_each_entry(call, revfs_node_chain(of), by_node) if ((call)->node == (of))
-#define revfs_for_each_call_by(call, by) \
-	hlist_for_each_entry(call, revfs_task_chain(by), by_task) if ((call)->task == (by))
 
 /* backlog.c */
 void revfs_cursor_start(struct revfs_cursor *cursor, const struct revfs_node *top);

@@ -18,7 +18,7 @@ static bool revfs_drains_meet(const struct revfs_drain *drain, const struct revf
 
 	if (!revfs_is_within(other->top, drain->own))
 		return false;
-	revfs_for_each_call_by(call, other->task) {
+	hlist_for_each_entry(call, revfs_task_chain(other->task), by_task) {
 		if (call->drain == other && revfs_is_within(drain->top, call->node))
 			return true;
 	}
@@ -34,7 +34,9 @@ static void revfs_begin_self_drain(struct revfs_drain *drain)
 	list_for_each_entry(other, &revfs_self_drains, entry)
 		drain->late |= other->task != current && revfs_drains_meet(drain, other);
 	list_add(&drain->entry, &revfs_self_drains);
-	revfs_for_each_call_by(call, current) {
+	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
+		if (call->task != current)
+			continue;
 		if (!call->drain)
 			call->drain = drain;
 		/* A late drain may have been waiting for this call. */
@@ -62,8 +64,8 @@ void revfs_drain_begin(struct revfs_drain *drain)
 		return;
 	spin_lock(&revfs_parked_lock);
 	revfs_park_calls();
-	revfs_for_each_call_by(call, current) {
-		if (!revfs_is_within(drain->top, call->node))
+	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
+		if (call->task != current || !revfs_is_within(drain->top, call->node))
 			continue;
 		drain->own = call->node;
 		if (call->node == drain->top && call->request && !call->request->move)
@@ -83,7 +85,7 @@ void revfs_drain_end(struct revfs_drain *drain)
 		return;
 	spin_lock(&revfs_parked_lock);
 	list_del(&drain->entry);
-	revfs_for_each_call_by(call, current) {
+	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
 		if (call->drain == drain)
 			call->drain = NULL;
 	}
@@ -142,8 +144,8 @@ static enum revfs_calls_found revfs_await_call(struct revfs_drainer *drainer,
 	spin_lock(&revfs_parked_lock);
 	/* Since the last step a release may have begun, or a hide have ended newer calls. */
 	revfs_park_calls();
-	revfs_for_each_call_of(call, node) {
-		if (!revfs_call_is_stale(call))
+	hlist_for_each_entry(call, revfs_node_chain(node), by_node) {
+		if (call->node != node || !revfs_call_is_stale(call))
 			continue;
 		found = REVFS_OWN_CALLS;
 		/* An asynchronous drain outlasts its remover's call, so it waits for that too. */

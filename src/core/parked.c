@@ -104,15 +104,17 @@ void revfs_unpark(struct revfs_call *call)
 	spin_unlock(&revfs_parked_lock);
 }
 
-/* Run @fn, which must not sleep, on each call that this task is in. */
+/* Run @fn, which must not sleep, on each call of this task. A callback may nest another. */
 void revfs_visit_own_calls(void (*fn)(struct revfs_call *call, void *arg), void *arg)
 {
 	struct revfs_call *call;
 
 	spin_lock(&revfs_parked_lock);
 	revfs_park_calls();
-	revfs_for_each_call_by(call, current)
-		fn(call, arg);
+	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
+		if (call->task == current)
+			fn(call, arg);
+	}
 	spin_unlock(&revfs_parked_lock);
 }
 
@@ -123,7 +125,9 @@ void revfs_outdate_parked(const struct revfs_node *node)
 
 	lockdep_assert_held(&revfs_parked_lock);
 
-	revfs_for_each_call_of(call, node) {
+	hlist_for_each_entry(call, revfs_node_chain(node), by_node) {
+		if (call->node != node)
+			continue;
 		call->outdated = true;
 		revfs_list_stale_call(call);
 	}
