@@ -203,6 +203,14 @@ TEST(a_private_tree_keeps_a_binary_size_or_names_the_file)
 		  ctl("load", "recording", "small"));
 }
 
+TEST(a_private_tree_keeps_a_recorded_fault_and_says_that_it_has_no_effect)
+{
+	put("recording", "{\"path\":\"f\",\"value\":\"1\",\"write_errno\":16}\n");
+	CTL_GIVES(0, "revfsctl: loaded: warning: files that should fail (1) will not on a private "
+		  "mount; use a control mount and a view\n", ctl("load", "recording", "loaded"));
+	CHECK_STR(marks_of("loaded/f"), "write_errno=16");
+}
+
 TEST(text_with_a_zero_in_it_stays_text_through_a_view)
 {
 	mount_control();

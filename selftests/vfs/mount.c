@@ -48,6 +48,7 @@ TEST(a_bad_option_is_named)
 		{ "size=99999999999999999999999999", "size=9" }, { "size=16777216t", "size=1" },
 		{ "nr_inodes=-1", "nr_inodes=-1" }, { "max_value=2g", "max_value=2g" },
 		{ "max_negative", "max_negative" }, { "emulate=proc", "emulate" },
+		{ "emulate=sysfs", "view=PATH" }, { "common,emulate=sysfs", "view=PATH" },
 		{ "mode=10000", "mode=10000" }, { "mode=8", "mode" },
 		{ "uid=4294967295", "uid=4294967295" }, { "gid=4294967295", "gid=4294967295" },
 	};
@@ -58,6 +59,21 @@ TEST(a_bad_option_is_named)
 		FAILS(mount("none", "/mnt", "revfs", 0, row->options), EINVAL);
 		CHECK(strstr(kernel_log(), row->message));
 	}
+}
+
+TEST(a_fault_in_the_trusted_namespace_is_refused_and_the_marks_are_named)
+{
+	static const char *const names[] = {
+		"trusted.revfs.read_errno", "trusted.revfs.write_errno",
+	};
+
+	mount_at("a", "");
+	put("a/f", "1");
+	kernel_log();
+	FOR_EACH(name, names)
+		FAILS(setxattr("a/f", *name, "5", 1, 0), EINVAL);
+	CHECK(strstr(kernel_log(), "user.revfs."));
+	CHECK_STR(get("a/f"), "1");
 }
 
 TEST(statfs_reports_use_and_limits)

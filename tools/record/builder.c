@@ -130,6 +130,7 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 	/* With these bits, the author of a recording could have root make a set-ID program. */
 	entry.mode &= ~SET_ID_BITS;
 	entry.marks = choose_marks(builder, name, original);
+	builder->nr_faulty += entry.marks.read_errno || entry.marks.write_errno;
 	/* Setting a mark needs write permission, whatever the descriptor was opened for. */
 	as_is = can_create_as_is(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
 	fd = openat(builder->dir, name, O_WRONLY | O_CREAT | O_EXCL,
@@ -184,6 +185,7 @@ int builder_leave(struct builder *builder, const struct tree_entry *entry)
 int builder_begin(struct builder *builder, const char *destination, enum stage_place place)
 {
 	builder->dir = -1;
+	builder->nr_faulty = 0;
 	builder->old_umask = umask(0);
 	signals_defer();
 	if (stage_begin(&builder->stage, destination, place))
@@ -214,6 +216,10 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err)
 		err = finish_top(builder, top);
 	if (!err)
 		err = stage_publish(&builder->stage);
+	if (!err && builder->nr_faulty && builder->stage.type == REVFS_MOUNT_PRIVATE)
+		report(builder->stage.destination, NULL,
+		       "warning: files that should fail (%lu) will not on a private mount; %s",
+		       builder->nr_faulty, "use a control mount and a view");
 	stage_end(&builder->stage);
 	umask(builder->old_umask);
 	/* A signal that came too late to stop the work does not make it look failed. */

@@ -45,6 +45,7 @@ struct builder {
 	struct stage stage;
 	int dir;		/* the directory that is being filled */
 	mode_t old_umask;
+	unsigned long nr_faulty;	/* files that have been given an errno mark */
 };
 
 /* Returns 0, or -1 after reporting why. Signals are put off until builder_end(). */
