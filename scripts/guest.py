@@ -41,7 +41,8 @@ class Board:
     second_port: list[str]
 
 
-PC_PORTS = ["console=ttyS0"], ["-serial", "chardev:out"]
+# On a busy host the timer can miss the deadline of the test at boot, which would be a panic.
+PC_PORTS = ["console=ttyS0", "no_timer_check"], ["-serial", "chardev:out"]
 BOARDS = {
     # Emulated "rep movsb" moves a byte at a time, so keep the guest from choosing it.
     "x86_64": Board([QEMU, "-cpu", "max,-erms,-fsrm"], *PC_PORTS),

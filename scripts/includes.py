@@ -14,16 +14,19 @@ ORDERS = {
 }
 # The module must build without any one of these, so no other folder may include from them.
 REMOVABLE = ["src/object", "src/fake", "src/scan"]
+# But for these files, which src/objects.mk leaves out together with that folder.
+LEFT_OUT_WITH = {"object": "src/scan/object_*.c"}
 
 
-def objection(part: str, folder: str, header: str) -> str | None:
-    """What is wrong with including this header from part/folder, if anything."""
+def objection(source: Path, header: str) -> str | None:
+    """What is wrong with including this header from this source, if anything."""
+    part, folder = source.parts[:2]
     order, other = ORDERS[part], header.split("/")[0]
     if ".." in header.split("/"):
         return 'write it as "folder/name.h"'
     if other == folder or other not in order:
         return None
-    if f"{part}/{other}" in REMOVABLE:
+    if f"{part}/{other}" in REMOVABLE and not source.match(LEFT_OUT_WITH.get(other, "none")):
         return f"{other}/ must stay removable"
     if order.index(other) > order.index(folder):
         return f"{other}/ comes after {folder}/"
@@ -42,7 +45,7 @@ def problems(top: Path) -> Iterator[str]:
                 continue
             for number, line in enumerate(path.read_text().splitlines(), 1):
                 include = re.match(r'\s*#\s*include\s*["<]([^">]+)', line)
-                if include and (why := objection(part, folder, include[1])):
+                if include and (why := objection(name, include[1])):
                     yield f"{name}:{number}: includes {include[1]}: {why}"
 
 
