@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading and unloading the module. */
+/*
+ * Loading and unloading the module. To follow a system call, start at vfs/ops.c for a path
+ * walk, and at revfs_set_ops() in vfs/inode.c for the operations of an open file.
+ */
 #include "vfs/vfs.h"
 
 /*

@@ -19,7 +19,10 @@ struct revfs_hook_request {
 	struct revfs_move *move;	/* NULL for a removal */
 };
 
-/* One task inside a provider's code. It lives on that task's stack, or in an open seq file. */
+/*
+ * One task that is running a provider's code or using its memory, so that removal must wait
+ * for it: it is "inside a call". This lives on that task's stack, or in an open seq file.
+ */
 struct revfs_call {
 	struct hlist_node entry;	/* cpu->lock */
 	struct revfs_cpu_calls *cpu;
@@ -118,11 +121,13 @@ void revfs_begin_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_run_release(struct revfs_call *call, struct revfs_file *file);
 void revfs_release_open(struct revfs_file *file);
 
+/* Whether the node has been removed or hidden since the open, even if it is visible again. */
 static inline bool revfs_is_gone(const struct revfs_file *file)
 {
 	return revfs_gen_is_over(file->node, file->gen);
 }
 
+/* Run the kind's ->close() if it is still owed. Most files are not tracked, and owe none. */
 static inline void revfs_file_close(struct revfs_file *file)
 {
 	/* Pairs with revfs_run_release(): a remover may be done with the file. */

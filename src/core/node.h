@@ -2,7 +2,8 @@
 /*
  * The tree's data: names, places and revisions. This layer knows no dentry or
  * inode, and leaves what a file holds to the file's kind (see kind.h).
- * Documentation/design.rst defines the terms used here.
+ * Documentation/design.rst defines the terms used here. A "provider" is a module that fills
+ * a tree. A "generation" is one unbroken time for which a node is visible.
  *
  * Lock order, outermost first:
  *

@@ -8,7 +8,10 @@
 #include "core/feature.h"
 #include "core/node.h"
 
-/* observer.c: the one way in which the tree tells a mount of a change. */
+/*
+ * observer.c: the one way in which the tree tells a mount of a change. Each superblock is
+ * an observer, and its operations are revfs_super_observer_ops in vfs/events.c.
+ */
 
 enum revfs_event_type {
 	REVFS_EV_CREATE,	/* the name appeared */

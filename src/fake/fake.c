@@ -203,7 +203,7 @@ static int revfs_fake_resize(struct revfs_node *node, loff_t size, bool replace)
 struct revfs_stored_kind revfs_fake_kind __ro_after_init = {
 	.kind = {
 		.type		= S_IFREG,
-		.fops		= &revfs_control_fops,
+		.fops		= &revfs_control_fops,	/* a view uses revfs_view_fops */
 		.size		= revfs_fake_size,
 		.erased		= revfs_end_services,
 		.vacate		= revfs_fake_vacate,

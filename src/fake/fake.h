@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Fake files: the regular files of a control tree. A fake file is a stored value,
- * with marks that tell a view how to behave, and perhaps with servers.
+ * with marks (marks.c) that tell a view how to behave, and perhaps with servers (serve.h).
+ * A test fills the tree through its control mount; the program under test uses a view (view.c).
  */
 #ifndef _REVFS_FAKE_H
 #define _REVFS_FAKE_H
@@ -32,8 +33,8 @@ struct revfs_fake {
 	struct revfs_region region;	/* empty unless the file is binary */
 	/* Written under the mutex; read without a lock. */
 	unsigned int form;		/* odd while it is binary; rises with each conversion */
-	bool keep;
-	u8 errnos[REVFS_DIRECTIONS];
+	bool keep;			/* a mark: accept writes in views, but store nothing */
+	u8 errnos[REVFS_DIRECTIONS];	/* marks: fail reads or writes in views, unless 0 */
 	/* Written under tree->serve_lock; tested without it. */
 	struct revfs_service *services[REVFS_DIRECTIONS];	/* or REVFS_ABANDONED */
 	struct hlist_head taken_writes;	/* writes that a server has read, and not yet answered */

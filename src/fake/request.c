@@ -147,6 +147,8 @@ static int revfs_enqueue(struct revfs_pending *pending, int direction, struct ki
 }
 
 /*
+ * Queue a request for revfs_server_read(), and sleep until revfs_server_write() answers it.
+ *
  * Only a fatal signal ends the wait. Any other would restart the system call, and the
  * server would see one write twice; Go's runtime sends such signals all the time. A worker of
  * io_uring gets no such signals, and must be woken when its operation is cancelled.
@@ -197,7 +199,10 @@ int revfs_request_read(struct kiocb *iocb, struct iov_iter *to, struct revfs_nod
 	return ret;
 }
 
-/* Returns 0, REVFS_NOT_SERVED or an error. @buf has been copied from @from. */
+/*
+ * Ask the server, and wait. Returns REVFS_NOT_SERVED, an error, or 0 if the server has accepted
+ * the write; its reply has then done any storing. @buf has been copied from @from.
+ */
 int revfs_request_write(struct kiocb *iocb, struct iov_iter *from, struct revfs_node *node,
 			bool binary, const char *buf, size_t len)
 {

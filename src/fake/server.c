@@ -176,6 +176,7 @@ static struct revfs_pending *revfs_claim_request(struct revfs_server *server,
 	return err ? ERR_PTR(err) : pending;
 }
 
+/* Take the server's reply to a request that it has read, and wake the client. */
 static ssize_t revfs_server_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	size_t size = iov_iter_count(from), len = size - sizeof(struct revfs_reply);

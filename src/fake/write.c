@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A write in a view. Read from the bottom up: revfs_view_write_iter() applies the marks,
- * revfs_view_store() lets a server decide if there is one, and revfs_fake_store() stores.
+ * A write in a view. Read from the bottom up: revfs_view_write_iter() applies the errno mark,
+ * revfs_view_store() hands the write to the file's server if it has one, and revfs_fake_store()
+ * stores it unless the file has the keep mark. For a served write, that last step runs in the
+ * server's task, from revfs_server_write() in server.c.
  */
 #include "fake/serve.h"
 
@@ -55,6 +57,7 @@ int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
 		err = revfs_is_binary(node) ? revfs_store_binary(node, buf, len, pos, overwritten) :
 					      revfs_store_text(node, buf, len);
 	revfs_fake_unlock(node);
+	/* If the file has been removed, revfs_fake_vacate() may have found the mutex taken. */
 	revfs_vacate(node);
 	if (wanted && !err)
 		revfs_announce_unlocked(REVFS_EV_MODIFY, node, origin);
@@ -71,7 +74,10 @@ static int revfs_view_store(struct kiocb *iocb, struct iov_iter *from, bool bina
 
 	if (IS_ERR(buf))
 		return PTR_ERR(buf);
-	/* max_value= limits all of the text and its newline. Check before a server can act. */
+	/*
+	 * For text, max_value= limits both the whole write, including what is left in @from,
+	 * and the line as it will be stored. Check before a server can act.
+	 */
 	needed = binary ? len : max(len + iov_iter_count(from), revfs_line_len(buf, len) + 1);
 	if (needed > READ_ONCE(revfs_tree_of(node)->max_value))
 		ret = -EFBIG;

@@ -143,6 +143,7 @@ struct revfs_node *revfs_field_get(struct revfs_dir *dir, unsigned int index)
 	new->fixed = true;
 	new->cookie = REVFS_FIRST_COOKIE + index;
 	new->ino = revfs_lazy_ino(dir, index);
+	/* An even generation means visible, and an odd one not; see revfs_is_visible(). */
 	new->gen = revfs_field_is_visible(dir, index) ? 2 : 1;
 	node = revfs_field_install(object, index, new);
 	if (node != new)

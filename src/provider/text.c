@@ -16,6 +16,7 @@ static ssize_t revfs_text_read_iter(struct kiocb *iocb, struct iov_iter *to)
 		return 0;
 	if (!revfs_continue(open, iocb, &version)) {
 		changes = revfs_changes(node);
+		/* revfs_field_read() in object/field.c, or revfs_text_read() for a ->show(). */
 		err = revfs_kind_of(node)->read(&open->file, &version);
 		/* Catch up even after an error, or poll would spin on a change it cannot read. */
 		WRITE_ONCE(open->file.changes, changes);

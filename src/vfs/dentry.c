@@ -98,7 +98,10 @@ static u64 revfs_visible_ino(struct revfs_dir *dir, const void *tag, const struc
 	return node && revfs_is_visible(node) ? node->ino : 0;
 }
 
-/* The visible node with this name, or NULL, or an ERR_PTR. Only a lazy child's is held. */
+/*
+ * The visible node with this name, or NULL, or an ERR_PTR. Only a lazy child's is held.
+ * A lazy child is a field of an object, and ->get() may make its node; see object/lazy.c.
+ */
 static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const void *tag,
 					     const struct qstr *name)
 {
@@ -176,6 +179,7 @@ int revfs_revalidate_ref(struct dentry *dentry)
 	return 0;
 }
 
+/* The lookup has found @node: put it in the dcache. Returns as d_splice_alias(). */
 static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,
 				      struct revfs_node *node)
 {
@@ -209,7 +213,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 
 	/*
 	 * Wait before any early return. Even a failed lookup has allocated a dentry,
-	 * and the shrinker loops until it finds none.
+	 * and shrink_dcache_parent() loops until it finds none; see shrink.c.
 	 */
 	if (revfs_pass_gates(dentry))
 		return ERR_PTR(-EINTR);

@@ -77,6 +77,10 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	compat_inode_set_times(inode, atime, mtime, ctime);
 }
 
+/*
+ * A file's operations come from its kind (for most fields, revfs_text_fops in provider/text.c),
+ * unless the type of mount has its own (for a view, revfs_view_fops in fake/view.c).
+ */
 static void revfs_set_ops(struct inode *inode, const struct revfs_super *super,
 			  const struct revfs_node *node)
 {

@@ -4,9 +4,11 @@
  * benchmark builds its slower designs by linking another file in place of this.
  *
  * There is no ->permission() and no ->d_delete(), so the VFS's fast paths apply.
+ * ->lookup() is revfs_iop_lookup() in dentry.c, through each mount type's ->dir_iops.
  */
 #include "vfs/revalidate.h"
 
+/* Defines revfs_d_revalidate_op(), which calls revfs_d_revalidate() in revalidate.h. */
 COMPAT_D_REVALIDATE(revfs_d_revalidate)
 
 const struct dentry_operations revfs_dentry_ops = {
