@@ -180,8 +180,8 @@ int revfs_revalidate_ref(struct dentry *dentry)
 }
 
 /* The lookup has found @node: put it in the dcache. Returns as d_splice_alias(). */
-static struct dentry *revfs_cache_hit(struct dentry *dentry, struct revfs_dir *dir,
-				      struct revfs_node *node)
+static struct dentry *revfs_cache_name(struct dentry *dentry, struct revfs_dir *dir,
+				       struct revfs_node *node)
 {
 	struct dentry *alias;
 
@@ -228,7 +228,7 @@ struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, uns
 	} else if (node) {
 		trace_revfs_lookup(parent->i_sb, dir->node.ino, dentry->d_name.name, node->ino,
 				   true);
-		ret = revfs_cache_hit(dentry, dir, node);
+		ret = revfs_cache_name(dentry, dir, node);
 		if (unlikely(ret == ERR_PTR(-ESTALE)))
 			stuck = revfs_hold(node);
 		if (revfs_is_lazy(node))

@@ -12,11 +12,6 @@
  */
 #include "vfs/vfs.h"
 
-struct revfs_gate {
-	struct list_head entry;
-	struct dentry *top;
-};
-
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 static struct lockdep_map revfs_gate_map =
 	STATIC_LOCKDEP_MAP_INIT("revfs shrink gate", &revfs_gate_map);

@@ -46,6 +46,12 @@ struct revfs_super {
 	struct rcu_head rcu;
 };
 
+/* A subtree whose dentries are being dropped; see shrink.c. */
+struct revfs_gate {
+	struct list_head entry;
+	struct dentry *top;
+};
+
 struct revfs_inode {
 	struct inode inode;		/* ->i_private is the node, counted */
 	struct revfs_mirror mirror;
