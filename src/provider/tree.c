@@ -42,7 +42,7 @@ struct revfs_tree *revfs_tree_get_by_name(const char *name)
  * A line for the common tree and for each that can be mounted by name: the name, and the
  * number of nodes. No tree's name can have parentheses.
  */
-static int revfs_show_trees(struct seq_file *m, void *unused)
+static int __maybe_unused revfs_show_trees(struct seq_file *m, void *unused)
 {
 	struct revfs_tree *tree;
 
