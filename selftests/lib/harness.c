@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -157,8 +158,13 @@ static int run_alone(const struct test *test)
 		test->run();
 		_exit(0);
 	}
-	OK(waitpid(pid, &status, 0));
+	/* Adopt what the test leaves running, since it can pin a module until it has ended. */
+	OK(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	while (OK(wait(&status)) != pid)
+		;
 	kill(-pid, SIGKILL);
+	while (waitpid(-pid, NULL, 0) > 0)
+		;
 	if (WIFSIGNALED(status))
 		printf("    # ended by: %s SEED=%u\n", strsignal(WTERMSIG(status)), seed);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 1;

@@ -97,7 +97,8 @@ TEST(an_attribute_bound_under_another_name_is_not_read)
 	OK(mount(DEVICE "/hot_add", DEVICE "/wakealarm", NULL, MS_BIND, NULL));
 	CTL_OK("dump", DEVICE);
 	CHECK(strstr(get(CTL_OUT), "wakealarm: <skipped>\n"));
-	CTL_OK("import", DEVICE, "copy");
+	mount_control();
+	CTL_OK("import", DEVICE, "c/copy");
 	OK(umount(DEVICE "/wakealarm"));
 	unload_attributes();
 }
@@ -117,6 +118,7 @@ TEST(a_trace_buffer_is_neither_drained_nor_freed)
 {
 	char *size;
 
+	mount_control();
 	OK(mkdir("tracefs", 0755));
 	if (mount("none", "tracefs", "tracefs", 0, NULL))
 		skip("the kernel has no tracefs");
@@ -125,7 +127,7 @@ TEST(a_trace_buffer_is_neither_drained_nor_freed)
 	put("buffer_size_kb", "64");
 	size = strdupa(get("buffer_size_kb"));
 	put("trace_marker", "still here");
-	CTL_OK("import", "--timeout=30", "--exclude=events", ".", "/mnt/copy");
+	CTL_OK("import", "--timeout=30", "--exclude=events", ".", "/mnt/c/copy");
 	CHECK(strstr(get("trace"), "still here"));
 	CHECK_STR(get("buffer_size_kb"), size);
 	OK(chdir("/mnt"));
@@ -137,14 +139,15 @@ TEST(the_kernel_log_is_left_for_its_daemon)
 	char old[4096];
 	int unread;
 
+	mount_control();
 	/* In a full log, any new line would push out unread ones. */
 	while (OK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0)))
 		OK(klogctl(SYSLOG_ACTION_READ, old, sizeof(old)));
 	put("/dev/kmsg", "revfsctl_effects: a line for the log's daemon\n");
 	unread = OK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0));
 	CHECK(unread > 0);
-	CTL_OK("import", "--exclude=[!k]*", "--exclude=k[!m]*", "/proc", "copy");
-	CHECK(exists("copy/kmsg"));
+	CTL_OK("import", "--exclude=[!k]*", "--exclude=k[!m]*", "/proc", "c/copy");
+	CHECK(exists("c/copy/kmsg"));
 	CHECK(klogctl(SYSLOG_ACTION_SIZE_UNREAD, NULL, 0) >= unread);
 }
 

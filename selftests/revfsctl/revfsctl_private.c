@@ -133,7 +133,8 @@ TEST(an_imported_config_is_whole_and_only_roots)
 	CHECK_EQ(read(OK(open(HOST_BRIDGE "/config", O_RDONLY)), whole, CONFIG_SIZE), CONFIG_SIZE);
 	mount_control();
 	FOR_EACH(copy, copies) {
-		CTL_OK("import", "--timeout=30", HOST_BRIDGE, *copy);
+		/* The private mount also gets a warning about the files that cannot be read. */
+		CHECK_EQ(ctl("import", "--timeout=30", HOST_BRIDGE, *copy), 0);
 		check_config(fmt("%s/config", *copy), whole);
 		CHECK(!others_can_read(fmt("%s/config", *copy)));
 		CHECK(others_can_read(fmt("%s/vendor", *copy)));
@@ -143,6 +144,7 @@ TEST(an_imported_config_is_whole_and_only_roots)
 
 TEST(an_import_shows_others_nothing_that_took_a_capability)
 {
+	enter_control();
 	load_attributes();
 	CTL_OK("import", "--timeout=30", TOP, "copy");
 	CHECK_STR(get("copy/address"), "hidden\n");
@@ -153,12 +155,13 @@ TEST(an_import_shows_others_nothing_that_took_a_capability)
 
 TEST(an_import_from_inside_a_closed_directory_stays_closed)
 {
+	enter_control();
 	load_attributes();
 	OK(chmod(TOP, 0700));
 	CTL_OK("import", "--timeout=30", INNER, "copy");
 	CHECK_STR(get("copy/resource"), "harmless\n");
 	CHECK(!others_can_read("copy/resource"));
-	mount_at("m", "mode=755");
+	mount_at("m", "control,mode=755");
 	CTL_OK("import", "--timeout=30", TOP, "m");
 	CHECK(!others_can_read("m/address") && !others_can_read("m/zram-control/resource"));
 	unload_attributes();
