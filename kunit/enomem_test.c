@@ -11,7 +11,7 @@
 
 static struct revfs_node *victim;
 static struct device *device;
-static u32 number;
+static u32 __maybe_unused number;
 
 static void no_release(struct revfs_file *file)
 {

@@ -87,8 +87,8 @@ unpack_stock() {
 	build=$(echo "$dir"/root/usr/src/linux-headers-*-amd64)
 	# The packages expect to be installed under /.
 	sed -i "s| /usr/src/| $dir/root/usr/src/|" "$build/Makefile"
-	# BTF for modules would need pahole and a vmlinux.
-	sed -i /^CONFIG_DEBUG_INFO_BTF_MODULES=/d "$build/include/config/auto.conf"
+	# BTF for modules would need pahole and a vmlinux, and DWARF only slows the compiler.
+	sed -i /^CONFIG_DEBUG_INFO/d "$build/include/config/auto.conf"
 	ln -s "$build" "$dir/build"
 	cp "$dir"/root/boot/vmlinuz-* "$dir/vmlinuz"
 	# The benchmark needs FUSE, which some of Debian's kernels have as a module.

@@ -29,6 +29,10 @@ SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects"
 PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
 ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "like_tmpfs",
            "model", "model_descriptors", "mount", "options", "set_access", *PROGRAM_SUITES]
+# What the slower suites with racing tasks reported in an emulated guest, on a busy host.
+SECONDS = {"lookup": 48, "sets": 40, "staleness": 27, "serving": 25, "samples": 22, "untrusted": 21,
+           "objects": 20, "views": 18, "churn": 16, "stored": 15}
+USUAL_SECONDS = 9
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
 TIME_LIMIT = 3000
 # A boot and its leak scans cost about as much as a few suites, so a few get no second guest.
@@ -76,10 +80,15 @@ def for_stock(chosen: list[str], kernel: str) -> list[str]:
     return [name for name in chosen if testbed.needs_stock(name) or name.split(".")[0] in programs]
 
 
-def deal(selftests: list[str], lanes: int) -> list[list[str]]:
-    """Share the suites out among at most this many guests."""
-    guests = max(1, min(lanes, len(selftests) // SUITES_PER_GUEST))
-    return [selftests[first::guests] for first in range(guests)]
+def deal(suites: list[str], lanes: int) -> list[list[str]]:
+    """Share the suites out among at most this many guests, so that they end together."""
+    def seconds(name: str) -> int:
+        return SECONDS.get(name, USUAL_SECONDS)
+
+    shares: list[list[str]] = [[] for _ in range(min(lanes, len(suites) // SUITES_PER_GUEST) or 1)]
+    for name in sorted(suites, key=seconds, reverse=True):
+        min(shares, key=lambda share: sum(map(seconds, share))).append(name)
+    return shares
 
 
 def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[Job]:
@@ -90,7 +99,7 @@ def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[J
     shares = deal([name for name in chosen if name not in kunit + locked + serial], lanes // 2)
     jobs: list[Job] = []
     for number, share in enumerate(shares, 1):
-        # KUnit goes with the last share, which is never the larger.
+        # KUnit goes with the last share, which lacks the slowest suite.
         units = kunit if number == len(shares) else []
         if units or share:
             label = f"test{number}" if len(shares) > 1 else "test"

@@ -100,10 +100,13 @@ class Testbed:
 
     def build(self, flavour: str, args: Sequence[str], variant: str) -> list[Path]:
         print(f"revfs: building the modules and the tests for {self.name}", file=sys.stderr)
-        samples = sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))
-        # Debian's kernel has no KUnit.
-        folders = [TOP / "selftests/modules", *samples] + [TOP / "kunit"] * (flavour != "stock")
-        modules = guest.build_modules(self.kernel, folders, args, variant)
+        if flavour == "stock":
+            # Debian's kernel has no KUnit, and its suites load only these samples.
+            folders = [TOP / "samples/minimal", TOP / "samples/nic"]
+        else:
+            folders = [TOP / "kunit", *sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))]
+        modules = guest.build_modules(self.kernel, [TOP / "selftests/modules", *folders], args,
+                                      variant)
         if self.arch == "x86_64":
             make("guest-programs")
         return modules

@@ -22,6 +22,10 @@ class Runners(unittest.TestCase):
             self.assertEqual(len(shares), guests)
             self.assertEqual(sorted(map(int, sum(shares, []))), list(range(count)))
 
+    def test_the_slowest_suite_gets_the_fewest_others(self):
+        quick = [str(number) for number in range(12)]
+        self.assertEqual([len(share) for share in runtests.deal([*quick, "lookup"], 2)], [4, 9])
+
     def test_programs_leave_the_checkers_only_for_debians_kernel_and_torture_has_them(self):
         chosen = ["fake_sys", "revfsctl_run.a_case", "stock", "views"]
         self.assertEqual(runtests.for_stock(chosen, "6.12"), chosen[:3])
