@@ -42,18 +42,20 @@ static noinline void revfs_fetch_column(const struct revfs_members *members,
 static __always_inline void revfs_load_run(const void *data, const struct revfs_column *column,
 					   u64 *words)
 {
-	const struct revfs_column *end = column + column->run;
+	unsigned int run = column->run;
 	u64 *word = words + column->word;
 
 	/* These loops are all that a plain counter costs. */
 	if (column->step == REVFS_STEP_U64) {
-		for (; column < end; column++)
-			*word++ = READ_ONCE(*(const u64 *)(data + column->offset));
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run; i++)
+			word[i] = READ_ONCE(*(const u64 *)(data + column[i].offset));
 	} else if (column->step == REVFS_STEP_U32) {
-		for (; column < end; column++)
-			*word++ = READ_ONCE(*(const u32 *)(data + column->offset));
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run; i++)
+			word[i] = READ_ONCE(*(const u32 *)(data + column[i].offset));
 	} else if (column->step == REVFS_STEP_LOAD) {
-		for (; column < end; column++)
+		for (; run--; column++)
 			*word++ = revfs_load_any(column->entry->format.type, data + column->offset);
 	}
 }
@@ -130,7 +132,6 @@ void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 			 struct revfs_readings *readings)
 {
 	struct revfs_object *object = revfs_as_object(dir->node);
-	const struct revfs_column *column = plan->columns;
 	struct revfs_call call compat_uninitialized;
 
 	if (unlikely(!__revfs_enter(&call, dir->node, dir->gen))) {
@@ -139,7 +140,9 @@ void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 	}
 	/* Look at the modes inside the call; see revfs_drain_add_scans(). */
 	if (likely(plan->bare && rcu_access_pointer(object->modes) == plan->modes)) {
-		for (; column < plan->columns + plan->nr_columns; column += column->run)
+		const struct revfs_column *column = plan->columns, *end = column + plan->nr_columns;
+
+		for (; column < end; column += column->run)
 			revfs_load_run(object->dir.priv, column, readings->words);
 	} else {
 		call.file = dir;
