@@ -14,11 +14,14 @@ from guest import TOP
 from testbed import outside_make
 from verdict import Verdict
 
+# What the slower files took on two cores.
+SECONDS = {"test_verdict": 55, "test_install": 50, "test_models": 40, "test_prometheus": 30,
+           "test_shell": 30, "test_modules": 25, "test_load": 12}
+
 
 def files() -> list[Path]:
-    """Those that boot guests take the longest, so they come first."""
-    return sorted(TOP.glob("*/tests/test*.py"),
-                  key=lambda path: ("Testbed" not in path.read_text(), path))
+    """The slowest first."""
+    return sorted(TOP.glob("*/tests/test*.py"), key=lambda path: (-SECONDS.get(path.stem, 0), path))
 
 
 def run(path: Path, environment: dict[str, str]) -> Verdict:

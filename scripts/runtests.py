@@ -5,7 +5,7 @@ import argparse
 import random
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 import guest
@@ -112,9 +112,12 @@ def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[J
 def run_all(in_guests: list[Job], on_host: list[Job], lanes: int) -> Verdict:
     """The jobs start in the order given, so the short ones of the host fill the gaps at the end."""
     verdict = Verdict()
-    pool = ThreadPoolExecutor(lanes)
+    pool = ThreadPoolExecutor(lanes + 1)
     try:
-        guests = [pool.submit(job) for job in in_guests]
+        guests = [pool.submit(job) for job in in_guests[:1]]
+        # The first guest keeps two cores busy. After it, jobs that often sleep get a spare lane.
+        pool.submit(wait, list(guests))
+        guests += [pool.submit(job) for job in in_guests[1:]]
         hosts = [pool.submit(job) for job in on_host]
         for future in guests:
             verdict.add(future.result())
