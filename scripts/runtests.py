@@ -29,10 +29,10 @@ SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects"
 PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
 ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "like_tmpfs",
            "model", "model_descriptors", "mount", "options", "set_access", *PROGRAM_SUITES]
-# What the slower suites with racing tasks reported in an emulated guest, on a busy host.
-SECONDS = {"lookup": 48, "sets": 40, "staleness": 27, "serving": 25, "samples": 22, "untrusted": 21,
-           "objects": 20, "views": 18, "churn": 16, "stored": 15}
-USUAL_SECONDS = 9
+# What the slower suites with racing tasks reported in an emulated guest.
+SECONDS = {"lookup": 46, "sets": 20, "samples": 15, "staleness": 15, "untrusted": 15, "objects": 13,
+           "readdir": 12}
+USUAL_SECONDS = 6
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
 TIME_LIMIT = 3000
 # A boot and its leak scans cost about as much as a few suites, so a few get no second guest.

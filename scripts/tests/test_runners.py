@@ -24,7 +24,7 @@ class Runners(unittest.TestCase):
 
     def test_the_slowest_suite_gets_the_fewest_others(self):
         quick = [str(number) for number in range(12)]
-        self.assertEqual([len(share) for share in runtests.deal([*quick, "lookup"], 2)], [4, 9])
+        self.assertEqual([len(share) for share in runtests.deal([*quick, "lookup"], 2)], [3, 10])
 
     def test_programs_leave_the_checkers_only_for_debians_kernel_and_torture_has_them(self):
         chosen = ["fake_sys", "revfsctl_run.a_case", "stock", "views"]

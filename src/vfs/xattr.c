@@ -43,7 +43,7 @@ static int revfs_handler_set(const struct xattr_handler *handler, compat_mnt_idm
 		return err;
 	/* These names once faked faults. Storing one would let a test pass without its fault. */
 	if (value && str_has_prefix(name, XATTR_TRUSTED_PREFIX "revfs.")) {
-		pr_err_ratelimited(KBUILD_MODNAME ": trusted.revfs.* has no effect: %s\n",
+		pr_err_ratelimited(KBUILD_MODNAME ": trusted.revfs.* is refused: %s\n",
 				   "set " REVFS_MARK_PREFIX "* on a control mount, and use a view");
 		return -EINVAL;
 	}
