@@ -166,7 +166,7 @@ static int revfs_check_options(struct fs_context *fc)
 	if (!stray)
 		return 0;
 	if (stray == BIT(Opt_emulate))
-		return invalfc(fc, "emulate= needs view=PATH, where PATH is another, control mount");
+		return invalfc(fc, "emulate= needs view=PATH, where PATH is a control mount");
 	stray &= ~BIT(Opt_emulate);
 	name = revfs_parameters[__ffs(stray)].name;
 	if (stray & ~REVFS_EDIT_OPTIONS)
