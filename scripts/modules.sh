@@ -78,8 +78,6 @@ mirror "$top/src" "$out/src"
 mirror "$top/include" "$out/include"
 ln -sf "$top/Kbuild" "$top/VERSION" "$out"
 kbuild "$out"
-# Side by side, since a small folder's Kbuild runs on one core for most of its time.
-dirs=() builds=()
 for folder in "${folders[@]}"; do
 	case $folder in
 	"$top"/*) dir=$out/${folder#"$top"/} ;;
@@ -89,12 +87,6 @@ for folder in "${folders[@]}"; do
 	# Kbuild does not notice that revfs's symbol versions have changed.
 	[ "$dir/Module.symvers" -nt "$out/Module.symvers" ] || rm -f "$dir/Module.symvers"
 	kbuild "$dir" REVFS="$out" KCPPFLAGS="-I$out/include" \
-		KBUILD_EXTRA_SYMBOLS="$out/Module.symvers" &
-	dirs+=("$dir") builds+=($!)
+		KBUILD_EXTRA_SYMBOLS="$out/Module.symvers"
+	find "$dir" -name '*.ko'
 done
-failed=0
-for build in "${builds[@]}"; do
-	wait "$build" || failed=$?
-done
-[ "$failed" = 0 ] || exit "$failed"
-[ ${#dirs[@]} = 0 ] || find "${dirs[@]}" -name '*.ko'
