@@ -5,7 +5,7 @@ import argparse
 import random
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import guest
@@ -22,13 +22,14 @@ STOCK_KERNELS = ["6.1", "6.12"]
 # they run on a kernel that is quicker to build.
 SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects", "options",
          "posix", "readdir", "removal", "samples", "serving", "set_access",
-         "sharing", "staleness", "stored", "tags", "unmount", "unprivileged", "untrusted", "values",
-         "views"]
+         "sharing", "stacking", "staleness", "stored", "tags", "unmount", "unprivileged",
+         "untrusted", "values", "views"]
 # No tasks race in these, so they get a guest with one vCPU, which is much cheaper to emulate.
 # So do the suites of programs, which mostly wait for each other.
 PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
 ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "like_tmpfs",
-           "model", "model_descriptors", "mount", "options", "set_access", *PROGRAM_SUITES]
+           "model", "model_descriptors", "mount", "options", "set_access", "stacking",
+           *PROGRAM_SUITES]
 # What the slower suites with racing tasks reported in an emulated guest.
 SECONDS = {"lookup": 46, "sets": 20, "samples": 15, "staleness": 15, "untrusted": 15, "objects": 13,
            "readdir": 12}
@@ -112,12 +113,9 @@ def guest_jobs(bed: Testbed, chosen: list[str], seed: int, lanes: int) -> list[J
 def run_all(in_guests: list[Job], on_host: list[Job], lanes: int) -> Verdict:
     """The jobs start in the order given, so the short ones of the host fill the gaps at the end."""
     verdict = Verdict()
-    pool = ThreadPoolExecutor(lanes + 1)
+    pool = ThreadPoolExecutor(lanes)
     try:
-        guests = [pool.submit(job) for job in in_guests[:1]]
-        # The first guest keeps two cores busy. After it, jobs that often sleep get a spare lane.
-        pool.submit(wait, list(guests))
-        guests += [pool.submit(job) for job in in_guests[1:]]
+        guests = [pool.submit(job) for job in in_guests]
         hosts = [pool.submit(job) for job in on_host]
         for future in guests:
             verdict.add(future.result())

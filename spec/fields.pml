@@ -27,6 +27,9 @@ short dir_rwsem;
 bool allocated[NODES], node_visible[NODES];
 byte ref[NODES], node_rev[NODES];
 
+/* For each superblock: the node of its dentry if that is exempt, or 0. */
+byte exempt[VIEWS];
+
 /* Only for the property: bit 0 allows "absent" and bit 1 "present". */
 byte allowed[VIEWS];
 bool returned = true;
@@ -113,7 +116,7 @@ inline lookup() {
 #endif
 	:: else
 	fi;
-	atomic { d_time = revision; hashed = true; up_read(dir_rwsem) }
+	atomic { d_time = revision; hashed = true; exempt[id] = node; up_read(dir_rwsem) }
 }
 
 /* revfs_restamp() compares inode numbers, and all nodes of a field have the same. */
@@ -121,7 +124,8 @@ inline restamp() {
 	down_read(dir_rwsem);
 	atomic {
 		if
-		:: d_time == revision || field_is_visible == (node != 0) -> d_time = revision
+		:: d_time == revision || field_is_visible == (node != 0) ->
+			d_time = revision; exempt[id] = node
 		:: else -> hashed = false; d_time = 0
 		fi;
 		up_read(dir_rwsem)
@@ -136,7 +140,7 @@ proctype view(byte id) {
 	do
 	:: allowed[id] = 1 << field_is_visible | 1 << returned;		/* walk */
 		if
-		:: hashed && d_time != revision -> restamp()
+		:: hashed && !exempt[id] && d_time != revision -> restamp()
 		:: else
 		fi;
 		if
@@ -144,7 +148,7 @@ proctype view(byte id) {
 		:: else
 		fi;
 		atomic { assert(allowed[id] & 1 << (node != 0)); allowed[id] = 0 }
-	:: atomic { hashed -> hashed = false; d_time = 0 };		/* reclaim */
+	:: atomic { hashed -> hashed = false; d_time = 0; exempt[id] = 0 };	/* reclaim */
 		put(node)
 	:: !hashed -> break						/* unmount */
 	od
@@ -154,6 +158,10 @@ proctype view(byte id) {
 inline end_generation() {
 #ifndef WITHOUT_NODE_REVISION
 	node_rev[node] = node_rev[node] + (node_visible[node] -> 2 : 0);
+#endif
+#ifndef WITHOUT_END_OF_EXEMPTION
+	exempt[0] = (exempt[0] == node -> 0 : exempt[0]);
+	exempt[1] = (exempt[1] == node -> 0 : exempt[1]);
 #endif
 	node_visible[node] = false
 }

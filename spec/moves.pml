@@ -59,6 +59,7 @@ proctype changer() {
 			move_node();
 			d_move(NODE, to);
 			d_time[NODE] = node_rev[NODE];
+			make_exempt(NODE, true);
 			unlock_both();
 			atomic { up_write(i_rwsem[0]); up_write(i_rwsem[1]) };
 			vfs_rename_mutex = false

@@ -47,6 +47,7 @@ proctype changer() {
 			move_node();
 			d_move(node, 1 - from);
 			d_time[node] = node_rev[node];
+			make_exempt(node, true);
 			up_write(dir_rwsem[0]);
 			up_write(i_rwsem[0])
 		:: else

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The dentry cache of one mount and its walkers, after src/vfs/dentry.c. There
- * are two names. The model that includes this defines dir_of(name), the
- * directory that each is in, and makes the changes. A walk is one component
+ * The dentry cache of one mount and its walkers, after src/vfs/dentry.c and
+ * exempt.c. There are two names. The model that includes this defines dir_of(name),
+ * the directory that each is in, and makes the changes. A walk is one component
  * long, as from a working directory, so it checks no ancestor.
  *
  * Nodes are directories, the hard case: a node has one dentry, which a lookup
@@ -28,7 +28,7 @@ byte tree[2], node_rev[NEGATIVE], dir_rev[2] = 1;
 
 /* The dentry cache. */
 byte hashed[2], d_name[NEGATIVE + 2], d_time[NEGATIVE + 2];
-bool in_lookup[2];
+bool in_lookup[2], exempt[NEGATIVE + 2];
 
 /* Locks. */
 short dir_rwsem[2], i_rwsem[2];
@@ -70,9 +70,21 @@ inline name_appears(where) {
 /* revfs_node_leaves() */
 inline node_leaves(leaver) {
 #ifdef WITHOUT_NODE_REVISION
-	skip
+	skip;
 #else
-	node_rev[leaver] = node_rev[leaver] + 2
+	node_rev[leaver] = node_rev[leaver] + 2;
+#endif
+#ifndef WITHOUT_END_OF_EXEMPTION
+	exempt[leaver] = false
+#endif
+}
+
+/* revfs_exempt(), if @d is positive and has been found right. */
+inline make_exempt(d, is_right) {
+#ifdef WITHOUT_CHECKED_MISSES
+	exempt[d] = exempt[d] || is_right
+#else
+	exempt[d] = exempt[d] || (is_right && node_of(d))
 #endif
 }
 
@@ -110,13 +122,20 @@ inline restamp() {
 				:: has_left(d, dir) -> again = true
 				:: else ->
 					right = (tree[spelled_as(d, dir)] == node_of(d));
+					restamped = right;
 #ifndef WITHOUT_LOCKED_RESTAMP
 					d_time[d] = (right -> revision(d) : d_time[d])
 #endif
 				fi
 			fi
 		};
+#ifdef WITHOUT_LOCKED_REEXEMPTION
 		up_read(dir_rwsem[dir]);
+		atomic { make_exempt(d, restamped); restamped = false };
+#else
+		atomic { make_exempt(d, restamped); restamped = false };
+		up_read(dir_rwsem[dir]);
+#endif
 #ifdef WITHOUT_LOCKED_RESTAMP
 		d_time[d] = (right -> revision(d) : d_time[d]);
 #endif
@@ -144,18 +163,26 @@ inline lookup() {
 	:: atomic { d < NEGATIVE && is_stuck(d, name) -> d = 0 }
 	:: atomic { d < NEGATIVE && !is_stuck(d, name) -> d_move(d, name) }; d_time[d] = stamp
 	fi;
-#ifndef WITHOUT_LOCKED_SPLICE
+#ifdef WITHOUT_LOCKED_EXEMPTION
+	up_read(dir_rwsem[dir_of(name)]);
+	make_exempt(d, d != 0)
+#elif !defined(WITHOUT_LOCKED_SPLICE)
+	make_exempt(d, d != 0);
 	up_read(dir_rwsem[dir_of(name)])
 #endif
 }
 
-#define WALK_VARIABLES	byte name, d, stamp, dir; bool right, again
+#define WALK_VARIABLES	byte name, d, stamp, dir; bool right, restamped, again
 
 /* Walk to "name", and check the answer, which is left in d. */
 inline walk(id) {
 	atomic { asked[id] = name; allowed[id] = 1 << tree[name] | 1 << returned[name] };
 	do
 	:: atomic { hashed[name] -> d = hashed[name] };
+		if
+		:: exempt[d] -> break
+		:: else
+		fi;
 		stamp = d_time[d];
 		if
 		:: stamp == revision(d) -> break

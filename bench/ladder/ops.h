@@ -93,6 +93,9 @@ COMPAT_D_REVALIDATE(ladder_revalidate)
 COMPAT_CREATE(ladder_create)
 COMPAT_MKDIR(ladder_mkdir)
 
+/* kernfs revalidates every dentry. */
+const bool revfs_exempts_dentries;
+
 const struct dentry_operations revfs_dentry_ops = {
 	.d_revalidate	= ladder_revalidate_op,
 	.d_release	= revfs_negative_forget,

@@ -501,6 +501,40 @@ TEST(the_size_of_a_scan_follows_the_data_of_binary_files)
 	}
 }
 
+TEST(a_removed_directory_ends_with_the_last_user_of_an_old_name_in_it)
+{
+	int fd, events;
+
+	mount_control();
+	OK(mkdir("c/d", 0755));
+	put("c/d/f", "1\n");
+	fd = OK(open("v/d/f", O_RDONLY));
+	OK(rename("c/d/f", "c/f"));
+	events = watch(-1, "v/d");
+	OK(rmdir("c/d"));
+	OK(close(fd));
+	CHECK_STR(watched(events), "delete_self: ignored:");
+	CHECK_EQ(stats_of("c").nodes, 2);
+}
+
+static void look_for_a_miss(int id)
+{
+	exists(fmt("%s/d/missing%u", id ? "v" : "c", random_below(1000)));
+}
+
+TEST(a_miss_that_races_with_rmdir_does_not_keep_the_directorys_room)
+{
+	mount_control();
+	crowd_start(3, look_for_a_miss);
+	for (int round = 0; time_left() || round < 300; round++) {
+		OK(mkdir("c/d", 0755));
+		usleep(500);
+		OK(rmdir("c/d"));
+	}
+	crowd_stop();
+	CHECK_EQ(stats_of("c").nodes, 1);
+}
+
 TEST(the_tree_lasts_until_its_last_mount_goes)
 {
 	struct statfs fs;

@@ -73,15 +73,19 @@ static void make_tagged_link(void)
 
 TEST(a_preempted_walk_outlives_the_nodes_that_it_reads)
 {
-	static const char *const functions[] = {
-		"revfs_iop_get_link", "revfs_relative_path", "revfs_d_revalidate_op",
+	static const struct { const char *function, *path; } rows[] = {
+		{ "revfs_iop_get_link", "a/net/eth0/link" },
+		{ "revfs_relative_path", "a/net/eth0/link" },
+		{ "revfs_d_revalidate_op", "a/net/eth0/missing" },
 	};
 
 	make_tagged_link();
-	FOR_EACH(function, functions) {
-		pthread_t thread = preempted_in(*function, AT_FDCWD, "a/net/eth0/link");
+	FOR_EACH(row, rows) {
+		pthread_t thread;
 
-		context("%s", *function);
+		context("%s", row->function);
+		CHECK(!exists("a/net/eth0/missing"));
+		thread = preempted_in(row->function, AT_FDCWD, row->path);
 		WITH_TAG(1, k_do(REMOVE, "net/eth0"));
 		k_do(REMOVE, "a-directory-with-a-long-name");
 		resume(thread);

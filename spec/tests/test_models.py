@@ -13,11 +13,14 @@ import guest
 SPEC = Path(__file__).parents[1]
 # Each model, and the rules that it must be seen to need.
 RULES = {
-    "revisions.pml": ["DIR_REVISION", "NODE_REVISION", "LOCKED_RESTAMP", "LOCKED_SPLICE", "SETTLE"],
+    "revisions.pml": ["DIR_REVISION", "NODE_REVISION", "LOCKED_RESTAMP", "LOCKED_SPLICE", "SETTLE",
+                      "END_OF_EXEMPTION", "LOCKED_EXEMPTION", "LOCKED_REEXEMPTION",
+                      "CHECKED_MISSES"],
     "moves.pml": ["DIR_REVISION", "SOURCE_LOCK", "TARGET_LOCK", "PARENT_CHECK", "SETTLE"],
     "hiding.pml": ["DIR_REVISION", "DESCENDANTS_REVISION", "BOTTOM_UP"],
     "fields.pml": ["DIR_REVISION", "NODE_REVISION", "LIVE_REFERENCE", "FORGET_CHECK",
-                   "INSTALL_CHECK", "LOCKED_MAKING"],
+                   "INSTALL_CHECK", "LOCKED_MAKING", "END_OF_EXEMPTION"],
+    "overlays.pml": ["STACKING_CHECK", "SWEEP", "CLEARING_FIRST", "SWEEP_LOCK"],
 }
 
 

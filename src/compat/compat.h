@@ -58,6 +58,12 @@
 	((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(vm_flags_t)(clear))
 #endif
 
+#ifdef HAVE_DENTRY_ALIAS
+#define compat_d_alias d_alias
+#else
+#define compat_d_alias d_u.d_alias
+#endif
+
 /* For a buffer on the stack that is filled before it is read, and too hot to clear first. */
 #ifdef __uninitialized
 #define compat_uninitialized __uninitialized

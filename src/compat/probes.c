@@ -44,6 +44,9 @@ void probe(struct inode *inode, const struct inode_operations *ops)
 #ifdef PROBE_REVALIDATE_NAME
 	inode->i_sb->s_root->d_op->d_revalidate(NULL, NULL, NULL, 0);
 #endif
+#ifdef PROBE_DENTRY_ALIAS
+	(void)offsetof(struct dentry, d_alias);
+#endif
 #ifdef PROBE_MKDIR_DENTRY
 	(void)ops->mkdir(NULL, NULL, NULL, 0)->d_inode;
 #endif

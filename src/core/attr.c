@@ -2,23 +2,6 @@
 /* Mode, owner, times, size and link count. Nodes hold the truth; mirrors get copies. */
 #include "core/tree.h"
 
-static unsigned int revfs_nlink(const struct revfs_node *node)
-{
-	if (READ_ONCE(node->state) == REVFS_STATE_DEAD && !revfs_is_root(node))
-		return 0;
-	/* A tagged directory's count would reveal other tags. Programs take 1 as unknown. */
-	return revfs_is_dir(node) && !node->tagged ? 2 + revfs_as_dir(node)->subdirs : 1;
-}
-
-void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
-{
-	const struct revfs_kind *kind = revfs_kind_of(node);
-
-	revfs_stat_attrs(node, stat);
-	stat->nlink = revfs_nlink(node);
-	stat->size = kind->size ? kind->size(node) : 0;
-}
-
 void revfs_attrs_init(struct revfs_attrs *attrs, s64 time)
 {
 	*attrs = (struct revfs_attrs){ .atime = time, .mtime = time, .ctime = time };

@@ -17,9 +17,9 @@
  *   dir->rwsem		shared to read the children, exclusive to change them.
  *			Parent before child; two unrelated directories only
  *			with the tree exclusive, so their order is free.
- *   tree->opens_lock, then revfs_parked_lock or revfs_turns_lock, then a CPU's
- *			list of calls or tree->rename_lock
- *   node->lock, then an inode's i_lock or its pollers' queue
+ *   tree->opens_lock, then revfs_parked_lock or revfs_turns_lock, then
+ *			tree->rename_lock
+ *   node->lock, then an inode's pollers' queue, or its i_lock and then a d_lock
  *   tree->numbers_lock, tree->serve_lock and a mount's lock, each by itself
  *
  * Only tree->rename_lock and a mount's lock disable interrupts, so no other may

@@ -25,9 +25,18 @@ void revfs_name_appears(struct revfs_dir *dir, struct revfs_node *node)
 /* Every positive dentry of @node is now in doubt. */
 void revfs_node_leaves(struct revfs_node *node)
 {
+	struct revfs_mirror *mirror, *next;
+
 	lockdep_assert_held_write(&revfs_parent(node)->rwsem);
 
 	WRITE_ONCE(node->rev, node->rev + REVFS_REV_STEP);
+	/* An inode that comes after this test cannot get a dentry until we unlock. */
+	if (RB_EMPTY_ROOT(&node->mirrors))
+		return;
+	spin_lock(&node->lock);
+	rbtree_postorder_for_each_entry_safe(mirror, next, &node->mirrors, rb)
+		mirror->observer->ops->leave(mirror);
+	spin_unlock(&node->lock);
 }
 
 /* @dir gained (@delta is 1) or lost (-1) a child, which counts only if it is not hidden. */
@@ -79,7 +88,9 @@ void revfs_end_generation(struct revfs_node *node, struct revfs_drain *drain)
 		revfs_node_leaves(node);
 	if (drain)
 		revfs_drain_add(drain, node);
-	revfs_wake(node);
+	/* A poller has an inode from a lookup, which the directory's lock has ordered before us. */
+	if (!RB_EMPTY_ROOT(&node->mirrors))
+		revfs_wake(node);
 }
 
 /* Return a new node's tag. An inherited tag is copied only now, under the tree's lock. */

@@ -43,6 +43,8 @@ struct revfs_mirror {
 struct revfs_observer_ops {
 	/* Under node->lock: the attributes changed. */
 	void (*refresh)(struct revfs_mirror *mirror, const struct revfs_node *node);
+	/* Under node->lock and its directory's lock: the node's revision has risen. */
+	void (*leave)(struct revfs_mirror *mirror);
 	/* Under node->lock: the value changed, or the node went away. */
 	void (*wake)(struct revfs_mirror *mirror);
 	/* Under the tree's rwsem: whether anyone wants events for the children of @dir. */
@@ -385,6 +387,23 @@ static __always_inline void revfs_stat_attrs(const struct revfs_node *node, stru
 	}
 }
 
+static inline unsigned int revfs_nlink(const struct revfs_node *node)
+{
+	if (READ_ONCE(node->state) == REVFS_STATE_DEAD && !revfs_is_root(node))
+		return 0;
+	/* A tagged directory's count would reveal other tags. Programs take 1 as unknown. */
+	return revfs_is_dir(node) && !node->tagged ? 2 + revfs_as_dir(node)->subdirs : 1;
+}
+
+static __always_inline void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat)
+{
+	const struct revfs_kind *kind = revfs_kind_of(node);
+
+	revfs_stat_attrs(node, stat);
+	stat->nlink = revfs_nlink(node);
+	stat->size = kind->size ? kind->size(node) : 0;
+}
+
 /* A mode or a parent has just been changed, so others may have lost the right to read a value. */
 static inline void revfs_access_changed(struct revfs_tree *tree)
 {
@@ -394,7 +413,6 @@ static inline void revfs_access_changed(struct revfs_tree *tree)
 		atomic_long_inc_return(&tree->access_changes);
 }
 
-void revfs_stat(const struct revfs_node *node, struct revfs_stat *stat);
 void revfs_attrs_init(struct revfs_attrs *attrs, s64 time);
 int revfs_need_attrs(struct revfs_node *node);
 void revfs_touch(struct revfs_node *node, bool modified);

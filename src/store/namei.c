@@ -13,6 +13,7 @@ static void revfs_instantiate(struct dentry *dentry, struct revfs_dir *dir, stru
 		d_add(dentry, inode);
 	else
 		d_instantiate(dentry, inode);
+	revfs_exempt(dentry, dir);
 }
 
 static int revfs_make(compat_mnt_idmap *idmap, struct inode *parent, struct dentry *dentry,

@@ -123,7 +123,7 @@ static struct revfs_node *revfs_find_visible(struct revfs_dir *dir, const void *
 static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 {
 	struct revfs_dir *dir = revfs_dir_of(d_inode(parent));
-	struct revfs_node *node;
+	struct revfs_node *node = NULL;
 	struct inode *inode;
 	u64 ino;
 	int ret;
@@ -150,6 +150,8 @@ static int revfs_restamp(struct dentry *dentry, struct dentry *parent)
 		ret = -EAGAIN;
 	}
 	spin_unlock(&dentry->d_lock);
+	if (ret == 1 && node)
+		revfs_exempt(dentry, dir);
 	return ret;
 }
 
@@ -179,6 +181,17 @@ int revfs_revalidate_ref(struct dentry *dentry)
 	return 0;
 }
 
+/*
+ * Whether to free a dentry whose last user has gone. Removing a directory frees only the
+ * unused dentries in it. A miss, or a file's old name, that was in use just then would
+ * stay cached out of everyone's reach, and keep the directory's inode. That would hold up
+ * IN_DELETE_SELF, and keep the directory counted against nr_inodes=.
+ */
+int revfs_d_delete(const struct dentry *dentry)
+{
+	return READ_ONCE(revfs_node_of(d_inode(dentry->d_parent))->state) == REVFS_STATE_DEAD;
+}
+
 /* The lookup has found @node: put it in the dcache. Returns as d_splice_alias(). */
 static struct dentry *revfs_cache_name(struct dentry *dentry, struct revfs_dir *dir,
 				       struct revfs_node *node)
@@ -187,8 +200,11 @@ static struct dentry *revfs_cache_name(struct dentry *dentry, struct revfs_dir *
 
 	revfs_stamp(dentry, dir, node);
 	alias = d_splice_alias(revfs_iget(revfs_super_of(dentry->d_sb), node), dentry);
-	if (!IS_ERR_OR_NULL(alias))
+	if (IS_ERR(alias))
+		return alias;
+	if (alias)
 		revfs_stamp(alias, dir, node);
+	revfs_exempt(alias ?: dentry, dir);
 	return alias;
 }
 

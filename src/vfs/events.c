@@ -212,9 +212,8 @@ static void revfs_tell_watchers(struct revfs_super *super, const struct revfs_ev
 	}
 }
 
-static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
+static noinline void revfs_handle_event(struct revfs_super *super, const struct revfs_event *event)
 {
-	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
 	struct inode *inode;
 
 	switch (event->type) {
@@ -233,9 +232,18 @@ static void revfs_on_event(struct revfs_observer *observer, const struct revfs_e
 		break;
 	default:
 		if (compat_fsnotify_sb_has_watchers(super->sb) &&
-		    revfs_tag_shows(observer->tag, event->node))
+		    revfs_tag_shows(super->observer.tag, event->node))
 			revfs_tell_watchers(super, event);
 	}
+}
+
+/* Every superblock hears of every change, and most have neither a watcher nor an inode for it. */
+static void revfs_on_event(struct revfs_observer *observer, const struct revfs_event *event)
+{
+	struct revfs_super *super = container_of(observer, struct revfs_super, observer);
+
+	if (compat_fsnotify_sb_has_watchers(super->sb) || !RB_EMPTY_ROOT(&event->node->mirrors))
+		revfs_handle_event(super, event);
 }
 
 static bool revfs_watches(struct revfs_observer *observer, struct revfs_dir *dir)
@@ -257,6 +265,7 @@ static void revfs_on_wake(struct revfs_mirror *mirror)
 
 const struct revfs_observer_ops revfs_super_observer_ops = {
 	.refresh	= revfs_refresh_inode,
+	.leave		= revfs_on_leave,
 	.wake		= revfs_on_wake,
 	.watches	= revfs_watches,
 	.event		= revfs_on_event,

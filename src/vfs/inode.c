@@ -119,6 +119,7 @@ static struct inode *revfs_new_inode(struct revfs_super *super, struct revfs_nod
 	cache_no_acl(inode);
 	revfs_set_ops(inode, super, node);
 	lockdep_annotate_inode_mutex_key(inode);
+	ri->has_exempt = false;
 	ri->truncators = 0;
 	RB_CLEAR_NODE(&ri->mirror.rb);
 	ri->mirror.observer = &super->observer;

@@ -34,8 +34,10 @@ static void revfs_move_dentries(struct revfs_move *move)
 	if (move->exchange) {
 		d_move(rename->target, rename->target_to);
 		revfs_stamp(rename->target, move->from, move->target);
+		revfs_exempt(rename->target, move->from);
 	}
 	revfs_stamp(rename->source, move->to, move->node);
+	revfs_exempt(rename->source, move->to);
 }
 
 /* Fill @rename from the arguments of ->rename(). revfs_do_move() will move the dentries too. */

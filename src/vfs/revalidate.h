@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that a warm path walk runs of revfs, once for each component. See dentry.c. */
+/* All that a warm path walk runs of revfs, for each dentry that is not exempt. See dentry.c. */
 #ifndef _REVFS_REVALIDATE_H
 #define _REVFS_REVALIDATE_H
 

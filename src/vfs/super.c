@@ -20,6 +20,7 @@ static int revfs_statfs(struct dentry *dentry, struct kstatfs *buf)
 	s64 bytes = percpu_counter_sum_positive(&tree->bytes.used);
 	s64 max_bytes = READ_ONCE(tree->bytes.limit);
 
+	revfs_notice_stacking(super);
 	buf->f_type = super->magic;
 	buf->f_bsize = PAGE_SIZE;
 	buf->f_namelen = NAME_MAX;
@@ -103,6 +104,8 @@ static struct revfs_super *revfs_super_alloc(struct fs_context *fc)
 	super->tree = revfs_tree_use(options->tree);
 	super->magic = super->tree->magic;
 	super->max_negative = options->max_negative;
+	super->exempts = revfs_exempts_dentries;
+	mutex_init(&super->exempts_lock);
 	super->observer.ops = &revfs_super_observer_ops;
 	INIT_WORK(&super->prune_work, revfs_negative_prune);
 	spin_lock_init(&super->gates_lock);

@@ -35,6 +35,8 @@ struct revfs_super {
 	const struct revfs_mount_type *type;
 	unsigned long magic;		/* what statfs reports */
 	unsigned long max_negative;	/* remount may change it */
+	bool exempts;			/* its dentries may be exempt; see exempt.c */
+	struct mutex exempts_lock;	/* held to clear @exempts; outside the shards' locks */
 	struct revfs_counters __percpu *counters;
 	struct revfs_shard __percpu *inodes;
 	struct revfs_shard __percpu *negatives;
@@ -57,6 +59,7 @@ struct revfs_inode {
 	struct revfs_mirror mirror;
 	struct revfs_shard_entry listed;
 	wait_queue_head_t pollers;
+	bool has_exempt;		/* its directory's rwsem: a dentry of it may be exempt */
 	/* Under i_rwsem, for store/file.c: */
 	unsigned int truncators;	/* how many open files have a deferred O_TRUNC */
 	unsigned int trunc_epoch;	/* @truncators is void once the value leaves this epoch */
@@ -131,6 +134,7 @@ int revfs_get_super(struct fs_context *fc);
 extern const struct export_operations revfs_export_ops;
 
 /* ops.c */
+extern const bool revfs_exempts_dentries;
 extern const struct dentry_operations revfs_dentry_ops;
 extern const struct inode_operations revfs_file_iops, revfs_symlink_iops;
 
@@ -162,6 +166,12 @@ int revfs_pass_gates(struct dentry *dentry);
 void revfs_settle(struct revfs_super *super, struct revfs_node *node);
 struct dentry *revfs_iop_lookup(struct inode *parent, struct dentry *dentry, unsigned int flags);
 void revfs_stamp(struct dentry *dentry, const struct revfs_dir *dir, const struct revfs_node *node);
+int revfs_d_delete(const struct dentry *dentry);
+
+/* exempt.c */
+void revfs_exempt(struct dentry *dentry, const struct revfs_dir *dir);
+void revfs_on_leave(struct revfs_mirror *mirror);
+void revfs_notice_stacking(struct revfs_super *super);
 
 /* negative.c */
 bool revfs_negative_admit(struct dentry *dentry);

@@ -185,6 +185,18 @@ static int puppet_acl_unknown(const char *name)
 	return ret;
 }
 
+static int puppet_is_exempt(const char *name)
+{
+	struct path path;
+	int ret = kern_path(name, 0, &path);
+
+	if (ret)
+		return ret;
+	ret = !(READ_ONCE(path.dentry->d_flags) & DCACHE_OP_REVALIDATE);
+	path_put(&path);
+	return ret;
+}
+
 static int puppet_find_ino(struct revfs_tree *tree, const char *text, struct revfs_node *wanted)
 {
 	struct revfs_node *found;
@@ -218,6 +230,8 @@ static long puppet_ioctl(struct file *filp, unsigned int cmd, unsigned long arg)
 		return atomic_read(&puppet_counters[command.number]);
 	case PUPPET_ACL_UNKNOWN:
 		return puppet_acl_unknown(command.path);
+	case PUPPET_IS_EXEMPT:
+		return puppet_is_exempt(command.path);
 	}
 	node = revfs_find_tagged(root, command.path, puppet_tag(command.tag));
 	if (command.op == PUPPET_FIND_INO)

@@ -30,6 +30,7 @@ enum puppet_op {
 	PUPPET_FAIL,		/* number: the errno that callbacks give, or 0 */
 	PUPPET_COUNT,		/* number: a puppet_counter; returns it */
 	PUPPET_ACL_UNKNOWN,	/* returns whether the VFS must ask for the ACL of a full path */
+	PUPPET_IS_EXEMPT,	/* returns whether the VFS skips revalidation for a full path */
 };
 
 enum puppet_kind {
