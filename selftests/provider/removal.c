@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Removing a provider's nodes while they are in use. */
 #include <poll.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -35,6 +36,34 @@ TEST(two_removals_of_one_name_both_wait)
 	CHECK_EQ(join(reader), 0);
 	CHECK_EQ(join(first), 0);
 	CHECK_EQ(join(second), ENOENT);
+}
+
+/* There are more readers than a CPU has slots for calls. */
+TEST(each_of_many_calls_on_one_cpu_is_waited_for)
+{
+	pthread_t readers[10], removers[10];
+	char paths[10][8];
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(0, &one);
+	OK(sched_setaffinity(0, sizeof(one), &one));
+	puppet_start();
+	k_set(GATE, "", true);
+	for (int i = 0; i < 10; i++) {
+		sprintf(paths[i], "a/%d", i);
+		k_create(paths[i] + 2, PUPPET_GATED, "1");
+		readers[i] = spawn(thread_read, paths[i]);
+		EVENTUALLY(k_count(WAITING) == i + 1);
+	}
+	for (int i = 0; i < 10; i++) {
+		removers[i] = spawn(thread_remove, paths[i] + 2);
+		EVENTUALLY(!exists(paths[i]));
+		CHECK(is_running(removers[i]));
+	}
+	k_set(GATE, "", false);
+	for (int i = 0; i < 10; i++)
+		CHECK(!join(readers[i]) && !join(removers[i]));
 }
 
 TEST(self_removal_and_removal_both_wait)

@@ -3,7 +3,7 @@
  * The removal guard: once a removal or hide has returned, none of the
  * provider's code is running for that subtree, and none will be entered.
  *
- * A call lists itself on its CPU, so entering writes nothing that CPUs share
+ * A call takes a slot of its CPU's, so entering writes nothing that CPUs share
  * and a node carries no counter. A count in the node would bounce between the
  * readers of one file; one SRCU domain would let any sleeping callback stall
  * every removal.
@@ -15,9 +15,7 @@
  */
 #include "core/call.h"
 
-DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls) = {
-	.lock = __SPIN_LOCK_UNLOCKED(revfs_calls.lock),
-};
+DEFINE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
 
 #ifdef CONFIG_DEBUG_LOCK_ALLOC
 /* To lockdep a call is a read lock and a drain is a write lock, of the class that this gives. */

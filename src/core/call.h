@@ -5,10 +5,12 @@
 
 #include "core/guard.h"
 
+/* Calls overlap on one CPU only if they nest, sleep or are preempted. */
+#define REVFS_CALL_SLOTS	4
+
+/* The calls that began on one CPU and are not parked. A slot changes only atomically. */
 struct revfs_cpu_calls {
-	spinlock_t lock;	/* see the lock order in node.h */
-	bool busy;		/* the list is not empty; read without the lock */
-	struct hlist_head list;
+	struct revfs_call *slots[REVFS_CALL_SLOTS];
 };
 
 DECLARE_PER_CPU_SHARED_ALIGNED(struct revfs_cpu_calls, revfs_calls);
@@ -38,6 +40,7 @@ struct revfs_drainer {
 
 /* parked.c */
 extern spinlock_t revfs_parked_lock;
+void revfs_find_slot(struct revfs_call *call);
 void revfs_park_calls(void);
 void revfs_unpark(struct revfs_call *call);
 bool revfs_call_is_stale(const struct revfs_call *call);
@@ -69,49 +72,44 @@ static inline void revfs_lockdep_note(struct revfs_drain *drain, const struct re
 static inline void revfs_lockdep_drain(const struct revfs_drain *drain) { }
 #endif
 
+/* Put @call in call->slot if that is free. Success is a full barrier. */
+static __always_inline bool revfs_take_slot(struct revfs_call *call)
+{
+	return !cmpxchg(call->slot, NULL, call);
+}
+
+/* Make @call known to drains. This is a full barrier. */
 static __always_inline void revfs_call_add(struct revfs_call *call, struct revfs_node *node,
 					   u32 gen)
 {
-	/* Any CPU's list would be right; this one's is cheap. */
-	struct revfs_cpu_calls *cpu = raw_cpu_ptr(&revfs_calls);
-
-	call->cpu = cpu;
+	/* Any CPU's slot would be right; this one's is cheap. */
+	call->slot = raw_cpu_ptr(&revfs_calls)->slots;
 	call->node = node;
 	call->task = current;
 	call->request = NULL;
 	call->file = NULL;
 	call->gen = gen;
-	call->parked = false;
-	spin_lock(&cpu->lock);
-	hlist_add_head(&call->entry, &cpu->list);
-	WRITE_ONCE(cpu->busy, true);
-	spin_unlock(&cpu->lock);
+	if (unlikely(!revfs_take_slot(call)))
+		revfs_find_slot(call);
 }
 
 static __always_inline void revfs_call_del(struct revfs_call *call)
 {
-	struct revfs_cpu_calls *cpu = call->cpu;
-
-	spin_lock(&cpu->lock);
-	__hlist_del(&call->entry);
-	/* A drain that skips this list must also see all that the callback did. */
-	smp_store_release(&cpu->busy, !hlist_empty(&cpu->list));
-	spin_unlock(&cpu->lock);
-	if (unlikely(call->parked))
+	/* A drain that finds the slot empty must also see all that the callback did. */
+	if (unlikely(cmpxchg_release(call->slot, call, NULL) != call))
 		revfs_unpark(call);
 }
 
 static __always_inline bool __revfs_enter(struct revfs_call *call, struct revfs_node *node, u32 gen)
 {
-	/* Check before joining the list, or a stream of failing calls could starve a drain. */
+	/* Check before taking a slot, or a stream of failing calls could starve a drain. */
 	if (unlikely(revfs_gen_is_over(node, gen)))
 		return false;
 	if (unlikely(!READ_ONCE(node->called)))
 		WRITE_ONCE(node->called, true);
-	revfs_call_add(call, node, gen);
 	/* Either we see the new generation or revfs_park_calls() sees this call. */
-	smp_mb();
-	if (unlikely(revfs_gen_is_over(call->node, call->gen))) {
+	revfs_call_add(call, node, gen);
+	if (unlikely(revfs_gen_is_over(node, gen))) {
 		revfs_call_del(call);
 		return false;
 	}

@@ -93,7 +93,7 @@ void revfs_drain_end(struct revfs_drain *drain)
 }
 
 /*
- * The generation of @node has just ended. Its calls that are still on the CPUs' lists are
+ * The generation of @node has just ended. Its calls that are still in the CPUs' slots are
  * found to be stale when they are parked, so a large removal need not visit every CPU for
  * each of its nodes.
  */

@@ -24,15 +24,13 @@ struct revfs_hook_request {
  * for it: it is "inside a call". This lives on that task's stack, or in an open seq file.
  */
 struct revfs_call {
-	struct hlist_node entry;	/* cpu->lock */
-	struct revfs_cpu_calls *cpu;
+	struct revfs_call **slot;	/* it points back here until the call is parked */
 	struct revfs_node *node;
 	struct task_struct *task;
 	const struct revfs_hook_request *request;	/* only @task uses this and @file */
 	const struct revfs_file *file;	/* set if a value's hook may be called */
 	u32 gen;
-	bool parked;			/* cpu->lock: see parked.c */
-	/* The rest is set up by parking, and is under revfs_parked_lock. */
+	/* The rest is set up by parking (see parked.c), and is under revfs_parked_lock. */
 	bool outdated;			/* drains wait for it even if its generation goes on */
 	struct hlist_node by_node, by_task;
 	struct list_head stale_entry;	/* on tree->stale_calls, until it is in the backlog */

@@ -2,10 +2,13 @@
 /*
  * Finding the calls of one node, or of one task.
  *
- * A CPU's list of calls is cheap to join, but it cannot be searched, and any number of
- * callbacks may be asleep on it. So whoever has to find a call first "parks" all that
- * are on those lists: it moves them to two hash tables. A call is parked at most once,
+ * A CPU's slot is cheap to take, but a call may leave it at any moment, and any number of
+ * callbacks may be asleep. So whoever has to find a call, or finds no free slot, "parks" the
+ * calls in the slots: it moves them to two hash tables. A call is parked at most once,
  * however many removals pass it, and most calls end before anyone looks.
+ *
+ * A call that ends and finds its slot taken from it needs revfs_parked_lock before it can go.
+ * Whoever parks holds that lock from before emptying the slot, and so can use the call.
  */
 #include <linux/hashtable.h>
 
@@ -44,10 +47,6 @@ static void revfs_list_stale_call(struct revfs_call *call)
 
 static void revfs_park(struct revfs_call *call)
 {
-	/* revfs_call_del() always unlinks the entry, so leave it linked to itself. */
-	hlist_del_init(&call->entry);
-	hlist_add_fake(&call->entry);
-	call->parked = true;
 	call->outdated = false;
 	call->drain = NULL;
 	INIT_LIST_HEAD(&call->waiters);
@@ -60,23 +59,48 @@ static void revfs_park(struct revfs_call *call)
 		revfs_list_stale_call(call);
 }
 
-void revfs_park_calls(void)
+static noinline void revfs_park_slot(struct revfs_call **slot)
 {
-	int i;
+	struct revfs_call *call = xchg(slot, NULL);
 
+	if (call)
+		revfs_park(call);
+}
+
+static __always_inline void revfs_park_slots(struct revfs_cpu_calls *cpu)
+{
 	lockdep_assert_held(&revfs_parked_lock);
 
-	for_each_possible_cpu(i) {
-		struct revfs_cpu_calls *cpu = per_cpu_ptr(&revfs_calls, i);
+#pragma GCC unroll 4
+	for (int i = 0; i < REVFS_CALL_SLOTS; i++) {
+		/* Pairs with revfs_call_del(). Take no cache line for an empty slot. */
+		if (unlikely(smp_load_acquire(&cpu->slots[i])))
+			revfs_park_slot(&cpu->slots[i]);
+	}
+}
 
-		/* Pairs with revfs_call_del(). */
-		if (!smp_load_acquire(&cpu->busy))
-			continue;
-		spin_lock(&cpu->lock);
-		while (!hlist_empty(&cpu->list))
-			revfs_park(hlist_entry(cpu->list.first, struct revfs_call, entry));
-		WRITE_ONCE(cpu->busy, false);
-		spin_unlock(&cpu->lock);
+void revfs_park_calls(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		revfs_park_slots(per_cpu_ptr(&revfs_calls, cpu));
+}
+
+/* The rest of revfs_call_add(), when the first slot is in use. */
+void revfs_find_slot(struct revfs_call *call)
+{
+	for (;;) {
+		struct revfs_cpu_calls *cpu = raw_cpu_ptr(&revfs_calls);
+
+		for (int i = 0; i < REVFS_CALL_SLOTS; i++) {
+			call->slot = &cpu->slots[i];
+			if (revfs_take_slot(call))
+				return;
+		}
+		spin_lock(&revfs_parked_lock);
+		revfs_park_slots(cpu);
+		spin_unlock(&revfs_parked_lock);
 	}
 }
 
