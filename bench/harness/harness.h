@@ -85,7 +85,7 @@ struct options {
 	enum mode mode;
 	long loops, warmup, rounds, first, values, ops, objects, mounts, sleepers, user;
 	const char *expect, *control, *title;
-	bool json, per_thread, count, drop_caches, unpinned, in_turn, distinct;
+	bool json, per_thread, count, drop_caches, unpinned, in_turn, distinct, mixed, seqcount;
 };
 
 /* One role's share of one round. */

@@ -17,10 +17,21 @@ static uint32_t object_name(long number)
 	return (uint32_t)number * 2654435761U;
 }
 
+/* The yardstick's verb for making objects of the chosen class. */
+static char class_verb(void)
+{
+	if (opt.seqcount)
+		return 'g';
+	return opt.mixed ? 'm' : 'o';
+}
+
 /* The fields lie as deep as /sys/devices/system/cpu/cpu0/topology/core_id. */
 void objects_directory(char *relative)
 {
-	format_path(relative, "objects/system/cpu/%ld", opt.objects);
+	if (opt.mixed)
+		format_path(relative, "objects/system/cpu/%c%ld", class_verb(), opt.objects);
+	else
+		format_path(relative, "objects/system/cpu/%ld", opt.objects);
 }
 
 /* The path of value number @i from that directory. */
@@ -35,7 +46,7 @@ static void resize(const struct target *target, long objects)
 
 	objects_directory(relative);
 	format_path(argument, "%ld %s", objects, relative);
-	if (control(target, 'o', argument))
+	if (control(target, class_verb(), argument))
 		err(1, "make %ld objects in %s/%s", objects, target->path, relative);
 }
 

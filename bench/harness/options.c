@@ -39,6 +39,8 @@ static const char option_help[] =
 	"  --first N       the number of the first file in a worker's directory (0)\n"
 	"  --values N      the files in the tree that is scraped (10000)\n"
 	"  --objects N     take the fields of N objects of 20, in place of --values files\n"
+	"  --mixed         for a set: the objects have an int, a u16 and a u8 among their u64s\n"
+	"  --seqcount      like --mixed, and their class has a seqcount\n"
 	"  --mounts N      the mounts that the tree has in the mounts workload (1)\n"
 	"  --distinct      give each of them options of its own, and so a superblock\n"
 	"  --sleepers N    the readers that sleep in callbacks in the drain workloads (0)\n"
@@ -64,6 +66,8 @@ static const struct option long_options[] = {
 	{ "first", required_argument, NULL, 'f' },
 	{ "values", required_argument, NULL, 'v' },
 	{ "objects", required_argument, NULL, 'O' },
+	{ "mixed", no_argument, NULL, 'X' },
+	{ "seqcount", no_argument, NULL, 'Q' },
 	{ "mounts", required_argument, NULL, 'M' },
 	{ "distinct", no_argument, NULL, 'D' },
 	{ "sleepers", required_argument, NULL, 'S' },
@@ -208,6 +212,13 @@ static void parse_option(int key, const char *name)
 		break;
 	case 'O':
 		opt.objects = parse_number(name, 1, MAX_LOOPS / OBJECT_FIELDS);
+		break;
+	case 'Q':
+		opt.seqcount = true;
+		opt.mixed = true;
+		break;
+	case 'X':
+		opt.mixed = true;
 		break;
 	case 'M':
 		opt.mounts = parse_number(name, 1, MAX_MOUNTS);

@@ -84,7 +84,7 @@ void set_init(struct worker *worker)
 /* The first is right, and each equals the next. A loop would cost several times the copy. */
 static bool numbers_are_right(const uint64_t *words)
 {
-	return words[0] == VALUE_NUMBER &&
+	return words[0] == (opt.mixed ? SMALL_NUMBER : VALUE_NUMBER) &&
 	       !memcmp(words, words + 1, (opt.values - 1) * sizeof(*words));
 }
 

@@ -6,5 +6,7 @@
 #define VALUE		"12345\n"
 #define VALUE_LEN	(sizeof(VALUE) - 1)
 #define VALUE_NUMBER	12345
+/* What the fields of the yardstick's mixed classes hold instead. */
+#define SMALL_NUMBER	123
 
 #endif

@@ -20,6 +20,8 @@ scrape_objects() {
 	measure fields-bulk 5 "scrape-bulk $one" $(targets '' field)
 	measure fields-set 5 "scrape-set $one" $(targets '' field)
 	measure fields-set 5 "scrape-copy $one" "floor=$CONTROL/copy"
+	measure mixed-set 5 "scrape-set $one --mixed" $(targets '' field)
+	measure seqcount-set 5 "scrape-set $one --seqcount" $(targets '' field)
 }
 
 # Open sets, and read two at once: measure_sets "OPTION..." LABEL...

@@ -8,7 +8,7 @@
  *	r PATH		remove a file
  *	t PATH		make an object that has the field core_id
  *	o N PATH	add or remove objects of 20 fields, until a directory has N
- *	w N PATH	likewise, with 1,000 fields
+ *	w|m|g N PATH	likewise, of the other classes in enum yardstick_class
  *	clear		remove every directory
  */
 #include <linux/debugfs.h>
@@ -87,12 +87,13 @@ static int make_directory(struct tree *tree, void *parent, const char *path, con
 	return 0;
 }
 
-static int add_objects(struct tree *tree, struct directory *dir, unsigned int count, bool wide)
+static int add_objects(struct tree *tree, struct directory *dir, unsigned int count,
+		       enum yardstick_class class)
 {
 	while (dir->nr_objects < count) {
 		/* Scattered, so that no index is fed in sorted order. The harness knows these. */
 		u32 id = dir->nr_objects * 2654435761U;
-		void *handle = tree->kind->make_object(dir->handle, id, wide);
+		void *handle = tree->kind->make_object(dir->handle, id, class);
 
 		if (IS_ERR(handle))
 			return PTR_ERR(handle);
@@ -111,7 +112,7 @@ static void remove_objects(struct tree *tree, struct directory *dir, unsigned in
 }
 
 /* @argument is "N PATH". */
-static int resize(struct tree *tree, char *argument, bool wide)
+static int resize(struct tree *tree, char *argument, enum yardstick_class class)
 {
 	const char *number = strsep(&argument, " ");
 	struct directory *dir;
@@ -129,7 +130,7 @@ static int resize(struct tree *tree, char *argument, bool wide)
 	if (!dir->objects)
 		return -ENOMEM;
 	remove_objects(tree, dir, count);
-	return add_objects(tree, dir, count, wide);
+	return add_objects(tree, dir, count, class);
 }
 
 static void clear(struct tree *tree)
@@ -171,6 +172,12 @@ static int obey(struct tree *tree, char verb, const char *path)
 	return -EINVAL;
 }
 
+static bool is_class(char verb)
+{
+	return verb == YARDSTICK_NARROW || verb == YARDSTICK_WIDE || verb == YARDSTICK_MIXED ||
+	       verb == YARDSTICK_GUARDED;
+}
+
 static ssize_t control_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)
 {
 	struct tree *tree = file->private_data;
@@ -187,8 +194,8 @@ static ssize_t control_write(struct file *file, const char __user *buf, size_t l
 		clear(tree);
 	else if (command[1] != ' ')
 		err = -EINVAL;
-	else if (command[0] == 'o' || command[0] == 'w')
-		err = resize(tree, command + 2, command[0] == 'w');
+	else if (is_class(command[0]))
+		err = resize(tree, command + 2, command[0]);
 	else
 		err = obey(tree, command[0], command + 2);
 	mutex_unlock(&tree->lock);

@@ -19,6 +19,14 @@ static struct counters {
 	u64 value[WIDE_FIELDS];
 } counters __read_mostly;
 
+static struct mixed {
+	seqcount_t seqcount;
+	u64 value[NARROW_FIELDS];
+	int state;
+	u16 port;
+	u8 priority;
+} mixed __read_mostly;
+
 static char names[WIDE_FIELDS][sizeof("value999")];
 
 static struct kobj_attribute attributes[NARROW_FIELDS];
@@ -42,12 +50,12 @@ static const struct kobj_type narrow_type = {
 };
 
 /* No uevent is sent, which a real device would add to the cost. */
-void *yardstick_sysfs_object(void *parent, u32 id, bool wide)
+void *yardstick_sysfs_object(void *parent, u32 id, enum yardstick_class class)
 {
 	struct kobject *kobj;
 	int err;
 
-	if (wide)
+	if (class != YARDSTICK_NARROW)
 		return ERR_PTR(-EOPNOTSUPP);
 	kobj = kzalloc(sizeof(*kobj), GFP_KERNEL);
 	if (!kobj)
@@ -65,21 +73,50 @@ static const struct revfs_field topology_fields[] = {
 };
 
 static struct revfs_field narrow_fields[NARROW_FIELDS + 1], wide_fields[WIDE_FIELDS + 1];
+static struct revfs_field mixed_fields[NARROW_FIELDS + 1];
 
 static const struct revfs_class topology_class = { .name = "topology", .fields = topology_fields };
 static const struct revfs_class narrow_class = { .name = "narrow", .fields = narrow_fields };
 static const struct revfs_class wide_class = { .name = "wide", .fields = wide_fields };
+static const struct revfs_class mixed_class = { .name = "mixed", .fields = mixed_fields };
+static const struct revfs_class guarded_class = {
+	.name = "guarded",
+	.fields = mixed_fields,
+	.seqcount = REVFS_LOCK(struct mixed, seqcount),
+};
 
-void *yardstick_revfs_object(void *parent, u32 id, bool wide)
+void *yardstick_revfs_object(void *parent, u32 id, enum yardstick_class class)
 {
-	const struct revfs_class *class = wide ? &wide_class : &narrow_class;
-
-	return revfs_create_object(parent, class, &counters, "%08x", id);
+	switch (class) {
+	case YARDSTICK_WIDE:
+		return revfs_create_object(parent, &wide_class, &counters, "%08x", id);
+	case YARDSTICK_MIXED:
+		return revfs_create_object(parent, &mixed_class, &mixed, "%08x", id);
+	case YARDSTICK_GUARDED:
+		return revfs_create_object(parent, &guarded_class, &mixed, "%08x", id);
+	default:
+		return revfs_create_object(parent, &narrow_class, &counters, "%08x", id);
+	}
 }
 
 void *yardstick_revfs_topology(void *parent, const char *name)
 {
 	return revfs_create_object(parent, &topology_class, &counters, "%s", name);
+}
+
+#define MIXED_FIELD(i, member) ({							\
+	mixed.member = YARDSTICK_SMALL_VALUE;						\
+	(struct revfs_field)REVFS_NAMED_FIELD(names[i], struct mixed, member, 0444);	\
+})
+
+static void mixed_init(void)
+{
+	seqcount_init(&mixed.seqcount);
+	for (int i = 0; i < NARROW_FIELDS; i++)
+		mixed_fields[i] = MIXED_FIELD(i, value[i]);
+	mixed_fields[3] = MIXED_FIELD(3, state);
+	mixed_fields[9] = MIXED_FIELD(9, port);
+	mixed_fields[15] = MIXED_FIELD(15, priority);
 }
 
 /* Fill the tables that a driver would write out by hand. */
@@ -101,4 +138,5 @@ void yardstick_objects_init(void)
 		attributes[i].show = counter_show;
 		narrow_attrs[i] = &attributes[i].attr;
 	}
+	mixed_init();
 }

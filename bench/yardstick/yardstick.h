@@ -8,6 +8,16 @@ struct dentry;
 
 /* What every file shows; the harness expects it. */
 #define YARDSTICK_VALUE		12345
+/* What the fields of a mixed class show, since one of them is a u8. */
+#define YARDSTICK_SMALL_VALUE	123
+
+/* The classes of object, each named by the control file's verb for it. */
+enum yardstick_class {
+	YARDSTICK_NARROW = 'o',		/* 20 fields, all u64 */
+	YARDSTICK_WIDE = 'w',		/* 1,000 such fields */
+	YARDSTICK_MIXED = 'm',		/* 20 fields, with an int, a u16 and a u8 among the u64s */
+	YARDSTICK_GUARDED = 'g',	/* the same, under a seqcount */
+};
 
 /*
  * One way for a module to publish files. Directories are handles of the kind's
@@ -19,7 +29,7 @@ struct yardstick_kind {
 	void *(*make_dir)(void *parent, const char *name);
 	/* Optional: directories that are born with their files. remove_dir() removes them. */
 	void *(*make_topology)(void *parent, const char *name);	/* has core_id */
-	void *(*make_object)(void *parent, u32 id, bool wide);	/* is named @id, in hex */
+	void *(*make_object)(void *parent, u32 id, enum yardstick_class class);	/* @id in hex */
 	int (*make_file)(void *dir, const char *name);
 	int (*remove_file)(void *dir, const char *name);
 	void (*remove_dir)(void *dir);	/* children first; files go with their directory */
@@ -38,8 +48,8 @@ void yardstick_copy_init(struct dentry *dir);
 int yardstick_drains_init(struct dentry *dir);
 void yardstick_drains_exit(void);
 void yardstick_objects_init(void);
-void *yardstick_sysfs_object(void *parent, u32 id, bool wide);
-void *yardstick_revfs_object(void *parent, u32 id, bool wide);
+void *yardstick_sysfs_object(void *parent, u32 id, enum yardstick_class class);
+void *yardstick_revfs_object(void *parent, u32 id, enum yardstick_class class);
 void *yardstick_revfs_topology(void *parent, const char *name);
 
 #endif

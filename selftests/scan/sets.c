@@ -48,6 +48,39 @@ TEST(a_set_has_every_kind_of_value_that_the_bulk_read_has)
 	check_against_files(&set, "a/d/o/stats");
 }
 
+/* Only its sign tells the first of each pair from the second. */
+TEST(a_set_widens_integers_of_every_type)
+{
+	static const struct { const char *name, *value; } rows[] = {
+		{ "u8", "255" }, { "s8", "-1" }, { "u16", "65534" }, { "s16", "-2" },
+		{ "u32", "4294967293" }, { "s32", "-3" }, { "u64[0]", "18446744073709551612" },
+		{ "s64", "-4" }, { "atomic", "-5" }, { "atomic64", "-6000000000" },
+		{ "u64[1]", "1" }, { "u64[2]", "2" }, { "u64[3]", "3" }, { "u64[4]", "4" },
+	};
+	struct set set;
+
+	puppet_start();
+	for (int i = 0; i < 6; i++)
+		k_object(fmt("%d", i), i == 5 ? "x" : "widths");
+	FOR_EACH(row, rows)
+		put(fmt("a/%zu/%s", (row - rows) % 5, row->name), row->value);
+	set = set_open("a");
+	CHECK_EQ(set_read(&set), 0);
+	check_against_files(&set, "b");
+}
+
+TEST(a_histogram_with_one_bucket_has_its_sum)
+{
+	struct set set;
+
+	puppet_start();
+	k_object("o", "bucket");
+	put("a/o/a", "7");
+	set = set_open("a");
+	set_read(&set);
+	CHECK_STR(set_show(&set, "o/bucket"), "0 7\n");
+}
+
 TEST(a_set_has_stored_values_of_any_size_and_their_errors)
 {
 	struct set set;

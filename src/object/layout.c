@@ -181,7 +181,8 @@ const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs
 	entry->readable = field->storage != REVFS_NOT_STORED || field->get;
 	entry->writable = field->mode & 0222;
 	entry->needs_lock = entry->writable && !one_word && !has_lock;
-	entry->direct = one_word && !field->get && field->storage == REVFS_IN_OBJECT;
+	entry->direct = one_word && !format->has_sum && !field->get &&
+			field->storage == REVFS_IN_OBJECT;
 	entry->plain = entry->direct && format->scalar;
 	return objection;
 }

@@ -81,7 +81,8 @@ struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns
 {
 	struct revfs_plan *plan;
 
-	plan = kvzalloc(struct_size(plan, columns, nr_columns), GFP_KERNEL_ACCOUNT);
+	plan = kvzalloc(struct_size(plan, columns, nr_columns) + nr_columns * sizeof(*plan->loads),
+			GFP_KERNEL_ACCOUNT);
 	if (!plan)
 		return NULL;
 	plan->index = set->totals.nr_classes;

@@ -81,27 +81,42 @@ static enum revfs_step revfs_step_for(const struct revfs_class_entry *entry)
 {
 	if (!revfs_is_number(entry->format.type))
 		return REVFS_STEP_TEXT;
-	if (!entry->direct)
-		return REVFS_STEP_FETCH;
-	if (entry->format.type == REVFS_TYPE_U64 || entry->format.type == REVFS_TYPE_S64)
+	switch (entry->direct ? entry->format.type : REVFS_TYPE_NONE) {
+	case REVFS_TYPE_U64:
+	case REVFS_TYPE_S64:
 		return REVFS_STEP_U64;
-	return entry->format.type == REVFS_TYPE_U32 ? REVFS_STEP_U32 : REVFS_STEP_LOAD;
+	case REVFS_TYPE_ATOMIC64:
+		return IS_ENABLED(CONFIG_64BIT) ? REVFS_STEP_U64 : REVFS_STEP_FETCH;
+	case REVFS_TYPE_U32:
+		return REVFS_STEP_U32;
+	case REVFS_TYPE_S32:
+	case REVFS_TYPE_ATOMIC:
+		return REVFS_STEP_S32;
+	case REVFS_TYPE_U16:
+		return REVFS_STEP_U16;
+	case REVFS_TYPE_S16:
+		return REVFS_STEP_S16;
+	case REVFS_TYPE_U8:
+	case REVFS_TYPE_BOOL:
+		return REVFS_STEP_U8;
+	case REVFS_TYPE_S8:
+		return REVFS_STEP_S8;
+	default:
+		return REVFS_STEP_FETCH;
+	}
 }
 
 /* Give a new plan a column for each @wanted entry of its class. */
-static void revfs_fill_plan(struct revfs_plan *plan, const unsigned long *wanted)
+static void revfs_plan_columns(struct revfs_plan *plan, const unsigned long *wanted)
 {
 	const struct revfs_layout *layout = plan->level->layout;
-	struct revfs_column *column, *run = plan->columns;
 	unsigned int number;
 
-	plan->bare = layout->bare;
 	for_each_set_bit(number, wanted, layout->nr_entries) {
 		const struct revfs_class_entry *entry = &layout->entries[number];
+		struct revfs_column *column = &plan->columns[plan->nr_columns++];
 
-		column = &plan->columns[plan->nr_columns++];
 		column->entry = entry;
-		column->offset = entry->format.offset;
 		column->step = revfs_step_for(entry);
 		column->word = plan->nr_words;
 		if (column->step == REVFS_STEP_TEXT) {
@@ -111,15 +126,29 @@ static void revfs_fill_plan(struct revfs_plan *plan, const unsigned long *wanted
 		} else {
 			column->nr_words = entry->format.elements + entry->format.has_sum;
 		}
-		if (column->step == REVFS_STEP_FETCH) {
+		if (column->step == REVFS_STEP_FETCH)
 			plan->scratch_size = max_t(size_t, plan->scratch_size, entry->value_size);
-			plan->bare = false;
-		}
 		plan->nr_words += column->nr_words;
-		if (run->step != column->step)
-			run = column;
-		run->run++;
 	}
+}
+
+static void revfs_plan_loads(struct revfs_plan *plan)
+{
+	const struct revfs_layout *layout = plan->level->layout;
+	bool lockless = !layout->lock.type || (layout->seqcount.type && !layout->reads_lock);
+	struct revfs_column *column, *end = plan->columns + plan->nr_columns;
+	struct revfs_load *load = (void *)end;
+
+	plan->loads = load;
+	for (int step = 0; step < REVFS_STEP_FETCH; step++) {
+		for (column = plan->columns; column < end; column++) {
+			if (column->step != step)
+				continue;
+			*load++ = (struct revfs_load){ column->entry->format.offset, column->word };
+		}
+		plan->loads_end[step] = load;
+	}
+	plan->quick = load - plan->loads == plan->nr_columns && lockless && !layout->class->refresh;
 }
 
 /* Modes belong to one layout, so the same modes and entry numbers mean the same columns. */
@@ -157,7 +186,8 @@ static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct revfs_pl
 	refcount_inc(&modes->ref);
 	plan->modes = modes;
 	plan->level = object->level;
-	revfs_fill_plan(plan, wanted);
+	revfs_plan_columns(plan, wanted);
+	revfs_plan_loads(plan);
 	hash_add(table->plans, &plan->hashed, hash);
 	revfs_write_class(set, object->level->layout->class->name, count);
 	for (unsigned int i = 0; i < count; i++)

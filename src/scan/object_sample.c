@@ -38,62 +38,56 @@ static noinline void revfs_fetch_column(const struct revfs_members *members,
 		words[format->elements] = *revfs_value_sum(format, readings->scratch);
 }
 
-/* Load the run of columns that begins at @column, unless they are text or need a fetch. */
-static __always_inline void revfs_load_run(const void *data, const struct revfs_column *column,
-					   u64 *words)
-{
-	unsigned int run = column->run;
-	u64 *word = words + column->word;
+#define REVFS_LOAD(type, load, data, words) \
+	((words)[(load)->word] = READ_ONCE(*(const type *)((data) + (load)->offset)))
 
-	/* These loops are all that a plain counter costs. */
-	if (column->step == REVFS_STEP_U64) {
-#pragma GCC unroll 4
-		for (size_t i = 0; i < run; i++)
-			word[i] = READ_ONCE(*(const u64 *)(data + column[i].offset));
-	} else if (column->step == REVFS_STEP_U32) {
-#pragma GCC unroll 4
-		for (size_t i = 0; i < run; i++)
-			word[i] = READ_ONCE(*(const u32 *)(data + column[i].offset));
-	} else if (column->step == REVFS_STEP_LOAD) {
-		for (; run--; column++)
-			*word++ = revfs_load_any(column->entry->format.type, data + column->offset);
+/* These loops are all that a plain number costs. Most are u64s, so those go four at a time. */
+static __always_inline void revfs_load_columns(const struct revfs_plan *plan, const void *data,
+					       u64 *words)
+{
+	const struct revfs_load *load = plan->loads, *end = plan->loads_end[REVFS_STEP_U64];
+
+	for (; load < end - 3; load += 4) {
+		REVFS_LOAD(u64, load, data, words);
+		REVFS_LOAD(u64, load + 1, data, words);
+		REVFS_LOAD(u64, load + 2, data, words);
+		REVFS_LOAD(u64, load + 3, data, words);
 	}
+	for (; load != end; load++)
+		REVFS_LOAD(u64, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_U32]; load++)
+		REVFS_LOAD(u32, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_S32]; load++)
+		REVFS_LOAD(s32, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_U16]; load++)
+		REVFS_LOAD(u16, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_S16]; load++)
+		REVFS_LOAD(s16, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_U8]; load++)
+		REVFS_LOAD(u8, load, data, words);
+	for (; load != plan->loads_end[REVFS_STEP_S8]; load++)
+		REVFS_LOAD(s8, load, data, words);
 }
 
 static int revfs_sample_columns(const struct revfs_members *members, void *arg)
 {
 	const struct revfs_sampling *sampling = arg;
-	const struct revfs_column *column = sampling->plan->columns;
-	const struct revfs_column *end = column + sampling->plan->nr_columns;
-
-	while (column < end) {
-		if (column->step == REVFS_STEP_FETCH) {
-			revfs_fetch_column(members, sampling, column++);
-		} else {
-			revfs_load_run(members->data, column, sampling->readings->words);
-			column += column->run;
-		}
-	}
-	return 0;
-}
-
-/* Like revfs_sample_columns(), for an object whose modes have changed since the plan was made. */
-static int revfs_sample_remaining(const struct revfs_members *members, void *arg)
-{
-	const struct revfs_sampling *sampling = arg;
 	const struct revfs_plan *plan = sampling->plan;
+	/* Look at the modes inside the call; see revfs_drain_add_scans(). */
+	bool updated = rcu_access_pointer(sampling->object->modes) != plan->modes;
 
-	for (const struct revfs_column *column = plan->columns;
-	     column < plan->columns + plan->nr_columns; column++) {
-		const struct revfs_class_entry *entry = column->entry;
+	/* A field that has been left out is still in the struct, so loading it does no harm. */
+	revfs_load_columns(plan, members->data, sampling->readings->words);
+	if (!updated && !plan->scratch_size)
+		return 0;
+	for (unsigned int i = 0; i < plan->nr_columns; i++) {
+		const struct revfs_column *column = &plan->columns[i];
 
-		if (!revfs_entry_has_stayed(sampling->object, entry->number, plan->modes))
+		if (updated &&
+		    !revfs_entry_has_stayed(sampling->object, column->entry->number, plan->modes))
 			revfs_fail_column(plan, sampling->readings, column, REVFS_STATUS_GONE);
 		else if (column->step == REVFS_STEP_FETCH)
 			revfs_fetch_column(members, sampling, column);
-		else if (column->step != REVFS_STEP_TEXT)
-			sampling->readings->words[column->word] =
-				revfs_load_any(entry->format.type, members->data + column->offset);
 	}
 	return 0;
 }
@@ -106,24 +100,6 @@ static noinline void revfs_fail_object(struct revfs_file *dir, const struct revf
 				  revfs_status_of(err, revfs_is_gone(dir)));
 }
 
-/* Sample with the class's hooks and locks, inside a call of @dir. */
-static noinline void revfs_sample_slowly(struct revfs_file *dir, const struct revfs_plan *plan,
-					 struct revfs_readings *readings)
-{
-	struct revfs_sampling sampling = { revfs_as_object(dir->node), plan, readings };
-	bool updated = rcu_access_pointer(sampling.object->modes) != plan->modes;
-	struct revfs_members members;
-	int err;
-
-	revfs_object_members(sampling.object, &members);
-	err = revfs_members_refresh(&members);
-	if (!err)
-		err = revfs_members_read(&members, dir, updated ? revfs_sample_remaining :
-					 revfs_sample_columns, &sampling);
-	if (err)
-		revfs_fail_object(dir, plan, readings, err);
-}
-
 /*
  * Fill @readings for the object that @dir stands for. The words of a text column
  * are left to the caller, unless that column gets a status.
@@ -131,22 +107,58 @@ static noinline void revfs_sample_slowly(struct revfs_file *dir, const struct re
 void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 			 struct revfs_readings *readings)
 {
-	struct revfs_object *object = revfs_as_object(dir->node);
+	struct revfs_sampling sampling = { revfs_as_object(dir->node), plan, readings };
+	struct revfs_members members compat_uninitialized;
+	struct revfs_call call compat_uninitialized;
+	int err = -ENODEV;
+
+	if (__revfs_enter(&call, dir->node, dir->gen)) {
+		call.file = dir;
+		revfs_object_members(sampling.object, &members);
+		err = revfs_members_refresh(&members);
+		if (!err)
+			err = revfs_members_read(&members, dir, revfs_sample_columns, &sampling);
+		__revfs_exit(&call);
+	}
+	if (err)
+		revfs_fail_object(dir, plan, readings, err);
+}
+
+/* Returns false if the object has been updated, or a writer of its seqcount was at work. */
+static __always_inline bool revfs_load_object(const struct revfs_object *object,
+					      const struct revfs_plan *plan,
+					      struct revfs_lock seq, u64 *words)
+{
+	const seqcount_t *seqcount = object->dir.priv + seq.offset;
+	unsigned int start = seq.type ? raw_seqcount_begin(seqcount) : 0;
+
+	revfs_load_columns(plan, object->dir.priv, words);
+	if (seq.type && read_seqcount_retry(seqcount, start))
+		return false;
+	/* Modes that leave a field out never give way to the old ones; see revfs_date_modes(). */
+	return rcu_access_pointer(object->modes) == plan->modes;
+}
+
+/*
+ * A quicker revfs_sample_object() for a run of objects that share a quick plan. It stops at
+ * the first item that has another plan or needs more than its loads, and returns that item.
+ */
+const struct revfs_item *revfs_load_objects(const struct revfs_item *item,
+					    const struct revfs_item *end, u64 *words)
+{
+	const struct revfs_plan *plan = item->plan;
+	struct revfs_lock seq = plan->level->layout->seqcount;
 	struct revfs_call call compat_uninitialized;
 
-	if (unlikely(!__revfs_enter(&call, dir->node, dir->gen))) {
-		revfs_fail_object(dir, plan, readings, -ENODEV);
-		return;
-	}
-	/* Look at the modes inside the call; see revfs_drain_add_scans(). */
-	if (likely(plan->bare && rcu_access_pointer(object->modes) == plan->modes)) {
-		const struct revfs_column *column = plan->columns, *end = column + plan->nr_columns;
+	for (; item < end && item->plan == plan; item++, words += plan->nr_words) {
+		bool loaded;
 
-		for (; column < end; column += column->run)
-			revfs_load_run(object->dir.priv, column, readings->words);
-	} else {
-		call.file = dir;
-		revfs_sample_slowly(dir, plan, readings);
+		if (!__revfs_enter(&call, item->node, item->gen))
+			break;
+		loaded = revfs_load_object(revfs_as_object(item->node), plan, seq, words);
+		__revfs_exit(&call);
+		if (!loaded)
+			break;
 	}
-	__revfs_exit(&call);
+	return item;
 }

@@ -66,12 +66,11 @@ static int revfs_flush_stage(struct revfs_reader *reader, const struct revfs_ite
 	    revfs_withhold_private(reader, end))
 		return -EINTR;
 	reader->staged = end;
-	if (copy_to_user(reader->words_to, reader->words, words_len) ||
-	    copy_to_user(reader->status_to, reader->status, nr_values * sizeof(u16)))
+	if (copy_to_user(reader->words_to, reader->words, words_len))
 		return -EFAULT;
-	reader->words_to += words_len;
-	reader->status_to += nr_values * sizeof(u16);
 	if (reader->next.failed) {
+		if (copy_to_user(reader->status_to, reader->status, nr_values * sizeof(u16)))
+			return -EFAULT;
 		for (size_t i = 0; i < nr_values; i++) {
 			reader->sample.nr_failed += !!reader->status[i];
 			if (reader->status[i] == REVFS_STATUS_GONE)
@@ -79,6 +78,8 @@ static int revfs_flush_stage(struct revfs_reader *reader, const struct revfs_ite
 		}
 		memset16(reader->status, 0, nr_values);
 	}
+	reader->words_to += words_len;
+	reader->status_to += nr_values * sizeof(u16);
 	reader->next.words = reader->words;
 	reader->next.status = reader->status;
 	reader->next.failed = false;
@@ -204,6 +205,27 @@ static noinline const struct revfs_item *revfs_read_numbers(struct revfs_reader 
 	return item;
 }
 
+/* Like revfs_read_numbers(), for objects whose plan is quick. */
+static noinline const struct revfs_item *revfs_read_quickly(struct revfs_reader *reader,
+							    const struct revfs_item *item,
+							    const struct revfs_item *end)
+{
+	/* Each column of a quick plan has one word, and none is text. */
+	unsigned int each = item->plan->nr_words;
+	size_t count = (reader->words_end - reader->next.words) / each;
+
+	count = revfs_load_objects(item, min(end, item + count), reader->next.words) - item;
+	if (!count) {
+		reader->file.node = item->node;
+		reader->file.gen = item->gen;
+		revfs_sample_object(&reader->file, item->plan, &reader->next);
+		count = 1;
+	}
+	reader->next.words += count * each;
+	reader->next.status += count * each;
+	return item + count;
+}
+
 static int revfs_read_items(struct revfs_reader *reader)
 {
 	const struct revfs_item *item = reader->set->items.data;
@@ -217,6 +239,8 @@ static int revfs_read_items(struct revfs_reader *reader)
 			err = -EINTR;
 		else if (unlikely(reader->next.words + plan->nr_words > reader->words_end))
 			err = revfs_flush_stage(reader, item);
+		else if (REVFS_SCANS_OBJECTS && plan->quick)
+			item = revfs_read_quickly(reader, item, end);
 		else if (plan->modes || plan->has_text)
 			err = revfs_read_item(reader, item++);
 		else
@@ -273,11 +297,13 @@ static int revfs_take_sample(struct revfs_reader *reader)
 	reader->next = (struct revfs_readings){ reader->words, reader->status, reader->words_end };
 	reader->words_to = reader->buf + reader->sample.words_offset;
 	reader->status_to = reader->buf + reader->sample.status_offset;
-	err = revfs_read_items(reader);
+	/* Few values fail, so clear all the statuses at once. This clears their padding too. */
+	if (clear_user(reader->status_to, text - reader->status_to))
+		err = -EFAULT;
+	else
+		err = revfs_read_items(reader);
 	revfs_put(reader->fields.last);
 	kvfree(reader->words);
-	if (!err && clear_user(reader->status_to, text - reader->status_to))
-		err = -EFAULT;
 	reader->sample.flags |= revfs_compare_revisions(set);
 	return err;
 }

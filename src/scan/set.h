@@ -17,11 +17,15 @@ struct revfs_buffer {
 	size_t len, size;
 };
 
-/* How a column is read. */
+/* How a column is read. The first seven take one load of that type from the object. */
 enum revfs_step {
-	REVFS_STEP_U64,		/* a 64-bit load from the object */
-	REVFS_STEP_U32,		/* an unsigned 32-bit load */
-	REVFS_STEP_LOAD,	/* a load of another type */
+	REVFS_STEP_U64,
+	REVFS_STEP_U32,
+	REVFS_STEP_S32,
+	REVFS_STEP_U16,
+	REVFS_STEP_S16,
+	REVFS_STEP_U8,
+	REVFS_STEP_S8,
 	REVFS_STEP_FETCH,	/* numbers that take more than a load */
 	REVFS_STEP_TEXT,	/* read later, by revfs_field_scan() */
 };
@@ -29,11 +33,15 @@ enum revfs_step {
 /* One field that is to be sampled. */
 struct revfs_column {
 	const struct revfs_class_entry *entry;
-	u32 offset;		/* of the member; a copy, to keep the loop on one array */
 	u32 word;		/* its first word in the output */
 	u16 nr_words;
-	u16 run;		/* the length of the run with this step that begins here, or 0 */
 	u8 step;		/* enum revfs_step */
+};
+
+/* All that the sampling loop needs of a column that takes one load. */
+struct revfs_load {
+	u32 offset;		/* of the member */
+	u32 word;
 };
 
 /* How to sample items that are alike. The schema has a class record for each plan. Constant. */
@@ -47,7 +55,10 @@ struct revfs_plan {
 	const struct revfs_level *level;	/* where the fields' paths start */
 	struct hlist_node hashed;	/* while the set is being built */
 	size_t scratch_size;		/* what revfs_sample_object() needs */
-	bool bare;			/* loads are enough: no hook, lock or seqcount */
+	bool quick;			/* it has only loads, and they need no hook or lock */
+	/* Sorted by step, so that a class of mixed types costs one loop for each type. */
+	const struct revfs_load *loads;	/* in the plan's own allocation */
+	const struct revfs_load *loads_end[REVFS_STEP_FETCH];
 	struct revfs_column columns[];
 };
 
@@ -143,6 +154,8 @@ struct revfs_plan *revfs_plan_object(struct revfs_set *set, struct revfs_plan_ta
 void revfs_plan_put_modes(struct revfs_plan *plan);
 void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 			 struct revfs_readings *readings);
+const struct revfs_item *revfs_load_objects(const struct revfs_item *item,
+					    const struct revfs_item *end, u64 *words);
 
 /* public.c */
 bool revfs_mode_is_public(umode_t mode);

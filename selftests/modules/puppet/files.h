@@ -22,6 +22,18 @@ struct puppet_data {
 	struct rw_semaphore rwsem;
 	seqlock_t seqlock;
 	seqcount_t seqcount;
+	struct {
+		u64 u64[5], bucket[1];
+		s64 s64;
+		u32 u32;
+		s32 s32;
+		u16 u16;
+		s16 s16;
+		u8 u8;
+		s8 s8;
+		atomic_t atomic;
+		atomic64_t atomic64;
+	} widths;
 };
 
 extern atomic_t puppet_counters[PUPPET_COUNTERS];

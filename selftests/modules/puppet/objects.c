@@ -6,6 +6,8 @@
  *   ""     x, and one field of each sort that is treated differently
  *   "mount" the number= of the mount that it is read through
  *   "irq"  the same, under a spinlock that an interrupt takes too
+ *   "widths" integers of every width, each named for its type
+ *   "bucket" a histogram with no bound, whose sum is a; and a
  *   others the counters a and b, under the sort of lock that the class is named for
  */
 #include <linux/delay.h>
@@ -88,6 +90,23 @@ static const struct revfs_field puppet_pair_fields[] = {
 	{ }
 };
 
+#define WIDTH(member) REVFS_NAMED_FIELD(#member, struct puppet_data, widths.member, 0644)
+
+static const struct revfs_field puppet_width_fields[] = {
+	WIDTH(s8), WIDTH(u64[0]), WIDTH(u16), WIDTH(u64[1]), WIDTH(s32), WIDTH(u64[2]), WIDTH(u8),
+	WIDTH(atomic64), WIDTH(u64[3]), WIDTH(s16), WIDTH(s64), WIDTH(u32), WIDTH(u64[4]),
+	WIDTH(atomic), { }
+};
+
+static const u64 puppet_no_bounds[0];
+
+static const struct revfs_field puppet_bucket_fields[] = {
+	REVFS_NAMED_FIELD("bucket", struct puppet_data, widths.bucket, 0444,
+			  REVFS_HISTOGRAM(puppet_no_bounds), REVFS_SUM(struct puppet_data, a)),
+	REVFS_FIELD(struct puppet_data, a, 0644),
+	{ }
+};
+
 static int puppet_number_get(void *object, const struct revfs_field *field, void *value)
 {
 	*(u32 *)value = puppet_number_of(revfs_hook_mount());
@@ -147,6 +166,8 @@ static const struct revfs_class puppet_classes[] = {
 	{ "callbacks", puppet_callback_fields },
 	{ "mount", puppet_mount_fields, .refresh = puppet_mount_refresh },
 	{ "irq", puppet_mount_fields, .refresh = puppet_irq_refresh, .lock = LOCK(spinlock) },
+	{ "widths", puppet_width_fields },
+	{ "bucket", puppet_bucket_fields },
 	{ "unlocked", puppet_pair_fields },
 	{ "mutex", puppet_pair_fields, .lock = LOCK(lock) },
 	{ "rwsem", puppet_pair_fields, .lock = LOCK(rwsem) },
