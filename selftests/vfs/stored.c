@@ -2,6 +2,7 @@
 /* Stored values under limits, and with several descriptors on one file. */
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/xattr.h>
 #include <time.h>
@@ -94,6 +95,29 @@ TEST(versions_share_what_a_write_leaves_alone)
 	CHECK(cgroup_number("memory.current") - before < 2 * MIB);
 	FOR_EACH(reader, readers)
 		CHECK(read(*reader, bytes, MIB) == MIB && bytes[MIB - 1] == reader - readers);
+}
+
+/* A descriptor keeps the buffer of one write for the next, unless the value has taken it. */
+TEST(equal_writes_through_one_descriptor_leave_each_other_alone)
+{
+	static const size_t sizes[] = { 100, 1000, 4090, 4096 };
+	char *hole = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	FOR_EACH(size, sizes) {
+		int fd = make_file(fmt("%zu", *size), 0);
+
+		context("%zu bytes", *size);
+		/* Make four blocks, and then change the first two in place. */
+		for (int step = 0; step < 6; step++) {
+			memset(bytes, 'a' + step, *size);
+			CHECK_EQ(pwrite(fd, bytes, *size, step % 4 * *size), *size);
+		}
+		FAILS(pwrite(fd, hole, *size, 0), EFAULT);
+		CHECK_EQ(pread(fd, bytes, sizeof(bytes), 0), 4 * *size);
+		for (size_t i = 0; i < 4 * *size; i++)
+			CHECK_EQ(bytes[i], "efcd"[i / *size]);
+		close(fd);
+	}
 }
 
 TEST(copying_an_empty_file_over_another_keeps_its_date)

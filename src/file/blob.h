@@ -92,6 +92,8 @@ const char *revfs_blob_span(const struct revfs_blob *blob, size_t pos, size_t *l
 void revfs_blob_copy(char *to, const struct revfs_blob *blob, size_t pos, size_t len);
 char *revfs_blob_room(struct revfs_blob *blob, size_t pos, size_t len);
 struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len);
+bool revfs_blob_can_refill(const struct revfs_blob *blob);
+struct revfs_blob *revfs_blob_refill(struct revfs_blob *blob, struct iov_iter *from, size_t len);
 struct revfs_blob *revfs_blob_edit(const struct revfs_edit *edit);
 
 /* The caller must already have dropped any blob that @to held. */

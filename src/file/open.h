@@ -49,6 +49,7 @@ struct revfs_stored_open {
 	bool truncating;		/* its O_TRUNC was deferred */
 	bool fresh;			/* it was opened with O_TRUNC, and has not written since */
 	bool refused;			/* a write has failed */
+	struct revfs_blob *buffer;	/* from the last write, for the next; taken by xchg() */
 };
 
 /* ->private_data of an open file, unless it is a seq_file. */

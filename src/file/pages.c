@@ -232,3 +232,26 @@ struct revfs_blob *revfs_blob_from_iter(struct iov_iter *from, size_t len)
 {
 	return revfs_blob_edit(&(struct revfs_edit){ .from = from, .data_len = len, .len = len });
 }
+
+/* Whether @blob, from revfs_blob_from_iter(), has at most a page, and no value has taken it up. */
+bool revfs_blob_can_refill(const struct revfs_blob *blob)
+{
+	bool shared = refcount_read(&blob->ref) > 1;
+
+	if (blob->height)
+		revfs_page_at(blob, 0, &shared);
+	return blob->len <= PAGE_SIZE && !shared;
+}
+
+/* Like revfs_blob_from_iter(), but reuse or free @blob, which is NULL or can be refilled. */
+struct revfs_blob *revfs_blob_refill(struct revfs_blob *blob, struct iov_iter *from, size_t len)
+{
+	if (!blob || blob->len != len) {
+		revfs_blob_put(blob);
+		return revfs_blob_from_iter(from, len);
+	}
+	if (copy_from_iter_full((char *)revfs_blob_span(blob, 0, &len), len, from))
+		return blob;
+	revfs_blob_put(blob);
+	return ERR_PTR(-EFAULT);
+}

@@ -123,9 +123,13 @@ int revfs_stored_flush(struct file *filp, fl_owner_t id)
 
 int revfs_stored_release(struct inode *inode, struct file *filp)
 {
-	if (unlikely(revfs_is_truncating(filp->private_data)))
+	struct revfs_open *open = filp->private_data;
+
+	if (unlikely(revfs_is_truncating(open)))
 		revfs_end_truncation(inode, filp);
-	revfs_open_put(filp->private_data);
+	if (unlikely(open->stored.buffer))
+		revfs_blob_put(open->stored.buffer);
+	revfs_open_put(open);
 	return 0;
 }
 
@@ -236,6 +240,7 @@ static int revfs_write_locked(struct kiocb *iocb, struct revfs_blob *data)
 
 static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len)
 {
+	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct inode *inode = file_inode(iocb->ki_filp);
 	int err = revfs_check_limits(len, READ_ONCE(revfs_super_of(inode->i_sb)->tree->max_value));
 	struct revfs_blob *data;
@@ -243,12 +248,15 @@ static int revfs_try_write(struct kiocb *iocb, struct iov_iter *from, size_t len
 	if (err)
 		return err;
 	revfs_defer_throttle();
-	data = revfs_blob_from_iter(from, len);
+	data = revfs_blob_refill(xchg(&open->stored.buffer, NULL), from, len);
 	if (IS_ERR(data))
 		return PTR_ERR(data);
 	inode_lock(inode);
 	revfs_lock_value(revfs_node_of(inode));
 	err = revfs_write_locked(iocb, data);
+	/* A write in place has only copied @data. Keep it: a new buffer costs more than a write. */
+	if (revfs_blob_can_refill(data))
+		data = xchg(&open->stored.buffer, data);
 	/* Drop @data under the lock: if it is now a small value, the next writer may free it. */
 	revfs_blob_put(data);
 	revfs_unlock_value(revfs_node_of(inode));
