@@ -66,16 +66,22 @@ static __always_inline struct revfs_node *revfs_search(const struct revfs_dir *d
 	return !tagged || revfs_index_has(dir, tag, found) ? found : NULL;
 }
 
-/* The first child whose cookie is at least @cookie. */
-struct revfs_node *revfs_index_from(const struct revfs_dir *dir, const void *tag, u32 cookie)
+static __always_inline struct revfs_node *__revfs_index_from(const struct revfs_dir *dir,
+							     const void *tag, u32 cookie)
 {
 	if (unlikely(dir->node.tagged))
 		return revfs_search(dir, true, tag, cookie);
 	return revfs_search(dir, false, NULL, cookie);
 }
 
+/* The first child whose cookie is at least @cookie. */
+struct revfs_node *revfs_index_from(const struct revfs_dir *dir, const void *tag, u32 cookie)
+{
+	return __revfs_index_from(dir, tag, cookie);
+}
+
 #define revfs_for_each_in_bucket(node, dir, tag, bucket)				\
-	for (node = revfs_index_from(dir, tag, bucket);					\
+	for (node = __revfs_index_from(dir, tag, bucket);				\
 	     node && node->cookie - (bucket) < REVFS_BUCKET_SIZE &&			\
 	     revfs_index_has(dir, tag, node);						\
 	     node = revfs_index_next(node))

@@ -72,8 +72,8 @@ void revfs_wake(struct revfs_node *node)
 	spin_unlock(&node->lock);
 }
 
-/* Tell every observer except @origin: the change came through it, so the VFS tells it. */
-void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
+static __always_inline void __revfs_emit(const struct revfs_event *event,
+					 struct revfs_observer *origin)
 {
 	struct revfs_tree *tree = event->dir ? event->dir->tree : revfs_tree_of(event->node);
 	struct revfs_observer *observer;
@@ -90,6 +90,12 @@ void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
 	}
 }
 
+/* Tell every observer except @origin: the change came through it, so the VFS tells it. */
+void revfs_emit(const struct revfs_event *event, struct revfs_observer *origin)
+{
+	__revfs_emit(event, origin);
+}
+
 /* Send an event for the node's present name. The caller has locked its directory. */
 void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 		    struct revfs_observer *origin)
@@ -102,7 +108,7 @@ void revfs_announce(enum revfs_event_type type, struct revfs_node *node,
 		.name = dir ? revfs_name(dir, node) : "",
 	};
 
-	revfs_emit(&event, origin);
+	__revfs_emit(&event, origin);
 }
 
 /* Like revfs_announce(), for a caller that holds no lock. An invisible node is passed over. */

@@ -70,22 +70,16 @@ static void revfs_detach_dir(struct revfs_drain *drain, struct revfs_dir *dir)
 		revfs_announce(REVFS_EV_DELETE, top, drain->origin);
 }
 
-/* Phase 1 for drain->top, which the caller holds. False if it was dead already. */
-static bool revfs_detach(struct revfs_drain *drain)
+/*
+ * The rest of phase 1, once the caller has locked @dir and the tree: exclusively if
+ * drain->top is a directory. Unlocks both. False if the node was dead already.
+ */
+static bool revfs_detach_locked(struct revfs_drain *drain, struct revfs_dir *dir)
 {
 	struct revfs_node *top = drain->top;
-	struct revfs_tree *tree = revfs_tree_of(top);
-	struct revfs_dir *dir;
-	bool alive;
+	bool alive = top->state != REVFS_STATE_DEAD;
 
-	if (revfs_is_dir(top))
-		down_write(&tree->rwsem);
-	else
-		down_read(&tree->rwsem);
-	dir = revfs_parent(top);
-	down_write(&dir->rwsem);
 	revfs_drain_begin(drain);
-	alive = top->state != REVFS_STATE_DEAD;
 	if (alive) {
 		if (revfs_is_dir(top))
 			revfs_detach_dir(drain, dir);
@@ -95,10 +89,25 @@ static bool revfs_detach(struct revfs_drain *drain)
 	if (alive)
 		revfs_announce_gone(top, drain);
 	if (revfs_is_dir(top))
-		up_write(&tree->rwsem);
+		up_write(&dir->tree->rwsem);
 	else
-		up_read(&tree->rwsem);
+		up_read(&dir->tree->rwsem);
 	return alive;
+}
+
+/* Phase 1 for drain->top, which the caller holds. False if it was dead already. */
+static bool revfs_detach(struct revfs_drain *drain)
+{
+	struct revfs_tree *tree = revfs_tree_of(drain->top);
+	struct revfs_dir *dir;
+
+	if (revfs_is_dir(drain->top))
+		down_write(&tree->rwsem);
+	else
+		down_read(&tree->rwsem);
+	dir = revfs_parent(drain->top);
+	down_write(&dir->rwsem);
+	return revfs_detach_locked(drain, dir);
 }
 
 /* Empty a tree for good. Its root stays, for the mounts that are left. */
@@ -183,28 +192,38 @@ static void revfs_drain_removed(struct revfs_node *dir, const char *name)
 int revfs_remove_by_name(struct revfs_node *parent, const char *name)
 {
 	int err = revfs_check_dir(parent);
-	struct revfs_node *node;
+	struct revfs_drain drain = { };
 	struct revfs_dir *dir;
 	size_t len;
 
 	if (err)
 		return err;
-	err = revfs_check_name(name);
-	if (err)
-		return err;
+	if (!name)
+		return -EINVAL;
 	dir = revfs_as_dir(parent);
 	len = strlen(name);
 	if (parent->tagged || revfs_lazy_find(dir, name, len) >= 0)
 		return -EINVAL;
 	revfs_lock_dir(dir);
-	node = revfs_get(revfs_index_find(dir, NULL, name, len));
-	revfs_unlock_dir(dir);
-	if (!node) {
+	drain.top = revfs_index_find(dir, NULL, name, len);
+	if (!drain.top) {
+		revfs_unlock_dir(dir);
+		/* Only now, since a name that is found is valid. */
+		err = revfs_check_name(name);
+		if (err)
+			return err;
 		revfs_drain_removed(parent, name);
 		return -ENOENT;
 	}
-	err = revfs_remove_self(node);
-	revfs_put(node);
+	revfs_hold(drain.top);
+	if (revfs_is_dir(drain.top)) {
+		revfs_unlock_dir(dir);
+		err = revfs_remove_self(drain.top);
+	} else {
+		revfs_detach_locked(&drain, dir);
+		err = revfs_drain_wait(&drain) ? 0 : -EBUSY;
+	}
+	revfs_put(drain.top);
 	return err;
 }
 EXPORT_SYMBOL_GPL(revfs_remove_by_name);
