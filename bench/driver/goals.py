@@ -96,23 +96,22 @@ def instrument(run: Run) -> Iterator[Goal]:
 def warm(run: Run) -> Iterator[Goal]:
     for workload in WARM:
         for target in REVFS:
-            if workload in ("files", "same-file"):
-                yield extra_stores(run, workload, target, "floor", 4)
-                continue
+            yield extra_stores(run, workload, target, "floor", SAME_STORES, "<")
             if workload == "own-file":
                 yield instructions(run, workload, target, "floor",
-                                   1.15 if target == "callback" else 1.10)
-                yield extra_stores(run, workload, target, "floor", SAME_STORES, "<")
-            else:
-                yield instructions(run, workload, target, "floor", 1.05)
-                yield extra_stores(run, workload, target, "floor", 2)
+                                   1.10 if target == "callback" else 1.04)
+            elif workload in ("missing", "stat"):
+                yield instructions(run, workload, target, "floor", 1.01)
+                yield instructions(run, workload, target, "tmpfs", 1)
 
 
 def reads(run: Run) -> Iterator[Goal]:
     for target, peer in (("callback", "debugfs"), ("typed", "tmpfs"), ("stored", "tmpfs")):
         yield instructions(run, "own-file", target, peer, 1, "<")
+    yield instructions(run, "own-file", "callback", "tmpfs", 1)
     if run.in_turn:
         return  # the model's counts leave the field out
+    yield instructions(run, "own-file", "field", "floor", 1.04)
     for workload in ("files", "same-file", "own-file"):
         yield instructions(run, workload, "field", "typed", 1.02)
         yield extra_stores(run, workload, "field", "floor", SAME_STORES, "<")
@@ -148,13 +147,13 @@ def programs(run: Run) -> Iterator[Goal]:
     if run.cpus >= 8:
         yield extra_stores(run, "postmark", "stored", "tmpfs", 0)
     for workload in ("lstat", "realpath", "git-diff", "git-diff-preload"):
-        yield instructions(run, workload, "stored", "tmpfs", 1.05)
+        yield instructions(run, workload, "stored", "tmpfs", 1)
 
 
 def churn(run: Run) -> Iterator[Goal]:
     # Only in a provider's tree does the writer do what it does in sysfs.
     for side in ("churn", "churn-writer"):
-        yield instructions(run, side, "typed", "sysfs", 1, "<")
+        yield instructions(run, side, "typed", "sysfs", 0.9)
         # The median operation met no other, so waiting for a lock shows only in the mean.
         means = [run.value("mean_instructions", side, name) for name in ("typed", "sysfs")]
         yield Goal(side, "revfs typed: mean instructions / sysfs", ratio(*means), "<", 1)
@@ -171,7 +170,7 @@ def bulk(run: Run) -> Iterator[Goal]:
 def rewrite(run: Run) -> Iterator[Goal]:
     small, large = 410, 4096  # blocks of 4 KiB
     for workload in (f"rewrite-{small}", f"rewrite-{large}"):
-        yield instructions(run, workload, "stored", "tmpfs", 3)
+        yield instructions(run, workload, "stored", "tmpfs", 1.5)
         yield Goal(workload, "revfs stored: peak memory, % of the file's size",
                    run.value("peak_percent", workload, "stored"), "<", 200)
     per_block = across(run, (f"rewrite-{large}", "stored"), (f"rewrite-{small}", "stored"))
@@ -212,7 +211,8 @@ def objects(run: Run) -> Iterator[Goal]:
 
 
 def sets(run: Run) -> Iterator[Goal]:
-    for workload, target, bound in (("fields-set", "field", 25), ("scrape-set", "typed", 150)):
+    for workload, target, bound in (("fields-set", "field", 15), ("mixed-set", "field", 15),
+                                    ("seqcount-set", "field", 16), ("scrape-set", "typed", 110)):
         yield Goal(workload, f"{title(target)}: instructions per value",
                    run.value("instructions", workload, target), "<=", bound)
     for workload, way, bound in (("fields", "by path", 600), ("fields-open", "kept open", 90)):

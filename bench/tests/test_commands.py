@@ -20,7 +20,9 @@ FORMAT_1 = TOP / "bench/tests/format-1.json"
 
 def stat_counts(stored_instructions: int, targets: list[str] = REVFS) -> Run:
     run = new_run("counted")
-    run.records = [record(workload="stat", target=target) for target in ["floor", *targets]]
+    run.records = [record(workload="stat", target=target)
+                   for target in ["tmpfs", "floor", *targets]]
+    run.records[0].counts.instructions = 11000
     run.records[-1].counts.instructions = stored_instructions
     return run
 
@@ -81,9 +83,9 @@ class CommandTest(unittest.TestCase):
 
     def test_check_fails_unless_every_target_is_met(self) -> None:
         for label, run, status, words in (
-                ("at the bound", stat_counts(10500), 0, "all 6 targets were met"),
-                ("over it", stat_counts(10501), 1, "1 of 6 targets were missed"),
-                ("one is absent", stat_counts(10000, REVFS[1:]), 1, "2 of 6 targets were missed"),
+                ("at the bound", stat_counts(10100), 0, "all 9 targets were met"),
+                ("over it", stat_counts(10101), 1, "1 of 9 targets were missed"),
+                ("one is absent", stat_counts(10000, REVFS[1:]), 1, "3 of 9 targets were missed"),
                 ("timings alone", timed([6], [1]), 1, "no target applies")):
             with self.subTest(label):
                 results.save([run], self.dir / "counts")

@@ -58,7 +58,7 @@ class GoalTest(unittest.TestCase):
         self.assertEqual(missed({"served served": 100, "served-open served": 100}), [])
 
     def test_a_set_is_held_against_both_ways_to_read_sysfs(self) -> None:
-        counts = {"fields-set field": 25, "fields sysfs": 15001, "fields-open sysfs": 2251}
+        counts = {"fields-set field": 15, "fields sysfs": 9001, "fields-open sysfs": 1351}
         self.assertEqual(missed(counts), [])
         for key in counts:
             with self.subTest(key):
