@@ -12,6 +12,7 @@
  */
 #include <linux/compat.h>
 #include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
 
 #include <asm/syscall.h>
