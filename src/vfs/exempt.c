@@ -77,24 +77,8 @@ void revfs_on_leave(struct revfs_mirror *mirror)
 /* A dentry that this misses has come later, so revfs_exempt() finds ->exempts clear for it. */
 static void revfs_end_all_exemptions(struct revfs_super *super)
 {
-	struct revfs_shard_entry *entry;
-	struct revfs_inode *ri;
-	int cpu;
-
 	WRITE_ONCE(super->exempts, false);
-	for_each_possible_cpu(cpu) {
-		struct revfs_shard *shard = per_cpu_ptr(super->inodes, cpu);
-
-		for (unsigned int left = revfs_shard_count(shard); left; left--) {
-			spin_lock(&shard->lock);
-			entry = revfs_shard_rotate(shard);
-			ri = container_of(entry, struct revfs_inode, listed);
-			if (entry)
-				revfs_end_exemptions(&ri->inode);
-			spin_unlock(&shard->lock);
-			cond_resched();
-		}
-	}
+	revfs_visit_inodes(super, revfs_end_exemptions);
 }
 
 /* A compat task's system calls have other numbers, so take any of them for a mount. */

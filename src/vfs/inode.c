@@ -211,11 +211,10 @@ static struct inode *revfs_grab_next(struct revfs_shard *shard)
 }
 
 /*
- * fsnotify and Landlock hold inodes past unmount, look for them on
- * sb->s_inodes, and wait for ever for any that they miss. No new inode can
- * appear now; some may be dying as those holders let go.
+ * Run @visit on every inode that lives from before this call until after it, perhaps more
+ * than once. The walk rotates the lists, so two must not overlap on one superblock.
  */
-void revfs_hand_over_inodes(struct revfs_super *super)
+void revfs_visit_inodes(struct revfs_super *super, void (*visit)(struct inode *inode))
 {
 	int cpu;
 
@@ -225,11 +224,26 @@ void revfs_hand_over_inodes(struct revfs_super *super)
 		for (unsigned int left = revfs_shard_count(shard); left; left--) {
 			struct inode *inode = revfs_grab_next(shard);
 
-			/* If inodes have died meanwhile, the rotation repeats earlier inodes. */
-			if (inode && list_empty(&inode->i_sb_list))
-				inode_sb_list_add(inode);
+			if (inode)
+				visit(inode);
 			iput(inode);
 			cond_resched();
 		}
 	}
+}
+
+static void revfs_hand_over(struct inode *inode)
+{
+	if (list_empty(&inode->i_sb_list))
+		inode_sb_list_add(inode);
+}
+
+/*
+ * fsnotify and Landlock hold inodes past unmount, look for them on
+ * sb->s_inodes, and wait for ever for any that they miss. No new inode can
+ * appear now; some may be dying as those holders let go.
+ */
+void revfs_hand_over_inodes(struct revfs_super *super)
+{
+	revfs_visit_inodes(super, revfs_hand_over);
 }

@@ -146,6 +146,7 @@ struct inode *revfs_iget(struct revfs_super *super, struct revfs_node *node);
 void revfs_refresh_inode(struct revfs_mirror *mirror, const struct revfs_node *node);
 void revfs_evict_inode(struct inode *inode);
 void revfs_free_inode(struct inode *inode);
+void revfs_visit_inodes(struct revfs_super *super, void (*visit)(struct inode *inode));
 void revfs_hand_over_inodes(struct revfs_super *super);
 
 /* attr.c */
