@@ -20,8 +20,8 @@ HOST_SUITE = "host"
 STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
-SHORT = ["events", "handles", "idmap", "like_sysfs", "links", "mount", "objects", "options",
-         "posix", "readdir", "removal", "samples", "serving", "set_access",
+SHORT = ["binary_files", "events", "handles", "idmap", "like_sysfs", "links", "mount", "objects",
+         "options", "posix", "readdir", "removal", "samples", "serving", "set_access",
          "sharing", "stacking", "staleness", "stored", "tags", "unmount", "unprivileged",
          "untrusted", "values", "views"]
 # No tasks race in these, so they get a guest with one vCPU, which is much cheaper to emulate.
