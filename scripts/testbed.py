@@ -31,13 +31,13 @@ insmod /modules/revfs.ko; insmod /modules/revfs_puppet.ko
 [ ! -e /sys/kernel/debug/kcsan ] || echo on >/sys/kernel/debug/kcsan
 """
 # kmemleak reports an object only when two scans agree and it is five seconds old.
-UNLOAD = """
-rmmod revfs_puppet revfs
+FIND_LEAKS = """
 if [ -e /sys/kernel/debug/kmemleak ]; then
 	echo scan >/sys/kernel/debug/kmemleak; sleep 5; echo scan >/sys/kernel/debug/kmemleak
 	cat /sys/kernel/debug/kmemleak
 fi
 """
+UNLOAD = "rmmod revfs_puppet revfs" + FIND_LEAKS
 
 
 def say(line: str) -> None:
@@ -102,7 +102,7 @@ class Testbed:
         print(f"revfs: building the modules and the tests for {self.name}", file=sys.stderr)
         if flavour == "stock":
             # Debian's kernel has no KUnit, and its suites load only these samples.
-            folders = [TOP / "samples/minimal", TOP / "samples/nic"]
+            folders = [TOP / "samples" / name for name in ("minimal", "nic", "wirenic")]
         else:
             folders = [TOP / "kunit", *sorted(path.parent for path in TOP.glob("samples/*/Kbuild"))]
         modules = guest.build_modules(self.kernel, [TOP / "selftests/modules", *folders], args,

@@ -12,6 +12,9 @@
  *
  * Descriptors gain members over time, and zero always means the old
  * behaviour: fill them with designated initialisers.
+ *
+ * With REVFS_OPTIONAL defined before this file, a module builds and loads
+ * without revfs too; see <linux/revfs_optional.h>.
  */
 #ifndef _LINUX_REVFS_H
 #define _LINUX_REVFS_H
@@ -32,7 +35,7 @@
  * are therefore in a symbol namespace that is renamed whenever a descriptor changes, and
  * the kernel refuses to load a provider that has not been rebuilt since.
  */
-#ifndef __REVFS_ITSELF
+#if !defined(__REVFS_ITSELF) && !defined(REVFS_OPTIONAL)
 MODULE_INFO(import_ns, "REVFS_ABI_1");
 #endif
 
@@ -336,9 +339,30 @@ struct revfs_desc {
 	struct revfs_node *link_to;
 	const struct revfs_class *class;
 	const void *tag;
+	/* private: revfs_create() sets this. */
+	const char *module;
 };
 
-struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc);
+struct revfs_node *__revfs_create(struct revfs_node *parent, const char *module,
+				  const struct revfs_desc *desc);
+
+/**
+ * revfs_create() - create a directory, file, typed value, object or symlink
+ * @parent: the directory to put it in
+ * @desc: what to create
+ *
+ * Context: May sleep. May be called from a callback.
+ * Return: The node, or an ERR_PTR: -EEXIST if the name is taken, -ENOTDIR if
+ * @parent is no directory, -ENOENT if it was removed, -ENAMETOOLONG, -ENOMEM,
+ * or -EINVAL for a descriptor that makes no sense. The kernel log gets the name
+ * and the reason, unless the error was @parent itself.
+ */
+static inline struct revfs_node *revfs_create(struct revfs_node *parent,
+					      const struct revfs_desc *desc)
+{
+	return __revfs_create(parent, KBUILD_MODNAME, desc);
+}
+
 struct revfs_node *revfs_create_file(struct revfs_node *parent, const char *name, umode_t mode,
 				     const struct revfs_file_ops *ops, void *priv);
 
@@ -500,6 +524,18 @@ int revfs_set_priv(struct revfs_node *dir, void *priv);
 static inline struct revfs_node *revfs_find(struct revfs_node *dir, const char *path)
 {
 	return revfs_find_tagged(dir, path, NULL);
+}
+
+/*
+ * What an optional provider and revfs must agree on: the number of REVFS_ABI_1, and the
+ * descriptors' sizes. Descriptors only grow, so the sum of their sizes stands for them all.
+ */
+static inline u32 __revfs_abi(void)
+{
+	return 1 << 16 | (sizeof(struct revfs_mount_ops) + sizeof(struct revfs_tree_ops) +
+			  sizeof(struct revfs_file_ops) + sizeof(struct revfs_value) +
+			  sizeof(struct revfs_desc) + sizeof(struct revfs_group) +
+			  sizeof(struct revfs_field) + sizeof(struct revfs_class));
 }
 
 #endif /* _LINUX_REVFS_H */

@@ -9,17 +9,15 @@
 #ifndef _LINUX_REVFS_CLASS_H
 #define _LINUX_REVFS_CLASS_H
 
-#include <linux/atomic.h>
-#include <linux/build_bug.h>
-#include <linux/cpumask.h>
 #include <linux/kernel.h>
+#include <linux/revfs_optional.h>
+#include <linux/revfs_types.h>
 #include <linux/seqlock.h>
 #include <linux/spinlock.h>
-#include <linux/stringify.h>
 #include <linux/types.h>
+#include <linux/u64_stats_sync.h>
 
 struct mutex;
-struct percpu_counter;
 struct revfs_file;
 struct revfs_file_ops;
 struct revfs_node;
@@ -31,33 +29,12 @@ struct rw_semaphore;
 /* The largest member that a field can show as text. A blob has no limit. */
 #define REVFS_FIELD_MAX_SIZE	16384
 
-/* The type of a member, or of each of its elements. REVFS_FIELD() and its kin set it. */
-enum revfs_type {
-	REVFS_TYPE_NONE,
-	REVFS_TYPE_U8,
-	REVFS_TYPE_U16,
-	REVFS_TYPE_U32,
-	REVFS_TYPE_U64,
-	REVFS_TYPE_S8,
-	REVFS_TYPE_S16,
-	REVFS_TYPE_S32,
-	REVFS_TYPE_S64,
-	REVFS_TYPE_BOOL,
-	REVFS_TYPE_ATOMIC,
-	REVFS_TYPE_ATOMIC64,
-	REVFS_TYPE_PERCPU_COUNTER,
-	REVFS_TYPE_STRING,
-	REVFS_TYPE_BITMAP,
-	REVFS_TYPE_CPUMASK,
-	REVFS_TYPE_BLOB,
-};
-
-/* Where a field's value is kept. REVFS_FIELD() and its kin set it. */
-enum revfs_storage {
-	REVFS_IN_OBJECT,
-	REVFS_BEHIND_POINTER,
-	REVFS_PER_CPU,
-	REVFS_NOT_STORED,
+/* A second member that a field uses; see REVFS_SUM() and REVFS_SYNC(). */
+struct revfs_companion {
+	bool given;
+	u8 type;		/* enum revfs_type */
+	u32 offset;
+	u32 holder_size;	/* of the struct that it is a member of */
 };
 
 /**
@@ -70,6 +47,12 @@ enum revfs_storage {
  * @no_dump: Keep bulk reads and sets from reading it.
  * @stable: The provider does not change it once it is published. Without this, a 32-bit
  *	kernel refuses a 64-bit integer that it could read half written.
+ * @label: In metrics it is no series, but a label on those of its object and of the objects
+ *	below. It must be a single number, an enum or text.
+ * @refreshed: It depends on the class's refresh hook. If no field says so, all do.
+ * @multiplier: For metrics: the number times @multiplier, divided by @divisor, is in
+ *	@unit. Left out, it is 1.
+ * @divisor: See @multiplier. Left out, it is 1.
  * @unit: Its unit, in the plural: "bytes", "microseconds".
  * @help: One line that says what it is.
  * @min: The least number accepted, as in &struct revfs_value.
@@ -95,14 +78,21 @@ struct revfs_field {
 	bool gauge;
 	bool no_dump;
 	bool stable;
+	bool label;
+	bool refreshed;
+	u32 multiplier;
+	u32 divisor;
 	/* private: the macros set these. */
 	u8 type;		/* enum revfs_type */
 	u8 storage;		/* enum revfs_storage */
 	bool flag_set;
-	bool has_sum;
-	u32 offset;		/* of the member in the object */
-	u32 inner_offset;	/* of a number in its per-CPU struct, or of a histogram's sum */
+	bool read_only;		/* its type has rules of its own for writers */
+	u32 offset;		/* of the member in the object, or of the pointer to its holder */
+	u32 inner_offset;	/* of the member in its holder: a per-CPU struct, or a pointee */
+	u32 holder_size;
 	u32 count;		/* of @names, of @bounds, or of a bitmap's bits */
+	struct revfs_companion sum, sync;
+	const char *element_label;	/* if set, @names are those of the elements */
 	const char *const *names;
 	const u64 *bounds;
 	const char *arguments;	/* the macro's text: only it tells .max = 0 from no .max */
@@ -127,6 +117,8 @@ enum revfs_lock_type {
 	REVFS_LOCK_RAW_SPINLOCK,
 	REVFS_LOCK_SEQCOUNT,
 	REVFS_LOCK_SEQLOCK,
+	REVFS_LOCK_RWLOCK,
+	REVFS_LOCK_STATS_SYNC,
 };
 
 /* A lock in the object; see REVFS_LOCK(). */
@@ -145,13 +137,19 @@ struct revfs_lock {
  *	the hardware. It is called outside the class's lock, may sleep, and runs
  *	once for each read of a file, but only once for the whole object in a scan.
  *	Like a field's hooks, it must not hide, update or remove its object.
+ *	If it fails, so do the reads of the fields that depend on it.
+ * @refresh_ms: Optional: after @refresh has returned for an object, it does not run for
+ *	that object for so many milliseconds, and its result stands. Nor does it run
+ *	twice at once: a second reader waits for the first.
  * @lock: Optional, from REVFS_LOCK(): held while a field is read or written. A
- *	spinlock or seqlock is taken with interrupts off.
+ *	spinlock, rwlock or seqlock is taken with interrupts off.
  * @seqcount: Optional, from REVFS_LOCK(): reads are repeated until it stands still,
  *	and so are their get hooks. If the class has a @lock too, that must be the
  *	lock of the seqcount's writers, and revfs's own store is one of their writes.
  *	Readers then take the lock after a few tries, or at once if any field has a
  *	get or set hook or is behind a pointer. The same holds for a seqlock.
+ *	A struct u64_stats_sync here only stands for a REVFS_SYNC() in each field that
+ *	is in the object itself, and has nothing to do with @lock.
  * @debug: Protect the fields as debugfs would: only their owner may use them, scans leave
  *	them alone, and kernel lockdown refuses all but those that are read-only.
  *
@@ -166,11 +164,27 @@ struct revfs_class {
 	struct revfs_lock lock;
 	struct revfs_lock seqcount;
 	bool debug;
+	unsigned int refresh_ms;
 };
 
-__printf(5, 6)
+__printf(6, 0)
+struct revfs_node *__revfs_vcreate_object(struct revfs_node *parent, const char *module,
+					  const struct revfs_class *class, void *object,
+					  size_t size, const char *name_format, va_list args);
+
+static inline __printf(5, 6)
 struct revfs_node *__revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
-					 void *object, size_t size, const char *name_format, ...);
+					 void *object, size_t size, const char *name_format, ...)
+{
+	struct revfs_node *node;
+	va_list args;
+
+	va_start(args, name_format);
+	node = __revfs_vcreate_object(parent, KBUILD_MODNAME, class, object, size, name_format,
+				      args);
+	va_end(args);
+	return node;
+}
 
 /**
  * revfs_create_object() - publish one instance of a struct as a directory
@@ -194,71 +208,21 @@ int revfs_update_object(struct revfs_node *dir);
 void revfs_notify_field(struct revfs_node *dir, const char *name);
 const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
-#define __revfs_member(stype, member)	(((stype *)0)->member)
-
-#ifdef __CHECKER__
-/* sparse has no __builtin_classify_type(), so the types are left to the compiler. */
-#define __revfs_is_pointer(...)	false
-#define __revfs_struct_size(...) 0
-
-/* But only sparse can recognise a type such as __be32, which revfs would show unswapped. */
-#define __revfs_is_of(x, type) _Generic(x, type : 1, type * : 1, const type * : 1, default : 0)
-#define __revfs_has_byte_order(x)							\
-	(__revfs_is_of(x, __be16) + __revfs_is_of(x, __be32) + __revfs_is_of(x, __be64) + \
-	 __revfs_is_of(x, __le16) + __revfs_is_of(x, __le32) + __revfs_is_of(x, __le64))
-#define __revfs_type_of(x) (REVFS_TYPE_U8 + 0 * sizeof(struct {			\
-	_Static_assert(!__revfs_has_byte_order(x),					\
-		       "revfs swaps no bytes: use REVFS_COMPUTED() for " #x);		\
-	int unused; }))
-#else
-/* An array or a pointer has elements, and __revfs_element() is its first; otherwise it is @x. */
-#define __revfs_has_elements(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
-#define __revfs_element(x)	(*__builtin_choose_expr(__revfs_has_elements(x), (x), &(x)))
-
-/* The size of the struct that @p points to, or 0 if it points to anything else. */
-#define __revfs_pointee(p)	(*_Generic(p, void * : "", default : (p)))
-#define __revfs_struct_size(p)							\
-	(__builtin_classify_type(__revfs_pointee(p)) ==				\
-	 __builtin_classify_type(*(struct revfs_lock *)0) ? sizeof(__revfs_pointee(p)) : 0)
-
-#define __REVFS_LONG(type32)	((type32) + (BITS_PER_LONG == 64))
-
-/* There is no default, so any other type does not compile. */
-#define __revfs_type_of(x) _Generic(__revfs_element(x),				\
-	u8 : REVFS_TYPE_U8, u16 : REVFS_TYPE_U16, u32 : REVFS_TYPE_U32, u64 : REVFS_TYPE_U64, \
-	s8 : REVFS_TYPE_S8, s16 : REVFS_TYPE_S16, s32 : REVFS_TYPE_S32, s64 : REVFS_TYPE_S64, \
-	unsigned long : __REVFS_LONG(REVFS_TYPE_U32), long : __REVFS_LONG(REVFS_TYPE_S32), \
-	bool : REVFS_TYPE_BOOL, atomic_t : REVFS_TYPE_ATOMIC, atomic64_t : REVFS_TYPE_ATOMIC64, \
-	struct cpumask : REVFS_TYPE_CPUMASK, struct percpu_counter : REVFS_TYPE_PERCPU_COUNTER, \
-	char : __revfs_has_elements(x) ? REVFS_TYPE_STRING : __REVFS_CHAR_TYPE)
-
-#ifdef __CHAR_UNSIGNED__
-#define __REVFS_CHAR_TYPE REVFS_TYPE_U8
-#else
-#define __REVFS_CHAR_TYPE REVFS_TYPE_S8
-#endif
-
-/* The comma turns an array into a pointer, and leaves any other type as it is. */
-#define __revfs_is_pointer(x) (__revfs_has_elements(x) && __same_type(x, ((void)0, x)))
-#endif /* __CHECKER__ */
-
-/* A pointer to a number does not compile: it could be an array, or be per CPU. */
-#define __revfs_storage_of(x)							\
-	((__revfs_is_pointer(x) ? REVFS_BEHIND_POINTER : REVFS_IN_OBJECT) +	\
-	 BUILD_BUG_ON_ZERO(__revfs_is_pointer(x) && __revfs_type_of(x) < REVFS_TYPE_STRING))
-
 /**
  * REVFS_FIELD() - a table entry for a member, named after it
  * @stype: the object's type, such as ``struct queue``
- * @member: any integer, an enum, bool, atomic_t, atomic64_t, atomic_long_t or
- *	struct percpu_counter, or an array of one of those; a char array or a char
- *	pointer; a cpumask or cpumask_var_t. Any other type does not compile.
+ * @member: any integer, an enum, bool, atomic_t, atomic64_t, atomic_long_t, local_t,
+ *	local64_t, u64_stats_t, refcount_t or struct percpu_counter, or an array of one of
+ *	those; a char array or a char pointer; a cpumask or cpumask_var_t. Any other type
+ *	does not compile.
  * @_mode: permission bits
  * @...: members of &struct revfs_field, such as ``.counter = true``, and
- *	REVFS_ENUM(), REVFS_FLAGS() or REVFS_HISTOGRAM()
+ *	REVFS_ENUM(), REVFS_FLAGS(), REVFS_ELEMENTS(), REVFS_HISTOGRAM() or REVFS_SYNC()
  */
-#define REVFS_FIELD(stype, member, _mode, ...) \
-	REVFS_NAMED_FIELD(#member, stype, member, _mode, __VA_ARGS__)
+#define REVFS_FIELD(stype, member, _mode, ...)					\
+	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_member(stype, member), #member, \
+		      REVFS_IN_OBJECT, .name = #member, .mode = (_mode),	\
+		      .offset = offsetof(stype, member), __REVFS_ARGUMENTS(__VA_ARGS__))
 
 /**
  * REVFS_NAMED_FIELD() - like REVFS_FIELD(), with a name of its own
@@ -268,12 +232,10 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @_mode: permission bits
  * @...: as for REVFS_FIELD()
  */
-#define REVFS_NAMED_FIELD(_name, stype, member, _mode, ...) {			\
-	.name = (_name), .mode = (_mode), .offset = offsetof(stype, member),	\
-	.size = sizeof(typeof(__revfs_member(stype, member))),			\
-	.type = __revfs_type_of(__revfs_member(stype, member)),			\
-	.storage = __revfs_storage_of(__revfs_member(stype, member)),		\
-	.arguments = __stringify(__VA_ARGS__), __VA_ARGS__ }
+#define REVFS_NAMED_FIELD(_name, stype, member, _mode, ...)			\
+	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_member(stype, member), #member, \
+		      REVFS_IN_OBJECT, .name = (_name), .mode = (_mode),	\
+		      .offset = offsetof(stype, member), __REVFS_ARGUMENTS(__VA_ARGS__))
 
 /**
  * REVFS_COMPUTED() - a field that has hooks and no member
@@ -282,20 +244,25 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @_mode: permission bits
  * @...: as for REVFS_FIELD(), with ``.get``, ``.set`` or both
  */
-#define REVFS_COMPUTED(_name, ctype, _mode, ...) {				\
-	.name = (_name), .mode = (_mode), .size = sizeof(ctype),		\
-	.type = __revfs_type_of(*(typeof(ctype) *)0),				\
-	.storage = REVFS_NOT_STORED + BUILD_BUG_ON_ZERO(__revfs_is_pointer(*(typeof(ctype) *)0)), \
-	.arguments = __stringify(__VA_ARGS__), __VA_ARGS__ }
+#define REVFS_COMPUTED(_name, ctype, _mode, ...)				\
+	__REVFS_TYPED(__UNIQUE_ID(revfs), ctype, #_name, REVFS_NOT_STORED,	\
+		      .name = (_name), .mode = (_mode), __REVFS_ARGUMENTS(__VA_ARGS__))
 
-#define __revfs_local(stype, pointer) \
-	((typeof(*__revfs_member(stype, pointer)) __kernel __force *)0)
-#define __REVFS_PERCPU(_name, stype, pointer, x, inner, _mode, ...) {		\
-	.name = (_name), .mode = (_mode), .offset = offsetof(stype, pointer),	\
-	.size = sizeof(x), .type = __revfs_type_of(x), .inner_offset = (inner),	\
-	.storage = REVFS_PER_CPU + BUILD_BUG_ON_ZERO(__revfs_is_pointer(x) ||	\
-						     __revfs_type_of(x) > REVFS_TYPE_ATOMIC64), \
-	__VA_ARGS__ }
+/**
+ * REVFS_POINTER_MEMBER() - a field for a member of a struct that the object points to
+ * @stype: the object's type
+ * @pointer: its member that points to that struct. It may be ``__rcu``.
+ * @member: as for REVFS_FIELD(), but no pointer; it names the file
+ * @_mode: permission bits
+ * @...: as for REVFS_FIELD(), but without ``.get``
+ *
+ * revfs follows the pointer anew for each field, under RCU and under the class's lock if
+ * there is one. While the pointer is NULL, a read or a write gets ENODATA.
+ */
+#define REVFS_POINTER_MEMBER(stype, pointer, member, _mode, ...)		\
+	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_holder(stype, pointer)->member, #member, \
+		      REVFS_IN_POINTEE, .name = #member, .mode = (_mode),	\
+		      __REVFS_HELD(stype, pointer, member), __REVFS_ARGUMENTS(__VA_ARGS__))
 
 /**
  * REVFS_PERCPU() - a read-only field: the sum of a per-CPU integer
@@ -307,9 +274,10 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * A ``.counter`` or a histogram is summed in 64 bits. Any other sum wraps as the integer
  * does, which is right for a number that one CPU raises and another lowers.
  */
-#define REVFS_PERCPU(stype, pointer, _mode, ...) \
-	__REVFS_PERCPU(#pointer, stype, pointer, *__revfs_local(stype, pointer), 0, _mode,	\
-		       __VA_ARGS__)
+#define REVFS_PERCPU(stype, pointer, _mode, ...)				\
+	__REVFS_TYPED(__UNIQUE_ID(revfs), *__revfs_holder(stype, pointer), #pointer, \
+		      REVFS_PER_CPU, .name = #pointer, .mode = (_mode),		\
+		      __REVFS_POINTER(stype, pointer), __VA_ARGS__)
 
 /**
  * REVFS_PERCPU_MEMBER() - like REVFS_PERCPU(), for one member of a per-CPU struct
@@ -320,8 +288,9 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
  * @...: as for REVFS_FIELD()
  */
 #define REVFS_PERCPU_MEMBER(stype, pointer, member, _mode, ...)			\
-	__REVFS_PERCPU(#member, stype, pointer, __revfs_local(stype, pointer)->member, \
-		       offsetof(typeof(*__revfs_local(stype, pointer)), member), _mode, __VA_ARGS__)
+	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_holder(stype, pointer)->member, #member, \
+		      REVFS_PER_CPU, .name = #member, .mode = (_mode),		\
+		      __REVFS_HELD(stype, pointer, member), __VA_ARGS__)
 
 /**
  * REVFS_BITMAP() - a field for a DECLARE_BITMAP() member, shown as "0-3,8"
@@ -334,20 +303,23 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_BITMAP(stype, member, bits, _mode, ...) {				\
 	.name = #member, .mode = (_mode), .offset = offsetof(stype, member),	\
 	.size = sizeof(__revfs_member(stype, member)), .count = (bits),		\
-	.type = _Generic(__revfs_member(stype, member), unsigned long * : REVFS_TYPE_BITMAP), \
-	.storage = __revfs_storage_of(__revfs_member(stype, member)), __VA_ARGS__ }
+	.type = REVFS_TYPE_BITMAP +						\
+		__revfs_require(__revfs_is_bitmap(__revfs_member(stype, member)), \
+				#member " is no array of unsigned long"), __VA_ARGS__ }
 
 /**
  * REVFS_BLOB() - a binary file with the bytes of a member
  * @stype: the object's type
  * @member: the member, which is not a pointer
  * @_mode: permission bits
+ * @...: perhaps ``.refreshed = true``
  */
-#define REVFS_BLOB(stype, member, _mode) {					\
+#define REVFS_BLOB(stype, member, _mode, ...) {					\
 	.name = #member, .mode = (_mode), .offset = offsetof(stype, member),	\
 	.size = sizeof(typeof(__revfs_member(stype, member))),			\
 	.type = REVFS_TYPE_BLOB +						\
-		BUILD_BUG_ON_ZERO(__revfs_is_pointer(__revfs_member(stype, member))) }
+		__revfs_require(!__revfs_is_pointer(__revfs_member(stype, member)), \
+				"the blob " #member " is a pointer"), __VA_ARGS__ }
 
 /**
  * REVFS_ENUM() - show an integer by name
@@ -363,6 +335,13 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_FLAGS(table)	REVFS_ENUM(table), .flag_set = true
 
 /**
+ * REVFS_ELEMENTS() - name the elements of an array, for metrics
+ * @_label: the label that tells them apart, in place of "index"
+ * @table: an array with a different name for each element
+ */
+#define REVFS_ELEMENTS(_label, table)	REVFS_ENUM(table), .element_label = (_label)
+
+/**
  * REVFS_HISTOGRAM() - show an array of counts as a read-only histogram
  * @table: a rising array of u64: the greatest sample that each bucket counts.
  *	The member has one more element, for all greater samples.
@@ -371,29 +350,47 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 
 /**
  * REVFS_SUM() - give a histogram the sum of its samples
- * @stype: the object's type
- * @member: the sum, a u64
+ * @stype: the struct that has the counts: the object, or its per-CPU struct or pointee
+ * @member: the sum, an integer in that struct
  */
-#define REVFS_SUM(stype, member) .has_sum = true, \
-	.inner_offset = _Generic(__revfs_member(stype, member), u64 : offsetof(stype, member))
+#define REVFS_SUM(stype, member) .sum = {					\
+	.given = true, .offset = offsetof(stype, member), .holder_size = sizeof(stype), \
+	.type = __revfs_type_of(__revfs_member(stype, member)) +		\
+		__revfs_require(__revfs_is_integer(__revfs_member(stype, member)), \
+				"the sum " #member " is not one integer") }
+
+/**
+ * REVFS_SYNC() - name the struct u64_stats_sync that a field's writers use
+ * @stype: the struct that has the field: the object, or its per-CPU struct or pointee
+ * @member: the struct u64_stats_sync in that struct
+ *
+ * A 32-bit kernel needs this to read each 64-bit number whole. A 64-bit kernel ignores it.
+ */
+#define REVFS_SYNC(stype, member) .sync = {					\
+	.given = true, .holder_size = sizeof(stype), .offset = offsetof(stype, member) + \
+		__revfs_require(__same_type(__revfs_member(stype, member), struct u64_stats_sync), \
+				#member " is no struct u64_stats_sync") }
+
+#define __revfs_lock_type_of(x) _Generic(&(x),					\
+	struct mutex * : REVFS_LOCK_MUTEX, struct rw_semaphore * : REVFS_LOCK_RWSEM, \
+	spinlock_t * : REVFS_LOCK_SPINLOCK, raw_spinlock_t * : REVFS_LOCK_RAW_SPINLOCK, \
+	rwlock_t * : REVFS_LOCK_RWLOCK, seqlock_t * : REVFS_LOCK_SEQLOCK,	\
+	seqcount_t * : REVFS_LOCK_SEQCOUNT, seqcount_spinlock_t * : REVFS_LOCK_SEQCOUNT, \
+	seqcount_raw_spinlock_t * : REVFS_LOCK_SEQCOUNT, seqcount_mutex_t * : REVFS_LOCK_SEQCOUNT, \
+	seqcount_rwlock_t * : REVFS_LOCK_SEQCOUNT,				\
+	struct u64_stats_sync * : REVFS_LOCK_STATS_SYNC, default : REVFS_LOCK_NONE)
 
 /**
  * REVFS_LOCK() - name a class's lock or seqcount
  * @stype: the object's type
- * @member: a mutex, rw_semaphore, spinlock_t, raw_spinlock_t or seqlock_t for
- *	``.lock``; a seqcount_t, with or without an associated lock, for ``.seqcount``
+ * @member: for ``.lock``, a mutex, rw_semaphore, spinlock_t, raw_spinlock_t, rwlock_t or
+ *	seqlock_t. For ``.seqcount``, a seqcount_t, with or without an associated lock, or a
+ *	struct u64_stats_sync.
  */
 #define REVFS_LOCK(stype, member) {						\
 	.offset = offsetof(stype, member),					\
-	.type = _Generic(&__revfs_member(stype, member),			\
-		struct mutex * : REVFS_LOCK_MUTEX,				\
-		struct rw_semaphore * : REVFS_LOCK_RWSEM,			\
-		spinlock_t * : REVFS_LOCK_SPINLOCK,				\
-		raw_spinlock_t * : REVFS_LOCK_RAW_SPINLOCK,			\
-		seqlock_t * : REVFS_LOCK_SEQLOCK,				\
-		seqcount_t * : REVFS_LOCK_SEQCOUNT,				\
-		seqcount_spinlock_t * : REVFS_LOCK_SEQCOUNT,			\
-		seqcount_raw_spinlock_t * : REVFS_LOCK_SEQCOUNT,		\
-		seqcount_mutex_t * : REVFS_LOCK_SEQCOUNT) }
+	.type = __revfs_lock_type_of(__revfs_member(stype, member)) +		\
+		__revfs_require(__revfs_lock_type_of(__revfs_member(stype, member)), \
+				#member " is no lock that revfs knows") }
 
 #endif /* _LINUX_REVFS_CLASS_H */

@@ -22,8 +22,19 @@ ROWS = {
     "floating": ("double m", FIELD),
     "structure": ("struct list_head m", FIELD),
     "pointer": ("u64 *m", FIELD),
+    "opaque": ("struct unknown *m", FIELD),
+    "untyped": ("void *m", FIELD),
+    "strings": ("char *m[2]", FIELD),
+    "named": ("double m", 'REVFS_NAMED_FIELD("n", struct s, m, 0444)'),
+    "computed": ("u8 x", 'REVFS_COMPUTED("m", double, 0444)'),
+    "per_cpu": ("double __percpu *m", "REVFS_PERCPU(struct s, m, 0444)"),
+    "per_cpu_member": ("struct { char m[2]; } *p", "REVFS_PERCPU_MEMBER(struct s, p, m, 0444)"),
+    "held": ("struct { char *m; } *p", "REVFS_POINTER_MEMBER(struct s, p, m, 0444)"),
     "bitmap": ("unsigned long *m", "REVFS_BITMAP(struct s, m, 8, 0444)"),
     "blob": ("void *m", "REVFS_BLOB(struct s, m, 0444)"),
+    "sum": ("u8 x, m[2]", "REVFS_FIELD(struct s, x, 0444, REVFS_SUM(struct s, m))"),
+    "sync": ("u8 x, m", "REVFS_FIELD(struct s, x, 0444, REVFS_SYNC(struct s, m))"),
+    "lock": ("u8 m", "{ } }; struct revfs_lock locks[] = { REVFS_LOCK(struct s, m)"),
 }
 
 
@@ -40,6 +51,15 @@ class FieldTypes(unittest.TestCase):
                        f"KCPPFLAGS=-I{TOP}/include", "modules")
         self.assertEqual({path.stem for path in folder.glob("*.o")}, {"good", "readme"},
                          done.stderr)
+        messages = re.split(r"^make.* Error 1\n", done.stderr, flags=re.MULTILINE)
+        for name in set(ROWS) - {"good"}:
+            with self.subTest(name):
+                message, = (text for text in messages if f"/{name}.c:" in text or
+                            re.search(rf"(^| ){name}\.c:", text, re.MULTILINE))
+                self.assertRegex(message, r"error: static assertion failed: .revfs: .*\bm\b")
+                self.assertEqual(message.count("error:"), 1, message)
+                self.assertLessEqual(message.count("\n"), 22 if name in ("sum", "sync") else 12,
+                                     message)
 
     def test_sparse_refuses_a_number_in_a_fixed_byte_order(self):
         guest.helper("need.sh", "lint")

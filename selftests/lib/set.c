@@ -23,17 +23,14 @@ static void add_values(struct set *set, const struct revfs_schema_item *item,
 	}
 }
 
-struct set set_open_with(const char *dir, __u32 flags)
+struct set set_from(int fd)
 {
-	int fd = OK(open(dir, O_RDONLY));
-	struct revfs_open_set arg = { .flags = flags };
-	struct set set = { .fd = OK(ioctl(fd, REVFS_IOC_OPEN_SET, &arg)) };
+	struct set set = { .fd = fd };
 	const struct revfs_schema_class **classes;
 	__u32 nr_classes = 0, values = 0, words = 0;
 	struct revfs_schema_record *record;
 	struct revfs_get_schema get = { };
 
-	close(fd);
 	FAILS(ioctl(set.fd, REVFS_IOC_SET_SCHEMA, &get), ENOBUFS);
 	set.schema = memset(malloc(get.size), 0xaa, get.size);
 	get.buf = (uintptr_t)set.schema;
@@ -55,6 +52,36 @@ struct set set_open_with(const char *dir, __u32 flags)
 	CHECK(values == set.schema->nr_values && words == set.schema->nr_words);
 	free(classes);
 	return set;
+}
+
+struct set set_open_with(const char *dir, __u32 flags)
+{
+	int fd = OK(open(dir, O_RDONLY));
+	struct set set = set_from(OK(ioctl(fd, REVFS_IOC_OPEN_SET,
+					   &(struct revfs_open_set){ .flags = flags })));
+
+	close(fd);
+	return set;
+}
+
+int try_renew_set(const char *dir, int set)
+{
+	int fd = OK(open(dir, O_RDONLY));
+	int new = ioctl(fd, REVFS_IOC_RENEW_SET, &(struct revfs_renew_set){ .fd = set });
+
+	close(fd);
+	return new;
+}
+
+bool set_renew(struct set *set, const char *dir)
+{
+	int fd = try_renew_set(dir, set->fd);
+
+	if (fd < 0 && errno == EALREADY)
+		return false;
+	set_close(set);
+	*set = set_from(OK(fd));
+	return true;
 }
 
 void set_close(struct set *set)

@@ -28,6 +28,9 @@ static inline int try_open_set(int dir)
 	return ioctl(dir, REVFS_IOC_OPEN_SET, &(struct revfs_open_set){ 0 });
 }
 
+struct set set_from(int fd);
+int try_renew_set(const char *dir, int set);
+bool set_renew(struct set *set, const char *dir);	/* false if nothing has changed */
 struct set set_open_with(const char *dir, __u32 flags);
 #define set_open(dir) set_open_with(dir, 0)
 void set_close(struct set *set);

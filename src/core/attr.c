@@ -49,6 +49,16 @@ void revfs_touch(struct revfs_node *node, bool modified)
 	revfs_refresh(node);
 }
 
+static void revfs_count_access_change(struct revfs_node *node)
+{
+	if (revfs_is_dir(node))
+		revfs_count_change(node);
+	rcu_read_lock();
+	if (!revfs_is_root(node))
+		revfs_count_change(revfs_up(node));
+	rcu_read_unlock();
+}
+
 /* Apply the mode, owner, atime and mtime in @attr, in one step. */
 int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		  struct revfs_observer *origin)
@@ -82,6 +92,8 @@ int revfs_setattr(struct revfs_node *node, const struct iattr *attr,
 		node->attrs->mtime = timespec64_to_ns(&attr->ia_mtime);
 	revfs_touch(node, false);
 	spin_unlock(&node->lock);
+	if (valid & (ATTR_MODE | ATTR_UID | ATTR_GID))
+		revfs_count_access_change(node);
 	if (valid & ATTR_MODE)
 		revfs_access_changed(revfs_tree_of(node));
 	revfs_announce_unlocked(REVFS_EV_ATTRIB, node, origin);

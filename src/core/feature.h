@@ -16,7 +16,7 @@ struct revfs_ioctl {
 struct revfs_feature {
 	struct revfs_kind *kinds[6];
 	const struct revfs_mount_type *mount_types[3];
-	struct revfs_ioctl ioctls[3];
+	struct revfs_ioctl ioctls[4];
 	int (*init)(void);
 	void (*exit)(void);
 };

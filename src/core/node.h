@@ -311,7 +311,10 @@ static inline struct revfs_node *revfs_hold(struct revfs_node *node)
 #define REVFS_NOTIFY_PENDING	1
 #define REVFS_CHANGE_STEP	2
 
-/* How often the value has changed. Sample it before reading the value. */
+/*
+ * How often a file's value has changed; or for a directory, the mode or the owner of it or of a
+ * child. Sample the count before reading those.
+ */
 static inline unsigned int revfs_changes(const struct revfs_node *node)
 {
 	/* Pairs with revfs_count_change(). */

@@ -157,6 +157,7 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 	const struct revfs_level *level = object->level;
 	bool watched = revfs_is_watched(&object->dir), changed = false, left_out = false;
 	struct revfs_node *node, *last = NULL;
+	struct revfs_modes *replaced;
 
 	down_write(&object->dir.rwsem);
 	for (unsigned int i = 0; i < level->count; i++) {
@@ -179,7 +180,10 @@ static bool revfs_dir_set_modes(struct revfs_object *object, struct revfs_modes 
 	}
 	revfs_put(last);
 	refcount_inc(&modes->ref);
-	revfs_modes_put(rcu_replace_pointer(object->modes, modes, true));
+	replaced = rcu_replace_pointer(object->modes, modes, true);
+	if (replaced != modes)
+		revfs_count_change(&object->dir.node);
+	revfs_modes_put(replaced);
 	up_write(&object->dir.rwsem);
 	if (changed)
 		revfs_access_changed(object->dir.tree);
@@ -248,6 +252,7 @@ static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t 
 			revfs_entry_setattr(node, 0, object);
 	}
 	revfs_put(last);
+	revfs_count_change(&object->dir.node);
 	up_write(&object->dir.rwsem);
 
 	for (unsigned int i = 0; i < level->count; i++) {

@@ -14,15 +14,17 @@ static struct revfs_kind revfs_object_kind;
 static DEFINE_HASHTABLE(revfs_layouts, 6);
 static DEFINE_SPINLOCK(revfs_layouts_lock);
 
-/* Add a user and a reference to the layout of @class. If it has none, use @new, or return NULL. */
-static struct revfs_layout *revfs_layout_find(const struct revfs_class *class,
+/* Add a user and a reference to the layout for @desc. If it has none, use @new, or return NULL. */
+static struct revfs_layout *revfs_layout_find(const struct revfs_desc *desc,
 					      struct revfs_layout *new)
 {
+	const struct revfs_class *class = desc->class;
 	struct revfs_layout *layout;
 
 	spin_lock(&revfs_layouts_lock);
 	hash_for_each_possible(revfs_layouts, layout, hashed, (unsigned long)class) {
-		if (layout->class == class)
+		/* Several modules may share a class. */
+		if (layout->class == class && !strcmp(layout->module, desc->module))
 			break;
 	}
 	if (!layout && new) {
@@ -37,17 +39,17 @@ static struct revfs_layout *revfs_layout_find(const struct revfs_class *class,
 	return layout;
 }
 
-static struct revfs_layout *revfs_layout_use(const struct revfs_class *class,
+static struct revfs_layout *revfs_layout_use(const struct revfs_desc *desc,
 					     struct revfs_objection *objection)
 {
-	struct revfs_layout *new, *layout = revfs_layout_find(class, NULL);
+	struct revfs_layout *new, *layout = revfs_layout_find(desc, NULL);
 
 	if (layout)
 		return layout;
-	new = revfs_layout_build(class, objection);
+	new = revfs_layout_build(desc->class, desc->module, objection);
 	if (IS_ERR(new))
 		return new;
-	layout = revfs_layout_find(class, new);
+	layout = revfs_layout_find(desc, new);
 	revfs_layout_put(new);
 	return layout;
 }
@@ -171,7 +173,8 @@ static struct revfs_node *revfs_level_alloc(struct revfs_dir *parent, const stru
 		return node;
 	object = revfs_as_object(node);
 	object->dir.lazy_state = REVFS_STATE_HIDDEN;
-	if (revfs_number_node(parent->tree, node, 1 + level->count)) {
+	if (revfs_number_node(parent->tree, node, 1 + level->count) ||
+	    revfs_pace_init(object, level)) {
 		revfs_put(node);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -191,7 +194,7 @@ static struct revfs_node *revfs_level_alloc(struct revfs_dir *parent, const stru
 static struct revfs_node *revfs_object_alloc(struct revfs_dir *dir, const struct revfs_desc *desc,
 					     struct revfs_objection *objection)
 {
-	struct revfs_layout *layout = revfs_layout_use(desc->class, objection);
+	struct revfs_layout *layout = revfs_layout_use(desc, objection);
 	struct revfs_node *node = ERR_PTR(-ENOMEM);
 	struct revfs_modes *modes = NULL;
 
@@ -264,25 +267,25 @@ static int revfs_object_complete(struct revfs_node *node, const struct revfs_des
 }
 
 /* See revfs_create_object(). */
-struct revfs_node *__revfs_create_object(struct revfs_node *parent, const struct revfs_class *class,
-					 void *object, size_t size, const char *name_format, ...)
+struct revfs_node *__revfs_vcreate_object(struct revfs_node *parent, const char *module,
+					  const struct revfs_class *class, void *object,
+					  size_t size, const char *name_format, va_list args)
 {
 	/* One byte more than a name may have, so that one which was cut short is refused. */
 	char name[NAME_MAX + 2] compat_uninitialized;
-	struct revfs_desc desc = { .name = name, .priv = object, .size = size, .class = class };
-	va_list args;
+	struct revfs_desc desc = {
+		.name = name, .priv = object, .size = size, .class = class, .module = module,
+	};
 
 	if (!name_format)
 		return revfs_refuse(parent, NULL, "it has no name");
-	va_start(args, name_format);
 	vsnprintf(name, sizeof(name), name_format, args);
-	va_end(args);
 	if (!class)
 		return revfs_refuse(parent, name, "it has no class");
 	desc.mode = class->debug ? 0700 : 0755;
-	return revfs_create(parent, &desc);
+	return revfs_create_one(parent, &desc, false);
 }
-EXPORT_SYMBOL_GPL(__revfs_create_object);
+EXPORT_SYMBOL_GPL(__revfs_vcreate_object);
 
 /**
  * revfs_update_object() - ask the class's mode hook again
@@ -327,6 +330,7 @@ static void revfs_object_release(struct revfs_node *dir)
 	struct revfs_object *object = revfs_as_object(dir);
 
 	revfs_modes_put(rcu_dereference_protected(object->modes, true));
+	kfree(object->pace);
 	if (!object->level || dir->fixed)
 		return;
 	/* An object that was never added to its directory has not been through removal. */

@@ -31,6 +31,7 @@ struct revfs_class_entry {
 	u16 next;			/* the next entry whose name hashes as this one's, or 0 */
 	bool readable : 1, writable : 1, no_dump : 1;
 	bool has_ops : 1;		/* it has the provider's callbacks, or is a blob */
+	bool refreshed : 1;		/* it depends on the class's refresh hook */
 	bool needs_lock : 1;		/* the class has no lock, and a write could tear */
 	bool direct : 1;		/* a load of one member gives the number */
 	bool plain : 1;			/* direct, and shown as a number with no hook or lock */
@@ -58,10 +59,11 @@ struct revfs_layout {
 	struct revfs_modes *modes[REVFS_CACHED_MODES];	/* counted */
 
 	const struct revfs_class *class;	/* the provider's: follow it only inside a call */
+	char module[MODULE_NAME_LEN];	/* the module that creates its objects */
 	struct revfs_lock lock, seqcount;	/* a seqlock is split into these two */
 	size_t object_size;		/* how far into the provider's struct the class reaches */
 	bool debug;
-	bool bare;			/* the class has no refresh hook, lock or seqcount */
+	bool marks_refreshed;		/* some field has .refreshed */
 	bool reads_lock;		/* readers take @lock without trying @seqcount first */
 	unsigned int nr_entries, nr_levels;
 	/* A directory's entries are together, and come after its own entry. */
@@ -99,6 +101,7 @@ struct revfs_object {
 	struct revfs_modes __rcu *modes;	/* dir.rwsem: counted */
 	struct revfs_field_nodes __rcu *nodes;	/* dir.node.lock: NULL if there are none */
 	atomic_long_t notified;		/* a bit for each notified index, modulo BITS_PER_LONG */
+	struct revfs_pace *pace;	/* constant: see refresh.c; usually NULL */
 	kuid_t uid;			/* dir.rwsem and dir.node.lock: the fields' owner */
 	kgid_t gid;
 };
@@ -170,7 +173,6 @@ struct revfs_members {
 	void *lock;
 	seqcount_t *seqcount;		/* or NULL */
 	bool reads_lock;		/* as in struct revfs_layout */
-	int (*refresh)(void *data);	/* or NULL */
 };
 
 /* The node of a field that has no ops, or of a typed value. All constant. */
@@ -185,11 +187,15 @@ static inline struct revfs_field_file *revfs_as_field(const struct revfs_node *n
 	return container_of((struct revfs_node *)node, struct revfs_field_file, node);
 }
 
+/* check.c */
+const char *revfs_field_objection(const struct revfs_field *field);
+const char *revfs_class_objection(const struct revfs_class *class);
+
 /* layout.c */
 const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs_field *field,
-			     bool has_lock, bool has_seqcount);
+			     bool has_lock, struct revfs_lock seqcount);
 int revfs_level_find(const struct revfs_level *level, const char *name, size_t len);
-struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
+struct revfs_layout *revfs_layout_build(const struct revfs_class *class, const char *module,
 					struct revfs_objection *objection);
 void revfs_layout_put(struct revfs_layout *layout);
 
@@ -210,9 +216,12 @@ void revfs_fields_set_owner(struct revfs_dir *dir, kuid_t uid, kgid_t gid);
 void revfs_fields_announce_notified(struct revfs_dir *dir);
 int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *modes);
 
+/* refresh.c */
+int revfs_pace_init(struct revfs_object *object, const struct revfs_level *level);
+int revfs_refresh_object(struct revfs_object *dir);
+
 /* member.c */
 void revfs_object_members(struct revfs_object *object, struct revfs_members *members);
-int revfs_members_refresh(const struct revfs_members *members);
 int revfs_members_read(const struct revfs_members *members, const struct revfs_file *file,
 		       int (*read)(const struct revfs_members *members, void *arg), void *arg);
 int revfs_member_fetch(const struct revfs_members *members, const struct revfs_class_entry *entry,

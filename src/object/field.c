@@ -25,17 +25,15 @@ static int revfs_fetch_one(const struct revfs_members *members, void *arg)
 	return revfs_member_fetch(members, read->entry, read->value);
 }
 
-/* Take the text of any field, inside a call of @file. */
+/* Take the text of any field, inside a call of @file. A refresh is up to the caller. */
 int revfs_field_show(const struct revfs_members *members, const struct revfs_file *file,
 		     const struct revfs_class_entry *entry, struct revfs_version *version)
 {
 	const struct revfs_format *format = &entry->format;
 	u64 small[4] compat_uninitialized;
 	struct revfs_field_read read = { entry, small };
-	int err = revfs_members_refresh(members);
+	int err;
 
-	if (err)
-		return err;
 	if (entry->value_size > sizeof(small)) {
 		read.value = kvmalloc(entry->value_size, GFP_KERNEL);
 		if (!read.value)
@@ -53,10 +51,14 @@ int revfs_field_show(const struct revfs_members *members, const struct revfs_fil
 
 static noinline int revfs_field_read_slowly(struct revfs_file *file, struct revfs_version *version)
 {
+	const struct revfs_class_entry *entry = revfs_as_field(file->node)->entry;
+	int err = entry->refreshed ? revfs_refresh_object(revfs_object_of_field(file->node)) : 0;
 	struct revfs_members members;
 
+	if (err)
+		return err;
 	revfs_field_members(file->node, &members);
-	return revfs_field_show(&members, file, revfs_as_field(file->node)->entry, version);
+	return revfs_field_show(&members, file, entry, version);
 }
 
 static int revfs_field_read(struct revfs_file *file, struct revfs_version *version)

@@ -99,13 +99,34 @@ void revfs_value_set(const struct revfs_format *format, void *value, unsigned in
 	revfs_store_any(type, value + index * revfs_type_size(type), number);
 }
 
-static u64 revfs_sum_percpu(enum revfs_type type, const void __percpu *variable)
+static u64 revfs_load_whole(const struct revfs_format *format, enum revfs_type type,
+			    const void *holder, size_t offset)
 {
+	const struct u64_stats_sync *sync = holder + format->sync_offset;
+	unsigned int start;
+	u64 number;
+
+	if (!revfs_is_wide(type) || !format->has_sync)
+		return revfs_load(type, holder + offset);
+	do {
+		start = u64_stats_fetch_begin(sync);
+		number = revfs_load(type, holder + offset);
+	} while (u64_stats_fetch_retry(sync, start));
+	return number;
+}
+
+/* The number at @offset in @holder; or for a per-CPU format, the sum over all CPUs' holders. */
+static u64 revfs_load_held(const struct revfs_format *format, enum revfs_type type,
+			   const void *holder, size_t offset)
+{
+	const void __percpu *holders = (const void __percpu __force *)holder;
 	u64 sum = 0;
 	int cpu;
 
+	if (format->storage != REVFS_PER_CPU)
+		return revfs_load_whole(format, type, holder, offset);
 	for_each_possible_cpu(cpu)
-		sum += revfs_load(type, per_cpu_ptr(variable, cpu));
+		sum += revfs_load_whole(format, type, per_cpu_ptr(holders, cpu), offset);
 	return sum;
 }
 
@@ -117,12 +138,14 @@ static size_t revfs_variable_size(const struct revfs_format *format)
 	return format->elements;
 }
 
-/* Copy @variable to @value, which starts as zero. For a per-CPU format, @variable is per CPU. */
-void revfs_fetch(const struct revfs_format *format, const void *variable, void *value)
+/* Copy the variable in @holder to @value, which starts as zero. */
+void revfs_fetch(const struct revfs_format *format, const void *holder, void *value)
 {
-	size_t size = revfs_type_size(format->type);
+	size_t size = revfs_type_size(format->type), offset = revfs_variable_offset(format);
 
 	if (!revfs_is_number(format->type)) {
+		const void *variable = holder + offset;
+
 		size = revfs_variable_size(format);
 		if (format->type == REVFS_TYPE_STRING)
 			/* A string behind a pointer has no more bytes than it uses. */
@@ -131,18 +154,21 @@ void revfs_fetch(const struct revfs_format *format, const void *variable, void *
 		data_race(memcpy(value, variable, size));
 		return;
 	}
-	for (unsigned int i = 0; i < format->elements; i++, variable += size) {
-		u64 number = format->storage != REVFS_PER_CPU ? revfs_load(format->type, variable) :
-			     revfs_sum_percpu(format->type,
-					      (const void __percpu __force *)variable);
-
-		revfs_value_set(format, value, i, number);
-	}
+	for (unsigned int i = 0; i < format->elements; i++, offset += size)
+		revfs_value_set(format, value, i,
+				revfs_load_held(format, format->type, holder, offset));
 }
 
-/* Copy @value to @variable. A string keeps its NUL, whatever a hook has done to it. */
-void revfs_assign(const struct revfs_format *format, void *variable, const void *value)
+void revfs_fetch_sum(const struct revfs_format *format, const void *holder, void *value)
 {
+	*revfs_value_sum(format, value) =
+		revfs_load_held(format, format->sum_type, holder, format->sum_offset);
+}
+
+/* Copy @value to the variable in @holder. A string keeps its NUL, whatever a hook has done. */
+void revfs_assign(const struct revfs_format *format, void *holder, const void *value)
+{
+	void *variable = holder + revfs_variable_offset(format);
 	size_t size = revfs_type_size(format->type);
 
 	if (format->type == REVFS_TYPE_STRING) {

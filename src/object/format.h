@@ -16,11 +16,12 @@
  *
  * A "value" below is a private copy of the variable, of revfs_value_size() bytes.
  * Atomics and per-CPU sums are plain integers in it, and a histogram's sum follows
- * its counts, in the next whole u64.
+ * its counts, in the next whole u64. A "holder" is the struct that the variable is in: the
+ * object, or what a pointer in the object leads to.
  */
 struct revfs_format {
 	u8 type;			/* enum revfs_type */
-	u8 storage : 2;			/* enum revfs_storage */
+	u8 storage : 3;			/* enum revfs_storage */
 	u8 hex : 1;
 	u8 flag_set : 1;
 	u8 histogram : 1;
@@ -29,7 +30,10 @@ struct revfs_format {
 	u16 elements;			/* how many numbers it has; for other types, bytes */
 	u16 count;			/* of @names, of @bounds, or of a bitmap's bits */
 	bool wide_sum;			/* its per-CPU numbers are summed in 64 bits */
+	bool has_sync;
+	u8 sum_type;			/* enum revfs_type */
 	u32 offset, inner_offset;	/* as in struct revfs_field */
+	u32 sum_offset, sync_offset;	/* in the variable's holder */
 	union {
 		const char *const *names;
 		const u64 *bounds;
@@ -53,6 +57,12 @@ static inline bool revfs_is_wide(enum revfs_type type)
 	return !IS_ENABLED(CONFIG_64BIT) && (type == REVFS_TYPE_U64 || type == REVFS_TYPE_S64);
 }
 
+/* Where in its holder the variable is. */
+static inline u32 revfs_variable_offset(const struct revfs_format *format)
+{
+	return format->storage == REVFS_IN_OBJECT ? format->offset : format->inner_offset;
+}
+
 /* format.c */
 size_t revfs_type_size(enum revfs_type type);
 enum revfs_type revfs_value_type(const struct revfs_format *format);
@@ -62,8 +72,9 @@ u64 revfs_value_get(const struct revfs_format *format, const void *value, unsign
 void revfs_value_set(const struct revfs_format *format, void *value, unsigned int index,
 		     u64 number);
 u64 *revfs_value_sum(const struct revfs_format *format, const void *value);
-void revfs_fetch(const struct revfs_format *format, const void *variable, void *value);
-void revfs_assign(const struct revfs_format *format, void *variable, const void *value);
+void revfs_fetch(const struct revfs_format *format, const void *holder, void *value);
+void revfs_fetch_sum(const struct revfs_format *format, const void *holder, void *value);
+void revfs_assign(const struct revfs_format *format, void *holder, const void *value);
 
 /* print.c */
 extern const char revfs_digit_pairs[];

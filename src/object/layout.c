@@ -1,114 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Checking a provider's class, and making revfs's own copy of it. */
+/* Making revfs's own copy of a provider's class. */
 #include <linux/stringhash.h>
 
 #include "object/class.h"
 
-static const char *revfs_names_objection(const struct revfs_field *field, size_t elements)
-{
-	if (elements != 1 || field->type == REVFS_TYPE_PERCPU_COUNTER || field->bounds)
-		return "only a single integer can have names";
-	if (field->flag_set && field->count > 8 * field->size)
-		return "it has names for more bits than it has";
-	for (unsigned int i = 0; i < field->count; i++) {
-		const char *name = field->names[i];
+/* What must be known of a whole class before its layout is made. */
+struct revfs_census {
+	unsigned int entries, levels;
+	bool marks_refreshed;
+};
 
-		if (name && (!*name || strpbrk(name, field->flag_set ? " \t\r\n,|" : "\r\n")))
-			return "one of its names is empty, or has a separator in it";
-	}
-	return NULL;
-}
-
-static const char *revfs_histogram_objection(const struct revfs_field *field, size_t elements)
-{
-	if (elements != field->count + 1)
-		return "a histogram needs one more count than it has bounds";
-	for (unsigned int i = 1; i < field->count; i++) {
-		if (field->bounds[i] <= field->bounds[i - 1])
-			return "its bounds do not rise";
-	}
-	return NULL;
-}
-
-static bool revfs_can_be_written(const struct revfs_field *field)
-{
-	if (field->storage == REVFS_NOT_STORED)
-		return field->set && !field->bounds;
-	if (field->storage == REVFS_BEHIND_POINTER)
-		return field->type == REVFS_TYPE_CPUMASK;
-	return field->storage == REVFS_IN_OBJECT && !field->bounds &&
-	       field->type != REVFS_TYPE_PERCPU_COUNTER;
-}
-
-static const char *revfs_typed_objection(const struct revfs_field *field)
-{
-	size_t elements = field->size / revfs_type_size(field->type);
-	bool number = revfs_is_number(field->type);
-
-	if (field->type == REVFS_TYPE_BLOB)
-		return field->size ? NULL : "it is empty";
-	if (!elements || field->size > REVFS_FIELD_MAX_SIZE || field->count > U16_MAX)
-		return "it is empty, or too large";
-	if (field->type == REVFS_TYPE_BITMAP && (!field->count || field->count > 8 * field->size))
-		return "its number of bits does not fit its member";
-	if (field->type == REVFS_TYPE_CPUMASK && field->size > sizeof(struct cpumask) &&
-	    field->storage != REVFS_BEHIND_POINTER)
-		return "it is an array of cpumasks";
-	if (!number && (field->names || field->bounds))
-		return "only integers can have names or be a histogram";
-	if (field->has_sum && (!field->bounds || field->storage != REVFS_IN_OBJECT))
-		return "only a histogram in the object has a sum";
-	if (field->storage == REVFS_NOT_STORED && !field->get && !field->set)
-		return "it has neither a member nor a hook";
-	if (field->get && (field->type == REVFS_TYPE_PERCPU_COUNTER ||
-			   field->storage == REVFS_BEHIND_POINTER))
-		return "a pointer or a percpu_counter cannot have a get hook";
-	if ((field->mode & 0222) && !revfs_can_be_written(field))
-		return "it has a write bit, but cannot be written";
-	if (field->names)
-		return revfs_names_objection(field, elements);
-	return field->bounds ? revfs_histogram_objection(field, elements) : NULL;
-}
-
-static const char *revfs_field_objection(const struct revfs_field *field)
-{
-	if (revfs_check_name(field->name))
-		return "that is no valid file name";
-	if (!!field->type + !!field->ops + !!field->fields != 1)
-		return "it needs exactly one of a member, ops and fields";
-	if (!revfs_mode_fits(field->mode, field->fields ? S_IFDIR : S_IFREG) ||
-	    !(field->mode & S_IALLUGO))
-		return "its mode is 0, or has the type bits of another type of file";
-	if (field->counter && field->gauge)
-		return "it cannot be both a counter and a gauge";
-	if (field->ops)
-		return revfs_ops_objection(field->ops);
-	return field->fields ? NULL : revfs_typed_objection(field);
-}
-
-/* Count the entries and the directories of a class, and check each entry by itself. */
+/* Add a table and those below it to @census, and check each entry by itself. */
 static bool revfs_count_fields(const struct revfs_field *fields, unsigned int depth,
-			       unsigned int *entries, unsigned int *levels,
-			       struct revfs_objection *objection)
+			       struct revfs_census *census, struct revfs_objection *objection)
 {
-	++*levels;
+	census->levels++;
 	for (const struct revfs_field *field = fields; field->name; field++) {
 		objection->field = field->name;
 		objection->why = revfs_field_objection(field);
-		if (++*entries > REVFS_CLASS_MAX_FIELDS)
+		census->marks_refreshed |= field->refreshed;
+		if (++census->entries > REVFS_CLASS_MAX_FIELDS)
 			objection->why = "the class has more than REVFS_CLASS_MAX_FIELDS fields";
 		if (field->fields && depth == REVFS_CLASS_MAX_DEPTH)
 			objection->why = "it lies deeper than REVFS_CLASS_MAX_DEPTH";
 		if (objection->why)
 			return false;
 		if (field->fields &&
-		    !revfs_count_fields(field->fields, depth + 1, entries, levels, objection))
+		    !revfs_count_fields(field->fields, depth + 1, census, objection))
 			return false;
 	}
 	return true;
 }
 
-static const char *revfs_fill_format(struct revfs_format *format, const struct revfs_field *field)
+static const char *revfs_fill_format(struct revfs_format *format, const struct revfs_field *field,
+				     struct revfs_lock seqcount)
 {
 	*format = (struct revfs_format){
 		.type = field->type,
@@ -116,13 +41,23 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 		.hex = field->hex,
 		.flag_set = field->flag_set,
 		.histogram = !!field->bounds,
-		.has_sum = field->has_sum,
+		.has_sum = field->sum.given,
+		.has_sync = field->sync.given,
+		.sum_type = field->sum.type,
 		.elements = field->size / revfs_type_size(field->type),
-		.count = field->count,
+		/* The names of elements are for a set's schema alone. */
+		.count = field->element_label ? 0 : field->count,
 		.offset = field->offset,
 		.inner_offset = field->inner_offset,
+		.sum_offset = field->sum.offset,
+		.sync_offset = field->sync.offset,
 		.names = field->names,
 	};
+	if (seqcount.type == REVFS_LOCK_STATS_SYNC && field->storage == REVFS_IN_OBJECT &&
+	    !format->has_sync) {
+		format->has_sync = true;
+		format->sync_offset = seqcount.offset;
+	}
 	if (field->bounds)
 		format->bounds = field->bounds;
 	if (field->type == REVFS_TYPE_STRING && field->storage == REVFS_BEHIND_POINTER)
@@ -140,13 +75,14 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 }
 
 /* Whether a reader on a 32-bit kernel could get half of an old number and half of a new one. */
-static bool revfs_would_tear(const struct revfs_field *field, bool guarded)
+static bool revfs_would_tear(const struct revfs_field *field, const struct revfs_format *format,
+			     bool guarded)
 {
-	if (field->stable)
+	bool loaded = !field->get && field->storage != REVFS_NOT_STORED;
+
+	if (field->stable || format->has_sync)
 		return false;
-	if (field->has_sum && revfs_is_wide(REVFS_TYPE_U64) && !guarded)
-		return true;
-	if (!revfs_is_wide(field->type) || field->get || field->storage == REVFS_NOT_STORED)
+	if (!revfs_is_wide(format->sum_type) && !(loaded && revfs_is_wide(field->type)))
 		return false;
 	/* Each CPU updates its own number without the object's lock. */
 	return !guarded || field->storage == REVFS_PER_CPU;
@@ -159,21 +95,21 @@ static size_t revfs_field_end(const struct revfs_field *field)
 		return 0;
 	if (field->storage != REVFS_IN_OBJECT)
 		return field->offset + sizeof(void *);
-	return max(field->offset + field->size,
-		   field->has_sum ? field->inner_offset + sizeof(u64) : 0);
+	return max3(field->offset + field->size,
+		    field->sum.given ? field->sum.offset + revfs_type_size(field->sum.type) : 0,
+		    field->sync.given ? field->sync.offset + sizeof(struct u64_stats_sync) : 0);
 }
 
 /* Work out how to read and write a field that has a type. Returns what is wrong, or NULL. */
 const char *revfs_fill_entry(struct revfs_class_entry *entry, const struct revfs_field *field,
-			     bool has_lock, bool has_seqcount)
+			     bool has_lock, struct revfs_lock seqcount)
 {
+	const char *objection = revfs_fill_format(&entry->format, field, seqcount);
 	const struct revfs_format *format = &entry->format;
-	const char *objection;
 	bool one_word;
 
-	if (revfs_would_tear(field, has_lock || has_seqcount))
-		return "this kernel reads 64 bits in halves; use another type, a lock or .stable";
-	objection = revfs_fill_format(&entry->format, field);
+	if (revfs_would_tear(field, format, has_lock || seqcount.type == REVFS_LOCK_SEQCOUNT))
+		return "this kernel reads 64 bits in halves; use REVFS_SYNC(), a lock or .stable";
 	one_word = revfs_is_number(format->type) && format->elements == 1 &&
 		   !revfs_is_wide(format->type);
 	entry->field = field;
@@ -199,6 +135,8 @@ static const char *revfs_fill_class_entry(struct revfs_class_entry *entry,
 		ops = &revfs_blob_field_ops;
 	entry->no_dump = field->no_dump || layout->debug || (ops && revfs_ops_no_dump(ops));
 	layout->object_size = max(layout->object_size, revfs_field_end(field));
+	entry->refreshed = layout->class->refresh && field->type &&
+			   (field->refreshed || !layout->marks_refreshed);
 	if (ops || field->fields) {
 		entry->field = field;
 		entry->has_ops = !!ops;
@@ -206,8 +144,8 @@ static const char *revfs_fill_class_entry(struct revfs_class_entry *entry,
 		entry->writable = field->mode & 0222;
 		return NULL;
 	}
-	objection = revfs_fill_entry(entry, field, layout->lock.type, layout->seqcount.type);
-	entry->plain &= layout->bare;
+	objection = revfs_fill_entry(entry, field, layout->lock.type, layout->class->seqcount);
+	entry->plain &= !entry->refreshed && !layout->lock.type && !layout->seqcount.type;
 	/* Hooks are promised the lock, and what a pointer leads to may be freed without it. */
 	if (layout->lock.type && (field->get || field->set || field->storage != REVFS_IN_OBJECT))
 		layout->reads_lock = true;
@@ -277,24 +215,17 @@ static int revfs_fill_level(struct revfs_layout *layout, const struct revfs_fiel
 	return err;
 }
 
-static const char *revfs_class_objection(const struct revfs_class *class)
-{
-	if (!class->name || !*class->name || !class->fields)
-		return "its class needs a name and fields";
-	if (class->lock.type == REVFS_LOCK_SEQCOUNT)
-		return "a seqcount belongs in its class's .seqcount";
-	if (class->seqcount.type && (class->seqcount.type != REVFS_LOCK_SEQCOUNT ||
-				     class->lock.type == REVFS_LOCK_SEQLOCK))
-		return "a lock belongs in its class's .lock, and a seqlock needs no .seqcount";
-	return NULL;
-}
-
 static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_class *class)
 {
-	/* An absent lock has offset 0. If a lock's first byte is in the struct, all of it is. */
-	layout->object_size = max(class->lock.offset, class->seqcount.offset) + 1;
 	layout->lock = class->lock;
-	layout->seqcount = class->seqcount;
+	/* A u64_stats_sync is a matter for each field; see revfs_fill_format(). */
+	if (class->seqcount.type == REVFS_LOCK_STATS_SYNC)
+		layout->object_size = class->seqcount.offset + sizeof(struct u64_stats_sync);
+	else
+		layout->seqcount = class->seqcount;
+	/* An absent lock has offset 0. If a lock's first byte is in the struct, all of it is. */
+	layout->object_size = max_t(size_t, layout->object_size,
+				    max(layout->lock.offset, layout->seqcount.offset) + 1);
 	if (class->lock.type == REVFS_LOCK_SEQLOCK) {
 		layout->lock.type = REVFS_LOCK_SPINLOCK;
 		layout->lock.offset += offsetof(seqlock_t, lock);
@@ -304,25 +235,26 @@ static void revfs_fill_locks(struct revfs_layout *layout, const struct revfs_cla
 }
 
 /* Returns a new layout with one reference, or an ERR_PTR. With -EINVAL it fills @objection. */
-struct revfs_layout *revfs_layout_build(const struct revfs_class *class,
+struct revfs_layout *revfs_layout_build(const struct revfs_class *class, const char *module,
 					struct revfs_objection *objection)
 {
-	unsigned int entries = 0, levels = 0;
+	struct revfs_census census = { };
 	struct revfs_layout *layout;
 	int err = -ENOMEM;
 
 	objection->why = revfs_class_objection(class);
-	if (objection->why || !revfs_count_fields(class->fields, 0, &entries, &levels, objection))
+	if (objection->why || !revfs_count_fields(class->fields, 0, &census, objection))
 		return ERR_PTR(-EINVAL);
-	layout = kvzalloc(struct_size(layout, levels, levels), GFP_KERNEL);
+	layout = kvzalloc(struct_size(layout, levels, census.levels), GFP_KERNEL);
 	if (!layout)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&layout->ref, 1);
 	layout->class = class;
-	layout->bare = !class->refresh && !class->lock.type && !class->seqcount.type;
+	strscpy(layout->module, module, sizeof(layout->module));
+	layout->marks_refreshed = census.marks_refreshed;
 	layout->debug = class->debug;
 	revfs_fill_locks(layout, class);
-	layout->entries = kvcalloc(entries, sizeof(*layout->entries), GFP_KERNEL);
+	layout->entries = kvcalloc(census.entries, sizeof(*layout->entries), GFP_KERNEL);
 	if (layout->entries)
 		err = revfs_fill_level(layout, class->fields, NULL, objection);
 	if (!err)

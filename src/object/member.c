@@ -19,7 +19,6 @@ void revfs_object_members(struct revfs_object *object, struct revfs_members *mem
 		.lock = data + layout->lock.offset,
 		.seqcount = layout->seqcount.type ? data + layout->seqcount.offset : NULL,
 		.reads_lock = layout->reads_lock,
-		.refresh = layout->class->refresh,
 	};
 }
 
@@ -37,16 +36,23 @@ static int revfs_lock_members(const struct revfs_members *members, const struct 
 		return write ? down_write_killable(lock) : down_read_killable(lock);
 	case REVFS_LOCK_SPINLOCK:
 		spin_lock_irqsave((spinlock_t *)lock, *flags);
-		__release(lock);
-		/* With PREEMPT_RT this lock sleeps, and other tasks run on the CPU meanwhile. */
-		if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-			__this_cpu_write(revfs_spinlocked_file, file);
+		break;
+	case REVFS_LOCK_RWLOCK:
+		if (write)
+			write_lock_irqsave((rwlock_t *)lock, *flags);
+		else
+			read_lock_irqsave((rwlock_t *)lock, *flags);
 		break;
 	case REVFS_LOCK_RAW_SPINLOCK:
 		raw_spin_lock_irqsave((raw_spinlock_t *)lock, *flags);
-		__release(lock);
-		__this_cpu_write(revfs_spinlocked_file, file);
+		break;
+	default:
+		return 0;
 	}
+	__release(lock);
+	/* With PREEMPT_RT the others sleep, and other tasks run on the CPU meanwhile. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || members->lock_type == REVFS_LOCK_RAW_SPINLOCK)
+		__this_cpu_write(revfs_spinlocked_file, file);
 	return 0;
 }
 
@@ -69,6 +75,14 @@ static void revfs_unlock_members(const struct revfs_members *members, bool write
 		this_cpu_write(revfs_spinlocked_file, NULL);
 		__acquire(lock);
 		spin_unlock_irqrestore(lock, flags);
+		break;
+	case REVFS_LOCK_RWLOCK:
+		this_cpu_write(revfs_spinlocked_file, NULL);
+		__acquire(lock);
+		if (write)
+			write_unlock_irqrestore((rwlock_t *)lock, flags);
+		else
+			read_unlock_irqrestore((rwlock_t *)lock, flags);
 		break;
 	case REVFS_LOCK_RAW_SPINLOCK:
 		this_cpu_write(revfs_spinlocked_file, NULL);
@@ -93,11 +107,6 @@ static void revfs_end_store(const struct revfs_members *members, unsigned long f
 		return;
 	write_seqcount_end(members->seqcount);
 	local_irq_restore(flags);
-}
-
-int revfs_members_refresh(const struct revfs_members *members)
-{
-	return members->refresh ? min(members->refresh(members->data), 0) : 0;
 }
 
 /*
@@ -137,72 +146,105 @@ int revfs_members_read(const struct revfs_members *members, const struct revfs_f
 	return err;
 }
 
-/* The address of a field's variable; NULL if it is behind a pointer that is NULL. */
+/* The holder of a field's variable, under RCU; NULL if it is behind a pointer that is NULL. */
 static void *revfs_locate(const struct revfs_members *members, const struct revfs_format *format)
 {
-	void *variable = members->data + format->offset;
-
 	if (format->storage == REVFS_IN_OBJECT)
-		return variable;
-	variable = READ_ONCE(*(void **)variable);
-	return variable ? variable + format->inner_offset : NULL;
+		return members->data;
+	return rcu_dereference(*(void __rcu __force **)(members->data + format->offset));
+}
+
+/* Copy what the field's get hook does not give. */
+static int revfs_fetch_stored(const struct revfs_members *members,
+			      const struct revfs_class_entry *entry, bool sum_only, void *value)
+{
+	const struct revfs_format *format = &entry->format;
+	const void *holder;
+
+	rcu_read_lock();
+	holder = revfs_locate(members, format);
+	if (holder && format->has_sum)
+		revfs_fetch_sum(format, holder, value);
+	if (holder && !sum_only) {
+		if (entry->needs_lock) {
+			spin_lock(&members->node->lock);
+			revfs_fetch(format, holder, value);
+			spin_unlock(&members->node->lock);
+		} else {
+			revfs_fetch(format, holder, value);
+		}
+	}
+	rcu_read_unlock();
+	/* A string, a mask or a per-CPU sum that is not there is empty. */
+	return !holder && format->storage == REVFS_IN_POINTEE ? -ENODATA : 0;
 }
 
 /* Get a field's value, inside revfs_members_read(). @value has entry->value_size bytes. */
 int revfs_member_fetch(const struct revfs_members *members, const struct revfs_class_entry *entry,
 		       void *value)
 {
-	const struct revfs_format *format = &entry->format;
 	const struct revfs_field *field = entry->field;
-	const void *variable;
 
 	memset(value, 0, entry->value_size);
-	if (format->has_sum)
-		*revfs_value_sum(format, value) =
-			revfs_load(REVFS_TYPE_U64, members->data + format->inner_offset);
-	if (field->get)
-		return min(field->get(members->data, field, value), 0);
-	variable = revfs_locate(members, format);
-	if (!variable)
-		return 0;
-	if (entry->needs_lock) {
-		spin_lock(&members->node->lock);
-		revfs_fetch(format, variable, value);
-		spin_unlock(&members->node->lock);
-	} else {
-		revfs_fetch(format, variable, value);
+	if (!field->get)
+		return revfs_fetch_stored(members, entry, false, value);
+	if (entry->format.has_sum)
+		revfs_fetch_stored(members, entry, true, value);
+	return min(field->get(members->data, field, value), 0);
+}
+
+/* Check that there is a variable to store @value in, and give @value its bits that have no name. */
+static int revfs_prepare_store(const struct revfs_members *members,
+			       const struct revfs_format *format, void *value)
+{
+	const void *holder;
+	u64 old;
+
+	rcu_read_lock();
+	holder = revfs_locate(members, format);
+	if (holder && format->flag_set) {
+		old = revfs_load(format->type, holder + revfs_variable_offset(format));
+		revfs_value_set(format, value, 0, revfs_value_get(format, value, 0) |
+				(old & ~revfs_named_bits(format)));
 	}
-	return 0;
+	rcu_read_unlock();
+	return holder ? 0 : -ENODATA;
+}
+
+/* This follows a pointer anew, because the set hook has run outside RCU. */
+static int revfs_finish_store(const struct revfs_members *members,
+			      const struct revfs_class_entry *entry, const void *value)
+{
+	unsigned long flags = 0;
+	void *holder;
+
+	rcu_read_lock();
+	holder = revfs_locate(members, &entry->format);
+	if (holder && entry->needs_lock) {
+		spin_lock(&members->node->lock);
+		revfs_assign(&entry->format, holder, value);
+		spin_unlock(&members->node->lock);
+	} else if (holder) {
+		revfs_begin_store(members, &flags);
+		revfs_assign(&entry->format, holder, value);
+		revfs_end_store(members, flags);
+	}
+	rcu_read_unlock();
+	return holder ? 0 : -ENODATA;
 }
 
 static int revfs_store_locked(const struct revfs_members *members,
 			      const struct revfs_class_entry *entry, void *value)
 {
-	const struct revfs_format *format = &entry->format;
 	const struct revfs_field *field = entry->field;
-	bool stored = format->storage != REVFS_NOT_STORED;
-	void *variable = stored ? revfs_locate(members, format) : NULL;
-	unsigned long flags = 0;
-	int err;
+	bool stored = entry->format.storage != REVFS_NOT_STORED;
+	int err = stored ? revfs_prepare_store(members, &entry->format, value) : 0;
 
-	if (stored && !variable)
-		return -ENODATA;
-	if (stored && format->flag_set)
-		revfs_value_set(format, value, 0, revfs_value_get(format, value, 0) |
-				(revfs_load(format->type, variable) & ~revfs_named_bits(format)));
-	err = field->set ? min(field->set(members->data, field, value), 0) : 0;
+	if (!err && field->set)
+		err = min(field->set(members->data, field, value), 0);
 	if (err || !stored)
 		return err;
-	if (entry->needs_lock) {
-		spin_lock(&members->node->lock);
-		revfs_assign(format, variable, value);
-		spin_unlock(&members->node->lock);
-	} else {
-		revfs_begin_store(members, &flags);
-		revfs_assign(format, variable, value);
-		revfs_end_store(members, flags);
-	}
-	return 0;
+	return revfs_finish_store(members, entry, value);
 }
 
 /* Offer a valid @value to the field's hook, and store it. */
@@ -243,11 +285,13 @@ static void *revfs_blob_member(struct revfs_file *file, loff_t pos)
 static ssize_t revfs_blob_field_read(struct revfs_file *file, void *buf, size_t len, loff_t pos)
 {
 	struct revfs_blob_copy copy = { buf, revfs_blob_member(file, pos), len };
+	struct revfs_object *dir = revfs_object_of_field(file->node);
 	struct revfs_members members;
-	int err;
+	int err = 0;
 
-	revfs_object_members(revfs_object_of_field(file->node), &members);
-	err = revfs_members_refresh(&members);
+	revfs_object_members(dir, &members);
+	if (dir->level->entries[revfs_lazy_index(file->node->cookie)].refreshed)
+		err = revfs_refresh_object(dir);
 	if (!err)
 		err = revfs_members_read(&members, file, revfs_copy_blob, &copy);
 	return err ? err : (ssize_t)len;

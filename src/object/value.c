@@ -67,7 +67,7 @@ static const char *revfs_fill_value(struct revfs_value_field *to, const struct r
 	to->lock = value->lock;
 	if (value->change || value->lock)
 		to->lock_class = value->lock_class;
-	return revfs_fill_entry(&to->entry, &to->field, value->lock, false);
+	return revfs_fill_entry(&to->entry, &to->field, value->lock, (struct revfs_lock){ });
 }
 
 void __init revfs_values_init(void)

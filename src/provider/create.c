@@ -201,22 +201,20 @@ struct revfs_node *revfs_create_one(struct revfs_node *parent, const struct revf
 	return err ? ERR_PTR(err) : node;
 }
 
-/**
- * revfs_create() - create a directory, file, typed value, object or symlink
- * @parent: the directory to put it in
- * @desc: what to create
- *
- * Context: May sleep. May be called from a callback.
- * Return: The node, or an ERR_PTR: -EEXIST if the name is taken, -ENOTDIR if
- * @parent is no directory, -ENOENT if it was removed, -ENAMETOOLONG, -ENOMEM,
- * or -EINVAL for a descriptor that makes no sense. The kernel log gets the name
- * and the reason, unless the error was @parent itself.
- */
-struct revfs_node *revfs_create(struct revfs_node *parent, const struct revfs_desc *desc)
+/* See revfs_create(). Only an object has a use for the name of its @module. */
+struct revfs_node *__revfs_create(struct revfs_node *parent, const char *module,
+				  const struct revfs_desc *desc)
 {
+	struct revfs_desc object compat_uninitialized;
+
+	if (desc && desc->class) {
+		object = *desc;
+		object.module = module;
+		desc = &object;
+	}
 	return revfs_create_one(parent, desc, false);
 }
-EXPORT_SYMBOL_GPL(revfs_create);
+EXPORT_SYMBOL_GPL(__revfs_create);
 
 /**
  * revfs_create_file() - create a file that root owns

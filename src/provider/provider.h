@@ -74,6 +74,11 @@ int revfs_create_all(struct revfs_node *parent, size_t total, revfs_describe_fn 
 		     void *table, bool adapted);
 struct revfs_node *revfs_refuse(struct revfs_node *parent, const char *name, const char *why);
 
+/* optional.c */
+extern const struct revfs_connector revfs_connector;
+int revfs_clients_init(void);
+void revfs_clients_exit(void);
+
 /* callback.c */
 
 /* The first member of each struct with which revfs wraps code written for sysfs or debugfs. */

@@ -204,9 +204,20 @@ EXPORT_SYMBOL_GPL(revfs_tree_priv);
 
 static void revfs_providers_exit(void)
 {
+	revfs_clients_exit();
 	proc_remove(revfs_proc_dir);
 	sysfs_remove_mount_point(fs_kobj, KBUILD_MODNAME);
 	revfs_tree_destroy(revfs_common_tree);
+}
+
+static int __init revfs_proc_init(void)
+{
+	if (!IS_ENABLED(CONFIG_PROC_FS))
+		return 0;
+	revfs_proc_dir = proc_mkdir("fs/" KBUILD_MODNAME, NULL);
+	if (revfs_proc_dir && proc_create_single("trees", 0444, revfs_proc_dir, revfs_show_trees))
+		return 0;
+	return -ENOMEM;
 }
 
 /* Make the common tree, /sys/fs/revfs to mount it on, and /proc/fs/revfs/trees. */
@@ -222,13 +233,12 @@ static int __init revfs_providers_init(void)
 		revfs_tree_destroy(revfs_common_tree);
 		return err;
 	}
-	if (!IS_ENABLED(CONFIG_PROC_FS))
-		return 0;
-	revfs_proc_dir = proc_mkdir("fs/" KBUILD_MODNAME, NULL);
-	if (revfs_proc_dir && proc_create_single("trees", 0444, revfs_proc_dir, revfs_show_trees))
-		return 0;
-	revfs_providers_exit();
-	return -ENOMEM;
+	err = revfs_clients_init();
+	if (!err)
+		err = revfs_proc_init();
+	if (err)
+		revfs_providers_exit();
+	return err;
 }
 
 const struct revfs_feature revfs_provider_feature __refconst = {

@@ -8,29 +8,10 @@
  */
 #include <linux/capability.h>
 
-#include "scan/set.h"
-#include "scan/walk.h"
+#include "scan/gather.h"
 
 /* This keeps a sample's size within what one read() can return. */
 #define REVFS_SET_MAX_WORDS	(1U << 27)
-
-/* A directory that the walk is in, at one depth. */
-struct revfs_gather_level {
-	struct revfs_item item;		/* if an object begins here: all but its plan */
-	struct revfs_gather_level *owner;	/* its object's top directory, or NULL */
-	DECLARE_BITMAP(wanted, REVFS_CLASS_MAX_FIELDS);	/* in the owner: by entry number */
-};
-
-struct revfs_gather {
-	struct revfs_set *set;
-	bool privileged;
-	bool top_is_public;
-	struct revfs_prober prober;
-	struct revfs_scan scan;
-	struct revfs_gather_level levels[REVFS_BULK_DEPTH];
-	struct revfs_plan *file_plans[REVFS_SORTS];
-	struct revfs_plan_table object_plans;
-};
 
 static struct revfs_item revfs_item_for(struct revfs_node *node)
 {
@@ -52,15 +33,15 @@ static bool revfs_item_at(struct revfs_item *item, const struct revfs_scan *scan
 	in_place = revfs_index_from(dir, scan->tag, entry->cookie) == entry->node &&
 		   !revfs_has_left(dir, scan->tag);
 	*item = revfs_item_for(entry->node);
+	item->cookie = entry->cookie;
 	up_read(&dir->rwsem);
 	return in_place;
 }
 
-static int revfs_add_item(struct revfs_gather *gather, const struct revfs_item *item,
-			  size_t path_len)
+int revfs_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
+		   size_t path_len)
 {
 	const struct revfs_plan *plan = item->plan;
-	struct revfs_set *set = gather->set;
 	struct revfs_item *added;
 
 	if (set->totals.nr_values + plan->nr_columns > REVFS_SET_MAX_VALUES ||
@@ -73,7 +54,22 @@ static int revfs_add_item(struct revfs_gather *gather, const struct revfs_item *
 	revfs_hold(item->node);
 	set->max_item_words = max(set->max_item_words, plan->nr_words);
 	set->scratch_size = max(set->scratch_size, plan->scratch_size);
-	return revfs_schema_add_item(set, item, gather->scan.path, path_len);
+	return revfs_schema_add_item(set, added, path, path_len);
+}
+
+/* Returns the set's copy of @listed, which is good until the next is added; or an ERR_PTR. */
+struct revfs_listed *revfs_add_listed(struct revfs_set *set, const struct revfs_listed *listed)
+{
+	struct revfs_listed *added;
+
+	if (set->listed.len / sizeof(*added) == REVFS_SET_MAX_VALUES)
+		return ERR_PTR(-E2BIG);
+	added = revfs_buffer_add(&set->listed, sizeof(*added));
+	if (!IS_ERR(added)) {
+		*added = *listed;
+		revfs_hold(&added->dir->node);
+	}
+	return added;
 }
 
 /* A plan with room for @nr_columns, whose class record is to be the next; or NULL. */
@@ -91,62 +87,91 @@ struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns
 	return plan;
 }
 
-static int revfs_gather_file(struct revfs_gather *gather, struct revfs_item *item, size_t path_len)
+/* The plan for a file that is in no object; or an ERR_PTR. */
+struct revfs_plan *revfs_file_plan(struct revfs_gather *gather, const struct revfs_node *node)
 {
-	const struct revfs_kind *kind = revfs_kind_of(item->node);
-	enum revfs_sort sort = kind->sort ? kind->sort(item->node) : REVFS_SORT_TEXT;
+	const struct revfs_kind *kind = revfs_kind_of(node);
+	enum revfs_sort sort = kind->sort ? kind->sort(node) : REVFS_SORT_TEXT;
 	struct revfs_plan *plan = gather->file_plans[sort];
 	int err;
 
-	if (!plan) {
-		plan = revfs_add_plan(gather->set, 1);
-		if (!plan)
-			return -ENOMEM;
-		plan->nr_columns = 1;
-		plan->has_text = sort == REVFS_SORT_TEXT;
-		plan->nr_words = plan->has_text ? 2 : 1;
-		plan->columns[0].nr_words = plan->nr_words;
-		gather->file_plans[sort] = plan;
-		err = revfs_schema_add_file_class(gather->set, sort);
-		if (err)
-			return err;
-	}
+	if (plan)
+		return plan;
+	plan = revfs_add_plan(gather->set, 1);
+	if (!plan)
+		return ERR_PTR(-ENOMEM);
+	plan->nr_columns = 1;
+	plan->has_text = sort == REVFS_SORT_TEXT;
+	plan->nr_words = plan->has_text ? 2 : 1;
+	plan->columns[0].nr_words = plan->nr_words;
+	gather->file_plans[sort] = plan;
+	err = revfs_schema_add_file_class(gather->set, sort);
+	return err ? ERR_PTR(err) : plan;
+}
+
+/* Add @item, with the first @path_len bytes of the walk's path. @plan may be an ERR_PTR or NULL. */
+static int revfs_gather_item(struct revfs_gather *gather, struct revfs_item *item,
+			     const struct revfs_plan *plan, size_t path_len)
+{
+	if (IS_ERR_OR_NULL(plan))
+		return PTR_ERR(plan);
 	item->plan = plan;
-	return revfs_add_item(gather, item, path_len);
+	return revfs_add_item(gather->set, item, gather->scan.path, path_len);
+}
+
+/* The set's record of the directory that the walk is in. */
+static struct revfs_listed *revfs_listed_here(struct revfs_gather *gather)
+{
+	return revfs_set_listed(gather->set, gather->levels[gather->scan.depth].listed);
 }
 
 static int revfs_gather_leave(struct revfs_scan *scan)
 {
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
 	struct revfs_gather_level *level = &gather->levels[scan->depth];
-	struct revfs_item *item = &level->item;
+	struct revfs_listed *listed = revfs_listed_here(gather);
+	struct revfs_set *set = gather->set;
+	const struct revfs_plan *plan = NULL;
+	int err;
 
-	if (!REVFS_SCANS_OBJECTS || level->owner != level)
-		return 0;
-	item->plan = revfs_plan_object(gather->set, &gather->object_plans, item, level->wanted);
-	if (IS_ERR_OR_NULL(item->plan))
-		return PTR_ERR(item->plan);
-	return revfs_add_item(gather, item, scan->depth ? scan->prefix[scan->depth] - 1 : 0);
+	if (REVFS_SCANS_OBJECTS && level->owner == level)
+		plan = revfs_plan_object(set, &gather->object_plans, &level->item, level->wanted);
+	err = revfs_gather_item(gather, &level->item, plan,
+				scan->depth ? scan->prefix[scan->depth] - 1 : 0);
+	listed->end = set->listed.len / sizeof(*listed);
+	listed->end_item = set->totals.nr_items;
+	set->totals.flags |= listed->left_out & ~REVFS_LISTED_MISSED;
+	set->missed |= !!(listed->left_out & REVFS_LISTED_MISSED);
+	return err;
 }
 
-/* The walk is about to list the node of @item, at @depth. */
+/*
+ * The walk is about to list the node of @item, at @depth. @changes is the node's change count
+ * from before its mode was checked. @old is the same directory in the base, or NULL.
+ */
 static int revfs_gather_dir(struct revfs_gather *gather, const struct revfs_item *item,
-			    unsigned int depth)
+			    unsigned int depth, unsigned int changes,
+			    const struct revfs_listed *old)
 {
 	struct revfs_gather_level *level = &gather->levels[depth];
-	struct revfs_buffer *all = &gather->set->listed;
 	struct revfs_node *node = item->node;
-	struct revfs_listed *listed;
+	struct revfs_set *set = gather->set;
+	struct revfs_listed *listed = revfs_add_listed(set, &(struct revfs_listed){
+		.dir = revfs_as_dir(node),
+		.names_rev = READ_ONCE(revfs_as_dir(node)->rev),
+		.place_rev = item->rev,
+		.changes = changes,
+		.cookie = item->cookie,
+		.first_item = set->totals.nr_items,
+	});
 
-	if (all->len / sizeof(*listed) == REVFS_SET_MAX_VALUES)
-		return -E2BIG;
-	listed = revfs_buffer_add(all, sizeof(*listed));
 	if (IS_ERR(listed))
 		return PTR_ERR(listed);
-	listed->dir = revfs_as_dir(revfs_hold(node));
-	listed->names_rev = READ_ONCE(listed->dir->rev);
-	listed->place_rev = item->rev;
-
+	level->listed = listed - revfs_set_listed(set, 0);
+	/* If the directory has been moved since it was matched, the base has its old paths. */
+	revfs_inheritance_init(&level->rest, gather->base,
+			       old && (!depth || old->place_rev == item->rev) ? old : NULL,
+			       changes);
 	if (!revfs_lazy_ops_of(node)) {
 		level->owner = NULL;
 	} else if (node->fixed && depth) {
@@ -163,7 +188,7 @@ static bool revfs_is_wanted(struct revfs_gather *gather, const struct revfs_entr
 {
 	if (entry->type == DT_DIR) {
 		if (revfs_scan_is_deepest(&gather->scan))
-			gather->set->totals.flags |= REVFS_SCHEMA_DEEP;
+			revfs_listed_here(gather)->left_out |= REVFS_SCHEMA_DEEP;
 		return !revfs_scan_is_deepest(&gather->scan);
 	}
 	if (revfs_is_field(entry))
@@ -177,9 +202,9 @@ static bool revfs_is_private(struct revfs_gather *gather, const struct revfs_ent
 	umode_t mode = entry->node || !REVFS_SCANS_OBJECTS ? READ_ONCE(entry->node->mode) :
 		       revfs_field_mode_at(revfs_scan_dir(&gather->scan), entry->cookie);
 
-	if (gather->top_is_public && revfs_mode_is_public(mode))
+	if (gather->set->top_is_public && revfs_mode_is_public(mode))
 		return false;
-	gather->set->totals.flags |= REVFS_SCHEMA_PRIVATE;
+	revfs_listed_here(gather)->left_out |= REVFS_SCHEMA_PRIVATE;
 	return true;
 }
 
@@ -188,8 +213,17 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 {
 	struct revfs_gather *gather = container_of(scan, struct revfs_gather, scan);
 	bool is_field = revfs_is_field(entry);
+	const struct revfs_listed *old = NULL;
 	struct revfs_item item = { };
+	unsigned int changes;
 
+	if (gather->base && !is_field) {
+		int ret = revfs_inherit(gather, entry, &old);
+
+		if (ret)
+			return ret;
+	}
+	changes = entry->type == DT_DIR ? revfs_changes(entry->node) : 0;
 	if (!revfs_is_wanted(gather, entry) || (!is_field && !revfs_item_at(&item, scan, entry)))
 		return REVFS_SCAN_SKIP;
 	if (gather->set->public && revfs_is_private(gather, entry))
@@ -199,32 +233,30 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 					     entry->name_len);
 		int allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
 
-		gather->set->missed |= allowed == -EAGAIN;
+		if (allowed == -EAGAIN)
+			revfs_listed_here(gather)->left_out |= REVFS_LISTED_MISSED;
 		if (allowed <= 0)
 			return allowed && allowed != -EAGAIN ? allowed : REVFS_SCAN_SKIP;
 	}
 	if (entry->type == DT_DIR)
-		return revfs_gather_dir(gather, &item, scan->depth + 1);
+		return revfs_gather_dir(gather, &item, scan->depth + 1, changes, old);
 	if (!is_field)
-		return revfs_gather_file(gather, &item, path_len);
+		return revfs_gather_item(gather, &item, revfs_file_plan(gather, item.node),
+					 path_len);
 	__set_bit(revfs_field_number(revfs_scan_dir(scan), entry->cookie),
 		  gather->levels[scan->depth].owner->wanted);
 	return 0;
 }
 
-/* Fill @set, which has no items yet, with what is below @dir. After a failure, only free it. */
-int revfs_set_gather(struct revfs_set *set, struct file *dir)
+/* Walk below @dir, which had that change count before its mode was checked. */
+static int revfs_gather_all(struct revfs_gather *gather, struct file *dir, unsigned int changes)
 {
 	static const struct revfs_visitor visitor = { revfs_gather_visit, revfs_gather_leave };
-	struct revfs_gather *gather = kvzalloc(sizeof(*gather), GFP_KERNEL_ACCOUNT);
 	struct revfs_dir *top = revfs_dir_of(file_inode(dir));
 	struct revfs_item top_item = revfs_item_for(&top->node);
+	struct revfs_set *set = gather->set;
 	int err;
 
-	if (!gather)
-		return -ENOMEM;
-	gather->set = set;
-	gather->top_is_public = set->public && revfs_is_public(&top->node, &top->node);
 	gather->scan.tag = set->scope.tag;
 	/* Such a caller could use the bulk read. Lacking the capabilities is normal: no audit. */
 	gather->privileged = ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN) &&
@@ -233,17 +265,54 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir)
 		revfs_prober_init(&gather->prober, dir);
 	err = PTR_ERR_OR_ZERO(revfs_buffer_add(&set->schema, sizeof(set->totals)));
 	if (!err)
-		err = revfs_gather_dir(gather, &top_item, 0);
+		err = revfs_gather_dir(gather, &top_item, 0, changes,
+				       gather->base ? revfs_set_listed(gather->base, 0) : NULL);
 	if (!err)
 		err = revfs_scan_walk(&gather->scan, top, &visitor);
 	if (!gather->privileged)
 		revfs_prober_finish(&gather->prober);
+	return err;
+}
+
+/* Whether @base shows @top just as the new @set is to. */
+static bool revfs_can_inherit(const struct revfs_set *set, const struct revfs_node *top,
+			      const struct revfs_set *base)
+{
+	return revfs_set_top(base) == top && base->top_is_public == set->top_is_public &&
+	       base->scope.tag == set->scope.tag && base->scope.mount == set->scope.mount &&
+	       base->scope.like_sysfs == set->scope.like_sysfs;
+}
+
+/*
+ * Fill @set, which has no items yet, with what is below @dir. @base is NULL, or any set with
+ * the same flags. Returns -EALREADY if @base would do as well. After a failure, only free @set.
+ */
+int revfs_set_gather(struct revfs_set *set, struct file *dir, const struct revfs_set *base)
+{
+	struct revfs_node *top = revfs_node_of(file_inode(dir));
+	unsigned int changes = revfs_changes(top);
+	struct revfs_gather *gather;
+	int err = -ENOMEM;
+
+	set->top_is_public = set->public && revfs_is_public(top, top);
+	if (base && !revfs_can_inherit(set, top, base))
+		base = NULL;
+	if (base && base->access_changes == set->access_changes &&
+	    revfs_is_unchanged(base, revfs_set_listed(base, 0)))
+		return -EALREADY;
+	gather = kvzalloc(struct_size(gather, heirs, base ? base->totals.nr_classes : 0),
+			  GFP_KERNEL_ACCOUNT);
+	if (gather) {
+		gather->set = set;
+		gather->base = base;
+		err = revfs_gather_all(gather, dir, changes);
+	}
 	kvfree(gather);
 	if (err)
 		return err;
+	revfs_retire_moved(set);
 	set->totals.size = sizeof(set->totals);
-	set->totals.sample_size = revfs_status_offset(set) +
-				  round_up(set->totals.nr_values * sizeof(u16), sizeof(u64));
+	set->totals.sample_size = revfs_text_offset(set->totals.nr_words, set->totals.nr_values);
 	memcpy(set->schema.data, &set->totals, sizeof(set->totals));
 	return 0;
 }

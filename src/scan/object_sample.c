@@ -7,6 +7,7 @@ struct revfs_sampling {
 	struct revfs_object *object;
 	const struct revfs_plan *plan;
 	struct revfs_readings *readings;
+	int refresh_err;
 };
 
 static void revfs_fail_column(const struct revfs_plan *plan, struct revfs_readings *readings,
@@ -78,7 +79,7 @@ static int revfs_sample_columns(const struct revfs_members *members, void *arg)
 
 	/* A field that has been left out is still in the struct, so loading it does no harm. */
 	revfs_load_columns(plan, members->data, sampling->readings->words);
-	if (!updated && !plan->scratch_size)
+	if (!updated && !plan->scratch_size && !sampling->refresh_err)
 		return 0;
 	for (unsigned int i = 0; i < plan->nr_columns; i++) {
 		const struct revfs_column *column = &plan->columns[i];
@@ -86,6 +87,9 @@ static int revfs_sample_columns(const struct revfs_members *members, void *arg)
 		if (updated &&
 		    !revfs_entry_has_stayed(sampling->object, column->entry->number, plan->modes))
 			revfs_fail_column(plan, sampling->readings, column, REVFS_STATUS_GONE);
+		else if (sampling->refresh_err && column->entry->refreshed)
+			revfs_fail_column(plan, sampling->readings, column,
+					  revfs_status_of(sampling->refresh_err, false));
 		else if (column->step == REVFS_STEP_FETCH)
 			revfs_fetch_column(members, sampling, column);
 	}
@@ -115,8 +119,10 @@ void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 	if (__revfs_enter(&call, dir->node, dir->gen)) {
 		call.file = dir;
 		revfs_object_members(sampling.object, &members);
-		err = revfs_members_refresh(&members);
-		if (!err)
+		if (plan->refreshes)
+			sampling.refresh_err = revfs_refresh_object(sampling.object);
+		/* A hook may well fail because its object is being removed. */
+		if (!sampling.refresh_err || !revfs_is_gone(dir))
 			err = revfs_members_read(&members, dir, revfs_sample_columns, &sampling);
 		__revfs_exit(&call);
 	}

@@ -59,6 +59,18 @@ static int revfs_scan_ops_field(struct revfs_field_scan *scan,
 	return err && revfs_is_gone(&file) ? REVFS_FIELD_GONE : err;
 }
 
+/* Refresh an object for the first of its fields that needs it. The others share the result. */
+static int revfs_refresh_once(struct revfs_field_scan *scan)
+{
+	struct revfs_object *dir = revfs_as_object(scan->dir->node);
+	u64 ino = revfs_top_of(dir)->ino;
+
+	if (scan->refreshed != ino)
+		scan->refresh_err = revfs_refresh_object(dir);
+	scan->refreshed = ino;
+	return scan->refresh_err;
+}
+
 /* Take the text of a field that is not no_dump. Returns 0, REVFS_FIELD_GONE or an error. */
 int revfs_field_scan(struct revfs_field_scan *scan, const struct revfs_class_entry *entry,
 		     bool refresh, struct revfs_version *version)
@@ -82,9 +94,10 @@ int revfs_field_scan(struct revfs_field_scan *scan, const struct revfs_class_ent
 	} else {
 		call.file = dir;
 		revfs_object_members(revfs_as_object(dir->node), &members);
-		if (!refresh)
-			members.refresh = NULL;
-		err = revfs_field_show(&members, dir, entry, version);
+		if (refresh && entry->refreshed)
+			err = revfs_refresh_once(scan);
+		if (!err)
+			err = revfs_field_show(&members, dir, entry, version);
 	}
 	revfs_exit(&call);
 	return err && !revfs_field_has_stayed(scan, entry) ? REVFS_FIELD_GONE : err;
@@ -99,7 +112,6 @@ int revfs_bulk_field(struct revfs_field_scan *scan, struct revfs_dir *dir, u32 c
 {
 	struct revfs_object *object = revfs_as_object(&dir->node);
 	const struct revfs_class_entry *entry = &object->level->entries[revfs_lazy_index(cookie)];
-	u64 ino = revfs_top_of(object)->ino;
 	int err;
 
 	scan->no_dump = entry->no_dump;
@@ -107,11 +119,9 @@ int revfs_bulk_field(struct revfs_field_scan *scan, struct revfs_dir *dir, u32 c
 		return 0;
 	if (!revfs_scan_open(scan->dir, &dir->node))
 		return -ENODEV;
-	err = revfs_field_scan(scan, entry, ino != scan->refreshed, version);
+	err = revfs_field_scan(scan, entry, true, version);
 	if (err)
 		return err == REVFS_FIELD_GONE ? -ENODEV : err;
-	if (!entry->has_ops)
-		scan->refreshed = ino;
 	return 1;
 }
 

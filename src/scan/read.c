@@ -6,13 +6,14 @@
  */
 #include <linux/sched/signal.h>
 
-#include "provider/provider.h"
 #include "scan/set.h"
 
 #define REVFS_STAGE_WORDS	512U
 
 struct revfs_reader {
 	const struct revfs_set *set;
+	const struct revfs_item *end;	/* of the items to be read */
+	size_t nr_words;		/* that those items have */
 	struct revfs_sample sample;	/* its size grows with the text */
 	char __user *buf;
 	size_t size;
@@ -228,8 +229,7 @@ static noinline const struct revfs_item *revfs_read_quickly(struct revfs_reader 
 
 static int revfs_read_items(struct revfs_reader *reader)
 {
-	const struct revfs_item *item = reader->set->items.data;
-	const struct revfs_item *end = reader->set->items.data + reader->set->items.len;
+	const struct revfs_item *item = reader->staged, *end = reader->end;
 	int err = 0;
 
 	while (item < end && !err) {
@@ -251,41 +251,13 @@ static int revfs_read_items(struct revfs_reader *reader)
 	return revfs_flush_stage(reader, end);
 }
 
-/* Whether the set's mount can see a name that has appeared in the listed directory. */
-static bool revfs_has_gained(const struct revfs_set *set, const struct revfs_listed *listed)
-{
-	const void *tag = set->scope.tag;
-
-	if (listed->dir->node.tagged)
-		return revfs_tag_has_gained(listed->dir, tag, listed->names_rev);
-	return !revfs_has_left(listed->dir, tag);
-}
-
-/* The revisions that keep dentries right also say whether a new set would differ. */
-static u32 revfs_compare_revisions(const struct revfs_set *set)
-{
-	const struct revfs_listed *listed, *top = set->listed.data;
-	u32 flags = 0;
-
-	revfs_for_each_in(listed, &set->listed) {
-		if (unlikely(READ_ONCE(listed->dir->rev) != listed->names_rev) &&
-		    revfs_has_gained(set, listed))
-			flags |= REVFS_SAMPLE_GAINED;
-		if (unlikely(READ_ONCE(listed->dir->node.rev) != listed->place_rev) &&
-		    listed != top)
-			flags |= REVFS_SAMPLE_LOST;
-		if (unlikely(need_resched()))
-			cond_resched();
-	}
-	return flags;
-}
-
 /* Fill the user's buffer but for its header. Only the text may fail to fit. */
 static int revfs_take_sample(struct revfs_reader *reader)
 {
 	const struct revfs_set *set = reader->set;
-	size_t nr_words = max(set->max_item_words, min(set->totals.nr_words, REVFS_STAGE_WORDS));
-	char __user *text = reader->buf + set->totals.sample_size;
+	size_t nr_words = min_t(size_t, reader->nr_words,
+				max(set->max_item_words, REVFS_STAGE_WORDS));
+	char __user *text = reader->buf + reader->sample.size;
 	int err;
 
 	reader->words = kvzalloc(set->scratch_size + nr_words * (sizeof(u64) + sizeof(u16)),
@@ -304,37 +276,75 @@ static int revfs_take_sample(struct revfs_reader *reader)
 		err = revfs_read_items(reader);
 	revfs_put(reader->fields.last);
 	kvfree(reader->words);
-	reader->sample.flags |= revfs_compare_revisions(set);
 	return err;
+}
+
+/* Where the values and words of item @index begin. It may be the one after the last. */
+static struct revfs_schema_item revfs_item_start(const struct revfs_set *set, u32 index)
+{
+	if (index < set->totals.nr_items)
+		return *revfs_item_record(set, revfs_set_item(set, index));
+	return (struct revfs_schema_item){
+		.first_value = set->totals.nr_values,
+		.first_word = set->totals.nr_words,
+	};
+}
+
+/* Sample the items from @first to before @end. Returns the sample's size, or an error. */
+static ssize_t revfs_sample(struct file *filp, char __user *buf, size_t size, u32 first, u32 end,
+			    bool with_flags)
+{
+	const struct revfs_set *set = filp->private_data;
+	struct revfs_schema_item from = revfs_item_start(set, first);
+	struct revfs_schema_item to = revfs_item_start(set, end);
+	size_t nr_words = to.first_word - from.first_word;
+	struct revfs_reader reader = {
+		.set = set,
+		.end = revfs_set_item(set, end),
+		.nr_words = nr_words,
+		.sample.size = revfs_text_offset(nr_words, to.first_value - from.first_value),
+		.sample.flags = set->missed ? REVFS_SAMPLE_GAINED : 0,
+		.sample.words_offset = sizeof(reader.sample),
+		.sample.status_offset = revfs_status_offset(nr_words),
+		.buf = buf,
+		.size = size,
+		.staged = revfs_set_item(set, first),
+		.fields.dir = &reader.file,
+		.file = { .filp = filp, .scan = &set->scope },
+	};
+	int err = size < reader.sample.size ? 0 : revfs_take_sample(&reader);
+
+	if (err)
+		return err;
+	/* The flags cost time for the whole set, however few items were read. */
+	reader.sample.flags = with_flags ? reader.sample.flags | revfs_compare_revisions(set) : 0;
+	if (copy_to_user(buf, &reader.sample, min(size, sizeof(reader.sample))))
+		return -EFAULT;
+	return reader.sample.size > size ? -ENOBUFS : (ssize_t)reader.sample.size;
 }
 
 ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t *pos)
 {
 	const struct revfs_set *set = filp->private_data;
-	struct revfs_reader reader = {
-		.set = set,
-		.sample.size = set->totals.sample_size,
-		.sample.flags = set->missed ? REVFS_SAMPLE_GAINED : 0,
-		.sample.words_offset = REVFS_WORDS_OFFSET,
-		.sample.status_offset = revfs_status_offset(set),
-		.buf = buf,
-		.size = size,
-		.staged = set->items.data,
-		.fields.dir = &reader.file,
-		.file = { .filp = filp, .scan = &set->scope },
-	};
-	int err;
+	ssize_t len;
 
 	/* A sample is read whole, so any other offset is its end. */
 	if (*pos)
 		return 0;
-	err = size < reader.sample.size ? 0 : revfs_take_sample(&reader);
-	if (err)
-		return err;
-	if (copy_to_user(buf, &reader.sample, min(size, sizeof(reader.sample))))
+	len = revfs_sample(filp, buf, size, 0, set->totals.nr_items, true);
+	if (len > 0)
+		*pos = len;
+	return len;
+}
+
+ssize_t revfs_set_read_items(struct file *filp, const struct revfs_sample_items *arg)
+{
+	const struct revfs_set *set = filp->private_data;
+
+	if (arg->flags || arg->reserved || (u64)arg->first + arg->count > set->totals.nr_items)
+		return -EINVAL;
+	if (arg->buf != (uintptr_t)arg->buf)
 		return -EFAULT;
-	if (reader.sample.size > size)
-		return -ENOBUFS;
-	*pos = reader.sample.size;
-	return reader.sample.size;
+	return revfs_sample(filp, u64_to_user_ptr(arg->buf), min_t(u64, arg->size, MAX_RW_COUNT),
+			    arg->first, arg->first + arg->count, false);
 }

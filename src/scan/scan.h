@@ -56,6 +56,7 @@ struct revfs_field_scan {
 	struct revfs_node *last;	/* starts as NULL; put it at the end of the scan */
 	/* Only for the bulk read: */
 	u64 refreshed;			/* the inode number of the last object to be refreshed */
+	int refresh_err;		/* and what came of that */
 	bool no_dump;			/* of the node or field that is being output */
 };
 

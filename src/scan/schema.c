@@ -3,8 +3,8 @@
 #include "scan/set.h"
 
 static_assert(sizeof(struct revfs_schema) == 32);
-static_assert(sizeof(struct revfs_schema_class) == 16);
-static_assert(sizeof(struct revfs_schema_field) == 48);
+static_assert(sizeof(struct revfs_schema_class) == 24);
+static_assert(sizeof(struct revfs_schema_field) == 56);
 static_assert(sizeof(struct revfs_schema_item) == 32);
 static_assert(sizeof(struct revfs_sample) == 32);
 
@@ -47,12 +47,17 @@ int revfs_end_record(struct revfs_set *set, u32 type, void *record, size_t size)
 	return 0;
 }
 
-void revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields)
+void revfs_write_class(struct revfs_set *set, const char *name, const char *module, u32 nr_fields,
+		       bool may_wait)
 {
-	struct revfs_schema_class class = { .nr_fields = nr_fields };
+	struct revfs_schema_class class = {
+		.nr_fields = nr_fields,
+		.flags = may_wait ? REVFS_CLASS_MAY_WAIT : 0,
+	};
 
 	revfs_begin_record(set, sizeof(class));
 	class.name_offset = revfs_write_string(set, name);
+	class.module_offset = revfs_write_string(set, module);
 	set->totals.nr_classes++;
 	revfs_end_record(set, REVFS_SCHEMA_CLASS, &class, sizeof(class));
 }
@@ -64,19 +69,23 @@ int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort)
 		.type = sort == REVFS_SORT_TEXT ? REVFS_VALUE_TEXT : REVFS_VALUE_NUMBERS,
 		.flags = sort == REVFS_SORT_SIGNED ? REVFS_VALUE_SIGNED : 0,
 		.nr_words = sort == REVFS_SORT_TEXT ? 2 : 1,
+		.multiplier = 1,
+		.divisor = 1,
 	};
 
-	revfs_write_class(set, "", 1);
+	/* A 32-bit kernel may take a provider's mutex to read a number. */
+	revfs_write_class(set, "", "", 1, sort == REVFS_SORT_TEXT || !IS_ENABLED(CONFIG_64BIT));
 	revfs_begin_record(set, sizeof(field));
 	field.labels_offset = revfs_write_string(set, "");
 	field.name_offset = field.labels_offset;
 	field.unit_offset = field.labels_offset;
 	field.help_offset = field.labels_offset;
+	field.element_label_offset = field.labels_offset;
 	return revfs_end_record(set, REVFS_SCHEMA_FIELD, &field, sizeof(field));
 }
 
 /* Write an item's record, and give the item the next values and words of a sample. */
-int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
+int revfs_schema_add_item(struct revfs_set *set, struct revfs_item *item, const char *path,
 			  size_t path_len)
 {
 	struct revfs_schema_item record = {
@@ -87,6 +96,7 @@ int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, 
 	};
 
 	revfs_begin_record(set, sizeof(record));
+	item->record = set->record_start;
 	record.path_offset = revfs_write(set, path, path_len);
 	revfs_write_string(set, "");
 	set->totals.nr_items++;

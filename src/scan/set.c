@@ -5,8 +5,9 @@
 #include "provider/provider.h"
 #include "scan/set.h"
 
-/* The size of the first version of the ioctl's argument. */
+/* The sizes of the first versions of the ioctls' arguments. */
 #define REVFS_GET_SCHEMA_SIZE_V0	offsetofend(struct revfs_get_schema, reserved)
+#define REVFS_SAMPLE_ITEMS_SIZE_V0	offsetofend(struct revfs_sample_items, reserved)
 
 /* Add @len zeros, and return where they are; or an ERR_PTR. Earlier pointers become invalid. */
 void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len)
@@ -63,18 +64,15 @@ static int revfs_set_release(struct inode *inode, struct file *filp)
 	return 0;
 }
 
-static long revfs_set_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
+static long revfs_get_schema(struct file *filp, struct revfs_get_schema __user *user, size_t size)
 {
 	const struct revfs_buffer *schema = &((struct revfs_set *)filp->private_data)->schema;
-	struct revfs_get_schema __user *user = (void __user *)address;
 	struct revfs_get_schema arg;
 	int err;
 
-	if ((cmd & ~IOCSIZE_MASK) != (REVFS_IOC_SET_SCHEMA & ~IOCSIZE_MASK))
-		return -ENOTTY;
-	if (_IOC_SIZE(cmd) < REVFS_GET_SCHEMA_SIZE_V0)
+	if (size < REVFS_GET_SCHEMA_SIZE_V0)
 		return -EINVAL;
-	err = copy_struct_from_user(&arg, sizeof(arg), user, _IOC_SIZE(cmd));
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
 	if (err)
 		return err;
 	if (arg.flags || arg.reserved)
@@ -84,6 +82,29 @@ static long revfs_set_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	if (arg.size < schema->len)
 		return -ENOBUFS;
 	return copy_to_user(u64_to_user_ptr(arg.buf), schema->data, schema->len) ? -EFAULT : 0;
+}
+
+static long revfs_sample_items(struct file *filp, const void __user *user, size_t size)
+{
+	struct revfs_sample_items arg;
+	int err;
+
+	if (size < REVFS_SAMPLE_ITEMS_SIZE_V0)
+		return -EINVAL;
+	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+	return err ? err : revfs_set_read_items(filp, &arg);
+}
+
+static long revfs_set_ioctl(struct file *filp, unsigned int cmd, unsigned long address)
+{
+	switch (cmd & ~IOCSIZE_MASK) {
+	case REVFS_IOC_SET_SCHEMA & ~IOCSIZE_MASK:
+		return revfs_get_schema(filp, (void __user *)address, _IOC_SIZE(cmd));
+	case REVFS_IOC_SAMPLE_ITEMS & ~IOCSIZE_MASK:
+		return revfs_sample_items(filp, (void __user *)address, _IOC_SIZE(cmd));
+	default:
+		return -ENOTTY;
+	}
 }
 
 /* A set outlives the mount that it came from, so it has to pin revfs itself. */
@@ -96,23 +117,21 @@ static const struct file_operations revfs_set_fops = {
 	.release	= revfs_set_release,
 };
 
-/* The file for REVFS_IOC_OPEN_SET on @dir, or an ERR_PTR. */
-static struct file *revfs_set_file(struct file *dir, u32 flags)
+/* The file of a new set of @dir, or an ERR_PTR. @base is any set to renew, or NULL. */
+static struct file *revfs_set_file(struct file *dir, bool public, const struct revfs_set *base)
 {
 	struct revfs_set *set;
 	struct file *file;
 	int err;
 
-	if (flags & ~REVFS_SET_PUBLIC)
-		return ERR_PTR(-EINVAL);
 	set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	revfs_scope_init(&set->scope, dir);
 	revfs_mount_get(set->scope.mount);
-	if (flags & REVFS_SET_PUBLIC)
+	if (public)
 		revfs_set_make_public(set, revfs_dir_of(file_inode(dir))->tree);
-	err = revfs_set_gather(set, dir);
+	err = revfs_set_gather(set, dir, base);
 	file = err ? ERR_PTR(err) :
 		     anon_inode_getfile("[revfs-set]", &revfs_set_fops, set, O_RDONLY);
 	if (IS_ERR(file))
@@ -122,14 +141,43 @@ static struct file *revfs_set_file(struct file *dir, u32 flags)
 	return file;
 }
 
+static struct file *revfs_first_set_file(struct file *dir, u32 flags)
+{
+	return flags & ~REVFS_SET_PUBLIC ? ERR_PTR(-EINVAL) : revfs_set_file(dir, flags, NULL);
+}
+
 static long revfs_open_set(struct file *dir, void __user *arg, size_t size)
 {
-	return revfs_open_descriptor(dir, arg, size, revfs_set_file);
+	return revfs_open_descriptor(dir, arg, size, revfs_first_set_file);
+}
+
+static long revfs_renew_set(struct file *dir, void __user *user, size_t size)
+{
+	struct file *old, *new = ERR_PTR(-EBADF);
+	const struct revfs_set *base;
+	struct revfs_renew_set arg;
+	int err = copy_struct_from_user(&arg, sizeof(arg), user, size);
+
+	if (err)
+		return err;
+	if (arg.flags)
+		return -EINVAL;
+	old = fget(arg.fd);
+	if (!old)
+		return -EBADF;
+	if (old->f_op == &revfs_set_fops) {
+		base = old->private_data;
+		new = revfs_set_file(dir, base->public, base);
+	}
+	fput(old);
+	return revfs_install_descriptor(new);
 }
 
 const struct revfs_feature revfs_scan_feature = {
 	.ioctls = {
 		{ REVFS_IOC_BULK, offsetofend(struct revfs_bulk, cursor), revfs_bulk_read },
 		{ REVFS_IOC_OPEN_SET, REVFS_OPEN_SIZE_V0, revfs_open_set },
+		{ REVFS_IOC_RENEW_SET, offsetofend(struct revfs_renew_set, flags),
+		  revfs_renew_set },
 	},
 };

@@ -7,8 +7,6 @@
 #ifndef _REVFS_SET_H
 #define _REVFS_SET_H
 
-#include <linux/hashtable.h>
-
 #include "scan/scan.h"
 
 /* A buffer that grows as bytes are added to its end. */
@@ -49,12 +47,14 @@ struct revfs_plan {
 	unsigned int nr_columns, nr_words;
 	bool has_text;
 	u32 index;			/* of its class record */
+	u32 records, records_len;	/* where in the schema its class and fields are */
 	struct revfs_plan *next;	/* in the set's list of them */
 	/* The members below, but for @columns, are only for objects. */
 	struct revfs_modes *modes;	/* counted: modes in which no column is left out */
 	const struct revfs_level *level;	/* where the fields' paths start */
-	struct hlist_node hashed;	/* while the set is being built */
+	struct rb_node sorted;		/* while the set is being built */
 	size_t scratch_size;		/* what revfs_sample_object() needs */
+	bool refreshes;			/* some column depends on the refresh hook */
 	bool quick;			/* it has only loads, and they need no hook or lock */
 	/* Sorted by step, so that a class of mixed types costs one loop for each type. */
 	const struct revfs_load *loads;	/* in the plan's own allocation */
@@ -81,13 +81,23 @@ struct revfs_item {
 	const struct revfs_plan *plan;
 	unsigned long rev;		/* the node's, before its path was taken */
 	u32 gen;
+	u32 cookie;			/* the node's, at that revision */
+	u32 record;			/* where in the schema its record is */
 };
 
-/* A directory that was listed. */
+/* In revfs_listed.left_out, beside the flags of a schema. */
+#define REVFS_LISTED_MISSED	BIT(31)	/* a lease or a move kept an entry out of the set */
+
+/* A directory that was listed. Those below it follow it, and its items are together too. */
 struct revfs_listed {
 	struct revfs_dir *dir;		/* counted */
 	unsigned long names_rev;	/* its own revision, before it was listed */
 	unsigned long place_rev;	/* its node's revision, from the same time */
+	unsigned int changes;		/* its change count, before its mode was looked at */
+	u32 cookie;
+	u32 end;			/* the index of the next one that is not below it */
+	u32 first_item, end_item;	/* the items in it and below it; an object's own is last */
+	u32 left_out;			/* why some of its own entries are not in the set */
 };
 
 struct revfs_set {
@@ -101,7 +111,8 @@ struct revfs_set {
 	struct revfs_scope scope;	/* its mount is counted */
 	long access_changes;		/* of its tree when it was opened, if it is public */
 	bool public;			/* see public.c */
-	bool missed;			/* a lease or a move kept a file out of the set */
+	bool top_is_public;		/* if the set is public: everyone may list its top */
+	bool missed;			/* some directory has REVFS_LISTED_MISSED */
 	/* While the schema is being written: */
 	size_t record_start;		/* of the last record; the buffer may move */
 	int schema_err;			/* the first error, after which writes do nothing */
@@ -115,12 +126,31 @@ static inline struct revfs_node *revfs_set_top(const struct revfs_set *set)
 	return &((struct revfs_listed *)set->listed.data)->dir->node;
 }
 
-/* The offsets in a sample of its words and of its statuses. */
-#define REVFS_WORDS_OFFSET	sizeof(struct revfs_sample)
-
-static inline size_t revfs_status_offset(const struct revfs_set *set)
+static inline struct revfs_item *revfs_set_item(const struct revfs_set *set, size_t index)
 {
-	return REVFS_WORDS_OFFSET + set->totals.nr_words * sizeof(u64);
+	return (struct revfs_item *)set->items.data + index;
+}
+
+static inline struct revfs_listed *revfs_set_listed(const struct revfs_set *set, size_t index)
+{
+	return (struct revfs_listed *)set->listed.data + index;
+}
+
+static inline const struct revfs_schema_item *revfs_item_record(const struct revfs_set *set,
+								const struct revfs_item *item)
+{
+	return set->schema.data + item->record;
+}
+
+/* A sample has its header, its words and its statuses, in that order, and then its text. */
+static inline size_t revfs_status_offset(size_t nr_words)
+{
+	return sizeof(struct revfs_sample) + nr_words * sizeof(u64);
+}
+
+static inline size_t revfs_text_offset(size_t nr_words, size_t nr_values)
+{
+	return revfs_status_offset(nr_words) + round_up(nr_values * sizeof(u16), sizeof(u64));
 }
 
 /* set.c */
@@ -128,29 +158,29 @@ void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len);
 
 /* gather.c */
 struct revfs_plan *revfs_add_plan(struct revfs_set *set, unsigned int nr_columns);
-int revfs_set_gather(struct revfs_set *set, struct file *dir);
+int revfs_set_gather(struct revfs_set *set, struct file *dir, const struct revfs_set *base);
+
+/* renew.c */
+u32 revfs_compare_revisions(const struct revfs_set *set);
 
 /* schema.c */
 void revfs_begin_record(struct revfs_set *set, size_t size);
 u32 revfs_write(struct revfs_set *set, const void *bytes, size_t len);
 u32 revfs_write_string(struct revfs_set *set, const char *text);
 int revfs_end_record(struct revfs_set *set, u32 type, void *record, size_t size);
-void revfs_write_class(struct revfs_set *set, const char *name, u32 nr_fields);
+void revfs_write_class(struct revfs_set *set, const char *name, const char *module, u32 nr_fields,
+		       bool may_wait);
 int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort);
-int revfs_schema_add_item(struct revfs_set *set, const struct revfs_item *item, const char *path,
+int revfs_schema_add_item(struct revfs_set *set, struct revfs_item *item, const char *path,
 			  size_t path_len);
 
 /* object_plan.c and object_sample.c */
-
-/* The plans for objects that a set has so far. */
-struct revfs_plan_table {
-	DECLARE_HASHTABLE(plans, 10);
-};
-
 int revfs_field_number(struct revfs_dir *dir, u32 cookie);
 umode_t revfs_field_mode_at(struct revfs_dir *dir, u32 cookie);
-struct revfs_plan *revfs_plan_object(struct revfs_set *set, struct revfs_plan_table *table,
+struct revfs_plan *revfs_plan_object(struct revfs_set *set, struct rb_root *plans,
 				     const struct revfs_item *item, unsigned long *wanted);
+struct revfs_plan *revfs_inherit_plan(struct revfs_set *set, struct rb_root *plans,
+				      const struct revfs_set *base, const struct revfs_plan *old);
 void revfs_plan_put_modes(struct revfs_plan *plan);
 void revfs_sample_object(struct revfs_file *dir, const struct revfs_plan *plan,
 			 struct revfs_readings *readings);
@@ -167,6 +197,7 @@ bool revfs_set_access_has_changed(const struct revfs_set *set);
 
 /* read.c */
 ssize_t revfs_set_read(struct file *filp, char __user *buf, size_t size, loff_t *pos);
+ssize_t revfs_set_read_items(struct file *filp, const struct revfs_sample_items *arg);
 
 /* access.c */
 

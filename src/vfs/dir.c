@@ -53,30 +53,33 @@ static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 	return 0;
 }
 
-/* The body of an ioctl that returns a close-on-exec descriptor for the file that @make creates. */
+/* Give @file, which may be an ERR_PTR, a close-on-exec descriptor. Returns that, or an error. */
+long revfs_install_descriptor(struct file *file)
+{
+	int fd;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	fd = get_unused_fd_flags(O_CLOEXEC);
+	if (fd < 0)
+		fput(file);
+	else
+		fd_install(fd, file);
+	return fd;
+}
+
+/* The body of an ioctl that returns a descriptor for the file that @make creates. */
 long revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
 			   struct file *(*make)(struct file *dir, u32 flags))
 {
 	struct revfs_open_set arg;
-	struct file *file;
-	int fd, err;
+	int err;
 
 	BUILD_BUG_ON(sizeof(struct revfs_open_server) != sizeof(arg));
 	err = copy_struct_from_user(&arg, sizeof(arg), user, size);
 	if (err)
 		return err;
-	if (arg.reserved)
-		return -EINVAL;
-	fd = get_unused_fd_flags(O_CLOEXEC);
-	if (fd < 0)
-		return fd;
-	file = make(dir, arg.flags);
-	if (IS_ERR(file)) {
-		put_unused_fd(fd);
-		return PTR_ERR(file);
-	}
-	fd_install(fd, file);
-	return fd;
+	return arg.reserved ? -EINVAL : revfs_install_descriptor(make(dir, arg.flags));
 }
 
 static long revfs_dir_ioctl(struct file *filp, unsigned int cmd, unsigned long address)

@@ -197,6 +197,7 @@ int revfs_prepare_rename(struct revfs_rename *rename, struct inode *old_dir,
 /* dir.c */
 extern const struct file_operations revfs_dir_fops;
 #define REVFS_OPEN_SIZE_V0	offsetofend(struct revfs_open_set, reserved)
+long revfs_install_descriptor(struct file *file);
 long revfs_open_descriptor(struct file *dir, void __user *user, size_t size,
 			   struct file *(*make)(struct file *dir, u32 flags));
 

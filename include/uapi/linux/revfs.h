@@ -139,6 +139,20 @@ struct revfs_open_set {
 };
 
 /**
+ * struct revfs_renew_set - the argument of REVFS_IOC_RENEW_SET
+ * @fd: a set, which stays as it is. The new set has its flags.
+ * @flags: must be 0
+ *
+ * Like REVFS_IOC_OPEN_SET, this is an ioctl of a directory, and gives a set. If @fd is a set of
+ * that directory, the new one takes over from it what has not changed, without checking rights
+ * again. If nothing has changed, the call fails with EALREADY.
+ */
+struct revfs_renew_set {
+	__s32 fd;
+	__u32 flags;
+};
+
+/**
  * struct revfs_get_schema - the argument of REVFS_IOC_SET_SCHEMA
  * @buf: in: the address of a buffer for the schema, aligned to 8 bytes
  * @size: in: its size. out: the schema's size, also with ENOBUFS.
@@ -193,17 +207,25 @@ struct revfs_schema_record {
 	__u32 type;
 };
 
+/* revfs_schema_class.flags */
+#define REVFS_CLASS_MAY_WAIT	0x1	/* sampling an item may wait for a provider or a server */
+
 /**
  * struct revfs_schema_class - what some items have in common; their fields follow
  * @record: of type REVFS_SCHEMA_CLASS. Classes are numbered from 0 as they come.
  * @nr_fields: the number of field records that follow
  * @name_offset: its name, which is empty for files that are in no object. Objects
  *	of one class that show different fields have a class record each.
+ * @module_offset: the name of the module that created the objects, or an empty string.
+ *	An older kernel's record ends before this member, at @name_offset.
+ * @flags: REVFS_CLASS_MAY_WAIT
  */
 struct revfs_schema_class {
 	struct revfs_schema_record record;
 	__u32 nr_fields;
 	__u32 name_offset;
+	__u32 module_offset;
+	__u32 flags;
 };
 
 /* revfs_schema_field.type */
@@ -218,6 +240,10 @@ struct revfs_schema_class {
 #define REVFS_VALUE_COUNTER	0x2
 #define REVFS_VALUE_GAUGE	0x4
 #define REVFS_VALUE_HAS_SUM	0x8
+#define REVFS_VALUE_LABEL	0x10	/* it names its object, and measures nothing */
+#define REVFS_VALUE_HEX		0x20	/* its file shows it in hexadecimal */
+#define REVFS_VALUE_STRING	0x40	/* its text is a string and a newline */
+#define REVFS_VALUE_NULLABLE	0x80	/* ENODATA says that it has no value just now */
 
 /**
  * struct revfs_schema_field - one value of each item of a class
@@ -231,11 +257,13 @@ struct revfs_schema_class {
  * @help_offset: a line of help, or an empty string
  * @nr_labels: the number of names or bounds
  * @labels_offset: the names, one after the other and empty for a gap; or the
- *	bounds, as __u64
+ *	bounds, as __u64. The names of REVFS_VALUE_NUMBERS are those of its words.
  * @width: the size in bytes of each number before it was widened to a word, which
  *	says where a counter wraps; 0 for text and for a file that is in no object.
- *	An older kernel's record has no such member, and a lower @labels_offset.
- * @reserved: 0
+ *	An older kernel's record ends before this member, at @labels_offset.
+ * @element_label_offset: what the names of its words are names of, or an empty string
+ * @multiplier: a number times this, and divided by @divisor, is in the unit
+ * @divisor: like @multiplier, at least 1
  */
 struct revfs_schema_field {
 	struct revfs_schema_record record;
@@ -249,7 +277,9 @@ struct revfs_schema_field {
 	__u32 nr_labels;
 	__u32 labels_offset;
 	__u32 width;
-	__u32 reserved;
+	__u32 element_label_offset;
+	__u32 multiplier;
+	__u32 divisor;
 };
 
 /**
@@ -292,6 +322,27 @@ struct revfs_sample {
 	__u32 nr_failed;
 	__aligned_u64 words_offset;
 	__aligned_u64 status_offset;
+};
+
+/**
+ * struct revfs_sample_items - the argument of REVFS_IOC_SAMPLE_ITEMS
+ * @buf: the address of a buffer for the sample, aligned to 8 bytes
+ * @size: its size
+ * @first: the index of an item. Items are numbered from 0 as their records come.
+ * @count: the number of items to sample, from that one on
+ * @flags: must be 0
+ * @reserved: must be 0
+ *
+ * This ioctl of a set is like its pread(), for only some items, and returns the sample's size.
+ * The words and the statuses start with those of item @first. The sample's flags are 0.
+ */
+struct revfs_sample_items {
+	__aligned_u64 buf;
+	__aligned_u64 size;
+	__u32 first;
+	__u32 count;
+	__u32 flags;
+	__u32 reserved;
 };
 
 /*
@@ -401,6 +452,8 @@ struct revfs_reply {
 #define REVFS_IOC_SERVE		_IOW(REVFS_IOC_TYPE, 0x75, struct revfs_serve)
 #define REVFS_IOC_MOUNT_TYPE	_IO(REVFS_IOC_TYPE, 0x76)
 #define REVFS_IOC_GIVE_BACK	_IO(REVFS_IOC_TYPE, 0x77)
+#define REVFS_IOC_RENEW_SET	_IOW(REVFS_IOC_TYPE, 0x78, struct revfs_renew_set)
+#define REVFS_IOC_SAMPLE_ITEMS	_IOW(REVFS_IOC_TYPE, 0x79, struct revfs_sample_items)
 
 /* What REVFS_IOC_MOUNT_TYPE returns for a directory. */
 #define REVFS_MOUNT_PROVIDER	0

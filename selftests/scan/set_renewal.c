@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* REVFS_IOC_RENEW_SET and REVFS_IOC_SAMPLE_ITEMS */
+#include <poll.h>
+#include <sys/fsuid.h>
+#include <sys/inotify.h>
+
+#include "lib/mounts.h"
+#include "lib/provider.h"
+#include "lib/set.h"
+
+/* The puppet's commands need root, and probes are made only for a user. */
+#define AS_NOBODY(step) ({ setfsuid(NOBODY); step; setfsuid(0); })
+
+static const char *random_path(void)
+{
+	char path[8] = "";
+
+	for (int depth = random_below(3); depth >= 0; depth--)
+		sprintf(path + strlen(path), "%c%s", 'p' + random_below(3), depth ? "/" : "");
+	return fmt("%s", path);
+}
+
+/* Many of these fail, which does no harm. */
+static void change_at_random(void)
+{
+	static const char *const below[] = { "", "", "/x", "/secret", "/stats", "/stats/count" };
+	static const int modes[] = { 0755, 0755, 0700, 0750 };
+	const char *path = random_path();
+	int choice = random_below(14);
+
+	step("%d %s", choice, path);
+	if (choice < 2)
+		puppet(PUPPET_CREATE, path, PUPPET_DIR, "");
+	else if (choice < 4)
+		puppet(PUPPET_CREATE, path, PUPPET_OBJECT, choice == 2 ? "x" : "");
+	else if (choice < 6)
+		puppet(PUPPET_CREATE, path, PUPPET_TEXT, path);
+	else if (choice == 6)
+		puppet(PUPPET_REMOVE, path, 0, "");
+	else if (choice == 7)
+		puppet(PUPPET_MOVE, path, 0, random_path());
+	else if (choice == 8)
+		puppet(random_below(3) ? PUPPET_PUBLISH : PUPPET_HIDE, path, 0, "");
+	else if (choice == 9 && !access(fmt("a/%s/label", path), F_OK))
+		puppet(PUPPET_UPDATE, path, random_below(16), "");
+	else if (choice == 10)
+		(void)!chown(fmt("a/%s%s", path, below[random_below(6)]), NOBODY * random_below(2), 0);
+	else
+		chmod(fmt("a/%s%s", path, below[random_below(6)]), modes[random_below(4)]);
+}
+
+static void check_like_new(struct set *set, __u32 flags)
+{
+	struct set new = set_open_with("a", flags);
+
+	CHECK_EQ(set->schema->nr_values, new.schema->nr_values);
+	/* A set does not notice the removal of something that it has left out. */
+	CHECK(!(new.schema->flags & ~set->schema->flags));
+	CHECK_EQ(set_read(set), set_read(&new));
+	for (__u32 i = 0; i < new.schema->nr_values; i++) {
+		const char *path = new.values[i].path;
+
+		CHECK_STR(set->values[i].path, path);
+		CHECK_STR(set_show(set, path), set_show(&new, path));
+	}
+	set_close(&new);
+}
+
+TEST(a_renewed_set_is_like_a_new_one)
+{
+	struct set sets[2];
+	int renewals = 0;
+
+	puppet_start();
+	for (__u32 flags = 0; flags < 2; flags++)
+		AS_NOBODY(sets[flags] = set_open_with("a", flags));
+	for (int round = 0; round < 400 || time_left(); round++) {
+		for (int changes = 1 + random_below(3); changes; changes--)
+			change_at_random();
+		for (__u32 flags = 0; flags < 2; flags++) {
+			AS_NOBODY(renewals += set_renew(&sets[flags], "a"));
+			AS_NOBODY(check_like_new(&sets[flags], flags));
+		}
+	}
+	CHECK(renewals > 50);
+}
+
+TEST(only_what_has_changed_is_opened_again_and_classes_do_not_pile_up)
+{
+	int watcher = OK(inotify_init1(IN_NONBLOCK));
+	struct set set;
+
+	puppet_start();
+	k_mkdir("d");
+	k_object("d/stays", "");
+	k_text("d/file", "1\n");
+	k_object("d/0", "");
+	AS_NOBODY(set = set_open("a"));
+	OK(inotify_add_watch(watcher, "a/d/stays", IN_OPEN));
+	OK(inotify_add_watch(watcher, "a/d/file", IN_OPEN));
+	AS_NOBODY(CHECK(!set_renew(&set, "a")));
+	for (int i = 0; i < 5; i++) {
+		k_do(REMOVE, fmt("d/%d", i));
+		k_object(fmt("d/%d", i + 1), "");
+		AS_NOBODY(CHECK(set_renew(&set, "a")));
+	}
+	CHECK(!(poll_now(watcher) & POLLIN));
+	CHECK_EQ(set.schema->nr_classes, 2);
+	OK(chmod("a/d/stays/x", 0444));
+	AS_NOBODY(CHECK(set_renew(&set, "a")));
+	CHECK(poll_now(watcher) & POLLIN);
+}
+
+TEST(a_set_of_another_directory_or_tag_gives_nothing_to_the_new_one)
+{
+	struct set set;
+
+	rich_puppet_start();
+	k_create("net", PUPPET_DIR | PUPPET_TAGGED, "");
+	WITH_TAG(1, k_text("net/one", "1"));
+	WITH_TAG(2, k_text("net/two", "2"));
+	set = set_open("a");
+	CHECK(set_renew(&set, "b"));
+	CHECK_STR(set_paths(&set), "net/two");
+	CHECK(set_renew(&set, "b/net"));
+	CHECK_STR(set_paths(&set), "two");
+	WITH_TAG(1, k_text("net/unseen", "1"));
+	CHECK(!set_renew(&set, "b/net"));
+	FAILS(try_renew_set("a", -1), EBADF);
+	FAILS(try_renew_set("a", OK(open("a", O_RDONLY))), EBADF);
+	FAILS(ioctl(OK(open("a", O_RDONLY)), REVFS_IOC_RENEW_SET,
+		    &(struct revfs_renew_set){ set.fd, 1 }), EINVAL);
+}
+
+TEST(a_public_set_is_empty_once_a_directory_above_it_is_closed)
+{
+	struct set set;
+
+	CHECK_EQ(sh("mkdir -p up/top/d && echo 1 >up/top/d/f"), 0);
+	set = set_open_with("up/top", REVFS_SET_PUBLIC);
+	OK(chmod("up", 0700));
+	CHECK(set_renew(&set, "up/top"));
+	CHECK_STR(set_paths(&set), "");
+}
+
+#define BEARERS 200
+
+/* A control tree lists a name last when it is new, so a walk can meet "name" again and again. */
+static void pass_the_name_on(int id)
+{
+	static int bearer;
+
+	(void)id;
+	OK(rename("c/name", fmt("c/%d", bearer)));
+	bearer = (bearer + 1) % BEARERS;
+	OK(rename(fmt("c/%d", bearer), "c/name"));
+}
+
+TEST(no_two_live_values_have_one_path_though_names_move_during_the_walk)
+{
+	mount_control();
+	put("c/name", "1");
+	for (int i = 1; i < BEARERS; i++) {
+		if (i % 2)
+			OK(mkdir(fmt("c/%d", i), 0755));
+		put(fmt(i % 2 ? "c/%d/f" : "c/%d", i), "1");
+	}
+	crowd_start(1, pass_the_name_on);
+	for (int round = 0; round < 30 || time_left(); round++) {
+		struct set set = set_open("c");
+		const __u16 *statuses;
+		int bearers = 0;
+
+		set_read(&set);
+		statuses = (void *)set.sample + set.sample->status_offset;
+		for (__u32 i = 0; i < set.schema->nr_values; i++)
+			bearers += !statuses[i] && !strncmp(set.values[i].path, "name", 4);
+		CHECK(bearers <= 1);
+		set_close(&set);
+	}
+	crowd_stop();
+}
+
+static long sample_items(const struct set *set, __u32 first, __u32 count, void *buf, size_t size)
+{
+	return ioctl(set->fd, REVFS_IOC_SAMPLE_ITEMS, &(struct revfs_sample_items){
+		.buf = (uintptr_t)buf, .size = size, .first = first, .count = count });
+}
+
+TEST(some_items_can_be_sampled_without_the_others)
+{
+	union { struct revfs_sample head; __u64 words[64]; char bytes[512]; } buf;
+	const __u64 *words;
+	struct set set;
+
+	/* An object's item comes after the items in it. */
+	puppet_start();
+	k_object("hooked", "");
+	k_object("hooked/plain", "x");
+	k_text("hooked/plain/text", "hello\n");
+	put("a/hooked/plain/x", "5");
+	set = set_open("a/hooked");
+	CHECK_STR(SET_STRING(set_find(&set, "plain/x")->class, module), "revfs_puppet");
+	CHECK_EQ(set_find(&set, "plain/x")->class->flags, 0);
+	CHECK_EQ(set_find(&set, "x")->class->flags, REVFS_CLASS_MAY_WAIT);
+	CHECK_EQ(set_find(&set, "plain/text")->class->flags, REVFS_CLASS_MAY_WAIT);
+	CHECK_EQ(sample_items(&set, 0, 2, &buf, sizeof(buf)), 32 + 3 * 8 + 8 + 6);
+	CHECK_EQ(k_count(REFRESHES), 0);
+	words = buf.words + buf.head.words_offset / 8;
+	CHECK(words[1] == 6 && !memcmp(buf.bytes + words[0], "hello\n", 6) && words[2] == 5);
+	CHECK_EQ(sample_items(&set, 1, 1, &buf, sizeof(buf)), 32 + 8 + 8);
+	CHECK_EQ(words[0], 5);
+	FAILS(sample_items(&set, 0, 2, &buf, 64), ENOBUFS);
+	CHECK_EQ(buf.head.size, 70);
+	CHECK_EQ(sample_items(&set, 3, 0, &buf, sizeof(buf)), 32);
+	FAILS(sample_items(&set, 3, 1, &buf, sizeof(buf)), EINVAL);
+	FAILS(sample_items(&set, 2, -1, &buf, sizeof(buf)), EINVAL);
+	FAILS(sample_items(&set, 0, 1, NULL, sizeof(buf)), EFAULT);
+}
