@@ -30,12 +30,15 @@ install-tools: tools
 		samples/fake-device.sh samples/server.c
 	install -D -m 644 include/uapi/linux/revfs.h "$(DESTDIR)$(PREFIX)/include/linux/revfs.h"
 	install -D -m 644 packaging/sys-fs-revfs.mount "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
+	sed 's|@PREFIX@|$(PREFIX)|' packaging/revfs-metrics.service.in | \
+		install -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/revfs-metrics.service"
 
 # A kit that is a link belongs to DKMS.
 uninstall: ## remove them again, given the same options
 	rm -f "$(module-dir)/updates/revfs.ko" "$(DESTDIR)$(PREFIX)/bin/revfsctl" \
 		"$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8" \
-		"$(DESTDIR)$(PREFIX)/include/linux/revfs.h" "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
+		"$(DESTDIR)$(PREFIX)/include/linux/revfs.h" "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount" \
+		"$(DESTDIR)$(UNITDIR)/revfs-metrics.service"
 	rm -rf "$(doc-dir)"
 	test -L "$(module-dir)/revfs" || rm -rf "$(module-dir)/revfs"
 	test ! -d "$(module-dir)" || $(run-depmod)

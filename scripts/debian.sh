@@ -5,7 +5,7 @@
 #
 #   debian.sh source|headers|image VERSION DIR
 #   debian.sh busybox ARCH DIR
-#   debian.sh prometheus ARCH DIR       promtool and node_exporter, with no daemon started
+#   debian.sh prometheus ARCH DIR       its programs and node_exporter, with no daemon started
 #   debian.sh apt-sources VERSION       only print where they come from
 set -euo pipefail
 shopt -s inherit_errexit

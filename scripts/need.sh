@@ -18,6 +18,7 @@ table() {
 	vm,kernel,lint  xz                      xz-utils                xz
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
 	vm,lint,tools,deb <yajl/yajl_parse.h>   libyajl-dev             yajl-devel
+	vm,lint,tools,deb <microhttpd.h>        libmicrohttpd-dev       libmicrohttpd-devel
 	vm,lint,python  python3                 python3                 python3
 	stock           x86_64-linux-gnu-gcc-12 gcc-12                  gcc
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Print the folder that has Debian's promtool and prometheus-node-exporter.
+# Print the folder that has Debian's prometheus, promtool and prometheus-node-exporter.
 # They are unpacked in the cache, once: installing them would start two daemons.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh

@@ -16,6 +16,7 @@
 
 #define EXIT_USAGE	2
 #define HELP_WIDTH	80
+#define HELP_INDENT	24
 
 static const struct command {
 	const char *name;
@@ -40,8 +41,8 @@ static const struct command {
 	  "answer the reads or writes that views get for files of a control mount" },
 	{ "stats", cmd_stats, 1, 1, "DIR", "expects one DIR",
 	  "print the counters and limits of the revfs mount that holds DIR" },
-	{ "metrics", cmd_metrics, 1, 1, "DIR", "expects one DIR",
-	  "print the numbers below DIR in Prometheus's text format" },
+	{ "metrics", cmd_metrics, 1, INT_MAX, "DIR...", "expects a DIR, or several",
+	  "print or serve the numbers below each DIR, in Prometheus's text format" },
 	{ "watch", cmd_watch, 1, 1, "DIR", "expects one DIR",
 	  "print the values below DIR that change, with rates for counters" },
 	{ "trees", cmd_trees, 0, 0, "", "takes no operand",
@@ -49,8 +50,8 @@ static const struct command {
 	{ }
 };
 
-/* What an option takes. In struct options these are bool, int, long long, char * and buffer. */
-enum option_type { FLAG, SECONDS, COUNT, TEXT, PATTERNS };
+/* What an option takes. set_option() has the type of its member in struct options. */
+enum option_type { FLAG, SECONDS, COUNT, TEXT, PATTERNS, ADDRESS };
 
 #define MEMBER(name) offsetof(struct options, name)
 
@@ -61,13 +62,14 @@ static const struct option_info {
 	const char *commands;	/* those that take it; no command's name is part of another's */
 	const char *help;
 } option_infos[] = {
-	{ "--json", "", FLAG, MEMBER(json), "dump, stats, watch and trees", "print JSON Lines" },
+	{ "--json", "", FLAG, MEMBER(json), "dump, stats, metrics, watch and trees",
+	  "print JSON Lines" },
 	{ "--private", "", FLAG, MEMBER(private), "dump and metrics",
 	  "include the values that not everyone may read" },
-	{ "--timeout", "=SECONDS", SECONDS, MEMBER(timeout_ms), "import and dump",
+	{ "--timeout", "=SECONDS", SECONDS, MEMBER(timeout_ms), "import, dump and metrics",
 	  "give up on a file that blocks for this long (default 2, but no limit for files that are"
-	  " stored)" },
-	{ "--exclude", "=PATTERN", PATTERNS, MEMBER(excludes), "import and dump",
+	  " stored); for metrics, on the devices that are not done by then (default 3)" },
+	{ "--exclude", "=PATTERN", PATTERNS, MEMBER(excludes), "import, dump and metrics",
 	  "leave out the paths, below SRC or DIR, that match" },
 	{ "--at", "=PATH", TEXT, MEMBER(at), "run", "put the fixture on PATH instead of /sys" },
 	{ "--read", "=COMMAND", TEXT, MEMBER(read), "serve",
@@ -83,6 +85,9 @@ static const struct option_info {
 	  "stop after N samples; metrics takes just one unless it has this option or --interval" },
 	{ "--output", "=FILE", TEXT, MEMBER(output), "metrics",
 	  "replace FILE with each sample, atomically" },
+	{ "--listen", "=[ADDRESS]:PORT", ADDRESS, MEMBER(listen), "metrics",
+	  "serve /metrics over HTTP, with a new sample for each request; without ADDRESS, only on"
+	  " loopback" },
 };
 
 #define NR_OPTIONS	((int)(sizeof(option_infos) / sizeof(*option_infos)))
@@ -134,9 +139,11 @@ static void print_help(void)
 	puts("\nOptions:");
 	for (int i = 0; i < NR_OPTIONS; i++) {
 		const struct option_info *info = &option_infos[i];
+		int column = printf("      %s%s", info->name, info->argument);
 
-		print_wrapped(printf("      %s%-*s", info->name, 18 - (int)strlen(info->name),
-				     info->argument), info->help);
+		if (column > HELP_INDENT)
+			column = printf("\n") - 1;
+		print_wrapped(column + printf("%*s", HELP_INDENT - column, ""), info->help);
 	}
 	puts("  -h, --help             print this text\n"
 	     "  -V, --version          print the version\n\n"
@@ -157,6 +164,30 @@ static int close_stdout(int status)
 		return status;
 	report("standard output", NULL, "%m");
 	return EXIT_FAILURE;
+}
+
+/* Take "HOST:PORT", "[IPV6]:PORT", ":PORT" or "PORT". Returns false for anything else. */
+static bool parse_address(const char *text, struct listen_address *address)
+{
+	const char *colon = strrchr(text, ':'), *host = text;
+	size_t len = colon ? colon - text : 0;
+	unsigned long port;
+	char *end;
+
+	if (len > 2 && host[0] == '[' && host[len - 1] == ']') {
+		host++;
+		len -= 2;
+	} else if (strcspn(host, ":[]") < len) {
+		return false;
+	}
+	free(address->host);
+	*address = (struct listen_address){
+		.text = text,
+		.host = len ? format("%.*s", (int)len, host) : NULL,
+		.port = colon ? colon + 1 : text,
+	};
+	port = strtoul(address->port, &end, 10);
+	return isdigit((unsigned char)*address->port) && !*end && port >= 1 && port <= 65535;
 }
 
 static void set_option(const struct option_info *info, const char *text, struct options *options)
@@ -193,6 +224,11 @@ static void set_option(const struct option_info *info, const char *text, struct 
 			report(text, NULL, "warning: %s matches relative paths, which have no slash"
 			       " at either end", info->name);
 		buffer_add(member, text, strlen(text) + 1);
+		break;
+	case ADDRESS:
+		if (!parse_address(text, member))
+			usage_error(text, "%s takes :PORT, ADDRESS:PORT or [IPV6]:PORT, with a port"
+				    " from 1 to 65535", info->name);
 		break;
 	}
 }
@@ -266,6 +302,9 @@ static void check_usage(const struct command *command, int nr_operands, unsigned
 		usage_error(command->name, "expects --read, --write or both");
 	if (options->give_back && (options->read || options->write))
 		usage_error("--give-back", "takes no other option");
+	if (options->listen.text &&
+	    (options->output || options->json || options->interval_ms || options->count))
+		usage_error("--listen", "does not go with --output, --json, --interval or --count");
 }
 
 /* If standard error were closed, the next file opened would take its number and get messages. */
@@ -291,5 +330,6 @@ int main(int argc, char **argv)
 	raise_file_limit();
 	status = command->run(argv + optind + 1, &options);
 	free(options.excludes.data);
+	free(options.listen.host);
 	return close_stdout(status < 0 ? EXIT_FAILURE : status);
 }

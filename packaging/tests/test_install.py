@@ -61,12 +61,18 @@ class Install(unittest.TestCase):
             self.assertEqual({path.stem for path in copy.glob("*.ko")},
                              {path.stem for path in sample.glob("*.c")})
 
-    def test_the_mount_unit_is_valid_and_not_enabled(self):
-        unit = self.root / "opt/lib/systemd/system/sys-fs-revfs.mount"
-        self.assertEqual(list(self.root.rglob("*.mount")), [unit])
+    def test_the_units_are_valid_and_not_enabled(self):
+        units = self.root / "opt/lib/systemd/system"
+        mount, service = units / "sys-fs-revfs.mount", units / "revfs-metrics.service"
+        self.assertEqual([*self.root.rglob("*.mount"), *self.root.rglob("*.service")],
+                         [mount, service])
+        self.assertIn("\nDynamicUser=yes\n", service.read_text())
         if not shutil.which("systemd-analyze"):
-            self.skipTest("this machine has no systemd to check the unit with")
-        self.assertEqual(output("systemd-analyze", "verify", "--man=no", unit), "")
+            self.skipTest("this machine has no systemd to check the units with")
+        # The program has to be where the unit says.
+        service.write_text(service.read_text().replace("=/opt/bin/revfsctl ",
+                                                       f'="{self.root}/opt/bin/revfsctl" '))
+        self.assertEqual(output("systemd-analyze", "verify", "--man=no", mount, service), "")
 
     def test_the_mount_unit_mounts_the_common_tree(self):
         unit = configparser.ConfigParser()

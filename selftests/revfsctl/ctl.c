@@ -54,10 +54,12 @@ char *marks_of(const char *path)
 	return fmt("%s", text);
 }
 
-void common_start(const char *module)
+void common_start_with(const char *module, const char *parameters)
 {
 	/* A test that failed may have left it loaded. */
-	CHECK_EQ(sh("rmmod nic revfs_odd 2>/dev/null; insmod /modules/%s.ko", module), 0);
+	try_put(DEVICES "hang_below", "0");
+	CHECK_EQ(sh("for m in nic revfs_odd revfs_devices; do rmmod $m; done 2>/dev/null;"
+		    "insmod /modules/%s.ko %s", module, parameters), 0);
 	mount_at("c", "common");
 }
 
@@ -97,4 +99,21 @@ char *ctl_output(void)
 	CHECK_EQ(read(fd, text + 1, size), size);
 	close(fd);
 	return text;
+}
+
+int count_in_output(const char *piece)
+{
+	char *text = ctl_output();
+	int count = 0;
+
+	for (const char *s = text; (s = strstr(s, piece)); s++)
+		count++;
+	free(text);
+	return count;
+}
+
+void devices_stop(void)
+{
+	put(DEVICES "hang_below", "0");
+	CHECK_EQ(sh("rmmod revfs_devices"), 0);
 }

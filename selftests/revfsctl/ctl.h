@@ -26,8 +26,17 @@ void redirect(int fd, const char *path);
 void put_bytes(const char *path, const void *bytes, size_t len);
 char *marks_of(const char *path);	/* as "read_errno=5 binary=1" */
 char *ctl_output(void);		/* all of it, with a newline in front; free() it */
+int count_in_output(const char *piece);
+/* The output has these whole lines just once. */
+#define CHECK_HAS(lines) ({							\
+	if (count_in_output(fmt("\n%s\n", lines)) != 1)				\
+		FAIL("not once: '%s' in '%s'", lines, ctl_output()); })
 /* Load a module that publishes into the common tree, and mount that on c. */
-void common_start(const char *module);
+void common_start_with(const char *module, const char *parameters);
+#define common_start(module) common_start_with(module, "")
+/* The parameters of revfs_devices. devices_stop() lets its hooks return, and unloads it. */
+#define DEVICES "/sys/module/revfs_devices/parameters/"
+void devices_stop(void);
 /* Wait until metrics or watch sleeps between two samples, and stop it there. */
 void ctl_pause(pid_t pid);
 

@@ -7,44 +7,31 @@
 #include "lib/provider.h"
 
 #define TEXTFILE "out/m.prom"
-
-static int count_in_output(const char *piece)
-{
-	char *text = ctl_output();
-	int count = 0;
-
-	for (const char *s = text; (s = strstr(s, piece)); s++)
-		count++;
-	free(text);
-	return count;
-}
-
-#define CHECK_HAS(lines) ({							\
-	if (count_in_output(fmt("\n%s\n", lines)) != 1)				\
-		FAIL("not once: '%s' in '%s'", lines, ctl_output()); })
+#define NIC ",module=\"nic\""
+#define ODD ",module=\"revfs_odd\""
 
 TEST(each_type_of_field_has_its_form)
 {
 	static const char *const wanted[] = {
 		"# HELP queue_packets_total Packets received\n# TYPE queue_packets_total counter",
-		"queue_packets_total{path=\"nic0/queue0\"} 10",
-		"queue_bytes_total{path=\"nic0/queue3\"} 15000",
-		"nic_statistics_rx_bytes_total{path=\"nic0\"} 60000",
+		"queue_packets_total{path=\"nic0/queue0\"" NIC "} 10",
+		"queue_bytes_total{path=\"nic0/queue3\"" NIC "} 15000",
+		"nic_statistics_rx_bytes_total{path=\"nic0\"" NIC "} 60000",
 		"# HELP nic_numa_node Field numa_node of class nic\n# TYPE nic_numa_node untyped\n"
-		"nic_numa_node{path=\"nic0\"} -1",
-		"# TYPE nic_temperature_celsius gauge\nnic_temperature_celsius{path=\"nic0\"} 41.5",
-		"nic_speed_bytes_per_second{path=\"nic0\"} 1250000000",
-		"nic_rss_table{path=\"nic0\",index=\"7\"} 0",
-		"nic_duplex{path=\"nic0\",state=\"half\"} 0\n"
-		"nic_duplex{path=\"nic0\",state=\"full\"} 1",
-		"nic_features{path=\"nic0\",flag=\"tx-checksum\"} 1\n"
-		"nic_features{path=\"nic0\",flag=\"tso\"} 0",
-		"queue_latency_seconds_bucket{path=\"nic0/queue1\",le=\"0.00001\"} 0\n"
-		"queue_latency_seconds_bucket{path=\"nic0/queue1\",le=\"0.0001\"} 10\n"
-		"queue_latency_seconds_bucket{path=\"nic0/queue1\",le=\"0.001\"} 10\n"
-		"queue_latency_seconds_bucket{path=\"nic0/queue1\",le=\"+Inf\"} 10\n"
-		"queue_latency_seconds_sum{path=\"nic0/queue1\"} 0.0005\n"
-		"queue_latency_seconds_count{path=\"nic0/queue1\"} 10",
+		"nic_numa_node{path=\"nic0\"" NIC "} -1",
+		"# TYPE nic_temperature_celsius gauge\nnic_temperature_celsius{path=\"nic0\"" NIC "} 41.5",
+		"nic_speed_bytes_per_second{path=\"nic0\"" NIC "} 1250000000",
+		"nic_rss_table{path=\"nic0\"" NIC ",index=\"7\"} 0",
+		"nic_duplex{path=\"nic0\"" NIC ",state=\"half\"} 0\n"
+		"nic_duplex{path=\"nic0\"" NIC ",state=\"full\"} 1",
+		"nic_features{path=\"nic0\"" NIC ",flag=\"tx-checksum\"} 1\n"
+		"nic_features{path=\"nic0\"" NIC ",flag=\"tso\"} 0",
+		"queue_latency_seconds_bucket{path=\"nic0/queue1\"" NIC ",le=\"0.00001\"} 0\n"
+		"queue_latency_seconds_bucket{path=\"nic0/queue1\"" NIC ",le=\"0.0001\"} 10\n"
+		"queue_latency_seconds_bucket{path=\"nic0/queue1\"" NIC ",le=\"0.001\"} 10\n"
+		"queue_latency_seconds_bucket{path=\"nic0/queue1\"" NIC ",le=\"+Inf\"} 10\n"
+		"queue_latency_seconds_sum{path=\"nic0/queue1\"" NIC "} 0.0005\n"
+		"queue_latency_seconds_count{path=\"nic0/queue1\"" NIC "} 10",
 	};
 
 	common_start("nic");
@@ -62,7 +49,7 @@ TEST(an_ordinary_user_gets_what_they_may_read_in_whole_families)
 	OK(chmod("c/nic0/queue2/drops", 0400));
 	CTL_GIVES(0, "", ctl_as(become_nobody, "metrics", "c"));
 	CHECK_EQ(count_in_output("\nqueue_drops_total{"), 3);
-	CHECK_EQ(count_in_output("\nqueue_drops_total{path=\"nic0/queue2\"}"), 0);
+	CHECK_EQ(count_in_output("\nqueue_drops_total{path=\"nic0/queue2\"" NIC "}"), 0);
 	/* That queue now has a class record of its own. */
 	CHECK_EQ(count_in_output("\nqueue_packets_total{"), 4);
 	CHECK_EQ(count_in_output("\n# TYPE queue_packets"), 1);
@@ -72,22 +59,22 @@ TEST(an_ordinary_user_gets_what_they_may_read_in_whole_families)
 TEST(units_are_converted_and_no_digit_is_lost)
 {
 	static const char *const wanted[] = {
-		"odd_most_total{path=\".\"} 18446744073709551615",
-		"odd_least{path=\".\"} -9223372036854775808",
-		"odd_uptime_seconds{path=\".\"} 18446744073.709551615",
-		"odd_memory_bytes{path=\".\"} 18889465931478580853760",
-		"odd_cold_celsius{path=\".\"} -9223372036854775.808",
-		"odd_flow_bytes_per_second{path=\".\"} 0.125",
-		"odd_load_ratio{path=\".\"} 0.02",
-		"odd_sleep_jiffies{path=\".\"} 2",
-		"odd_said_total{path=\".\"} 12",
+		"odd_most_total{path=\".\"" ODD "} 18446744073709551615",
+		"odd_least{path=\".\"" ODD "} -9223372036854775808",
+		"odd_uptime_seconds{path=\".\"" ODD "} 18446744073.709551615",
+		"odd_memory_bytes{path=\".\"" ODD "} 18889465931478580853760",
+		"odd_cold_celsius{path=\".\"" ODD "} -9223372036854775.808",
+		"odd_flow_bytes_per_second{path=\".\"" ODD "} 0.125",
+		"odd_load_ratio{path=\".\"" ODD "} 0.02",
+		"odd_sleep_jiffies{path=\".\"" ODD "} 2",
+		"odd_said_total{path=\".\"" ODD "} 12",
 	};
 
 	common_start("revfs_odd");
 	CTL_OK("metrics", "c/odd");
 	FOR_EACH(lines, wanted)
 		CHECK_HAS(*lines);
-	CHECK_EQ(count_in_output("odd_version"), 0);
+	CHECK_EQ(count_in_output("\nodd_version"), 0);
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
@@ -95,15 +82,16 @@ TEST(units_are_converted_and_no_digit_is_lost)
 TEST(names_are_cleaned_and_kept_apart)
 {
 	static const char *const wanted[] = {
-		"odd_rx_queue_len{path=\"odd\"} 1",
-		"odd_rx_drops{path=\"odd\"} 1",
-		"odd_rx_drops_f1f06774{path=\"odd\"} 2",
-		"odd_x_y_546a3f90{path=\"odd\"} 1",
-		"odd_x_y_9ebbbc2d{path=\"odd\"} 2",
-		"odd_wait_seconds_bucket{path=\"odd\",le=\"+Inf\"} 7\n"
-		"odd_wait_seconds_count{path=\"odd\"} 7",
-		"odd_wait_seconds_count_value{path=\"odd\"} 2",
-		"odd_mode{path=\"odd\",state=\"o\\\"n\"} 1\nodd_mode{path=\"odd\",state=\"off\"} 0",
+		"odd_rx_queue_len{path=\"odd\"" ODD "} 1",
+		"odd_rx_drops{path=\"odd\"" ODD "} 1",
+		"odd_rx_drops_f1f06774{path=\"odd\"" ODD "} 2",
+		"odd_x_y_546a3f90{path=\"odd\"" ODD "} 1",
+		"odd_x_y_9ebbbc2d{path=\"odd\"" ODD "} 2",
+		"odd_wait_seconds_bucket{path=\"odd\"" ODD ",le=\"+Inf\"} 7\n"
+		"odd_wait_seconds_count{path=\"odd\"" ODD "} 7",
+		"odd_wait_seconds_count_value{path=\"odd\"" ODD "} 2",
+		"odd_mode{path=\"odd\"" ODD ",state=\"o\\\"n\"} 1\n"
+		"odd_mode{path=\"odd\"" ODD ",state=\"off\"} 0",
 		"# HELP odd_most_total a \"b\"\\\\\\n\\\\xff",
 	};
 
@@ -118,14 +106,14 @@ TEST(names_are_cleaned_and_kept_apart)
 TEST(a_state_or_flag_without_a_name_is_named_by_its_number)
 {
 	static const struct { const char *raw, *number, *line; int lines; } rows[] = {
-		{ "phase", "1", "odd_phase{path=\".\",state=\"1\"} 1", 3 },
-		{ "phase", "100", "odd_phase{path=\".\",state=\"100\"} 1", 3 },
-		{ "phase", "-3", "odd_phase{path=\".\",state=\"-3\"} 1", 3 },
-		{ "options", "3", "odd_options{path=\".\",flag=\"1\"} 1", 3 },
-		{ "options", "-32768", "odd_options{path=\".\",flag=\"15\"} 1", 3 },
+		{ "phase", "1", "odd_phase{path=\".\"" ODD ",state=\"1\"} 1", 3 },
+		{ "phase", "100", "odd_phase{path=\".\"" ODD ",state=\"100\"} 1", 3 },
+		{ "phase", "-3", "odd_phase{path=\".\"" ODD ",state=\"-3\"} 1", 3 },
+		{ "options", "3", "odd_options{path=\".\"" ODD ",flag=\"1\"} 1", 3 },
+		{ "options", "-32768", "odd_options{path=\".\"" ODD ",flag=\"15\"} 1", 3 },
 		/* Another number has this name, and a series must not come twice. */
-		{ "phase", "7", "odd_phase{path=\".\",state=\"7\"} 1", 2 },
-		{ "options", "128", "odd_options{path=\".\",flag=\"7\"} 1", 2 },
+		{ "phase", "7", "odd_phase{path=\".\"" ODD ",state=\"7\"} 1", 2 },
+		{ "options", "128", "odd_options{path=\".\"" ODD ",flag=\"7\"} 1", 2 },
 	};
 
 	common_start("revfs_odd");
@@ -159,11 +147,12 @@ TEST(a_value_that_fails_is_left_out)
 {
 	common_start("revfs_odd");
 	CTL_OK("metrics", "c");
-	CHECK_HAS("odd_fragile{path=\"odd\"} 7");
+	CHECK_HAS("odd_fragile{path=\"odd\"" ODD "} 7");
 	put("c/odd/broken", "1");
 	CTL_OK("metrics", "c");
-	CHECK_HAS("odd_broken{path=\"odd\"} 1");
+	CHECK_HAS("odd_broken{path=\"odd\"" ODD "} 1");
 	CHECK_EQ(count_in_output("fragile"), 0);
+	CHECK_HAS("revfs_up{path=\"odd\"} 0");
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
@@ -225,7 +214,7 @@ TEST(the_output_file_is_replaced_as_values_come_and_go)
 
 	CHECK_EQ(sh("mkdir d out && echo 1 >d/a"), 0);
 	pid = ctl_start(be_secretive, "metrics", "--interval=0.05", "--output=" TEXTFILE, "d");
-	EVENTUALLY(textfile_has("\"a\"} 1\n"));
+	EVENTUALLY(textfile_has("value{path=\"a\"} 1\n"));
 	first = OK(open(TEXTFILE, O_RDONLY));
 	CHECK_EQ(stat_of(TEXTFILE).st_mode, S_IFREG | 0644);
 	put("d/b", "2");
@@ -234,7 +223,7 @@ TEST(the_output_file_is_replaced_as_values_come_and_go)
 	EVENTUALLY(!textfile_has("\"a\""));
 	CHECK(strstr(get_fd(first), "\"a\"} 1\n"));
 	CHECK_EQ(sh("rm -r d"), 0);
-	EVENTUALLY(!stat_of(TEXTFILE).st_size);
+	EVENTUALLY(!textfile_has("revfs_file_value") && textfile_has("up{path=\".\"} 0\n"));
 	CHECK_EQ(sh("mkdir d && echo 3 >d/c"), 0);
 	EVENTUALLY(textfile_has("\"c\"} 3\n"));
 	OK(kill(pid, SIGTERM));
@@ -261,8 +250,8 @@ TEST(count_limits_the_samples)
 {
 	put("a", "1");
 	CTL_OK("metrics", "--count=3", "--interval=0.01", ".");
-	CHECK_EQ(count_in_output("\n# HELP "), 3);
-	CHECK_EQ(count_in_output("} 1\n\n# HELP "), 2);
+	CHECK_EQ(count_in_output("\n# HELP revfs_file_value "), 3);
+	CHECK_EQ(count_in_output("\n\n# HELP "), 2);
 }
 
 TEST(problems_are_named)
@@ -299,7 +288,7 @@ TEST(only_what_everyone_may_read_is_exported_unless_all_is_asked_for)
 	CHECK_EQ(stat_of(TEXTFILE).st_mode & 0777, 0644);
 	CTL_GIVES(0, "revfsctl: a/closed/open: no value here may be read by everyone; "
 		  "--private gives the others\n", ctl("metrics", "a/closed/open"));
-	CHECK_EQ(count_in_output("41"), 0);
+	CHECK_EQ(count_in_output("} 41"), 0);
 	CTL_OK("metrics", "--private", "--output", TEXTFILE, "a");
 	CHECK(strstr(get(TEXTFILE), "secret") && strstr(get(TEXTFILE), "} 41\n"));
 	CHECK_EQ(stat_of(TEXTFILE).st_mode & 0777, 0600);
@@ -325,7 +314,7 @@ TEST(a_value_leaves_the_export_with_the_first_sample_after_it_is_closed)
 	kill(pid, SIGCONT);
 	CHECK_EQ(ctl_wait(pid), 0);
 	CHECK_EQ(count_in_output("x_x{"), 4 + 1);
-	CHECK_EQ(count_in_output("x_x{path=\"stays\"}"), 2);
+	CHECK_EQ(count_in_output("x_x{path=\"stays\",module=\"revfs_puppet\"}"), 2);
 	CHECK_EQ(count_in_output("revfs_file_value{path=\"file\"}"), 1);
 	CHECK_EQ(count_in_output("mixed_stats_count_things_total{"), 1);
 }

@@ -70,15 +70,16 @@ void buffer_printf(struct buffer *buffer, const char *pattern, ...)
 	free(text);
 }
 
+#define DECADE(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
+
+const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
+			   DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
+
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number)
 {
-	char digits[20], *end = digits + sizeof(digits), *first = end;
+	char *end = put_digits(buffer_reserve(buffer, DIGITS_ROOM), number);
 
-	do {
-		*--first = '0' + number % 10;
-		number /= 10;
-	} while (number);
-	buffer_add(buffer, first, end - first);
+	buffer->len = end - buffer->data;
 }
 
 void buffer_add_signed(struct buffer *buffer, long long number)

@@ -15,6 +15,10 @@ struct buffer {
 	size_t len, size;
 };
 
+/* Go through a buffer that holds an array of @type. */
+#define buffer_for_each(type, pos, buffer) \
+	for (type *pos = (type *)(buffer)->data; (char *)pos < (buffer)->data + (buffer)->len; pos++)
+
 _Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);
 void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
@@ -27,6 +31,24 @@ __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *pattern, ..
 /* These are for every entry of a dump, where printf() would be most of the cost. */
 void buffer_add_signed(struct buffer *buffer, long long number);
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number);
+
+#define DIGITS_ROOM	32
+
+extern const char digit_pairs[];	/* "00" to "99" */
+
+/* Write @number at @to, where there are DIGITS_ROOM bytes, and return its end. */
+static inline char *put_digits(char *to, unsigned long long number)
+{
+	char digits[2 * DIGITS_ROOM], *end = digits + DIGITS_ROOM, *first = end - 2;
+
+	for (; number >= 100; number /= 100, first -= 2)
+		memcpy(first, &digit_pairs[2 * (number % 100)], 2);
+	memcpy(first, &digit_pairs[2 * number], 2);
+	first += number < 10;
+	/* A copy of constant length is a few moves, with no call. */
+	memcpy(to, first, DIGITS_ROOM);
+	return to + (end - first);
+}
 
 /* Make room for @more bytes and a NUL, and return where they go. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t more)
@@ -45,6 +67,12 @@ static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t l
 static inline void buffer_add_string(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));
+}
+
+/* The last element of an array whose elements have that size, or NULL. */
+static inline void *buffer_last(const struct buffer *buffer, size_t size)
+{
+	return buffer->len ? buffer->data + buffer->len - size : NULL;
 }
 
 /* End the contents with a NUL, and return them. Adding to the buffer may move them. */

@@ -172,9 +172,9 @@ void escape_hex(struct buffer *out, const char *bytes, size_t len)
  * only UTF-8. So any other awkward byte reaches it as the four characters \xHH. So does
  * a backslash that an x follows, or two different paths could get the same label.
  */
-void escape_metric_text(struct buffer *out, const char *text, bool is_label)
+void escape_metric_text(struct buffer *out, const char *text, size_t size, bool is_label)
 {
-	const unsigned char *s = (const unsigned char *)text, *end = s + strlen(text);
+	const unsigned char *s = (const unsigned char *)text, *end = s + size;
 
 	while ((s += add_plain(out, s, end - s, is_label ? '"' : '\\')) < end) {
 		uint32_t code;
@@ -182,7 +182,7 @@ void escape_metric_text(struct buffer *out, const char *text, bool is_label)
 
 		if (*s == '"') {
 			buffer_add_string(out, "\\\"");
-		} else if (*s == '\n' || (*s == '\\' && s[1] != 'x')) {
+		} else if (*s == '\n' || (*s == '\\' && (s + 1 == end || s[1] != 'x'))) {
 			add_short_escape(out, *s);
 		} else if (len && *s != '\\' && !is_control(code)) {
 			buffer_add(out, s, len);

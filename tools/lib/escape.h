@@ -20,6 +20,6 @@ bool escape_json(struct buffer *out, const char *bytes, size_t len);
 /* Add the hexadecimal digits of each byte. */
 void escape_hex(struct buffer *out, const char *bytes, size_t len);
 /* Escape @text for Prometheus: as a label's value if @is_label, or else as a line of help. */
-void escape_metric_text(struct buffer *out, const char *text, bool is_label);
+void escape_metric_text(struct buffer *out, const char *text, size_t size, bool is_label);
 
 #endif /* REVFSCTL_ESCAPE_H */

@@ -101,16 +101,21 @@ void json_real(const char *key, double number)
 	add_token(key);
 }
 
-void json_text(const char *key, const char *text)
+void json_counted_text(const char *key, const char *text, size_t len)
 {
 	struct buffer escaped = { };
 
-	if (!escape_json(&token, text, strlen(text))) {
-		escape_text(&escaped, text, strlen(text));
+	if (!escape_json(&token, text, len)) {
+		escape_text(&escaped, text, len);
 		escape_json(&token, escaped.data, escaped.len);
 		free(escaped.data);
 	}
 	add_token(key);
+}
+
+void json_text(const char *key, const char *text)
+{
+	json_counted_text(key, text, strlen(text));
 }
 
 void json_hex(const char *key, const char *bytes, size_t len)

@@ -26,6 +26,7 @@ void json_unsigned(const char *key, unsigned long long number);
 void json_real(const char *key, double number);
 /* Text that is not UTF-8 is first escaped as by escape_text(). */
 void json_text(const char *key, const char *text);
+void json_counted_text(const char *key, const char *text, size_t len);
 /* Bytes that are not UTF-8 go under "KEY_hex" instead, as by json_hex(). */
 void json_bytes(const char *key, const char *bytes, size_t len);
 void json_hex(const char *key, const char *bytes, size_t len);

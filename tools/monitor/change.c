@@ -7,6 +7,7 @@
 #include "lib/json.h"
 #include "change.h"
 #include "decimal.h"
+#include "value_json.h"
 
 /* How a counter, or an array of them, has moved between two samples. */
 struct movement {
@@ -62,17 +63,6 @@ static void measure(struct movement *moved, const struct reading *was, const str
 	moved->seconds = (is->sample->monotonic_ns - was->sample->monotonic_ns) / 1e9;
 	for (uint32_t i = 0; i < moved->count; i++)
 		moved->reset |= was_reset(field, moved->from[i], moved->to[i]);
-}
-
-/* What word @i of a histogram is called: a bucket's bound, "inf" or "sum". Until the next call. */
-static const char *bucket_name(const struct field *field, uint32_t i)
-{
-	static char bound[sizeof("18446744073709551615")];
-
-	if (i >= field->nr_labels)
-		return i == field->nr_labels ? "inf" : "sum";
-	sprintf(bound, "%" PRIu64, field->bounds[i]);
-	return bound;
 }
 
 static void add_text_word(struct buffer *out, const struct field *field, uint64_t word)
@@ -143,65 +133,6 @@ static void add_text_rates(struct buffer *out, const struct field *field,
 	buffer_add_string(out, ")");
 }
 
-/* In JSON a single number is not an array. Returns the key to give each of @count numbers. */
-static const char *begin_numbers(const char *key, uint32_t count)
-{
-	if (count == 1)
-		return key;
-	json_begin_array(key);
-	return NULL;
-}
-
-static void end_numbers(uint32_t count)
-{
-	if (count != 1)
-		json_end_array();
-}
-
-static void add_json_words(const struct field *field, const uint64_t *words)
-{
-	const char *key = begin_numbers("value", field->nr_words);
-
-	for (uint32_t i = 0; i < field->nr_words; i++) {
-		if (field->flags & REVFS_VALUE_SIGNED)
-			json_signed(key, words[i]);
-		else
-			json_unsigned(key, words[i]);
-	}
-	end_numbers(field->nr_words);
-}
-
-static void add_json_value(const struct reading *is)
-{
-	const uint64_t *words = sample_words(is->sample, is->value);
-	unsigned int status = sample_status(is->sample, is->value);
-	const struct field *field = is->value->field;
-	const char *text;
-	size_t len;
-
-	if (status) {
-		json_unsigned("errno", status);
-	} else if (field->type == REVFS_VALUE_TEXT) {
-		text = sample_text(is->sample, is->value, &len);
-		json_bytes("value", text, len);
-	} else if (field->type == REVFS_VALUE_NUMBERS) {
-		add_json_words(field, words);
-	} else if (field->type == REVFS_VALUE_HISTOGRAM) {
-		json_begin_object("value");
-		for (uint32_t i = 0; i < field->nr_words; i++)
-			json_unsigned(bucket_name(field, i), words[i]);
-		json_end_object();
-	} else {
-		add_json_words(field, words);
-		json_begin_array("names");
-		for (uint32_t i = 0; i < field->nr_labels; i++) {
-			if (has_name(field, i) && name_applies(field, i, *words))
-				json_text(NULL, field->names[i]);
-		}
-		json_end_array();
-	}
-}
-
 static void add_json_rates(const struct field *field, const struct movement *moved)
 {
 	const char *key;
@@ -241,7 +172,7 @@ void change_print(struct change_printer *printer, const struct reading *was,
 	struct movement moved = { };
 
 	path->len = 0;
-	buffer_add_string(path, item_path(value));
+	buffer_add_string(path, item_path(value->item));
 	if (path->len && *value->field->name)
 		buffer_add_string(path, "/");
 	buffer_add_string(path, value->field->name);
@@ -253,7 +184,7 @@ void change_print(struct change_printer *printer, const struct reading *was,
 		json_text("event", event);
 		json_bytes("path", path->data, path->len);
 		if (is)
-			add_json_value(is);
+			json_value(is);
 		if (moved.count)
 			add_json_rates(value->field, &moved);
 		json_end_line();

@@ -13,12 +13,6 @@ struct change_printer {
 	struct buffer path;	/* of the value that is being printed */
 };
 
-/* A value in one sample. */
-struct reading {
-	const struct sample *sample;
-	const struct value *value;
-};
-
 /* Read the clock. The lines that follow all show this time. */
 void change_set_time(struct change_printer *printer);
 /* Add a line. @was is NULL for a value that has been added, and @is for one that was removed. */

@@ -81,6 +81,25 @@ void decimal_scale(struct decimal *number, struct scale scale)
 	number->exponent += scale.exponent;
 }
 
+void decimal_fraction(struct decimal *number, uint32_t multiplier, uint32_t divisor)
+{
+	uint64_t rest = 0;
+
+	if (multiplier != 1)
+		decimal_scale(number, (struct scale){ multiplier, 0 });
+	if (divisor == 1)
+		return;
+	memmove(number->digits + DECIMAL_MORE_DIGITS, number->digits, number->len);
+	memset(number->digits, 0, DECIMAL_MORE_DIGITS);
+	number->len += DECIMAL_MORE_DIGITS;
+	number->exponent -= DECIMAL_MORE_DIGITS;
+	for (int i = number->len; i--;) {
+		rest = rest * 10 + number->digits[i];
+		number->digits[i] = rest / divisor;
+		rest %= divisor;
+	}
+}
+
 /* The digit that stands for 10^@power. */
 static int digit_at(const struct decimal *number, int power)
 {

@@ -1,22 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "metrics.h"
+#include <search.h>
+
+#include "families.h"
+#include "labels.h"
 
 #define FNV_START 2166136261U
 #define FNV_PRIME 16777619U
 
-/*
- * A field's text may look like a number by chance, as a version or a list of CPUs can.
- * So it counts only if the field says that it is a quantity. A file cannot say.
- */
-static bool is_metric(const struct field *field)
-{
-	return field->type != REVFS_VALUE_TEXT || !*field->name || *field->unit ||
-	       (field->flags & (REVFS_VALUE_COUNTER | REVFS_VALUE_GAUGE));
-}
-
 /* A word for the sort of labels that the field's series have. */
 static const char *form_of(const struct field *field)
 {
+	if (field->type == VALUE_INFO)
+		return "info";
 	if (field->type == REVFS_VALUE_ENUM)
 		return "enum";
 	if (field->type == REVFS_VALUE_FLAGS)
@@ -24,7 +19,7 @@ static const char *form_of(const struct field *field)
 	return field->type == REVFS_VALUE_NUMBERS && field->nr_words > 1 ? "array" : "";
 }
 
-/* Fields that agree in all five parts are one family, even if from different class records. */
+/* Fields that agree in all five parts, and in their module, are one metric. */
 #define IDENTITY_PARTS 5
 #define IDENTITY(field) \
 	{ (field)->class, (field)->name, (field)->unit, metric_type(field), form_of(field) }
@@ -32,7 +27,7 @@ static const char *form_of(const struct field *field)
 static int compare_identities(const struct field *a, const struct field *b)
 {
 	const char *left[IDENTITY_PARTS] = IDENTITY(a), *right[IDENTITY_PARTS] = IDENTITY(b);
-	int order = 0;
+	int order = strcmp(a->module, b->module);
 
 	for (int i = 0; i < IDENTITY_PARTS && !order; i++)
 		order = strcmp(left[i], right[i]);
@@ -51,75 +46,107 @@ static uint32_t hash_identity(const struct field *field, uint32_t hash)
 	return hash;
 }
 
-/* A family takes the help of its first field, so the schema's order must not decide that. */
-static int compare_fields(const void *left, const void *right)
+static int compare_metrics(const void *left, const void *right)
 {
-	const struct field *a = *(const struct field **)left, *b = *(const struct field **)right;
-	int order = compare_identities(a, b);
+	const struct metric *a = left, *b = right;
 
-	if (order)
-		return order;
-	return strcmp(b->help, a->help);
+	return compare_identities(&a->field, &b->field);
+}
+
+struct grouping {
+	void *index;			/* of the metrics, by compare_metrics() */
+	struct buffer metrics;		/* of pointers to them */
+};
+
+static struct metric *metric_for(struct grouping *grouping, const struct field *field)
+{
+	struct metric key = { .field = *field }, *metric;
+	struct metric **found = tfind(&key, &grouping->index, compare_metrics);
+
+	if (found) {
+		/* The order of the schema must not decide which help is shown. */
+		if (strcmp(field->help, (*found)->field.help) > 0)
+			(*found)->field.help = field->help;
+		return *found;
+	}
+	metric = allocate(1, sizeof(*metric));
+	metric->field = *field;
+	metric_name_init(&metric->name, field);
+	if (!tsearch(metric, &grouping->index, compare_metrics))
+		out_of_memory();
+	buffer_add(&grouping->metrics, &metric, sizeof(metric));
+	return metric;
+}
+
+static void group_class(struct grouping *grouping, const struct object *objects)
+{
+	const struct class *class = objects->class;
+	const struct field info = {
+		.module = class->module, .class = class->name, .name = "info", .unit = "",
+		.help = "", .type = VALUE_INFO, .flags = REVFS_VALUE_GAUGE,
+	};
+	struct member member = { .objects = objects };
+
+	if (objects->info->labels.len)
+		buffer_add(&metric_for(grouping, &info)->members, &member, sizeof(member));
+	for (uint32_t i = 0; i < class->nr_fields; i++) {
+		member.field = &class->fields[i];
+		if (is_metric(member.field))
+			buffer_add(&metric_for(grouping, member.field)->members, &member,
+				   sizeof(member));
+	}
+}
+
+/* Metrics are rivals if they are of one class and want one name. */
+static int compare_rivals(const struct metric *a, const struct metric *b)
+{
+	int order = strcmp(a->name.text.data, b->name.text.data);
+
+	if (!order)
+		order = strcmp(a->field.module, b->field.module);
+	return order ? order : strcmp(a->field.class, b->field.class);
 }
 
 static int compare_names(const void *left, const void *right)
 {
-	const struct family *a = left, *b = right;
-
-	return strcmp(a->name.text.data, b->name.text.data);
+	return compare_rivals(*(struct metric *const *)left, *(struct metric *const *)right);
 }
 
-/* Make the families. @family_of gets each field's family, at the field's index in the set. */
-static void group_fields(struct families *families, const struct set *set,
-			 struct family **family_of)
+static bool is_own_name(const struct metric *metric)
 {
-	const struct field **sorted = allocate(set->nr_fields, sizeof(*sorted));
-	struct family *family = NULL;
-
-	for (size_t i = 0; i < set->nr_fields; i++)
-		sorted[i] = &set->fields[i];
-	qsort(sorted, set->nr_fields, sizeof(*sorted), compare_fields);
-	for (size_t i = 0; i < set->nr_fields; i++) {
-		if (!is_metric(sorted[i]))
-			continue;
-		if (!family || compare_identities(family->field, sorted[i])) {
-			family = &families->all[families->count++];
-			family->field = sorted[i];
-			metric_name_init(&family->name, sorted[i]);
-		}
-		family_of[sorted[i] - set->fields] = family;
-	}
-	free(sorted);
+	return !strcmp(metric->name.text.data, UP_METRIC) ||
+	       !strcmp(metric->name.text.data, DURATION_METRIC);
 }
 
 /*
- * These families want one name. If just one of them is spelled that way, it keeps the
- * name. The others get a hash of what they are. Numbering them instead
- * would move a name from one field to another when a third comes or goes.
+ * If just one of these rivals is spelled as their name is, it keeps the name. The others get a
+ * hash of what they are. Numbering them instead would move a name from one field to another
+ * when a third comes or goes.
  */
-static void add_hashes(struct family *rivals, size_t count, uint32_t seed)
+static void add_hashes(struct metric **rivals, size_t count, uint32_t seed)
 {
-	size_t nr_verbatim = 0;
+	size_t nr_verbatim = is_own_name(*rivals);
 
 	for (size_t i = 0; i < count; i++)
-		nr_verbatim += rivals[i].name.verbatim;
+		nr_verbatim += rivals[i]->name.verbatim;
 	for (size_t i = 0; i < count; i++) {
-		if (nr_verbatim > 1 || !rivals[i].name.verbatim)
-			metric_name_add_hash(&rivals[i].name, hash_identity(rivals[i].field, seed));
+		if (nr_verbatim > 1 || !rivals[i]->name.verbatim)
+			metric_name_add_hash(&rivals[i]->name,
+					     hash_identity(&rivals[i]->field, seed));
 	}
 }
 
-/* Sort by name. Returns whether any names were the same, and have been changed. */
+/* Sort by name. Returns whether any names had rivals, and have been changed. */
 static bool separate_names(struct families *families, uint32_t seed)
 {
-	struct family *all = families->all;
+	struct metric **all = families->metrics;
 	bool changed = false;
 
 	qsort(all, families->count, sizeof(*all), compare_names);
 	for (size_t first = 0, end = 0; first < families->count; first = end) {
-		while (end < families->count && !compare_names(&all[first], &all[end]))
+		while (end < families->count && !compare_rivals(all[first], all[end]))
 			end++;
-		if (end - first > 1) {
+		if (end - first > 1 || is_own_name(all[first])) {
 			add_hashes(&all[first], end - first, seed);
 			changed = true;
 		}
@@ -127,30 +154,35 @@ static bool separate_names(struct families *families, uint32_t seed)
 	return changed;
 }
 
-void families_init(struct families *families, const struct set *set)
+static void free_nothing(void *metric __unused)
 {
-	struct family **family_of = allocate(set->nr_fields, sizeof(*family_of));
+}
 
-	*families = (struct families){ .all = allocate(set->nr_fields, sizeof(struct family)) };
-	group_fields(families, set, family_of);
-	for (size_t i = 0; i < set->nr_values; i++) {
-		const struct value *value = &set->values[i];
-		struct family *family = family_of[value->field - set->fields];
+void families_init(struct families *families, const struct tree *trees, size_t nr_trees)
+{
+	struct grouping grouping = { };
 
-		if (family)
-			buffer_add(&family->values, &value, sizeof(value));
+	for (const struct tree *tree = trees; tree < trees + nr_trees; tree++) {
+		for (uint32_t i = 0; tree->set && i < tree->set->schema->nr_classes; i++) {
+			if (tree->classes[i].objects)
+				group_class(&grouping, tree->classes[i].objects);
+		}
 	}
-	free(family_of);
+	tdestroy(grouping.index, free_nothing);
+	families->metrics = (struct metric **)grouping.metrics.data;
+	families->count = grouping.metrics.len / sizeof(*families->metrics);
 	/* A name with a hash in it can collide too, so try other seeds until none does. */
-	for (uint32_t seed = FNV_START; separate_names(families, seed); seed++)
+	for (uint32_t seed = FNV_START; families->count && separate_names(families, seed); seed++)
 		;
 }
 
 void families_free(struct families *families)
 {
 	for (size_t i = 0; i < families->count; i++) {
-		free(families->all[i].name.text.data);
-		free(families->all[i].values.data);
+		free(families->metrics[i]->name.text.data);
+		free(families->metrics[i]->members.data);
+		free(families->metrics[i]);
 	}
-	free(families->all);
+	free(families->metrics);
+	*families = (struct families){ };
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a field is called in Prometheus, and the base unit that it is converted to. */
 #include <ctype.h>
 
-#include "metrics.h"
+#include "naming.h"
 
 /* A file that is in no object has no class, type or unit, so all such files share one name. */
 #define FILE_METRIC "revfs_file_value"
@@ -96,6 +95,18 @@ static const char *unit_abbreviation(const char *unit)
 	return NULL;
 }
 
+/*
+ * A field's text may look like a number by chance, as a version or a list of CPUs can.
+ * So it counts only if the field says that it is a quantity. A file cannot say.
+ */
+bool is_metric(const struct field *field)
+{
+	if (field->flags & REVFS_VALUE_LABEL)
+		return false;
+	return field->type != REVFS_VALUE_TEXT || !*field->name || *field->unit ||
+	       (field->flags & (REVFS_VALUE_COUNTER | REVFS_VALUE_GAUGE));
+}
+
 const char *metric_type(const struct field *field)
 {
 	if (field->type == REVFS_VALUE_HISTOGRAM)
@@ -107,8 +118,7 @@ const char *metric_type(const struct field *field)
 	return field->flags & REVFS_VALUE_GAUGE ? "gauge" : "untyped";
 }
 
-/* Add @text in snake case, with only its letters and digits. Returns true if that changed none. */
-static bool add_words(struct buffer *out, const char *text)
+bool add_words(struct buffer *out, const char *text)
 {
 	size_t start = out->len + !!out->len;
 	unsigned char last = '\0';
@@ -122,6 +132,19 @@ static bool add_words(struct buffer *out, const char *text)
 	}
 	buffer_string(out);
 	return out->len > start && !strcmp(out->data + start, text);
+}
+
+bool add_first_words(struct buffer *out, const char *text)
+{
+	const char *first = text;
+	bool has_letter;
+
+	while (*first && !isalnum((unsigned char)*first))
+		first++;
+	has_letter = isalpha((unsigned char)*first);
+	if (!has_letter)
+		buffer_add_string(out, "revfs");
+	return add_words(out, text) && has_letter;
 }
 
 /* Find @words as whole words of @name, from @from on. Returns the "_" before them, or NULL. */
@@ -188,30 +211,18 @@ static bool has_reserved_ending(struct buffer *name)
 	       ends_with(name, "count");
 }
 
-static void add_stem(struct metric_name *name, const struct field *field)
-{
-	const char *first = field->class;
-
-	/* A name must start with a letter. */
-	while (*first && !isalnum((unsigned char)*first))
-		first++;
-	if (!isalpha((unsigned char)*first))
-		buffer_add_string(&name->text, "revfs");
-	name->verbatim = !name->text.len;
-	name->verbatim &= add_words(&name->text, field->class);
-	name->verbatim &= add_words(&name->text, field->name);
-}
-
 void metric_name_init(struct metric_name *name, const struct field *field)
 {
 	bool counter = !strcmp(metric_type(field), "counter");
 	bool has_states = field->type == REVFS_VALUE_ENUM || field->type == REVFS_VALUE_FLAGS;
 
 	*name = (struct metric_name){ };
-	if (*field->name)
-		add_stem(name, field);
-	else
+	if (*field->name) {
+		name->verbatim = add_first_words(&name->text, field->class);
+		name->verbatim &= add_words(&name->text, field->name) && field->type != VALUE_INFO;
+	} else {
 		name->verbatim = add_words(&name->text, FILE_METRIC);
+	}
 	if (counter)
 		drop_ending(name, "total");
 	add_unit(name, has_states ? "" : field->unit);

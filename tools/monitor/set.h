@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading a set: its schema, as arrays of fields and values, and its samples. */
+/* Reading a set: its schema, as arrays of classes and items, and its samples. */
 #ifndef REVFSCTL_SET_H
 #define REVFSCTL_SET_H
 
@@ -19,14 +19,24 @@ struct namesake {
 
 /* One field of one class record. Its strings are in the schema. */
 struct field {
-	const char *class, *name, *unit, *help;
+	const char *module, *class, *name, *unit, *help;
+	const char *element_label;	/* what the names of an array are names of, or "" */
 	unsigned int type, flags;	/* REVFS_VALUE_* */
 	uint32_t index;			/* among the fields of its class */
 	uint32_t word, nr_words, nr_labels;
 	uint32_t width;			/* of the provider's numbers, in bytes; 0 if unknown */
+	uint32_t multiplier, divisor;	/* they lead from the number to its unit */
 	const uint64_t *bounds;		/* of a histogram */
-	const char **names;		/* of an enum or a flag set; "" for a gap */
+	const char **names;		/* of an enum, a flag set or an array; "" for a gap */
 	struct namesake *namesakes;	/* one for each name */
+};
+
+/* One class record. Fields of a type that this program does not know are left out. */
+struct class {
+	const char *name, *module;
+	bool may_wait;			/* a sample of one of its items can hang */
+	struct field *fields;
+	uint32_t nr_fields, nr_texts;
 };
 
 /* One field of one item. */
@@ -35,50 +45,71 @@ struct value {
 	const struct field *field;
 };
 
-/* Fields of a type that this program does not know are in neither array. */
 struct set {
-	int fd;				/* -1 in the empty set of a directory that is gone */
-	dev_t dev;			/* with @ino, the directory that it was opened on */
-	ino_t ino;
+	int fd;
+	dev_t dev;			/* of the directory that it was opened on */
 	struct revfs_schema *schema;
-	struct field *fields;
-	struct value *values;
-	size_t nr_fields, nr_values;
+	struct class *classes;		/* as many as the schema says */
+	const struct revfs_schema_item **items;		/* likewise */
 };
 
+/* A sample of a set, or of a run of its items. */
 struct sample {
-	struct set *set;
-	struct buffer bytes;		/* the sample, as the kernel gave it */
-	long long monotonic_ns;		/* when they were read */
+	struct buffer bytes;		/* as the kernel gave it */
+	uint32_t first_value, first_word;	/* of the run's first item */
+	long long monotonic_ns;		/* when a whole set was read */
+};
+
+/* A value in one sample. */
+struct reading {
+	const struct sample *sample;
+	const struct value *value;
 };
 
 /*
- * These two report a failure under the name @top, and return NULL or -1.
- * With @may_be_gone, a directory that does not exist gives an empty set.
+ * A set of @top as it is now, with the @flags REVFS_SET_*. @old is NULL or an earlier set, which
+ * stays open, and is itself the result if nothing has changed. Returns NULL, with errno set,
+ * if there is no set to be had.
  */
-struct set *set_open(const char *top, uint32_t flags, bool may_be_gone);
-int set_read(const char *top, struct set *set, struct sample *sample);
+struct set *set_open(const char *top, uint32_t flags, struct set *old);
 void set_close(struct set *set);
+/* Whether set_open() gave this errno because @top has been removed or unmounted. */
+bool set_is_gone(int error);
+/* Say why set_open() or a read has failed, by errno. Returns -1. */
+int report_set_error(const char *top);
+/* Say what @now leaves out, unless @before did so too. @before may be NULL. */
+void report_left_out(const char *top, const struct set *now, const struct set *before);
 
-/* Whether values have come or gone since the set was opened. */
-bool sample_is_outdated(const struct sample *sample);
+/* These return 0, or -1 with errno set. sample->bytes says how much room to start with. */
+int set_read(const struct set *set, struct sample *sample);
+int set_read_items(int fd, uint32_t first, uint32_t count, struct sample *sample);
+
+static inline struct revfs_sample *sample_header(const struct sample *sample)
+{
+	return (struct revfs_sample *)sample->bytes.data;
+}
+
+/* An item's statuses, by a field's index; and its words, by a field's word. */
+static inline uint16_t *item_statuses(const struct sample *sample,
+				      const struct revfs_schema_item *item)
+{
+	uint16_t *all = (uint16_t *)(sample->bytes.data + sample_header(sample)->status_offset);
+
+	return all + (item->first_value - sample->first_value);
+}
+
+static inline const uint64_t *item_words(const struct sample *sample,
+					 const struct revfs_schema_item *item)
+{
+	uint64_t *all = (uint64_t *)(sample->bytes.data + sample_header(sample)->words_offset);
+
+	return all + (item->first_word - sample->first_word);
+}
+
 /* Returns 0, the errno from reading the value, or REVFS_STATUS_GONE. */
 unsigned int sample_status(const struct sample *sample, const struct value *value);
 const uint64_t *sample_words(const struct sample *sample, const struct value *value);
 const char *sample_text(const struct sample *sample, const struct value *value, size_t *len);
-
-/*
- * Called for each sample. @before is the previous one, or NULL at first. The two
- * have different sets if values may have come or gone. Returns 0 to go on, or -1.
- */
-typedef int (*sample_fn)(const struct sample *now, const struct sample *before, void *arg);
-
-/*
- * Take @count samples of @top, or with 0 go on for ever. An interval of 0 means the
- * default. @flags are REVFS_SET_*. Returns 0, or -1 after reporting why.
- */
-int follow(const char *top, uint32_t flags, int interval_ms, unsigned long long count,
-	   sample_fn visit, void *arg);
 
 /* Whether name number @i of an enum or a flag set is true of @word. */
 static inline bool name_applies(const struct field *field, uint32_t i, uint64_t word)
@@ -108,10 +139,10 @@ static inline uint64_t unnamed_flags(const struct field *field, uint64_t word)
 	return word & width_mask(field);
 }
 
-/* The path of the value's object, or of the file itself if it is in no object. */
-static inline const char *item_path(const struct value *value)
+/* The path of an object, or of a file that is in no object. */
+static inline const char *item_path(const struct revfs_schema_item *item)
 {
-	return (const char *)value->item + value->item->path_offset;
+	return (const char *)item + item->path_offset;
 }
 
 #endif /* REVFSCTL_SET_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <fnmatch.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/statfs.h>
@@ -88,13 +87,7 @@ int source_start(struct source *source, int dir)
 
 bool source_excludes(const struct source *source)
 {
-	const struct buffer *patterns = &source->options->excludes;
-
-	for (size_t pos = 0; pos < patterns->len; pos += strlen(patterns->data + pos) + 1) {
-		if (!fnmatch(patterns->data + pos, source->walk.path.data, 0))
-			return true;
-	}
-	return false;
+	return is_excluded(source->options, source->walk.path.data);
 }
 
 /* A file's size cannot be trusted, so read to its end, or until the value passes the limit. */

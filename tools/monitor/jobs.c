@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A provider's hook may hang where no signal reaches it. A thread that is caught so keeps its
+ * process from ending, and its pipes and sockets open. So a worker is a process of its own. It
+ * shares our memory, as the child of a vfork() does, and borrows the identity of a thread that
+ * does nothing but wait for it. That wait is one that a signal can end.
+ */
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "jobs.h"
+
+#define WORKER_STACK	(64 << 10)
+/* While jobs wait for a worker, the workers are doubled this often before the deadline. */
+#define TICKS		50
+
+static struct {
+	pthread_mutex_t lock;
+	pthread_cond_t all_ended;
+	uintptr_t round;		/* rises at the end of each jobs_do() */
+	struct job **jobs;
+	size_t count, started, ended;
+} queue = { .lock = PTHREAD_MUTEX_INITIALIZER, .all_ended = PTHREAD_COND_INITIALIZER };
+
+struct worker {
+	uintptr_t round;		/* it takes jobs only from this one */
+	pid_t parent;
+	struct job *job;		/* the one that it is doing, or NULL */
+};
+
+static enum job_state sample_runs(struct job *job)
+{
+	for_each_run(run, job) {
+		if (set_read_items(job->fd, run->first, run->count, &run->sample))
+			return JOB_FAILED;
+	}
+	return JOB_DONE;
+}
+
+void job_do(struct job *job)
+{
+	job->state = sample_runs(job);
+}
+
+void job_free(struct job *job)
+{
+	for_each_run(run, job)
+		free(run->sample.bytes.data);
+	free(job->runs.data);
+	free(job);
+}
+
+/* The next three are called under the queue's lock. */
+
+static bool take_job(struct worker *worker)
+{
+	if (worker->round != queue.round || queue.started == queue.count)
+		return false;
+	worker->job = queue.jobs[queue.started++];
+	worker->job->state = JOB_RUNNING;
+	return true;
+}
+
+static void end_job(struct worker *worker, enum job_state state)
+{
+	worker->job->state = state;
+	worker->job = NULL;
+	if (worker->round == queue.round && ++queue.ended == queue.count)
+		pthread_cond_signal(&queue.all_ended);
+}
+
+/* Close all descriptors but the sets'. The jobs are in the order of those. */
+static void close_others(void)
+{
+	int next = 0;
+
+	for (size_t i = queue.started; i < queue.count; i++) {
+		while (next < queue.jobs[i]->fd)
+			close(next++);
+		next = queue.jobs[i]->fd + 1;
+	}
+	closefrom(next);
+}
+
+static int work(void *arg)
+{
+	struct worker *worker = arg;
+	enum job_state state;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* Nor may a worker that hangs keep a mount busy. */
+	if (getppid() != worker->parent || chdir("/"))
+		return 0;
+	pthread_mutex_lock(&queue.lock);
+	close_others();
+	while (take_job(worker)) {
+		pthread_mutex_unlock(&queue.lock);
+		state = sample_runs(worker->job);
+		pthread_mutex_lock(&queue.lock);
+		end_job(worker, state);
+	}
+	pthread_mutex_unlock(&queue.lock);
+	return 0;
+}
+
+static void *lend_thread(void *round)
+{
+	struct worker worker = { .round = (uintptr_t)round, .parent = getpid() };
+	_Alignas(max_align_t) char stack[WORKER_STACK];
+	pid_t child = clone(work, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, &worker);
+
+	if (child > 0)
+		waitpid(child, NULL, __WALL);
+	/* If somebody has killed the worker, its device can be tried again. */
+	if (worker.job) {
+		pthread_mutex_lock(&queue.lock);
+		end_job(&worker, JOB_FAILED);
+		pthread_mutex_unlock(&queue.lock);
+	}
+	return NULL;
+}
+
+/* Returns how many were started. If the system has no room for more, some jobs are late. */
+static size_t start_workers(size_t wanted)
+{
+	pthread_attr_t attr;
+	size_t started = 0;
+	pthread_t thread;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setsigmask_np(&attr, &all);
+	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
+	pthread_attr_setstacksize(&attr, 4 * WORKER_STACK);
+	while (started < wanted &&
+	       !pthread_create(&thread, &attr, lend_thread, (void *)queue.round))
+		started++;
+	pthread_attr_destroy(&attr);
+	return started;
+}
+
+static void await_jobs(long long until_ns)
+{
+	struct timespec until = { until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND };
+
+	while (queue.ended < queue.count &&
+	       !pthread_cond_clockwait(&queue.all_ended, &queue.lock, CLOCK_MONOTONIC, &until))
+		;
+}
+
+static int compare_descriptors(const void *left, const void *right)
+{
+	return (*(struct job *const *)left)->fd - (*(struct job *const *)right)->fd;
+}
+
+void jobs_do(struct job **jobs, size_t count, int timeout_ms)
+{
+	long long start_ns = clock_ns(CLOCK_MONOTONIC);
+	size_t workers = 0;
+
+	if (!count)
+		return;
+	qsort(jobs, count, sizeof(*jobs), compare_descriptors);
+	pthread_mutex_lock(&queue.lock);
+	queue.jobs = jobs;
+	queue.count = count;
+	for (int tick = 1; tick <= TICKS && queue.ended < count; tick++) {
+		workers += start_workers(MIN(count - queue.started, workers ?: 1));
+		await_jobs(start_ns + timeout_ms * NS_PER_MS * tick / TICKS);
+	}
+	queue.round++;
+	queue.count = 0;
+	queue.started = 0;
+	queue.ended = 0;
+	pthread_mutex_unlock(&queue.lock);
+}
