@@ -31,12 +31,13 @@ class Contestant:
 
 
 WARM = ["files", "same-file", "own-file", "missing", "stat"]
-# In the order that they run. The first four fill large trees, which is slow once counting began.
+# In the order that they run. The first five fill large trees, which is slow once counting began.
 WORKLOADS = {
     "memory": Workload(counted_on=None),
     "big-dir": Workload(timed=False, counted_on=(1, 2)),
     "objects": Workload(timed=False, counted_on=(1, 2), own_guest=True),
     "load": Workload(("tar",), counted_on=(1, 2), own_guest=True),
+    "export": Workload(counted_on=(1, 2), own_guest=True),
     **{name: Workload() for name in WARM},
     "postmark": Workload(("postmark",), counted_on=(8, 16)),
     "cold": Workload(counted_on=(1, 16)),

@@ -230,6 +230,18 @@ def sets(run: Run) -> Iterator[Goal]:
                          run.value("values", "two-sets", target)), "<", 0.05)
 
 
+def export(run: Run) -> Iterator[Goal]:
+    for workload, bound in (("export-100000", 100), ("replaced-100000", 50)):
+        yield Goal(workload, "sysfs's instructions by path / these",
+                   across(run, ("by-path-100000", "sysfs"), (workload, "field")), ">=", bound)
+    for name in ("export", "replaced", "varied"):
+        for metric in ("instructions", "bytes"):
+            per_series = ratio(*(run.value(metric, f"{name}-{size}", "field")
+                                 for size in (1000000, 100000)))
+            yield Goal(f"{name}-1000000", f"all {metric} / those for 100,000 series",
+                       per_series and per_series * 10, "<=", 12)
+
+
 def faking(run: Run) -> Iterator[Goal]:
     yield instructions(run, "view", "view", "stored", 1.02)
     yield instructions(run, "load-12000", "load", "tar", 1)
@@ -238,7 +250,7 @@ def faking(run: Run) -> Iterator[Goal]:
 
 
 GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, drains,
-          objects, sets, faking]
+          objects, sets, export, faking]
 
 
 def goals(run: Run) -> list[Goal]:

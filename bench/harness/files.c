@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -168,4 +169,10 @@ void drop_caches(void)
 	close(fd);
 	/* Most of it is freed after an RCU grace period, which is no part of the round. */
 	usleep(100000);
+}
+
+void become_user(void)
+{
+	if (opt.user && (setgroups(0, NULL) || setgid(opt.user) || setuid(opt.user)))
+		err(1, "cannot become user %ld", opt.user);
 }

@@ -59,6 +59,7 @@ struct worker {
 #define ONCE		0x08	/* cannot be repeated: one round, one number of workers */
 #define PAIR		0x10	/* exactly two workers, which run at once on two CPUs */
 #define SOLO		0x20	/* exactly one worker */
+#define EXPORTER	0x40	/* the objects have a label, and --user is for the exporter alone */
 
 /*
  * Only op() and write() are counted, and they return how many operations they
@@ -86,6 +87,7 @@ struct options {
 	long loops, warmup, rounds, first, values, ops, objects, mounts, sleepers, user;
 	const char *expect, *control, *title;
 	bool json, per_thread, count, drop_caches, unpinned, in_turn, distinct, mixed, seqcount;
+	bool varied, replace;
 };
 
 /* One role's share of one round. */
@@ -102,7 +104,7 @@ extern struct options opt;
 extern const struct workload warm_workloads[], leaf_workloads[], cold_workloads[];
 extern const struct workload churn_workloads[], scrape_workloads[], command_workloads[];
 extern const struct workload transfer_workloads[], object_workloads[], rewrite_workloads[];
-extern const struct workload device_workloads[], drain_workloads[];
+extern const struct workload device_workloads[], drain_workloads[], export_workloads[];
 
 /* options.c */
 void parse_options(int argc, char **argv);
@@ -130,6 +132,7 @@ void make_file(const struct target *target, const char *relative);
 void make_file_if_missing(const struct target *target, const char *relative);
 void remove_file(const struct target *target, const char *relative);
 void drop_caches(void);
+void become_user(void);
 
 /* bulk.c */
 void bulk_init(struct worker *worker);
@@ -147,5 +150,6 @@ long copy_read(struct worker *worker);
 void objects_directory(char *relative);
 void field_path(char *path, long i);
 void make_objects(struct target *target, int workers);
+void replace_object(const struct target *target);
 
 #endif

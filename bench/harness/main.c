@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfs-bench: run one workload on several filesystems, in interleaved rounds. */
-#include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -63,8 +62,8 @@ int main(int argc, char **argv)
 {
 	parse_options(argc, argv);
 	prepare();
-	if (opt.user && (setgroups(0, NULL) || setgid(opt.user) || setuid(opt.user)))
-		err(1, "cannot become user %ld", opt.user);
+	if (!(opt.workload->flags & EXPORTER))
+		become_user();
 	if (opt.count)
 		mark(MARK_ARM);
 	for (int i = 0; i < opt.workers.count; i++)

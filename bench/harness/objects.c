@@ -20,6 +20,8 @@ static uint32_t object_name(long number)
 /* The yardstick's verb for making objects of the chosen class. */
 static char class_verb(void)
 {
+	if (opt.workload->flags & EXPORTER)
+		return opt.varied ? 'v' : 'e';
 	if (opt.seqcount)
 		return 'g';
 	return opt.mixed ? 'm' : 'o';
@@ -28,7 +30,7 @@ static char class_verb(void)
 /* The fields lie as deep as /sys/devices/system/cpu/cpu0/topology/core_id. */
 void objects_directory(char *relative)
 {
-	if (opt.mixed)
+	if (class_verb() != 'o')
 		format_path(relative, "objects/system/cpu/%c%ld", class_verb(), opt.objects);
 	else
 		format_path(relative, "objects/system/cpu/%ld", opt.objects);
@@ -60,6 +62,13 @@ void make_objects(struct target *target, int workers)
 		     target->label);
 	objects_directory(relative);
 	make_dirs(target, relative);
+	resize(target, opt.objects);
+}
+
+/* Remove the last object, and make a new one in its place. */
+void replace_object(const struct target *target)
+{
+	resize(target, opt.objects - 1);
 	resize(target, opt.objects);
 }
 

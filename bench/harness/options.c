@@ -22,7 +22,7 @@ struct options opt = { .warmup = -1, .values = 10000, .ops = 1, .mounts = 1 };
 static const struct workload *const tables[] = {
 	warm_workloads, leaf_workloads, cold_workloads, churn_workloads, scrape_workloads,
 	command_workloads, transfer_workloads, object_workloads, rewrite_workloads,
-	device_workloads, drain_workloads, NULL
+	device_workloads, drain_workloads, export_workloads, NULL
 };
 
 static const char option_help[] =
@@ -41,6 +41,8 @@ static const char option_help[] =
 	"  --objects N     take the fields of N objects of 20, in place of --values files\n"
 	"  --mixed         for a set: the objects have an int, a u16 and a u8 among their u64s\n"
 	"  --seqcount      like --mixed, and their class has a seqcount\n"
+	"  --varied        for export: no two objects show the same fields\n"
+	"  --replace       for export: replace an object before each scrape\n"
 	"  --mounts N      the mounts that the tree has in the mounts workload (1)\n"
 	"  --distinct      give each of them options of its own, and so a superblock\n"
 	"  --sleepers N    the readers that sleep in callbacks in the drain workloads (0)\n"
@@ -68,6 +70,8 @@ static const struct option long_options[] = {
 	{ "objects", required_argument, NULL, 'O' },
 	{ "mixed", no_argument, NULL, 'X' },
 	{ "seqcount", no_argument, NULL, 'Q' },
+	{ "varied", no_argument, NULL, 'V' },
+	{ "replace", no_argument, NULL, 'R' },
 	{ "mounts", required_argument, NULL, 'M' },
 	{ "distinct", no_argument, NULL, 'D' },
 	{ "sleepers", required_argument, NULL, 'S' },
@@ -219,6 +223,12 @@ static void parse_option(int key, const char *name)
 		break;
 	case 'X':
 		opt.mixed = true;
+		break;
+	case 'V':
+		opt.varied = true;
+		break;
+	case 'R':
+		opt.replace = true;
 		break;
 	case 'M':
 		opt.mounts = parse_number(name, 1, MAX_MOUNTS);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
-# The scrape workload: 10,000 values, read in every way that each contestant has.
+# The workloads scrape, which reads 10,000 values in every way that each contestant has, and export.
 
 scrape_files() {
 	revfs=$(targets '' callback typed stored)
@@ -45,4 +45,42 @@ workload_scrape() {
 	scrape_objects
 	measure_sets "--values 10000" callback typed stored
 	measure_sets "--objects 500" field
+}
+
+# Measure the exporter, and record its peak memory: measure_export NAME OBJECTS "OPTION..."
+measure_export() {
+	name=$1-$(($2 * 20))
+	make_cgroup
+	(
+		echo 0 >"$group/cgroup.procs"
+		measure $name 3 "export --objects $2 $3" $(targets '' field)
+	)
+	record $name field 1 bytes $(($(cat "$group/memory.peak") / ($2 * 20)))
+	rmdir "$group"
+}
+
+# shellcheck disable=SC2154 # make_cgroup() sets $group
+workload_export() {
+	sizes=$(by_size "5000 50000" 5000)
+	fresh_trees sysfs field
+	# All is filled before the first count, after which the guest runs slowly.
+	for path in objects objects/system $OBJECTS; do
+		echo "d $path" >"$CONTROL/field"
+	done
+	for objects in $sizes; do
+		for verb in e v; do
+			echo "d $OBJECTS/$verb$objects" >"$CONTROL/field"
+			echo "$verb $objects $OBJECTS/$verb$objects" >"$CONTROL/field"
+		done
+	done
+	one_by_one="--objects 5000 --workers 1 --warmup 100000 --loops $(by_size 2000 100000)"
+	measure by-path-100000 3 "scrape $one_by_one" $(targets '' sysfs)
+	measure kept-open-100000 3 "scrape-open $one_by_one" $(targets '' sysfs)
+	for objects in $sizes; do
+		measure_export export $objects ""
+		measure_export replaced $objects "--replace --user 65534"
+		measure_export varied $objects "--varied --replace --loops 1"
+	done
+	# A count of this has a guest to itself, where clearing up would only take time.
+	! counted || trap - EXIT
 }

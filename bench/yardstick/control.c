@@ -8,7 +8,7 @@
  *	r PATH		remove a file
  *	t PATH		make an object that has the field core_id
  *	o N PATH	add or remove objects of 20 fields, until a directory has N
- *	w|m|g N PATH	likewise, of the other classes in enum yardstick_class
+ *	w|m|g|e|v N PATH	likewise, of the other classes in enum yardstick_class
  *	clear		remove every directory
  */
 #include <linux/debugfs.h>
@@ -175,7 +175,7 @@ static int obey(struct tree *tree, char verb, const char *path)
 static bool is_class(char verb)
 {
 	return verb == YARDSTICK_NARROW || verb == YARDSTICK_WIDE || verb == YARDSTICK_MIXED ||
-	       verb == YARDSTICK_GUARDED;
+	       verb == YARDSTICK_GUARDED || verb == YARDSTICK_EXPORTED || verb == YARDSTICK_VARIED;
 }
 
 static ssize_t control_write(struct file *file, const char __user *buf, size_t len, loff_t *pos)

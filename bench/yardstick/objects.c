@@ -74,6 +74,16 @@ static const struct revfs_field topology_fields[] = {
 
 static struct revfs_field narrow_fields[NARROW_FIELDS + 1], wide_fields[WIDE_FIELDS + 1];
 static struct revfs_field mixed_fields[NARROW_FIELDS + 1];
+static struct revfs_field exported_fields[1 + NARROW_FIELDS + 1];
+static struct revfs_field varied_fields[1 + 2 * NARROW_FIELDS + 1];
+/* The id of the object that is being created. */
+static u32 varied_id;
+
+/* Each of the low bits of an object's id chooses one field of a pair. */
+static umode_t varied_mode(void *object, const struct revfs_field *field)
+{
+	return field->label || (varied_id >> field->arg / 2 & 1) == field->arg % 2 ? 0444 : 0;
+}
 
 static const struct revfs_class topology_class = { .name = "topology", .fields = topology_fields };
 static const struct revfs_class narrow_class = { .name = "narrow", .fields = narrow_fields };
@@ -85,6 +95,13 @@ static const struct revfs_class guarded_class = {
 	.seqcount = REVFS_LOCK(struct mixed, seqcount),
 };
 
+static const struct revfs_class exported_class = { .name = "queue", .fields = exported_fields };
+static const struct revfs_class varied_class = {
+	.name = "queue",
+	.fields = varied_fields,
+	.mode = varied_mode,
+};
+
 void *yardstick_revfs_object(void *parent, u32 id, enum yardstick_class class)
 {
 	switch (class) {
@@ -94,6 +111,11 @@ void *yardstick_revfs_object(void *parent, u32 id, enum yardstick_class class)
 		return revfs_create_object(parent, &mixed_class, &mixed, "%08x", id);
 	case YARDSTICK_GUARDED:
 		return revfs_create_object(parent, &guarded_class, &mixed, "%08x", id);
+	case YARDSTICK_EXPORTED:
+		return revfs_create_object(parent, &exported_class, &counters, "%08x", id);
+	case YARDSTICK_VARIED:
+		varied_id = id;
+		return revfs_create_object(parent, &varied_class, &counters, "%08x", id);
 	default:
 		return revfs_create_object(parent, &narrow_class, &counters, "%08x", id);
 	}
@@ -119,6 +141,17 @@ static void mixed_init(void)
 	mixed_fields[15] = MIXED_FIELD(15, priority);
 }
 
+static void exported_init(void)
+{
+	varied_fields[0] = (struct revfs_field)
+		REVFS_FIELD(struct counters, core_id, 0444, .label = true);
+	for (int i = 0; i < 2 * NARROW_FIELDS; i++)
+		varied_fields[1 + i] = (struct revfs_field)
+			REVFS_NAMED_FIELD(names[i], struct counters, value[i], 0444,
+					  .counter = true, .arg = i);
+	memcpy(exported_fields, varied_fields, (1 + NARROW_FIELDS) * sizeof(*varied_fields));
+}
+
 /* Fill the tables that a driver would write out by hand. */
 void yardstick_objects_init(void)
 {
@@ -139,4 +172,5 @@ void yardstick_objects_init(void)
 		narrow_attrs[i] = &attributes[i].attr;
 	}
 	mixed_init();
+	exported_init();
 }

@@ -17,6 +17,8 @@ enum yardstick_class {
 	YARDSTICK_WIDE = 'w',		/* 1,000 such fields */
 	YARDSTICK_MIXED = 'm',		/* 20 fields, with an int, a u16 and a u8 among the u64s */
 	YARDSTICK_GUARDED = 'g',	/* the same, under a seqcount */
+	YARDSTICK_EXPORTED = 'e',	/* 20 u64 counters, and a label */
+	YARDSTICK_VARIED = 'v',		/* the same, but each object has its own 20 out of 40 */
 };
 
 /*
