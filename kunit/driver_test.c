@@ -18,7 +18,10 @@ struct config {
 	atomic64_t sizes_sum;
 };
 
+typedef u32 __aligned(8) spaced_t;
+
 struct ring {
+	spaced_t spaced;
 	rwlock_t lock;
 	struct u64_stats_sync syncp, other_syncp;
 	u64_stats_t packets, other;
@@ -56,7 +59,7 @@ static struct ring *publish(struct kunit *test, const struct revfs_class *class,
 #define PERCPU_SYNC		REVFS_SYNC(struct per_cpu_stats, syncp)
 
 static const struct revfs_field stats_fields[] = {
-	FIELD(packets), FIELD(bytes), FIELD(local64), FIELD(local), FIELD(users),
+	FIELD(packets), FIELD(bytes), FIELD(local64), FIELD(local), FIELD(users), FIELD(spaced),
 	FIELD(other, REVFS_SYNC(struct ring, other_syncp)),
 	FIELD(pair, REVFS_ELEMENTS("half", names)),
 	{ }
@@ -82,6 +85,7 @@ static void the_types_of_drivers_read_as_numbers(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, get(test, "o/local"), "-3\n");
 	KUNIT_EXPECT_STREQ(test, get(test, "o/users"), "2\n");
 	KUNIT_EXPECT_STREQ(test, get(test, "o/pair"), "0 1\n");
+	KUNIT_EXPECT_STREQ(test, get(test, "o/spaced"), "0\n");
 }
 
 /* Both halves of @number are equal, but for a while inside the update. */

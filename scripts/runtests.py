@@ -22,8 +22,8 @@ STOCK_KERNELS = ["6.1", "6.12"]
 # they run on a kernel that is quicker to build.
 SHORT = ["binary_files", "events", "handles", "idmap", "like_sysfs", "links", "mount", "objects",
          "options", "posix", "readdir", "removal", "samples", "serving", "set_access",
-         "sharing", "stacking", "staleness", "stored", "tags", "unmount", "unprivileged",
-         "untrusted", "values", "views"]
+         "set_renewal", "sharing", "stacking", "staleness", "stored", "tags", "unmount",
+         "unprivileged", "untrusted", "values", "views"]
 # No tasks race in these, so they get a guest with one vCPU, which is much cheaper to emulate.
 # So do the suites of programs, which mostly wait for each other.
 PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
@@ -32,7 +32,7 @@ ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "
            *PROGRAM_SUITES]
 # What the slower suites with racing tasks reported in an emulated guest.
 SECONDS = {"lookup": 46, "sets": 20, "samples": 15, "staleness": 15, "untrusted": 15, "objects": 13,
-           "readdir": 12}
+           "readdir": 12, "set_renewal": 25}
 USUAL_SECONDS = 6
 # Seconds for one guest: about three times what it takes when a slow host emulates it.
 TIME_LIMIT = 3000

@@ -103,16 +103,23 @@ static inline int revfs_remove_async(struct revfs_node *node, void (*done)(void 
 	return 0;
 }
 
+/* A @done may ask for another removal, which one flush would not wait for. */
+static inline void __revfs_flush_removals(void)
+{
+	while (flush_work(&__revfs_removals_work))
+		;
+}
+
 static inline void revfs_await_removals(struct revfs_node *node)
 {
 	__revfs_await_removals(node);
-	flush_work(&__revfs_removals_work);
+	__revfs_flush_removals();
 }
 
 static inline void revfs_tree_destroy(struct revfs_tree *tree)
 {
 	__revfs_tree_destroy(tree);
-	flush_work(&__revfs_removals_work);
+	__revfs_flush_removals();
 }
 
 #endif /* REVFS_OPTIONAL */

@@ -119,21 +119,22 @@ enum revfs_storage {
 
 /*
  * A table entry for @x, an expression or a type, which messages call @what. The rest of
- * the macro looks at a copy of @x in "struct @tag", so that a misspelt member gives one
- * error and not thirty. The assertion is written out, because the compiler adds three
- * lines to an error for each macro that it is in.
+ * the macro finds its type through a pointer in "struct @tag", so that a misspelt member
+ * gives one error and not thirty. A member would not do: it cannot be in an address space,
+ * as a per-CPU variable may be. The assertion is written out, because the compiler adds
+ * three lines to an error for each macro that it is in.
  */
-#define __revfs_copy(tag)	__revfs_member(struct tag, copy)
+#define __revfs_like(tag)	(*__revfs_member(struct tag, to))
 #define __REVFS_TYPED(tag, x, what, _storage, ...) {				\
-	.size = sizeof(struct tag { typeof(x) copy; }) + 0 * sizeof(struct {	\
-		_Static_assert(__revfs_can_show(__revfs_copy(tag), _storage),	\
+	.size = 0 * sizeof(struct tag { typeof(x) *to; }) + 0 * sizeof(struct {	\
+		_Static_assert(__revfs_can_show(__revfs_like(tag), _storage),	\
 			       "revfs: cannot show the type of " what);		\
-		_Static_assert(!__revfs_has_byte_order(__revfs_copy(tag)),	\
+		_Static_assert(!__revfs_has_byte_order(__revfs_like(tag)),	\
 			       "revfs swaps no bytes: use REVFS_COMPUTED() for " what); \
-		int unused; }),							\
-	.type = __revfs_type_of(__revfs_copy(tag)),				\
-	.read_only = __revfs_is_read_only(__revfs_copy(tag)),			\
-	.storage = __revfs_is_pointer(__revfs_copy(tag)) ? REVFS_BEHIND_POINTER : (_storage), \
+		int unused; }) + sizeof(typeof(__revfs_like(tag))),		\
+	.type = __revfs_type_of(__revfs_like(tag)),				\
+	.read_only = __revfs_is_read_only(__revfs_like(tag)),			\
+	.storage = __revfs_is_pointer(__revfs_like(tag)) ? REVFS_BEHIND_POINTER : (_storage), \
 	__VA_ARGS__ }
 
 #define __REVFS_ARGUMENTS(...)	.arguments = __stringify(__VA_ARGS__), __VA_ARGS__

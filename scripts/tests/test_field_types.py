@@ -19,6 +19,8 @@ const struct revfs_field fields[] = { %s, { } };
 FIELD = "REVFS_FIELD(struct s, m, 0444)"
 ROWS = {
     "good": ("u32 m[2]", FIELD),
+    # From Linux 6.15, x86 can have per-CPU variables in an address space.
+    "segment": ("struct { u32 m; } __seg_gs *p", "REVFS_PERCPU_MEMBER(struct s, p, m, 0444)"),
     "floating": ("double m", FIELD),
     "structure": ("struct list_head m", FIELD),
     "pointer": ("u64 *m", FIELD),
@@ -49,10 +51,10 @@ class FieldTypes(unittest.TestCase):
         (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(ROWS)}.o readme.o\n")
         done = capture("make", "-k", "-C", kernel / "build", f"M={folder}",
                        f"KCPPFLAGS=-I{TOP}/include", "modules")
-        self.assertEqual({path.stem for path in folder.glob("*.o")}, {"good", "readme"},
+        self.assertEqual({path.stem for path in folder.glob("*.o")}, {"good", "segment", "readme"},
                          done.stderr)
         messages = re.split(r"^make.* Error 1\n", done.stderr, flags=re.MULTILINE)
-        for name in set(ROWS) - {"good"}:
+        for name in set(ROWS) - {"good", "segment"}:
             with self.subTest(name):
                 message, = (text for text in messages if f"/{name}.c:" in text or
                             re.search(rf"(^| ){name}\.c:", text, re.MULTILINE))

@@ -24,7 +24,7 @@ c=/sys/fs/revfs
 # Without revfs. Even an asynchronous removal is finished.
 insmod /new/wirenic.ko; echo 8 >$queues; echo 1 >$queues
 insmod /new/revfs_optional.ko; echo >$parameters/cycle
-test $(cat $parameters/freed) = 1
+test $(cat $parameters/freed_in_time) = 1
 
 # revfs comes later. It is pinned only by a driver that has begun to use it.
 insmod /modules/revfs.ko; echo 2 >$queues; rmmod revfs

@@ -25,7 +25,7 @@ struct port {
 };
 
 static struct test_device {
-	char name[32], firmware[16];
+	char name[96], firmware[16], log[4096];
 	u16 slot;
 	u32 packets, errors, drops[2];
 	s32 heat;
@@ -72,6 +72,7 @@ static const struct revfs_field device_fields[] = {
 	REVFS_FIELD(struct test_device, slot, 0444, .label = true, .hex = true),
 	REVFS_FIELD(struct test_device, firmware, 0644),
 	REVFS_NAMED_FIELD("Slot", struct test_device, firmware, 0444),
+	REVFS_FIELD(struct test_device, log, 0600),
 	REVFS_FIELD(struct test_device, packets, 0644, .counter = true),
 	REVFS_FIELD(struct test_device, errors, 0444, .counter = true, .refreshed = true),
 	REVFS_FIELD(struct test_device, drops, 0444, .counter = true,

@@ -5,21 +5,22 @@
  */
 #define REVFS_OPTIONAL
 
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/revfs.h>
 
 struct thing {
 	u32 number;
-	struct revfs_node *dir;
+	struct revfs_node *dir, *spare;
 };
 
 static DEFINE_MUTEX(lock);
 static struct revfs_tree *tree;
 static struct thing *thing;
-static unsigned int freed;
+static unsigned int freed, freed_in_time;
 static bool fail;
 
-module_param(freed, uint, 0444);
+module_param(freed_in_time, uint, 0444);
 module_param(fail, bool, 0444);
 
 static int show_number(struct seq_file *m, struct revfs_file *file)
@@ -35,19 +36,29 @@ static const struct revfs_class thing_class = { .name = "thing", .fields = field
 /* This takes the lock that the remover holds. */
 static void free_thing(void *old)
 {
+	msleep(200);
 	mutex_lock(&lock);
 	kfree(old);
 	freed++;
 	mutex_unlock(&lock);
 }
 
+/* One removal leads to another, while withdraw() is waiting for the first. */
+static void remove_spare(void *old)
+{
+	msleep(200);
+	revfs_remove_async(((struct thing *)old)->spare, free_thing, old);
+}
+
 static void withdraw(void)
 {
 	mutex_lock(&lock);
 	if (thing)
-		revfs_remove_async(thing->dir, free_thing, thing);
+		revfs_remove_async(thing->dir, remove_spare, thing);
 	thing = NULL;
 	mutex_unlock(&lock);
+	revfs_await_removals(revfs_tree_root(tree));
+	WRITE_ONCE(freed_in_time, READ_ONCE(freed));
 	revfs_tree_destroy(tree);
 	tree = NULL;
 }
@@ -62,6 +73,7 @@ static int publish(void)
 	thing->number = 42;
 	tree = revfs_tree_create("optional", NULL, NULL);
 	thing->dir = revfs_create_object(revfs_tree_root(tree), &thing_class, thing, "thing");
+	thing->spare = revfs_create_dir(revfs_tree_root(tree), "spare", 0755);
 	revfs_create_file(thing->dir, "callback", 0444, &number_ops, thing);
 	revfs_create_value(thing->dir, "value", 0444, .u32 = &thing->number);
 	revfs_hide(thing->dir);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* REVFS_IOC_RENEW_SET and REVFS_IOC_SAMPLE_ITEMS */
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/fsuid.h>
 #include <sys/inotify.h>
 
@@ -179,6 +180,96 @@ TEST(no_two_live_values_have_one_path_though_names_move_during_the_walk)
 		set_close(&set);
 	}
 	crowd_stop();
+}
+
+static void rename_in_place(int id)
+{
+	static int bearer;
+
+	(void)id;
+	bearer = (bearer + 1) % 20;
+	if (rename(fmt("c/a%d", bearer), fmt("c/b%d", bearer)))
+		OK(rename(fmt("c/b%d", bearer), fmt("c/a%d", bearer)));
+}
+
+static void hide_and_publish(int id)
+{
+	(void)id;
+	k_do(HIDE, "d/o");
+	k_do(PUBLISH, "d/o");
+}
+
+static void (*racing_change)(int id);
+static atomic_int changes_wanted;
+
+static void change_when_asked(int id)
+{
+	if (!changes_wanted)
+		return;
+	racing_change(id);
+	changes_wanted--;
+}
+
+/* The last change overlaps a walk, and one renewal must make up for whatever that saw. */
+static void race_with(void (*change)(int id), const char *dir)
+{
+	racing_change = change;
+	crowd_start(1, change_when_asked);
+	for (int round = 0; round < 300 || time_left(); round++) {
+		struct set set = set_open(dir), new;
+
+		changes_wanted = 1;
+		while (changes_wanted) {
+			set_close(&set);
+			set = set_open(dir);
+		}
+		set_renew(&set, dir);
+		new = set_open(dir);
+		CHECK_STR(set_paths(&set), set_paths(&new));
+		set_close(&set);
+		set_close(&new);
+	}
+	crowd_stop();
+}
+
+TEST(a_rename_that_races_with_the_walk_leaves_no_stale_name)
+{
+	mount_control();
+	for (int i = 0; i < 20; i++)
+		put(fmt("c/a%d", i), "1");
+	race_with(rename_in_place, "c");
+}
+
+TEST(an_object_that_was_hidden_during_the_walk_comes_back)
+{
+	puppet_start();
+	k_mkdir("d");
+	k_object("d/o", "x");
+	race_with(hide_and_publish, "a");
+}
+
+static void *make_a_directory(void *path)
+{
+	return (void *)(long)ERRNO(mkdir(path, 0755));
+}
+
+TEST(a_hook_that_keeps_its_directory_locked_does_not_hold_up_a_renewal)
+{
+	pthread_t maker;
+	struct set set;
+
+	puppet_start();
+	k_object("old", "x");
+	AS_NOBODY(set = set_open("a"));
+	maker = gated(make_a_directory, "a/slow");
+	k_object("new", "x");
+	AS_NOBODY(set_renew(&set, "a"));
+	CHECK_STR(set_paths(&set), "old/x");
+	CHECK_EQ(set.schema->flags, REVFS_SCHEMA_BUSY);
+	k_set(GATE, "", 0);
+	CHECK_EQ(join(maker), 0);
+	AS_NOBODY(set_renew(&set, "a"));
+	CHECK_STR(set_paths(&set), "new/x old/x");
 }
 
 static long sample_items(const struct set *set, __u32 first, __u32 count, void *buf, size_t size)

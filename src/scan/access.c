@@ -10,10 +10,15 @@
  * nobody, until the ioctl returned.
  */
 #include <linux/cred.h>
+#include <linux/delay.h>
 #include <linux/file.h>
 
 #include "compat/open.h"
 #include "scan/set.h"
+
+/* How long one set waits, in all, for directories that a provider's hooks keep locked. */
+#define REVFS_PROBE_PATIENCE_MS	1000
+#define REVFS_PROBE_STEP_MS	10
 
 /*
  * fput() would keep every file until the ioctl returns, millions of them, past
@@ -63,16 +68,38 @@ static int revfs_try_open(struct revfs_prober *prober, const struct path *path)
 }
 
 /*
+ * A mkdir hook and its kin run under their directory's lock, and may hang. A lookup would wait
+ * for that lock, and no signal would end the wait. Returns false if the lock stays taken.
+ */
+static bool revfs_await_hooks(struct revfs_prober *prober, struct inode *dir)
+{
+	if (!revfs_dir_of(dir)->tree->ops)
+		return true;
+	while (!inode_trylock_shared(dir)) {
+		if (prober->waited_ms >= REVFS_PROBE_PATIENCE_MS)
+			return false;
+		msleep(REVFS_PROBE_STEP_MS);
+		prober->waited_ms += REVFS_PROBE_STEP_MS;
+	}
+	inode_unlock_shared(dir);
+	return true;
+}
+
+/*
  * Whether the caller can read node number @ino as @name in the directory at @depth.
- * Returns 1 or 0; -EAGAIN if a lease or a move is in the way; or an error that ends
- * the walk. A directory that can be listed and entered becomes the next depth's.
+ * Returns 1 or 0; -EAGAIN if a lease, a move or a hook is in the way; or an error that
+ * ends the walk. A directory that can be listed and entered becomes the next depth's.
  */
 int revfs_probe(struct revfs_prober *prober, unsigned int depth, struct qstr *name, u64 ino)
 {
 	const struct path *dir = &prober->dirs[depth];
-	struct dentry *dentry = compat_lookup_one_positive_unlocked(dir, name);
-	int err = PTR_ERR_OR_ZERO(dentry);
+	struct dentry *dentry;
+	int err;
 
+	if (!revfs_await_hooks(prober, d_inode(dir->dentry)))
+		return -EAGAIN;
+	dentry = compat_lookup_one_positive_unlocked(dir, name);
+	err = PTR_ERR_OR_ZERO(dentry);
 	if (!err) {
 		struct path path = { .mnt = mntget(dir->mnt), .dentry = dentry };
 		struct revfs_node *node = revfs_node_of(d_inode(dentry));

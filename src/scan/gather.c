@@ -26,12 +26,19 @@ static struct revfs_item revfs_item_for(struct revfs_node *node)
 static bool revfs_item_at(struct revfs_item *item, const struct revfs_scan *scan,
 			  const struct revfs_entry *entry)
 {
+	const char *listed_name = scan->listing.names + entry->name_offset;
 	struct revfs_dir *dir = revfs_scan_dir(scan);
 	bool in_place;
 
 	down_read(&dir->rwsem);
 	in_place = revfs_index_from(dir, scan->tag, entry->cookie) == entry->node &&
 		   !revfs_has_left(dir, scan->tag);
+	/* A node can keep its cookie when it is renamed. */
+	if (in_place) {
+		const char *name = revfs_name(dir, entry->node);
+
+		in_place = !strncmp(name, listed_name, entry->name_len) && !name[entry->name_len];
+	}
 	*item = revfs_item_for(entry->node);
 	item->cookie = entry->cookie;
 	up_read(&dir->rwsem);
@@ -140,8 +147,7 @@ static int revfs_gather_leave(struct revfs_scan *scan)
 				scan->depth ? scan->prefix[scan->depth] - 1 : 0);
 	listed->end = set->listed.len / sizeof(*listed);
 	listed->end_item = set->totals.nr_items;
-	set->totals.flags |= listed->left_out & ~REVFS_LISTED_MISSED;
-	set->missed |= !!(listed->left_out & REVFS_LISTED_MISSED);
+	set->totals.flags |= listed->left_out;
 	return err;
 }
 
@@ -161,6 +167,7 @@ static int revfs_gather_dir(struct revfs_gather *gather, const struct revfs_item
 		.names_rev = READ_ONCE(revfs_as_dir(node)->rev),
 		.place_rev = item->rev,
 		.changes = changes,
+		.gen = item->gen,
 		.cookie = item->cookie,
 		.first_item = set->totals.nr_items,
 	});
@@ -234,7 +241,7 @@ static int revfs_gather_visit(struct revfs_scan *scan, const struct revfs_entry 
 		int allowed = revfs_probe(&gather->prober, scan->depth, &name, entry->ino);
 
 		if (allowed == -EAGAIN)
-			revfs_listed_here(gather)->left_out |= REVFS_LISTED_MISSED;
+			revfs_listed_here(gather)->left_out |= REVFS_SCHEMA_BUSY;
 		if (allowed <= 0)
 			return allowed && allowed != -EAGAIN ? allowed : REVFS_SCAN_SKIP;
 	}

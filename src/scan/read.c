@@ -303,7 +303,7 @@ static ssize_t revfs_sample(struct file *filp, char __user *buf, size_t size, u3
 		.end = revfs_set_item(set, end),
 		.nr_words = nr_words,
 		.sample.size = revfs_text_offset(nr_words, to.first_value - from.first_value),
-		.sample.flags = set->missed ? REVFS_SAMPLE_GAINED : 0,
+		.sample.flags = set->totals.flags & REVFS_SCHEMA_BUSY ? REVFS_SAMPLE_GAINED : 0,
 		.sample.words_offset = sizeof(reader.sample),
 		.sample.status_offset = revfs_status_offset(nr_words),
 		.buf = buf,

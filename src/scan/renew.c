@@ -54,7 +54,8 @@ bool revfs_is_unchanged(const struct revfs_set *set, const struct revfs_listed *
 	const struct revfs_item *item = revfs_set_item(set, top->first_item);
 
 	for (; listed < end; listed++) {
-		if (revfs_has_moved(listed) || (listed->left_out & REVFS_LISTED_MISSED) ||
+		if (revfs_has_moved(listed) || (listed->left_out & REVFS_SCHEMA_BUSY) ||
+		    revfs_gen_is_over(&listed->dir->node, listed->gen) ||
 		    revfs_changes(&listed->dir->node) != listed->changes)
 			return false;
 		if (READ_ONCE(listed->dir->rev) != listed->names_rev &&

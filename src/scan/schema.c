@@ -88,19 +88,23 @@ int revfs_schema_add_file_class(struct revfs_set *set, enum revfs_sort sort)
 int revfs_schema_add_item(struct revfs_set *set, struct revfs_item *item, const char *path,
 			  size_t path_len)
 {
-	struct revfs_schema_item record = {
+	size_t size = round_up(sizeof(struct revfs_schema_item) + path_len + 1, 8);
+	struct revfs_schema_item *record = revfs_buffer_add(&set->schema, size);
+
+	if (IS_ERR(record))
+		return PTR_ERR(record);
+	*record = (struct revfs_schema_item){
+		.record = { size, REVFS_SCHEMA_ITEM },
 		.ino = item->node->ino,
 		.class_index = item->plan->index,
 		.first_value = set->totals.nr_values,
 		.first_word = set->totals.nr_words,
+		.path_offset = sizeof(*record),
 	};
-
-	revfs_begin_record(set, sizeof(record));
-	item->record = set->record_start;
-	record.path_offset = revfs_write(set, path, path_len);
-	revfs_write_string(set, "");
+	memcpy((char *)record + record->path_offset, path, path_len);
+	item->record = set->schema.len - size;
 	set->totals.nr_items++;
 	set->totals.nr_values += item->plan->nr_columns;
 	set->totals.nr_words += item->plan->nr_words;
-	return revfs_end_record(set, REVFS_SCHEMA_ITEM, &record, sizeof(record));
+	return 0;
 }

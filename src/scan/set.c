@@ -9,24 +9,32 @@
 #define REVFS_GET_SCHEMA_SIZE_V0	offsetofend(struct revfs_get_schema, reserved)
 #define REVFS_SAMPLE_ITEMS_SIZE_V0	offsetofend(struct revfs_sample_items, reserved)
 
+static noinline int revfs_buffer_grow(struct revfs_buffer *buffer, size_t more)
+{
+	size_t size = clamp_t(size_t, 2 * (buffer->len + more), 512, INT_MAX);
+	void *data;
+
+	/* kvmalloc() takes no more than INT_MAX. */
+	if (more > INT_MAX - buffer->len)
+		return -E2BIG;
+	data = kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!data)
+		return -ENOMEM;
+	if (buffer->len)
+		memcpy(data, buffer->data, buffer->len);
+	kvfree(buffer->data);
+	buffer->data = data;
+	buffer->size = size;
+	return 0;
+}
+
 /* Add @len zeros, and return where they are; or an ERR_PTR. Earlier pointers become invalid. */
 void *revfs_buffer_add(struct revfs_buffer *buffer, size_t len)
 {
-	/* kvmalloc() takes no more than INT_MAX. */
-	if (len > INT_MAX - buffer->len)
-		return ERR_PTR(-E2BIG);
-	if (len > buffer->size - buffer->len) {
-		size_t size = clamp_t(size_t, 2 * (buffer->len + len), 512, INT_MAX);
-		void *data = kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	int err = len > buffer->size - buffer->len ? revfs_buffer_grow(buffer, len) : 0;
 
-		if (!data)
-			return ERR_PTR(-ENOMEM);
-		if (buffer->len)
-			memcpy(data, buffer->data, buffer->len);
-		kvfree(buffer->data);
-		buffer->data = data;
-		buffer->size = size;
-	}
+	if (err)
+		return ERR_PTR(err);
 	buffer->len += len;
 	return buffer->data + buffer->len - len;
 }

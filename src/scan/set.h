@@ -85,19 +85,16 @@ struct revfs_item {
 	u32 record;			/* where in the schema its record is */
 };
 
-/* In revfs_listed.left_out, beside the flags of a schema. */
-#define REVFS_LISTED_MISSED	BIT(31)	/* a lease or a move kept an entry out of the set */
-
 /* A directory that was listed. Those below it follow it, and its items are together too. */
 struct revfs_listed {
 	struct revfs_dir *dir;		/* counted */
 	unsigned long names_rev;	/* its own revision, before it was listed */
 	unsigned long place_rev;	/* its node's revision, from the same time */
 	unsigned int changes;		/* its change count, before its mode was looked at */
-	u32 cookie;
+	u32 gen, cookie;
 	u32 end;			/* the index of the next one that is not below it */
 	u32 first_item, end_item;	/* the items in it and below it; an object's own is last */
-	u32 left_out;			/* why some of its own entries are not in the set */
+	u32 left_out;			/* REVFS_SCHEMA_*, for its own entries */
 };
 
 struct revfs_set {
@@ -112,7 +109,6 @@ struct revfs_set {
 	long access_changes;		/* of its tree when it was opened, if it is public */
 	bool public;			/* see public.c */
 	bool top_is_public;		/* if the set is public: everyone may list its top */
-	bool missed;			/* some directory has REVFS_LISTED_MISSED */
 	/* While the schema is being written: */
 	size_t record_start;		/* of the last record; the buffer may move */
 	int schema_err;			/* the first error, after which writes do nothing */
@@ -207,6 +203,7 @@ ssize_t revfs_set_read_items(struct file *filp, const struct revfs_sample_items 
 struct revfs_prober {
 	/* For each level of a walk, its directory in the caller's mount. The first is not held. */
 	struct path dirs[REVFS_BULK_DEPTH];
+	unsigned int waited_ms;
 	unsigned int nr_opened;
 	struct file *opened[REVFS_PROBE_BATCH];
 	struct work_struct close_work;
