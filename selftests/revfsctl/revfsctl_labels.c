@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* revfsctl metrics: labels, names and the JSON snapshot */
+#include <signal.h>
+
 #include "ctl.h"
 
 #define MODULE	",module=\"revfs_devices\""
@@ -54,6 +56,37 @@ TEST(a_label_stays_text_and_equal_labels_make_no_equal_series)
 		CHECK_EQ(count_in_output("\ndevice_packets_total{path=\"dev1\""), 1);
 	}
 	devices_stop();
+}
+
+TEST(a_label_that_changes_is_new_in_the_next_sample)
+{
+	pid_t pid;
+
+	common_start("revfs_devices");
+	pid = ctl_start(NULL, "metrics", "--count=2", "--interval=2", "c");
+	ctl_pause(pid);
+	put("c/dev1/name", fmt("%090d", 1));
+	OK(kill(pid, SIGCONT));
+	CHECK_EQ(ctl_wait(pid), 0);
+	CHECK_HAS("port_state" PORT1 "} 0");
+	CHECK_HAS(fmt("device_packets_total{path=\"dev1\",name=\"%090d\",slot=\"0x1b\"%s} 7", 1,
+		      MODULE));
+	devices_stop();
+}
+
+TEST(a_number_of_any_length_has_its_digits)
+{
+	unsigned long long power = 1;
+
+	common_start("revfs_odd");
+	for (int digits = 1; digits <= 20; digits++, power *= 10) {
+		put("c/odd/ticks", fmt("%llu", power - 1));
+		put("c/odd/most_total", fmt("%llu", power));
+		CTL_OK("metrics", "c/odd");
+		CHECK_HAS(fmt("odd_ticks_total{path=\".\",module=\"revfs_odd\"} %llu", power - 1));
+		CHECK_HAS(fmt("odd_most_total{path=\".\",module=\"revfs_odd\"} %llu", power));
+	}
+	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
 TEST(an_object_whose_label_cannot_be_read_gives_no_series)

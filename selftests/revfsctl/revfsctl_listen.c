@@ -212,6 +212,15 @@ TEST(a_device_that_hangs_costs_only_its_own_series_and_is_not_asked_again)
 	devices_stop();
 }
 
+TEST(long_text_makes_a_hook_run_twice_only_in_the_first_sample)
+{
+	common_start("revfs_devices");
+	put("c/dev0/log", fmt("%4000d", 1));
+	CTL_OK("metrics", "--private", "--count=4", "--interval=0.01", "c");
+	CHECK_STR(get(DEVICES "refreshes"), "5\n");
+	devices_stop();
+}
+
 TEST(many_devices_that_hang_starve_no_other)
 {
 	common_start_with("revfs_devices", "count=50 hang_below=40");

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "buffer.h"
+#include "digits.h"
 
 _Noreturn void out_of_memory(void)
 {
@@ -70,14 +71,9 @@ void buffer_printf(struct buffer *buffer, const char *pattern, ...)
 	free(text);
 }
 
-#define DECADE(t)	t "0" t "1" t "2" t "3" t "4" t "5" t "6" t "7" t "8" t "9"
-
-const char digit_pairs[] = DECADE("0") DECADE("1") DECADE("2") DECADE("3") DECADE("4")
-			   DECADE("5") DECADE("6") DECADE("7") DECADE("8") DECADE("9");
-
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number)
 {
-	char *end = put_digits(buffer_reserve(buffer, DIGITS_ROOM), number);
+	char *end = put_digits(buffer_reserve(buffer, MAX_DIGITS), number);
 
 	buffer->len = end - buffer->data;
 }

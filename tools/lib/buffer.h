@@ -32,24 +32,6 @@ __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *pattern, ..
 void buffer_add_signed(struct buffer *buffer, long long number);
 void buffer_add_unsigned(struct buffer *buffer, unsigned long long number);
 
-#define DIGITS_ROOM	32
-
-extern const char digit_pairs[];	/* "00" to "99" */
-
-/* Write @number at @to, where there are DIGITS_ROOM bytes, and return its end. */
-static inline char *put_digits(char *to, unsigned long long number)
-{
-	char digits[2 * DIGITS_ROOM], *end = digits + DIGITS_ROOM, *first = end - 2;
-
-	for (; number >= 100; number /= 100, first -= 2)
-		memcpy(first, &digit_pairs[2 * (number % 100)], 2);
-	memcpy(first, &digit_pairs[2 * number], 2);
-	first += number < 10;
-	/* A copy of constant length is a few moves, with no call. */
-	memcpy(to, first, DIGITS_ROOM);
-	return to + (end - first);
-}
-
 /* Make room for @more bytes and a NUL, and return where they go. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t more)
 {

@@ -78,16 +78,16 @@ static struct metric *metric_for(struct grouping *grouping, const struct field *
 	return metric;
 }
 
-static void group_class(struct grouping *grouping, const struct object *objects)
+static void group_class(struct grouping *grouping, const struct class_use *use)
 {
-	const struct class *class = objects->class;
+	const struct class *class = use->objects->class;
 	const struct field info = {
 		.module = class->module, .class = class->name, .name = "info", .unit = "",
 		.help = "", .type = VALUE_INFO, .flags = REVFS_VALUE_GAUGE,
 	};
-	struct member member = { .objects = objects };
+	struct member member = { .use = use };
 
-	if (objects->info->labels.len)
+	if (use->objects->info->labels.len)
 		buffer_add(&metric_for(grouping, &info)->members, &member, sizeof(member));
 	for (uint32_t i = 0; i < class->nr_fields; i++) {
 		member.field = &class->fields[i];
@@ -165,7 +165,7 @@ void families_init(struct families *families, const struct tree *trees, size_t n
 	for (const struct tree *tree = trees; tree < trees + nr_trees; tree++) {
 		for (uint32_t i = 0; tree->set && i < tree->set->schema->nr_classes; i++) {
 			if (tree->classes[i].objects)
-				group_class(&grouping, tree->classes[i].objects);
+				group_class(&grouping, &tree->classes[i]);
 		}
 	}
 	tdestroy(grouping.index, free_nothing);

@@ -9,10 +9,10 @@
 #include "naming.h"
 #include "tree.h"
 
-/* A field of one class record, and a list of the objects that have it. */
+/* A field of one class record, and the objects that have it. */
 struct member {
 	const struct field *field;	/* NULL for CLASS_info */
-	const struct object *objects;
+	const struct class_use *use;
 };
 
 /* The fields that are the same in all that their name depends on. */

@@ -18,8 +18,11 @@
 #include "jobs.h"
 
 #define WORKER_STACK	(64 << 10)
-/* While jobs wait for a worker, the workers are doubled this often before the deadline. */
+/* This often before the deadline, jobs that still wait for a worker may get more workers. */
 #define TICKS		50
+#define MAX_WORKERS	1024
+/* Beyond this number, more workers help only if those that there are hardly move. */
+#define BUSY_WORKERS	32
 
 static struct {
 	pthread_mutex_t lock;
@@ -27,12 +30,14 @@ static struct {
 	uintptr_t round;		/* rises at the end of each jobs_do() */
 	struct job **jobs;
 	size_t count, started, ended;
+	struct buffer fds;		/* the jobs' descriptors, in rising order */
 } queue = { .lock = PTHREAD_MUTEX_INITIALIZER, .all_ended = PTHREAD_COND_INITIALIZER };
 
 struct worker {
 	uintptr_t round;		/* it takes jobs only from this one */
 	pid_t parent;
 	struct job *job;		/* the one that it is doing, or NULL */
+	atomic_bool is_sampling;	/* if so, it does not hold the queue's lock */
 };
 
 static enum job_state sample_runs(struct job *job)
@@ -76,15 +81,15 @@ static void end_job(struct worker *worker, enum job_state state)
 		pthread_cond_signal(&queue.all_ended);
 }
 
-/* Close all descriptors but the sets'. The jobs are in the order of those. */
+/* Close all descriptors but the sets'. */
 static void close_others(void)
 {
 	int next = 0;
 
-	for (size_t i = queue.started; i < queue.count; i++) {
-		while (next < queue.jobs[i]->fd)
+	buffer_for_each(int, fd, &queue.fds) {
+		while (next < *fd)
 			close(next++);
-		next = queue.jobs[i]->fd + 1;
+		next++;
 	}
 	closefrom(next);
 }
@@ -95,14 +100,16 @@ static int work(void *arg)
 	enum job_state state;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* Nor may a worker that hangs keep a mount busy. */
+	/* A worker that hangs must keep no mount busy. */
 	if (getppid() != worker->parent || chdir("/"))
 		return 0;
 	pthread_mutex_lock(&queue.lock);
 	close_others();
 	while (take_job(worker)) {
 		pthread_mutex_unlock(&queue.lock);
+		worker->is_sampling = true;
 		state = sample_runs(worker->job);
+		worker->is_sampling = false;
 		pthread_mutex_lock(&queue.lock);
 		end_job(worker, state);
 	}
@@ -115,20 +122,21 @@ static void *lend_thread(void *round)
 	struct worker worker = { .round = (uintptr_t)round, .parent = getpid() };
 	_Alignas(max_align_t) char stack[WORKER_STACK];
 	pid_t child = clone(work, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, &worker);
+	int status = 0;
 
-	if (child > 0)
-		waitpid(child, NULL, __WALL);
-	/* If somebody has killed the worker, its device can be tried again. */
-	if (worker.job) {
-		pthread_mutex_lock(&queue.lock);
-		end_job(&worker, JOB_FAILED);
-		pthread_mutex_unlock(&queue.lock);
-	}
+	if (child < 0 || waitpid(child, &status, __WALL) < 0 || !WIFSIGNALED(status))
+		return NULL;
+	/* Somebody has killed the worker. If it may have held the lock, we cannot go on. */
+	if (!worker.is_sampling)
+		kill(worker.parent, SIGKILL);
+	pthread_mutex_lock(&queue.lock);
+	end_job(&worker, JOB_FAILED);
+	pthread_mutex_unlock(&queue.lock);
 	return NULL;
 }
 
 /* Returns how many were started. If the system has no room for more, some jobs are late. */
-static size_t start_workers(size_t wanted)
+static size_t start_workers(size_t wanted, uintptr_t round)
 {
 	pthread_attr_t attr;
 	size_t started = 0;
@@ -140,8 +148,7 @@ static size_t start_workers(size_t wanted)
 	pthread_attr_setsigmask_np(&attr, &all);
 	pthread_attr_setdetachstate(&attr, PTHREAD_CREATE_DETACHED);
 	pthread_attr_setstacksize(&attr, 4 * WORKER_STACK);
-	while (started < wanted &&
-	       !pthread_create(&thread, &attr, lend_thread, (void *)queue.round))
+	while (started < wanted && !pthread_create(&thread, &attr, lend_thread, (void *)round))
 		started++;
 	pthread_attr_destroy(&attr);
 	return started;
@@ -156,6 +163,14 @@ static void await_jobs(long long until_ns)
 		;
 }
 
+/* How many to add to so many @workers, which have @taken jobs during the last tick. */
+static size_t more_workers(size_t workers, size_t taken)
+{
+	if (workers >= BUSY_WORKERS && taken > workers)
+		return 0;
+	return MIN(MIN(workers ?: 1, MAX_WORKERS - workers), queue.count - queue.started);
+}
+
 static int compare_descriptors(const void *left, const void *right)
 {
 	return (*(struct job *const *)left)->fd - (*(struct job *const *)right)->fd;
@@ -164,7 +179,7 @@ static int compare_descriptors(const void *left, const void *right)
 void jobs_do(struct job **jobs, size_t count, int timeout_ms)
 {
 	long long start_ns = clock_ns(CLOCK_MONOTONIC);
-	size_t workers = 0;
+	size_t workers = 0, started = 0;
 
 	if (!count)
 		return;
@@ -172,10 +187,20 @@ void jobs_do(struct job **jobs, size_t count, int timeout_ms)
 	pthread_mutex_lock(&queue.lock);
 	queue.jobs = jobs;
 	queue.count = count;
+	for (size_t i = 0; i < count; i++) {
+		if (!i || jobs[i]->fd != jobs[i - 1]->fd)
+			buffer_add(&queue.fds, &jobs[i]->fd, sizeof(jobs[i]->fd));
+	}
 	for (int tick = 1; tick <= TICKS && queue.ended < count; tick++) {
-		workers += start_workers(MIN(count - queue.started, workers ?: 1));
+		size_t wanted = more_workers(workers, queue.started - started);
+
+		started = queue.started;
+		pthread_mutex_unlock(&queue.lock);
+		workers += start_workers(wanted, queue.round);
+		pthread_mutex_lock(&queue.lock);
 		await_jobs(start_ns + timeout_ms * NS_PER_MS * tick / TICKS);
 	}
+	queue.fds.len = 0;
 	queue.round++;
 	queue.count = 0;
 	queue.started = 0;

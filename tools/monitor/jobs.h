@@ -11,6 +11,8 @@
 struct run {
 	uint32_t first, count;
 	struct sample sample;
+	uint64_t last_ino;		/* this and the next are for history.c */
+	size_t usual_size;
 };
 
 enum job_state { JOB_NEW, JOB_RUNNING, JOB_DONE, JOB_FAILED };
@@ -18,6 +20,7 @@ enum job_state { JOB_NEW, JOB_RUNNING, JOB_DONE, JOB_FAILED };
 /* Runs that are sampled one after the other. While a job is running, it is its worker's. */
 struct job {
 	int fd;				/* of the set */
+	struct tree *tree;
 	_Atomic enum job_state state;
 	struct buffer runs;		/* of struct run */
 };

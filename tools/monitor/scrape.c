@@ -15,176 +15,105 @@
 /* Prometheus waits 10 seconds by default, and a request may have to wait for two samples. */
 #define DEFAULT_TIMEOUT_MS	3000
 
-/*
- * An item of a job that was still running at its deadline. No other job may have that item
- * until the first ends. Going by inode numbers, and not by the entry's name, finds a device
- * that has been renamed, and passes over one that has replaced it.
- */
-struct stuck_item {
-	uint64_t ino;
-	struct job *job;
-	bool owns_job;			/* true for one item of each job */
-};
+/* Enough for most text values. */
+#define TEXT_ROOM		256
 
-static int compare_stuck(const void *left, const void *right)
+static void add_run(struct job *job, const struct history *history, const struct span *span)
 {
-	const struct stuck_item *a = left, *b = right;
+	const struct set *set = job->tree->set;
+	const struct revfs_schema_item *first = set->items[span->first];
+	bool is_last = span->end == set->schema->nr_items;
+	size_t values = is_last ? set->schema->nr_values : set->items[span->end]->first_value;
+	size_t words = is_last ? set->schema->nr_words : set->items[span->end]->first_word;
+	struct run run = {
+		.first = span->first,
+		.count = span->end - span->first,
+		.sample = { .first_value = first->first_value, .first_word = first->first_word },
+		.last_ino = set->items[span->end - 1]->ino,
+		/* The header, the padding, the statuses and the words. */
+		.usual_size = sizeof(struct revfs_sample) + sizeof(uint64_t) +
+			      (values - first->first_value) * sizeof(uint16_t) +
+			      (words - first->first_word) * sizeof(uint64_t),
+	};
 
-	return (a->ino > b->ino) - (a->ino < b->ino);
+	for (uint32_t i = span->first; i < span->end; i++)
+		run.usual_size += job->tree->objects[i].class->nr_texts * TEXT_ROOM;
+	buffer_reserve(&run.sample.bytes, history_size(history, &run));
+	buffer_add(&job->runs, &run, sizeof(run));
 }
 
-/* Forget the stuck jobs that have ended by now, and sort the others' items. */
-static void review_stuck(struct tree *tree)
+static struct job *new_job(struct scrape *scrape, struct tree *tree, const struct buffer *spans)
 {
-	struct buffer kept = { }, ended = { };
+	struct job *job = allocate(1, sizeof(*job));
 
-	buffer_for_each(struct stuck_item, item, &tree->stuck) {
-		/* A job may end during this loop. Its state must count for all its items alike. */
-		if (item->owns_job && item->job->state != JOB_RUNNING) {
-			item->job->state = JOB_NEW;
-			buffer_add(&ended, &item->job, sizeof(item->job));
-		}
-	}
-	buffer_for_each(struct stuck_item, item, &tree->stuck) {
-		if (item->job->state != JOB_NEW)
-			buffer_add(&kept, item, sizeof(*item));
-	}
-	buffer_for_each(struct job *, job, &ended)
-		job_free(*job);
-	free(ended.data);
-	free(tree->stuck.data);
-	tree->stuck = kept;
-	if (kept.len)
-		qsort(kept.data, kept.len / sizeof(struct stuck_item), sizeof(struct stuck_item),
-		      compare_stuck);
+	job->tree = tree;
+	job->fd = tree->set->fd;
+	buffer_for_each(const struct span, span, spans)
+		add_run(job, &scrape->history, span);
+	buffer_add(&scrape->jobs, &job, sizeof(job));
+	return job;
 }
 
-static bool is_stuck(const struct tree *tree, const struct top_entry *entry)
+static bool is_stuck(const struct scrape *scrape, const struct tree *tree,
+		     const struct top_entry *entry)
 {
-	for (uint32_t i = entry->first; tree->stuck.len && i < entry->end; i++) {
-		struct stuck_item key = { .ino = tree->objects[i].item->ino };
-
-		if (bsearch(&key, tree->stuck.data, tree->stuck.len / sizeof(key), sizeof(key),
-			    compare_stuck))
+	for (uint32_t i = entry->first; i < entry->end; i++) {
+		if (history_is_stuck(&scrape->history, tree->objects[i].item->ino))
 			return true;
 	}
 	return false;
 }
 
-static void give_up_on(struct tree *tree, struct top_entry *entry)
+static void add_waiting_jobs(struct scrape *scrape, struct tree *tree)
 {
-	for (uint32_t i = entry->first; i < entry->end; i++) {
-		struct stuck_item item = {
-			tree->objects[i].item->ino, entry->job, i == entry->first
-		};
+	struct buffer spans = { };
 
-		buffer_add(&tree->stuck, &item, sizeof(item));
-	}
-	entry->job = NULL;
-}
-
-static struct job *new_job(const struct tree *tree)
-{
-	struct job *job = allocate(1, sizeof(*job));
-
-	job->fd = tree->set->fd;
-	return job;
-}
-
-static void add_to_job(struct job *job, const struct tree *tree, const struct top_entry *entry)
-{
-	struct run *run = buffer_last(&job->runs, sizeof(*run));
-
-	for (uint32_t i = entry->first; i < entry->end; i++) {
-		if (tree->objects[i].excluded)
+	for_each_entry(entry, tree) {
+		if (!entry->may_wait || is_stuck(scrape, tree, entry))
 			continue;
-		if (!run || run->first + run->count != i) {
-			buffer_add(&job->runs, &(struct run){ .first = i }, sizeof(*run));
-			run = buffer_last(&job->runs, sizeof(*run));
-		}
-		run->count++;
+		spans.len = 0;
+		add_spans(&spans, tree, entry);
+		new_job(scrape, tree, &spans);
 	}
+	free(spans.data);
 }
 
-/* Give each run a buffer. */
-static void prepare_job(struct job *job, const struct tree *tree)
+static void do_jobs(struct scrape *scrape)
 {
-	const struct set *set = tree->set;
+	size_t nr_quick;
 
-	for_each_run(run, job) {
-		uint32_t end = run->first + run->count;
-		bool is_last = end == set->schema->nr_items;
-		size_t values = is_last ? set->schema->nr_values : set->items[end]->first_value;
-		size_t words = is_last ? set->schema->nr_words : set->items[end]->first_word;
-		size_t size = sizeof(struct revfs_sample) + sizeof(uint64_t);
-
-		run->sample.first_value = set->items[run->first]->first_value;
-		run->sample.first_word = set->items[run->first]->first_word;
-		size += (values - run->sample.first_value) * sizeof(uint16_t);
-		size += (words - run->sample.first_word) * sizeof(uint64_t);
-		for (uint32_t i = run->first; i < end; i++)
-			size += tree->objects[i].text_room;
-		buffer_reserve(&run->sample.bytes, size);
+	history_review(&scrape->history);
+	for_each_tree(tree, scrape) {
+		if (tree->set)
+			job_do(new_job(scrape, tree, &tree->quick));
 	}
+	nr_quick = scrape->jobs.len / sizeof(struct job *);
+	for_each_tree(tree, scrape) {
+		if (tree->may_wait)
+			add_waiting_jobs(scrape, tree);
+	}
+	jobs_do((struct job **)scrape->jobs.data + nr_quick,
+		scrape->jobs.len / sizeof(struct job *) - nr_quick,
+		scrape->options->timeout_ms ?: DEFAULT_TIMEOUT_MS);
 }
 
-static void drop_jobs(struct tree *tree)
-{
-	for_each_entry(entry, tree) {
-		if (entry->job)
-			job_free(entry->job);
-		entry->job = NULL;
-	}
-	if (tree->quick)
-		job_free(tree->quick);
-	tree->quick = NULL;
-}
-
-/* Sample what cannot wait, and add the jobs for the rest to @jobs. */
-static void begin_tree(struct tree *tree, struct buffer *jobs)
-{
-	review_stuck(tree);
-	if (!tree->set)
-		return;
-	tree->quick = new_job(tree);
-	for_each_entry(entry, tree) {
-		if (!entry->may_wait) {
-			add_to_job(tree->quick, tree, entry);
-		} else if (!is_stuck(tree, entry)) {
-			entry->job = new_job(tree);
-			add_to_job(entry->job, tree, entry);
-			prepare_job(entry->job, tree);
-			buffer_add(jobs, &entry->job, sizeof(entry->job));
-		}
-	}
-	prepare_job(tree->quick, tree);
-	job_do(tree->quick);
-}
-
-/* Let the next sample have room for text as long as the object's is now. */
-static void note_text(struct object *object)
-{
-	size_t len = 0;
-
-	for (uint32_t i = 0; i < object->class->nr_fields; i++) {
-		if (object->class->fields[i].type == REVFS_VALUE_TEXT)
-			len += object->words[object->class->fields[i].word + 1];
-	}
-	object->text_room = MAX(object->text_room, len + len / 8);
-}
-
-static void take_results(struct tree *tree, const struct job *job)
+static void take_results(const struct job *job)
 {
 	for_each_run(run, job) {
-		for (uint32_t i = run->first; i < run->first + run->count; i++) {
-			struct object *object = &tree->objects[i];
+		struct object *object = &job->tree->objects[run->first], *end = object + run->count;
+		const struct sample *sample = &run->sample;
+		uint16_t *statuses = item_statuses(sample, object->item);
+		const uint64_t *words = item_words(sample, object->item);
+		uint32_t first_value = sample->first_value, first_word = sample->first_word;
 
-			object->sample = &run->sample;
-			object->status = item_statuses(&run->sample, object->item);
-			object->words = item_words(&run->sample, object->item);
-			if (object->text_room)
-				note_text(object);
+		for (; object < end; object++) {
+			object->shown = true;
+			object->sample = sample;
+			object->status = statuses + (object->item->first_value - first_value);
+			object->words = words + (object->item->first_word - first_word);
 		}
+		if (!sample_header(sample)->nr_failed)
+			job->tree->nr_whole += run->count;
 	}
 }
 
@@ -226,21 +155,12 @@ static void judge_entry(struct tree *tree, struct top_entry *entry)
 	}
 }
 
-static void finish_tree(struct tree *tree)
+static void judge_tree(struct tree *tree)
 {
-	if (!tree->set)
+	if (tree->nr_whole == tree->nr_sampled && !tree->excluded.len) {
+		for_each_entry(entry, tree)
+			entry->health = ENTRY_UP;
 		return;
-	for_each_object(object, tree)
-		object->status = NULL;
-	if (tree->quick->state == JOB_DONE)
-		take_results(tree, tree->quick);
-	for_each_entry(entry, tree) {
-		enum job_state state = entry->job ? entry->job->state : JOB_NEW;
-
-		if (state == JOB_DONE)
-			take_results(tree, entry->job);
-		else if (state == JOB_RUNNING)
-			give_up_on(tree, entry);
 	}
 	buffer_for_each(struct excluded_field, field, &tree->excluded) {
 		if (field->object->status)
@@ -253,20 +173,24 @@ static void finish_tree(struct tree *tree)
 static void take_sample(struct scrape *scrape)
 {
 	long long start_ns = clock_ns(CLOCK_MONOTONIC);
-	struct buffer jobs = { };
 
 	scrape->time_ns = clock_ns(CLOCK_REALTIME);
 	for_each_tree(tree, scrape) {
 		if (tree_renew(tree, scrape->options))
-			scrape->has_families = false;
+			scrape->text.is_current = false;
+		tree->nr_whole = 0;
+		for_each_object(object, tree)
+			object->status = NULL;
 	}
-	for_each_tree(tree, scrape)
-		begin_tree(tree, &jobs);
-	jobs_do((struct job **)jobs.data, jobs.len / sizeof(struct job *),
-		scrape->options->timeout_ms ?: DEFAULT_TIMEOUT_MS);
-	free(jobs.data);
-	for_each_tree(tree, scrape)
-		finish_tree(tree);
+	do_jobs(scrape);
+	buffer_for_each(struct job *, job, &scrape->jobs) {
+		if ((*job)->state == JOB_DONE)
+			take_results(*job);
+	}
+	for_each_tree(tree, scrape) {
+		if (tree->set)
+			judge_tree(tree);
+	}
 	scrape->duration_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
@@ -277,8 +201,9 @@ void scrape_print(struct scrape *scrape, struct buffer *out)
 		print_snapshot(scrape, out);
 	else
 		print_text(scrape, out);
-	for_each_tree(tree, scrape)
-		drop_jobs(tree);
+	buffer_for_each(struct job *, job, &scrape->jobs)
+		history_take(&scrape->history, *job, (*job)->tree->set);
+	scrape->jobs.len = 0;
 }
 
 void scrape_let_go(struct scrape *scrape)
@@ -288,7 +213,7 @@ void scrape_let_go(struct scrape *scrape)
 	for_each_tree(tree, scrape) {
 		if (tree->set && (stat(tree->dir, &dir) || dir.st_dev != tree->set->dev)) {
 			tree_forget(tree);
-			scrape->has_families = false;
+			scrape->text.is_current = false;
 		}
 	}
 }
@@ -326,16 +251,16 @@ int scrape_init(struct scrape *scrape, char **dirs, const struct options *option
 	return err;
 }
 
-/* A job that is stuck stays its worker's. */
 void scrape_free(struct scrape *scrape)
 {
-	families_free(&scrape->families);
+	text_cache_free(&scrape->text);
+	history_free(&scrape->history);
 	for_each_tree(tree, scrape) {
 		tree_forget(tree);
 		free(tree->entries.data);
 		free(tree->excluded.data);
-		free(tree->stuck.data);
+		free(tree->quick.data);
 	}
 	free(scrape->trees);
-	free(scrape->label_texts.data);
+	free(scrape->jobs.data);
 }

@@ -4,17 +4,26 @@
 #define REVFSCTL_SCRAPE_H
 
 #include "families.h"
+#include "history.h"
 #include "tree.h"
+
+/* What text.c keeps from one sample to the next. */
+struct text_cache {
+	bool is_current;		/* no tree has got another set since */
+	struct families families;
+	struct buffer label_texts, up_lines;
+	bool is_whole;			/* every value of the last sample was read ... */
+	struct buffer key, spare_key;	/* ... and @key has those of its labels */
+};
 
 struct scrape {
 	const struct options *options;
 	struct tree *trees;
 	size_t nr_trees;
 	long long time_ns, duration_ns;	/* when the sample began, and how long it took */
-	/* For text.c: */
-	bool has_families;		/* no tree has got another set since they were made */
-	struct families families;
-	struct buffer label_texts;
+	struct buffer jobs;		/* of pointers to those of this sample */
+	struct history history;
+	struct text_cache text;
 };
 
 #define for_each_tree(pos, scrape) \
@@ -30,6 +39,7 @@ void scrape_let_go(struct scrape *scrape);
 
 /* text.c and snapshot.c */
 void print_text(struct scrape *scrape, struct buffer *out);
+void text_cache_free(struct text_cache *cache);
 void print_snapshot(struct scrape *scrape, struct buffer *out);
 
 /* listen.c. Returns -1 after reporting why it cannot listen, or else never. */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "lib/digits.h"
 #include "lib/escape.h"
 #include "series.h"
 
@@ -14,11 +15,16 @@ struct series {
 	struct buffer element;		/* the name of the label that tells the lines apart */
 };
 
-void add_label(struct buffer *out, const char *name, const char *value, size_t len)
+static inline void begin_label(struct buffer *out, const char *name)
 {
 	buffer_add_string(out, ",");
 	buffer_add_string(out, name);
 	buffer_add_string(out, "=\"");
+}
+
+void add_label(struct buffer *out, const char *name, const char *value, size_t len)
+{
+	begin_label(out, name);
 	escape_metric_text(out, value, len, true);
 	buffer_add_string(out, "\"");
 }
@@ -30,8 +36,14 @@ void add_labels(struct buffer *out, const struct label_set *set, const struct ob
 		size_t len;
 		const char *value = label_value(label, object, scratch, &len);
 
-		if (value)
-			add_label(out, label->name, value, len);
+		if (!value)
+			continue;
+		begin_label(out, label->name);
+		if (label->field->type == REVFS_VALUE_NUMBERS)
+			buffer_add(out, value, len);
+		else
+			escape_metric_text(out, value, len, true);
+		buffer_add_string(out, "\"");
 	}
 }
 
@@ -40,12 +52,13 @@ static void begin_line(const struct series *series, const char *suffix)
 {
 	buffer_add(series->out, series->name->text.data, series->name->text.len);
 	buffer_add_string(series->out, suffix);
-	buffer_add(series->out, series->object->label_text, series->object->label_text_len);
+	buffer_add(series->out, series->object->label_text,
+		   series->object->label_text_len - strlen(LABELS_END));
 }
 
 static void end_with_count(const struct series *series, uint64_t count)
 {
-	buffer_add_string(series->out, "} ");
+	buffer_add_string(series->out, LABELS_END);
 	buffer_add_unsigned(series->out, count);
 	buffer_add_string(series->out, "\n");
 }
@@ -59,7 +72,7 @@ static void add_in_base_unit(const struct series *series, struct decimal *number
 
 static void end_with_quantity(const struct series *series, struct decimal *number)
 {
-	buffer_add_string(series->out, "} ");
+	buffer_add_string(series->out, LABELS_END);
 	add_in_base_unit(series, number);
 	buffer_add_string(series->out, "\n");
 }
@@ -77,9 +90,7 @@ static void add_element(const struct series *series, uint32_t i)
 		add_label(series->out, series->element.data, names[i], strlen(names[i]));
 		return;
 	}
-	buffer_add_string(series->out, ",");
-	buffer_add_string(series->out, series->element.data);
-	buffer_add_string(series->out, "=\"");
+	begin_label(series->out, series->element.data);
 	buffer_add_unsigned(series->out, i);
 	buffer_add_string(series->out, "\"");
 }
@@ -234,47 +245,66 @@ static void add_info(struct series *series)
 	end_with_count(series, 1);
 }
 
-/* Copy whole blocks, which takes a few instructions and no call. Returns the end of the text. */
-static inline char *put_text(char *to, const char *text, size_t len)
+/*
+ * Most series are one whole number in its base unit, and this loop is all that they cost. A copy
+ * of constant length is a few moves with no call, so it copies whole blocks where they suffice.
+ */
+static inline __attribute__((always_inline))
+char *put_numbers(char *to, const struct buffer *name, const struct member *member, bool is_usual)
 {
-	size_t done = 0;
-
-	do {
-		memcpy(to + done, text + done, TEXT_SLACK);
-		done += TEXT_SLACK;
-	} while (done < len);
-	return to + len;
-}
-
-/* Most series are one whole number in its base unit. This loop is all that they cost. */
-static void add_plain_numbers(struct buffer *out, const struct metric_name *name,
-			      const struct member *member)
-{
-	const uint64_t sign = member->field->flags & REVFS_VALUE_SIGNED ? 1ULL << 63 : 0;
+	const bool is_signed = member->field->flags & REVFS_VALUE_SIGNED;
 	const size_t index = member->field->index, word = member->field->word;
-	const size_t name_len = name->text.len;
-	const size_t room = name_len + sizeof("} -\n") + DIGITS_ROOM + TEXT_SLACK;
-	const char *name_text = name->text.data;
+	const size_t name_len = name->len;
+	char name_block[NAME_BLOCK];
 
-	for (const struct object *object = member->objects; object; object = object->next) {
+	memcpy(name_block, name->data, NAME_BLOCK);
+	for (const struct object *object = member->use->objects; object; object = object->next) {
+		const char *labels = object->label_text;
+		size_t len = object->label_text_len;
 		uint64_t number;
-		char *to;
 
-		if (!object->shown || object->status[index])
+		if (!len || object->status[index])
 			continue;
 		number = object->words[word];
-		to = buffer_reserve(out, room + object->label_text_len);
-		to = put_text(to, name_text, name_len);
-		to = put_text(to, object->label_text, object->label_text_len);
-		to = mempcpy(to, "} ", 2);
-		if (number & sign) {
+		if (is_usual)
+			memcpy(to, name_block, NAME_BLOCK);
+		else
+			memcpy(to, name->data, name_len);
+		to += name_len;
+		if (len <= LABELS_BLOCK)
+			memcpy(to, labels, LABELS_BLOCK);
+		else
+			memcpy(to, labels, len);
+		to += len;
+		if (!is_usual && is_signed && (int64_t)number < 0) {
 			*to++ = '-';
 			number = -number;
 		}
 		to = put_digits(to, number);
 		*to++ = '\n';
-		out->len = to - out->data;
 	}
+	return to;
+}
+
+/* The usual number is unsigned, and its name fits in a block. */
+static __attribute__((noinline)) char *put_usual_numbers(char *to, const struct buffer *name,
+							 const struct member *member)
+{
+	return put_numbers(to, name, member, true);
+}
+
+static void add_plain_numbers(struct buffer *out, const struct metric_name *name,
+			      const struct member *member)
+{
+	size_t room = member->use->nr_objects * (name->text.len + strlen("-\n") + MAX_DIGITS) +
+		      member->use->label_texts_len + NAME_BLOCK + LABELS_BLOCK;
+	char *to = buffer_reserve(out, room);
+
+	if (name->text.len <= NAME_BLOCK && !(member->field->flags & REVFS_VALUE_SIGNED))
+		to = put_usual_numbers(to, &name->text, member);
+	else
+		to = put_numbers(to, &name->text, member, false);
+	out->len = to - out->data;
 }
 
 static bool is_plain_number(const struct metric_name *name, const struct field *field)
@@ -293,12 +323,13 @@ void add_series(struct buffer *out, const struct metric_name *name, const struct
 		add_plain_numbers(out, name, member);
 		return;
 	}
-	for (series.object = member->objects; series.object; series.object = series.object->next) {
-		if (!series.object->shown)
+	for (const struct object *object = member->use->objects; object; object = object->next) {
+		series.object = object;
+		if (!object->shown)
 			continue;
 		if (!field)
 			add_info(&series);
-		else if (!series.object->status[field->index])
+		else if (!object->status[field->index])
 			add_value(&series, field);
 	}
 	free(series.element.data);

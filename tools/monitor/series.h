@@ -6,8 +6,12 @@
 #include "families.h"
 #include "labels.h"
 
-/* add_series() may read this far past the end of a metric's name or of an object's label text. */
-#define TEXT_SLACK	32
+/* add_series() reads at least so much of a metric's name, and of an object's label text. */
+#define NAME_BLOCK	32
+#define LABELS_BLOCK	64
+
+/* An object's label text ends with this. */
+#define LABELS_END	"} "
 
 /* Add ,NAME="VALUE". */
 void add_label(struct buffer *out, const char *name, const char *value, size_t len);

@@ -208,6 +208,8 @@ void report_left_out(const char *top, const struct set *now, const struct set *b
 	if (news & REVFS_SCHEMA_DEEP)
 		report(top, NULL, "directories more than %d deep are left out",
 		       REVFS_BULK_DEPTH - 1);
+	if (news & REVFS_SCHEMA_BUSY)
+		report(top, NULL, "some files are busy, and are left out until they can be opened");
 	/* Most trees have some private values, so mention them only if there are no others. */
 	if ((news & REVFS_SCHEMA_PRIVATE) && !now->schema->nr_values)
 		report(top, NULL,

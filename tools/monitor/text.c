@@ -16,36 +16,55 @@ static void add_place(struct buffer *out, const struct scrape *scrape, const str
 		add_label(out, "tree", tree->dir, strlen(tree->dir));
 }
 
-static void add_label_text(struct buffer *out, const struct scrape *scrape, const struct tree *tree,
-			   const struct object *object, struct buffer *scratch)
+/* What make_label_texts() keeps from one object to the next. */
+struct label_maker {
+	struct buffer *out, scratch;
+	const struct class *class;	/* of the last object ... */
+	struct buffer ending;		/* ... and the end of its label text */
+};
+
+static void add_label_text(struct label_maker *maker, const struct scrape *scrape,
+			   const struct tree *tree, const struct object *object)
 {
 	const char *path = item_path(object->item), *module = object->class->module;
 
-	add_place(out, scrape, tree, path, strlen(path));
+	add_place(maker->out, scrape, tree, path, strlen(path));
 	if (object->labeller)
-		add_labels(out, object->labeller->labels, object->labeller, scratch);
-	if (*module)
-		add_label(out, "module", module, strlen(module));
+		add_labels(maker->out, object->labeller->labels, object->labeller, &maker->scratch);
+	if (maker->class != object->class) {
+		maker->class = object->class;
+		maker->ending.len = 0;
+		if (*module)
+			add_label(&maker->ending, "module", module, strlen(module));
+		buffer_add_string(&maker->ending, LABELS_END);
+	}
+	buffer_add(maker->out, maker->ending.data, maker->ending.len);
 }
 
-/* An object's "label text" is the labels that all its series have, from the opening brace on. */
+/* An object's "label text" is the labels that all its series have, with their braces. */
 static void make_label_texts(struct scrape *scrape)
 {
-	struct buffer *all = &scrape->label_texts, scratch = { };
+	struct buffer *all = &scrape->text.label_texts;
+	struct label_maker maker = { .out = all };
 	const char *text;
 
 	all->len = 0;
 	for_each_tree(tree, scrape) {
+		for (uint32_t i = 0; tree->set && i < tree->set->schema->nr_classes; i++)
+			tree->classes[i].label_texts_len = 0;
 		for_each_object(object, tree) {
+			struct class_use *use = &tree->classes[object->item->class_index];
 			size_t start = all->len;
 
 			if (object->shown)
-				add_label_text(all, scrape, tree, object, &scratch);
+				add_label_text(&maker, scrape, tree, object);
 			object->label_text_len = all->len - start;
+			use->label_texts_len += object->label_text_len;
 		}
 	}
-	free(scratch.data);
-	buffer_reserve(all, TEXT_SLACK);
+	free(maker.scratch.data);
+	free(maker.ending.data);
+	buffer_reserve(all, LABELS_BLOCK);
 	/* Only now has the buffer stopped moving. */
 	text = all->data;
 	for_each_tree(tree, scrape) {
@@ -54,6 +73,69 @@ static void make_label_texts(struct scrape *scrape)
 			text += object->label_text_len;
 		}
 	}
+}
+
+static void make_up_lines(struct scrape *scrape)
+{
+	struct buffer *out = &scrape->text.up_lines;
+
+	out->len = 0;
+	buffer_add_string(out, "# HELP " UP_METRIC " Whether all of the entry was read in time\n"
+			       "# TYPE " UP_METRIC " gauge\n");
+	for_each_tree(tree, scrape) {
+		for_each_entry(entry, tree) {
+			if (entry->health == ENTRY_GONE)
+				continue;
+			buffer_add_string(out, UP_METRIC);
+			add_place(out, scrape, tree, entry->name, entry->name_len);
+			buffer_add(out, entry->health == ENTRY_UP ? "} 1\n" : "} 0\n", 4);
+		}
+	}
+}
+
+/* A labeller's own labels come first in its set. */
+static void add_labels_to_key(struct buffer *key, const struct object *labeller)
+{
+	for_each_label(label, labeller->labels) {
+		const struct field *field = label->field;
+		const uint64_t *words = labeller->words + field->word;
+
+		if (label->up)
+			return;
+		if (field->type == REVFS_VALUE_TEXT) {
+			buffer_add(key, &words[1], sizeof(*words));
+			buffer_add(key, labeller->sample->bytes.data + words[0], words[1]);
+		} else {
+			buffer_add(key, words, sizeof(*words));
+		}
+	}
+}
+
+/*
+ * Whether the label texts and the lines of revfs_up can stay as they are. If every value has been
+ * read, both this time and the last, only the labels' values can differ.
+ */
+static bool labels_have_stayed(struct scrape *scrape)
+{
+	struct text_cache *cache = &scrape->text;
+	struct buffer key = cache->spare_key, last = cache->key;
+	bool was_whole = cache->is_whole;
+
+	cache->is_whole = true;
+	for_each_tree(tree, scrape)
+		cache->is_whole &= tree->nr_whole == tree->nr_sampled;
+	if (!cache->is_whole)
+		return false;
+	key.len = 0;
+	for_each_tree(tree, scrape) {
+		for_each_object(object, tree) {
+			if (object->labels && object->status)
+				add_labels_to_key(&key, object);
+		}
+	}
+	cache->key = key;
+	cache->spare_key = last;
+	return was_whole && key.len == last.len && (!key.len || !memcmp(key.data, last.data, key.len));
 }
 
 static void add_words_of_help(struct buffer *out, const char *lead, const char *text)
@@ -100,7 +182,7 @@ static void add_family(struct buffer *out, struct metric **metrics, size_t count
 	buffer_printf(out, "\n# TYPE %s %s\n", name, family_type(metrics, count));
 	heading_end = out->len;
 	for (size_t i = 0; i < count; i++) {
-		buffer_reserve(&metrics[i]->name.text, TEXT_SLACK);
+		buffer_reserve(&metrics[i]->name.text, NAME_BLOCK);
 		buffer_for_each(const struct member, member, &metrics[i]->members)
 			add_series(out, &metrics[i]->name, member);
 	}
@@ -109,26 +191,11 @@ static void add_family(struct buffer *out, struct metric **metrics, size_t count
 		out->len = start;
 }
 
-static void add_up(struct buffer *out, const struct scrape *scrape, const struct tree *tree,
-		   const struct top_entry *entry)
-{
-	buffer_add_string(out, UP_METRIC);
-	add_place(out, scrape, tree, entry->name, entry->name_len);
-	buffer_add(out, entry->health == ENTRY_UP ? "} 1\n" : "} 0\n", strlen("} 1\n"));
-}
-
 static void add_own_metrics(struct buffer *out, const struct scrape *scrape)
 {
 	struct decimal duration;
 
-	buffer_add_string(out, "# HELP " UP_METRIC " Whether all of the entry was read in time\n"
-			       "# TYPE " UP_METRIC " gauge\n");
-	for_each_tree(tree, scrape) {
-		for_each_entry(entry, tree) {
-			if (entry->health != ENTRY_GONE)
-				add_up(out, scrape, tree, entry);
-		}
-	}
+	buffer_add(out, scrape->text.up_lines.data, scrape->text.up_lines.len);
 	buffer_add_string(out, "# HELP " DURATION_METRIC " How long this sample took\n"
 			       "# TYPE " DURATION_METRIC " gauge\n" DURATION_METRIC " ");
 	decimal_from_word(&duration, scrape->duration_ns, false);
@@ -139,14 +206,17 @@ static void add_own_metrics(struct buffer *out, const struct scrape *scrape)
 
 void print_text(struct scrape *scrape, struct buffer *out)
 {
-	struct families *families = &scrape->families;
+	struct families *families = &scrape->text.families;
 
-	if (!scrape->has_families) {
+	if (!scrape->text.is_current) {
 		families_free(families);
 		families_init(families, scrape->trees, scrape->nr_trees);
-		scrape->has_families = true;
 	}
-	make_label_texts(scrape);
+	if (!labels_have_stayed(scrape) || !scrape->text.is_current) {
+		make_label_texts(scrape);
+		make_up_lines(scrape);
+	}
+	scrape->text.is_current = true;
 	for (size_t first = 0, end = 0; first < families->count; first = end) {
 		const char *name = families->metrics[first]->name.text.data;
 
@@ -156,4 +226,13 @@ void print_text(struct scrape *scrape, struct buffer *out)
 		add_family(out, &families->metrics[first], end - first);
 	}
 	add_own_metrics(out, scrape);
+}
+
+void text_cache_free(struct text_cache *cache)
+{
+	families_free(&cache->families);
+	free(cache->label_texts.data);
+	free(cache->up_lines.data);
+	free(cache->key.data);
+	free(cache->spare_key.data);
 }

@@ -3,9 +3,6 @@
 
 #include "labels.h"
 
-/* Enough for most text values. Each time it is too little, the hooks run again. */
-#define TEXT_ROOM	256
-
 static void exclude_fields(struct tree *tree, struct object *object, const struct options *options)
 {
 	const char *dir = item_path(object->item);
@@ -52,7 +49,20 @@ static void add_object(struct tree *tree, uint32_t index, const struct options *
 	entry = entry_for(tree, index);
 	entry->end = index + 1;
 	entry->may_wait |= object->class->may_wait;
-	object->text_room = object->class->nr_texts * TEXT_ROOM;
+}
+
+void add_spans(struct buffer *spans, const struct tree *tree, const struct top_entry *entry)
+{
+	for (uint32_t i = entry->first; i < entry->end; i++) {
+		struct span *last = buffer_last(spans, sizeof(*last)), new = { i, i + 1 };
+
+		if (tree->objects[i].excluded)
+			continue;
+		if (last && last->end == i)
+			last->end++;
+		else
+			buffer_add(spans, &new, sizeof(new));
+	}
 }
 
 static void index_set(struct tree *tree, const struct options *options)
@@ -72,7 +82,14 @@ static void index_set(struct tree *tree, const struct options *options)
 		if (!object->excluded) {
 			object->next = use->objects;
 			use->objects = object;
+			use->nr_objects++;
+			tree->nr_sampled++;
 		}
+	}
+	for_each_entry(entry, tree) {
+		if (!entry->may_wait)
+			add_spans(&tree->quick, tree, entry);
+		tree->may_wait |= entry->may_wait;
 	}
 	labels_find(tree);
 }
@@ -89,6 +106,9 @@ void tree_forget(struct tree *tree)
 	tree->classes = NULL;
 	tree->set = NULL;
 	tree->nr_objects = 0;
+	tree->nr_sampled = 0;
+	tree->may_wait = false;
+	tree->quick.len = 0;
 	tree->excluded.len = 0;
 	tree->entries.len = 0;
 	buffer_add(&tree->entries, &missing, sizeof(missing));

@@ -7,7 +7,7 @@
 #define REVFSCTL_TREE_H
 
 #include "lib/options.h"
-#include "jobs.h"
+#include "set.h"
 
 /* In place of the status of a value that --exclude leaves out. */
 #define STATUS_EXCLUDED	(REVFS_STATUS_GONE - 1)
@@ -18,14 +18,13 @@ struct object {
 	uint16_t *status;		/* NULL if it has not been sampled */
 	const uint64_t *words;
 	const char *label_text;		/* see text.c */
-	size_t label_text_len;
+	size_t label_text_len;		/* 0 if it is not shown */
 	const struct sample *sample;
 
 	struct object *next;		/* of the same class record */
 	const struct revfs_schema_item *item;
 	const struct class *class;
 	bool excluded;
-	size_t text_room;		/* to leave for it in a sample */
 	/* See labels.c. */
 	struct object *labeller;	/* the nearest object with labels, from here up; or NULL */
 	struct object *outer;		/* of a labeller: the next one up */
@@ -47,13 +46,19 @@ struct top_entry {
 	size_t name_len;		/* 0 for DIR itself */
 	uint32_t first, end;		/* its objects */
 	bool may_wait;
-	struct job *job;		/* if it may wait: its job in this sample, or NULL */
 	enum health health;
+};
+
+/* Objects that follow each other. */
+struct span {
+	uint32_t first, end;
 };
 
 /* What a tree knows of each class record of its set. */
 struct class_use {
 	struct object *objects;		/* a list of those that are not excluded */
+	size_t nr_objects;
+	size_t label_texts_len;		/* of them all */
 	struct label_set *labels, *info;	/* the last that labels.c made for it */
 };
 
@@ -63,13 +68,14 @@ struct tree {
 	int error;			/* ... for this reason, which has been reported */
 	struct object *objects;		/* one for each item of the set */
 	uint32_t nr_objects;
+	uint32_t nr_sampled;		/* those that are not excluded */
+	uint32_t nr_whole;		/* those whose values have all been read this time */
 	struct class_use *classes;
 	struct buffer entries;		/* of struct top_entry; with no set, DIR alone, as down */
 	struct buffer excluded;		/* of struct excluded_field */
+	struct buffer quick;		/* of struct span: the entries that cannot wait */
+	bool may_wait;			/* there are other entries */
 	struct label_set *label_sets;	/* a list of all, to be freed */
-	/* See scrape.c. */
-	struct job *quick;		/* samples all the entries that cannot wait */
-	struct buffer stuck;		/* of struct stuck_item */
 };
 
 #define for_each_object(pos, in) \
@@ -78,6 +84,8 @@ struct tree {
 
 /* Bring the tree up to date. Returns whether its set is another one now. */
 bool tree_renew(struct tree *tree, const struct options *options);
+/* Add to @spans the objects of @entry that are not excluded. */
+void add_spans(struct buffer *spans, const struct tree *tree, const struct top_entry *entry);
 /* Close the tree's set. */
 void tree_forget(struct tree *tree);
 
