@@ -356,7 +356,8 @@ static void a_table_that_misuses_any_of_this_is_refused(struct kunit *test)
 		{ FIELD(own, REVFS_ELEMENTS("half", names)) },
 		{ FIELD(pair, REVFS_ELEMENTS("half", twins)) },
 		{ PERCPU(packets, REVFS_SYNC(struct ring, syncp)) },
-		{ PERCPU(times, REVFS_HISTOGRAM(bounds), REVFS_SUM(struct ring, own), PERCPU_SYNC) },
+		{ PERCPU(times, REVFS_HISTOGRAM(bounds), REVFS_SUM(struct ring, own),
+			 PERCPU_SYNC) },
 		{ CONFIG(mtu, 0444, .get = note_holders) },
 		{ { "f", 0444, .ops = &zero_ops, .refreshed = true } },
 	};

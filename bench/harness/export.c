@@ -141,7 +141,7 @@ static long scrape(struct worker *worker)
 const struct workload export_workloads[] = {
 	{
 		.name = "export",
-		.help = "DIR: get the page of revfsctl metrics --listen for --objects, --loops times",
+		.help = "DIR: scrape --objects through revfsctl metrics --listen, --loops times",
 		.flags = BATCH | SOLO | EXPORTER,
 		.loops = 3,
 		.prepare = start_exporter,

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
+# shellcheck disable=SC2154 # make_cgroup() sets $group
 # The workloads scrape, which reads 10,000 values in every way that each contestant has, and export.
 
 scrape_files() {
@@ -59,12 +60,11 @@ measure_export() {
 	rmdir "$group"
 }
 
-# shellcheck disable=SC2154 # make_cgroup() sets $group
 workload_export() {
 	sizes=$(by_size "5000 50000" 5000)
 	fresh_trees sysfs field
 	# All is filled before the first count, after which the guest runs slowly.
-	for path in objects objects/system $OBJECTS; do
+	for path in objects objects/system "$OBJECTS"; do
 		echo "d $path" >"$CONTROL/field"
 	done
 	for objects in $sizes; do

@@ -120,7 +120,7 @@ struct super_block;
 	     (dir, priv))
 
 #define REVFS_OBJECT_CALLS(CALL) \
-	CALL(struct revfs_node *, __revfs_vcreate_object, ERR_PTR(-ENODEV), parent, \
+	CALL(__printf(6, 0) struct revfs_node *, __revfs_vcreate_object, ERR_PTR(-ENODEV), parent, \
 	     (struct revfs_node *parent, const char *module, const struct revfs_class *class, \
 	     void *object, size_t size, const char *name_format, va_list args), \
 	     (parent, module, class, object, size, name_format, args)) \

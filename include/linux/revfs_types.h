@@ -98,10 +98,9 @@ enum revfs_storage {
 	char : __revfs_is_array(x) ? REVFS_TYPE_STRING : __REVFS_CHAR,		\
 	char * : __revfs_unless_array(x, REVFS_TYPE_STRING),			\
 	const char * : __revfs_unless_array(x, REVFS_TYPE_STRING),		\
-	struct cpumask : REVFS_TYPE_CPUMASK,					\
 	struct cpumask * : __revfs_unless_array(x, REVFS_TYPE_CPUMASK),		\
 	const struct cpumask * : __revfs_unless_array(x, REVFS_TYPE_CPUMASK),	\
-	default : REVFS_TYPE_NONE)
+	struct cpumask : REVFS_TYPE_CPUMASK, default : REVFS_TYPE_NONE)
 
 #define __revfs_is_read_only(x) \
 	_Generic(__revfs_element(x), u64_stats_t : true, refcount_t : true, default : false)

@@ -172,9 +172,9 @@ static void make_traffic(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(traffic, make_traffic);
 
-static int add_port(struct port *port)
+static int add_port(struct port *port, u8 number)
 {
-	snprintf(port->interface, sizeof(port->interface), "wire%td", port - ports);
+	snprintf(port->interface, sizeof(port->interface), "wire%u", number);
 	strscpy(port->firmware, "1.2", sizeof(port->firmware));
 	port->stats = netdev_alloc_pcpu_stats(struct pcpu_sw_netstats);
 	port->polls = netdev_alloc_pcpu_stats(struct poll_stats);
@@ -205,7 +205,7 @@ static int __init wirenic_init(void)
 
 	mutex_lock(&wirenic_lock);
 	for (int i = 0; i < PORTS && !err; i++)
-		err = add_port(&ports[i]);
+		err = add_port(&ports[i], i);
 	running = !err;
 	mutex_unlock(&wirenic_lock);
 	if (err)

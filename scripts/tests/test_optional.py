@@ -8,7 +8,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import guest
 import testbed
 from guest import TOP
 from runtests import STOCK_KERNELS
@@ -103,6 +102,6 @@ class Optional(unittest.TestCase):
     def test_every_export_has_a_wrapper(self):
         exports = {name for path in TOP.glob("src/*/*.c") if path.name != "probes.c"
                    for name in re.findall(r"EXPORT_SYMBOL_GPL\((\w+)\)", path.read_text())}
-        calls = re.findall(r"\tCALL\([^,]+, (\w+),",
+        calls = re.findall(r"\tCALL\(.+?, (\w*revfs_\w+),",
                            (TOP / "include/linux/revfs_calls.h").read_text())
         self.assertEqual(set(calls), exports - {"revfs_connector"})

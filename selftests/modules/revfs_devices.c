@@ -63,7 +63,7 @@ static int refresh(void *object)
 
 static int get_name(void *object, const struct revfs_field *field, void *value)
 {
-	data_race(memcpy(value, ((struct test_device *)object)->name, field->size));
+	memcpy(value, ((struct test_device *)object)->name, field->size);
 	return object == devices ? -READ_ONCE(name_error) : 0;
 }
 

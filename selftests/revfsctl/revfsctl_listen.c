@@ -110,7 +110,9 @@ TEST(each_request_gets_a_new_sample_and_only_on_loopback)
 
 TEST(a_wrong_address_or_a_wrong_mix_of_options_is_refused)
 {
-	static const char *const wrong[] = { "", ":", ":0", ":65536", "host", "::1:80", ":8o", ":-1" };
+	static const char *const wrong[] = {
+		"", ":", ":0", ":65536", "host", "::1:80", ":8o", ":-1",
+	};
 
 	FOR_EACH(text, wrong) {
 		context("%s", *text);
@@ -136,8 +138,8 @@ TEST(slow_silent_and_oversized_requests_are_dropped_and_delay_no_other)
 	put("f", "5");
 	pid = start(LISTEN, ".");
 	CHECK(take_reply(send_request(memcpy(huge, "GET /metrics?", 13))) != 200);
-	CHECK(take_reply(send_request("GET /metrics HTTP/1.0\r\nContent-Length: 999999999\r\n\r\nx"))
-	      != 200);
+	slow = send_request("GET /metrics HTTP/1.0\r\nContent-Length: 999999999\r\n\r\nx");
+	CHECK(take_reply(slow) != 200);
 	FOR_EACH(fd, silent)
 		*fd = send_request("");
 	slow = send_request("GET /metrics HTTP/1.1\r\nHost: ");

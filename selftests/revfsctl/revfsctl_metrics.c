@@ -19,7 +19,8 @@ TEST(each_type_of_field_has_its_form)
 		"nic_statistics_rx_bytes_total{path=\"nic0\"" NIC "} 60000",
 		"# HELP nic_numa_node Field numa_node of class nic\n# TYPE nic_numa_node untyped\n"
 		"nic_numa_node{path=\"nic0\"" NIC "} -1",
-		"# TYPE nic_temperature_celsius gauge\nnic_temperature_celsius{path=\"nic0\"" NIC "} 41.5",
+		"# TYPE nic_temperature_celsius gauge\n"
+		"nic_temperature_celsius{path=\"nic0\"" NIC "} 41.5",
 		"nic_speed_bytes_per_second{path=\"nic0\"" NIC "} 1250000000",
 		"nic_rss_table{path=\"nic0\"" NIC ",index=\"7\"} 0",
 		"nic_duplex{path=\"nic0\"" NIC ",state=\"half\"} 0\n"

@@ -27,9 +27,10 @@ static void change_at_random(void)
 	static const char *const below[] = { "", "", "/x", "/secret", "/stats", "/stats/count" };
 	static const int modes[] = { 0755, 0755, 0700, 0750 };
 	const char *path = random_path();
+	const char *part = fmt("a/%s%s", path, below[random_below(ARRAY_SIZE(below))]);
 	int choice = random_below(14);
 
-	step("%d %s", choice, path);
+	step("%d %s", choice, part);
 	if (choice < 2)
 		puppet(PUPPET_CREATE, path, PUPPET_DIR, "");
 	else if (choice < 4)
@@ -45,9 +46,9 @@ static void change_at_random(void)
 	else if (choice == 9 && !access(fmt("a/%s/label", path), F_OK))
 		puppet(PUPPET_UPDATE, path, random_below(16), "");
 	else if (choice == 10)
-		(void)!chown(fmt("a/%s%s", path, below[random_below(6)]), NOBODY * random_below(2), 0);
+		(void)!chown(part, NOBODY * random_below(2), 0);
 	else
-		chmod(fmt("a/%s%s", path, below[random_below(6)]), modes[random_below(4)]);
+		chmod(part, modes[random_below(ARRAY_SIZE(modes))]);
 }
 
 static void check_like_new(struct set *set, __u32 flags)
@@ -76,6 +77,7 @@ TEST(a_renewed_set_is_like_a_new_one)
 	for (__u32 flags = 0; flags < 2; flags++)
 		AS_NOBODY(sets[flags] = set_open_with("a", flags));
 	for (int round = 0; round < 400 || time_left(); round++) {
+		forget_steps();
 		for (int changes = 1 + random_below(3); changes; changes--)
 			change_at_random();
 		for (__u32 flags = 0; flags < 2; flags++) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a class's refresh hook, no more often than the class allows. */
+#include <linux/ktime.h>
 #include <linux/semaphore.h>
-#include <linux/timekeeping.h>
 
 #include "object/class.h"
 

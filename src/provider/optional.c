@@ -41,7 +41,7 @@ static void revfs_connect(struct revfs_client *client, struct module *module, u3
 	}
 	raw_spin_unlock_irqrestore(&revfs_clients_lock, flags);
 	if (first && !fits)
-		pr_notice(KBUILD_MODNAME ": %s publishes nothing: it was built with the headers of another release\n",
+		pr_notice(KBUILD_MODNAME ": %s publishes nothing: it was built for another release\n",
 			  module_name(module));
 }
 

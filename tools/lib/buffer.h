@@ -17,7 +17,8 @@ struct buffer {
 
 /* Go through a buffer that holds an array of @type. */
 #define buffer_for_each(type, pos, buffer) \
-	for (type *pos = (type *)(buffer)->data; (char *)pos < (buffer)->data + (buffer)->len; pos++)
+	for (type *pos = (type *)(buffer)->data; \
+	     (char *)pos < (buffer)->data + (buffer)->len; pos++)
 
 _Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);

@@ -104,6 +104,7 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 			      const char *method, const char *version __unused,
 			      const char *body __unused, size_t *body_len, void **client)
 {
+	const union MHD_ConnectionInfo *info;
 	struct page *page;
 
 	if (strcmp(url, "/metrics"))
@@ -113,8 +114,8 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 	if (*body_len)
 		return MHD_NO;
 	if (!*client) {
-		*client = MHD_get_connection_info(connection,
-						  MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+		info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+		*client = info->socket_context;
 		return MHD_YES;
 	}
 	page = page_for(server, *client);

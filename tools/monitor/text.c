@@ -135,7 +135,9 @@ static bool labels_have_stayed(struct scrape *scrape)
 	}
 	cache->key = key;
 	cache->spare_key = last;
-	return was_whole && key.len == last.len && (!key.len || !memcmp(key.data, last.data, key.len));
+	if (!was_whole || key.len != last.len)
+		return false;
+	return !key.len || !memcmp(key.data, last.data, key.len);
 }
 
 static void add_words_of_help(struct buffer *out, const char *lead, const char *text)
