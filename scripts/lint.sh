@@ -58,17 +58,17 @@ checkpatch_ignoring() {
 
 # Kernel code is what lies beside a Kbuild, or under src/ and include/.
 checkpatch() {
-	local kernel_code lists='^include/linux/revfs_(calls|optional)\.h$'
+	local kernel_code lists='^include/linux/revfs_(calls|optional)\.h$|^tools/lib/digits\.c$'
 
 	kernel_code="^(src|include|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
 	files '*.c' '*.h' | grep -E "$kernel_code" | grep -vE "$lists" |
 		checkpatch_ignoring LINUX_VERSION_CODE || return
 	# These have macros that are lists or declarations, which checkpatch takes for statements.
-	files '*.h' | grep -E "$lists" | checkpatch_ignoring "$(printf %s, COMPLEX_MACRO SPACING \
+	files '*.[ch]' | grep -E "$lists" | checkpatch_ignoring "$(printf %s, COMPLEX_MACRO SPACING \
 		MACRO_WITH_FLOW_CONTROL MACRO_ARG_UNUSED MULTISTATEMENT_MACRO_USE_DO_WHILE \
 		TRAILING_SEMICOLON)" || return
 	# These ask for the kernel's own macros and functions, or for its log's habits.
-	files '*.c' '*.h' | grep -vE "$kernel_code" | checkpatch_ignoring \
+	files '*.c' '*.h' | grep -vE "$kernel_code|$lists" | checkpatch_ignoring \
 		PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,SPLIT_STRING,EMBEDDED_FUNCTION_NAME
 }
 

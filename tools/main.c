@@ -87,7 +87,7 @@ static const struct option_info {
 	  "replace FILE with each sample, atomically" },
 	{ "--listen", "=[ADDRESS]:PORT", ADDRESS, MEMBER(listen), "metrics",
 	  "serve /metrics over HTTP, with a new sample for each request; without ADDRESS, only on"
-	  " loopback" },
+	  " loopback; not with --json or the three options above" },
 };
 
 #define NR_OPTIONS	((int)(sizeof(option_infos) / sizeof(*option_infos)))
@@ -220,6 +220,9 @@ static void set_option(const struct option_info *info, const char *text, struct 
 		*(const char **)member = text;
 		break;
 	case PATTERNS:
+		if (!strncmp(text, "./", 2))
+			report(text, NULL, "warning: %s matches paths that do not start with ./",
+			       info->name);
 		if (*text == '/' || (*text && text[strlen(text) - 1] == '/'))
 			report(text, NULL, "warning: %s matches relative paths, which have no slash"
 			       " at either end", info->name);

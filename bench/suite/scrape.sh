@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
-# shellcheck disable=SC2154 # make_cgroup() sets $group
+# shellcheck disable=SC2153,SC2154 # other files set $OBJECTS and $group
 # The workloads scrape, which reads 10,000 values in every way that each contestant has, and export.
 
 scrape_files() {

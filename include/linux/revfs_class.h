@@ -262,7 +262,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_POINTER_MEMBER(stype, pointer, member, _mode, ...)		\
 	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_holder(stype, pointer)->member, #member, \
 		      REVFS_IN_POINTEE, .name = #member, .mode = (_mode),	\
-		      __REVFS_HELD(stype, pointer, member), __REVFS_ARGUMENTS(__VA_ARGS__))
+		      __REVFS_HELD(stype, pointer, member, false), __REVFS_ARGUMENTS(__VA_ARGS__))
 
 /**
  * REVFS_PERCPU() - a read-only field: the sum of a per-CPU integer
@@ -277,7 +277,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_PERCPU(stype, pointer, _mode, ...)				\
 	__REVFS_TYPED(__UNIQUE_ID(revfs), *__revfs_holder(stype, pointer), #pointer, \
 		      REVFS_PER_CPU, .name = #pointer, .mode = (_mode),		\
-		      __REVFS_POINTER(stype, pointer), __VA_ARGS__)
+		      __REVFS_POINTER(stype, pointer, true), __VA_ARGS__)
 
 /**
  * REVFS_PERCPU_MEMBER() - like REVFS_PERCPU(), for one member of a per-CPU struct
@@ -290,7 +290,7 @@ const struct revfs_field *revfs_file_field(const struct revfs_file *file);
 #define REVFS_PERCPU_MEMBER(stype, pointer, member, _mode, ...)			\
 	__REVFS_TYPED(__UNIQUE_ID(revfs), __revfs_holder(stype, pointer)->member, #member, \
 		      REVFS_PER_CPU, .name = #member, .mode = (_mode),		\
-		      __REVFS_HELD(stype, pointer, member), __VA_ARGS__)
+		      __REVFS_HELD(stype, pointer, member, true), __VA_ARGS__)
 
 /**
  * REVFS_BITMAP() - a field for a DECLARE_BITMAP() member, shown as "0-3,8"

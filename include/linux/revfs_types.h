@@ -63,8 +63,13 @@ enum revfs_storage {
 #define __revfs_has_byte_order(x)							\
 	(__revfs_is_of(x, __be16) + __revfs_is_of(x, __be32) + __revfs_is_of(x, __be64) + \
 	 __revfs_is_of(x, __le16) + __revfs_is_of(x, __le32) + __revfs_is_of(x, __le64))
+/* Likewise a pointer that is per CPU and should not be, or the other way round. */
+#define __revfs_is_percpu(p) \
+	__builtin_types_compatible_p(typeof(p), typeof(*(p)) __percpu *)
+#define __revfs_is_astray(p, per_cpu)	(__revfs_is_percpu(p) != (per_cpu))
 #else
 #define __revfs_has_byte_order(...)	false
+#define __revfs_is_astray(...)		false
 
 /* The comma turns an array into a pointer, and leaves any other type as it is. */
 #define __revfs_decays(x)	(__builtin_classify_type(x) == __builtin_classify_type(""))
@@ -141,12 +146,15 @@ enum revfs_storage {
 /* A "holder" is the struct that a field's member is in, if that is not the object. */
 #define __revfs_holder(stype, pointer) \
 	((typeof(*__revfs_member(stype, pointer)) __kernel __force *)0)
-#define __REVFS_POINTER(stype, pointer)						\
+#define __REVFS_POINTER(stype, pointer, per_cpu)				\
 	.holder_size = sizeof(*__revfs_holder(stype, pointer)),			\
 	.offset = offsetof(stype, pointer) +					\
 		  __revfs_require(!__revfs_is_array(__revfs_member(stype, pointer)), \
-				  #pointer " is no pointer")
-#define __REVFS_HELD(stype, pointer, member) __REVFS_POINTER(stype, pointer),	\
+				  #pointer " is no pointer") +			\
+		  __revfs_require(!__revfs_is_astray(__revfs_member(stype, pointer), per_cpu), \
+				  "this macro and " #pointer " disagree about __percpu")
+#define __REVFS_HELD(stype, pointer, member, per_cpu)				\
+	__REVFS_POINTER(stype, pointer, per_cpu),				\
 	.inner_offset = offsetof(typeof(*__revfs_holder(stype, pointer)), member)
 
 #endif /* _LINUX_REVFS_TYPES_H */

@@ -63,15 +63,25 @@ class FieldTypes(unittest.TestCase):
                 self.assertLessEqual(message.count("\n"), 22 if name in ("sum", "sync") else 12,
                                      message)
 
-    def test_sparse_refuses_a_number_in_a_fixed_byte_order(self):
+    def refused_by_sparse(self, rows, message):
         guest.helper("need.sh", "lint")
         kernel = guest.kernel("debug", os.environ.get("KERNEL", "6.12"))
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        members = {"native": "u16 m", "big": "__be16 m", "little": "const __le64 m[2]"}
-        for name, member in members.items():
-            (folder / f"{name}.c").write_text(SOURCE % (member, FIELD))
-        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(members)}.o\n")
+        for name, parts in rows.items():
+            (folder / f"{name}.c").write_text(SOURCE % parts)
+        (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(rows)}.o\n")
         done = capture("make", "-k", "-C", kernel / "build", f"M={folder}", "C=2",
-                       f"KCPPFLAGS=-I{TOP}/include", *(f"{name}.o" for name in members))
-        self.assertEqual(set(re.findall(r"(\w+)\.c:.*revfs swaps no bytes", done.stderr)),
-                         {"big", "little"}, done.stderr)
+                       f"KCPPFLAGS=-I{TOP}/include", *(f"{name}.o" for name in rows))
+        return set(re.findall(rf"(\w+)\.c:.*{message}", done.stderr))
+
+    def test_sparse_refuses_a_number_in_a_fixed_byte_order(self):
+        rows = {"native": ("u16 m", FIELD), "big": ("__be16 m", FIELD),
+                "little": ("const __le64 m[2]", FIELD)}
+        self.assertEqual(self.refused_by_sparse(rows, "revfs swaps no bytes"), {"big", "little"})
+
+    def test_sparse_refuses_the_wrong_macro_for_a_pointer(self):
+        rows = {f"{macro}_{space}": (f"struct t {{ u32 m; }} {space} *p",
+                                     f"REVFS_{macro}_MEMBER(struct s, p, m, 0444)")
+                for macro in ("PERCPU", "POINTER") for space in ("", "__rcu", "__percpu")}
+        self.assertEqual(self.refused_by_sparse(rows, "disagree about __percpu"),
+                         {"PERCPU_", "PERCPU___rcu", "POINTER___percpu"})

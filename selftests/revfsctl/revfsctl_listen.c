@@ -275,6 +275,19 @@ TEST(the_server_outlives_an_unmount_and_a_reload)
 	devices_stop();
 }
 
+TEST(a_tree_that_is_mounted_but_destroyed_is_down)
+{
+	pid_t pid;
+
+	CHECK_EQ(sh("insmod /modules/minimal.ko"), 0);
+	mount_at("t", "tree=minimal");
+	pid = start(LISTEN, "t");
+	CHECK(scrape_has("\nrevfs_up{path=\"hello\"} 1\n"));
+	CHECK_EQ(sh("rmmod minimal"), 0);
+	CHECK(scrape_has("\nrevfs_up{path=\".\"} 0\n"));
+	stop(pid);
+}
+
 static bool file_has(const char *piece)
 {
 	return strstr(try_get("m.prom") ?: "", piece);

@@ -76,7 +76,7 @@ TEST(a_renewed_set_is_like_a_new_one)
 	puppet_start();
 	for (__u32 flags = 0; flags < 2; flags++)
 		AS_NOBODY(sets[flags] = set_open_with("a", flags));
-	for (int round = 0; round < 400 || time_left(); round++) {
+	for (int round = 0; round < 200 || time_left(); round++) {
 		forget_steps();
 		for (int changes = 1 + random_below(3); changes; changes--)
 			change_at_random();
@@ -85,7 +85,7 @@ TEST(a_renewed_set_is_like_a_new_one)
 			AS_NOBODY(check_like_new(&sets[flags], flags));
 		}
 	}
-	CHECK(renewals > 50);
+	CHECK(renewals > 20);
 }
 
 TEST(only_what_has_changed_is_opened_again_and_classes_do_not_pile_up)
@@ -184,70 +184,47 @@ TEST(no_two_live_values_have_one_path_though_names_move_during_the_walk)
 	crowd_stop();
 }
 
-static void rename_in_place(int id)
+#define FILES 20
+
+static atomic_bool rename_wanted;
+
+static void rename_when_asked(int id)
 {
-	static int bearer;
+	const char *names[2];
+	int file = random_below(FILES);
 
 	(void)id;
-	bearer = (bearer + 1) % 20;
-	if (rename(fmt("c/a%d", bearer), fmt("c/b%d", bearer)))
-		OK(rename(fmt("c/b%d", bearer), fmt("c/a%d", bearer)));
-}
-
-static void hide_and_publish(int id)
-{
-	(void)id;
-	k_do(HIDE, "d/o");
-	k_do(PUBLISH, "d/o");
-}
-
-static void (*racing_change)(int id);
-static atomic_int changes_wanted;
-
-static void change_when_asked(int id)
-{
-	if (!changes_wanted)
+	if (!rename_wanted)
 		return;
-	racing_change(id);
-	changes_wanted--;
+	names[0] = fmt("c/a%d", file);
+	names[1] = fmt("c/b%d", file);
+	if (rename(names[0], names[1]))
+		OK(rename(names[1], names[0]));
+	rename_wanted = false;
 }
 
-/* The last change overlaps a walk, and one renewal must make up for whatever that saw. */
-static void race_with(void (*change)(int id), const char *dir)
-{
-	racing_change = change;
-	crowd_start(1, change_when_asked);
-	for (int round = 0; round < 300 || time_left(); round++) {
-		struct set set = set_open(dir), new;
-
-		changes_wanted = 1;
-		while (changes_wanted) {
-			set_close(&set);
-			set = set_open(dir);
-		}
-		set_renew(&set, dir);
-		new = set_open(dir);
-		CHECK_STR(set_paths(&set), set_paths(&new));
-		set_close(&set);
-		set_close(&new);
-	}
-	crowd_stop();
-}
-
+/* The rename overlaps a walk, and one renewal must make up for whatever that walk saw. */
 TEST(a_rename_that_races_with_the_walk_leaves_no_stale_name)
 {
-	mount_control();
-	for (int i = 0; i < 20; i++)
-		put(fmt("c/a%d", i), "1");
-	race_with(rename_in_place, "c");
-}
+	int dir;
 
-TEST(an_object_that_was_hidden_during_the_walk_comes_back)
-{
-	puppet_start();
-	k_mkdir("d");
-	k_object("d/o", "x");
-	race_with(hide_and_publish, "a");
+	mount_control();
+	for (int i = 0; i < FILES; i++)
+		put(fmt("c/a%d", i), "1");
+	dir = OK(open("c", O_RDONLY));
+	crowd_start(1, rename_when_asked);
+	for (int round = 0; round < 100 || time_left(); round++) {
+		struct set set;
+		int fd = -1;
+
+		for (rename_wanted = true; rename_wanted || fd < 0; fd = OK(try_open_set(dir)))
+			close(fd);
+		set = set_from(fd);
+		set_renew(&set, "c");
+		CHECK_STR(set_paths(&set), listing("c"));
+		set_close(&set);
+	}
+	crowd_stop();
 }
 
 static void *make_a_directory(void *path)

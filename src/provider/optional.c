@@ -41,8 +41,8 @@ static void revfs_connect(struct revfs_client *client, struct module *module, u3
 	}
 	raw_spin_unlock_irqrestore(&revfs_clients_lock, flags);
 	if (first && !fits)
-		pr_notice(KBUILD_MODNAME ": %s publishes nothing: it was built for another release\n",
-			  module_name(module));
+		pr_notice("%s: %s publishes nothing: it was built for another release\n",
+			  KBUILD_MODNAME, module_name(module));
 }
 
 const struct revfs_connector revfs_connector = { THIS_MODULE, revfs_connect };

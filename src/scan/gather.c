@@ -318,6 +318,8 @@ int revfs_set_gather(struct revfs_set *set, struct file *dir, const struct revfs
 	if (err)
 		return err;
 	revfs_retire_moved(set);
+	if (!revfs_is_visible(top))
+		set->totals.flags |= REVFS_SCHEMA_GONE;
 	set->totals.size = sizeof(set->totals);
 	set->totals.sample_size = revfs_text_offset(set->totals.nr_words, set->totals.nr_values);
 	memcpy(set->schema.data, &set->totals, sizeof(set->totals));

@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stddef.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -120,7 +119,7 @@ static int work(void *arg)
 static void *lend_thread(void *round)
 {
 	struct worker worker = { .round = (uintptr_t)round, .parent = getpid() };
-	_Alignas(max_align_t) char stack[WORKER_STACK];
+	char stack[WORKER_STACK] __attribute__((aligned));
 	pid_t child = clone(work, stack + sizeof(stack), CLONE_VM | CLONE_VFORK, &worker);
 	int status = 0;
 

@@ -21,7 +21,7 @@ enum job_state { JOB_NEW, JOB_RUNNING, JOB_DONE, JOB_FAILED };
 struct job {
 	int fd;				/* of the set */
 	struct tree *tree;
-	_Atomic enum job_state state;
+	atomic_int state;		/* enum job_state */
 	struct buffer runs;		/* of struct run */
 };
 

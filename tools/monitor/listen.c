@@ -93,10 +93,10 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int sta
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
 {
-	static char text[] = "This server answers only GET /metrics.\n";
+	static const char text[] = "This server answers only GET /metrics.\n";
 
-	return reply(connection, status,
-		     MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_PERSISTENT));
+	return reply(connection, status, MHD_create_response_from_buffer(strlen(text), (void *)text,
+									 MHD_RESPMEM_PERSISTENT));
 }
 
 /* This is called when a request's header is whole, for each piece of its body, and at its end. */

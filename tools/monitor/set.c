@@ -113,7 +113,14 @@ static int load_schema(struct set *set)
 		return -1;
 	set->schema = resize(NULL, get.size);
 	get.buf = (uintptr_t)set->schema;
-	return ioctl(set->fd, REVFS_IOC_SET_SCHEMA, &get) ? -1 : index_schema(set, get.size);
+	if (ioctl(set->fd, REVFS_IOC_SET_SCHEMA, &get))
+		return -1;
+	/* The root of a tree stays mounted after its provider has destroyed it. */
+	if (set->schema->flags & REVFS_SCHEMA_GONE) {
+		errno = ENOENT;
+		return -1;
+	}
+	return index_schema(set, get.size);
 }
 
 static struct set *open_on(int dir, uint32_t flags, struct set *old)

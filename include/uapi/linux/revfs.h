@@ -170,11 +170,12 @@ struct revfs_get_schema {
 #define REVFS_SCHEMA_DEEP	0x1	/* directories below REVFS_BULK_DEPTH were left out */
 #define REVFS_SCHEMA_PRIVATE	0x2	/* REVFS_SET_PUBLIC has left something out */
 #define REVFS_SCHEMA_BUSY	0x4	/* a lease, a move or a hook has kept something out */
+#define REVFS_SCHEMA_GONE	0x8	/* the directory itself has been removed or hidden */
 
 /**
  * struct revfs_schema - the start of a schema; records follow it, to its end
  * @size: bytes from here to the first record
- * @flags: REVFS_SCHEMA_DEEP, REVFS_SCHEMA_PRIVATE and REVFS_SCHEMA_BUSY
+ * @flags: REVFS_SCHEMA_DEEP, REVFS_SCHEMA_PRIVATE, REVFS_SCHEMA_BUSY and REVFS_SCHEMA_GONE
  * @sample_size: the size of a sample without its text
  * @nr_classes: the number of class records
  * @nr_items: the number of item records
