@@ -58,19 +58,25 @@ TEST(a_label_stays_text_and_equal_labels_make_no_equal_series)
 	devices_stop();
 }
 
+/* Without dev0 no value fails, and so revfsctl would keep its labels if none had changed. */
 TEST(a_label_that_changes_is_new_in_the_next_sample)
 {
-	pid_t pid;
+	static const char *const names[] = {
+		"eth9", "a-name-that-is-longer-than-all-the-other-labels-together",
+	};
 
 	common_start("revfs_devices");
-	pid = ctl_start(NULL, "metrics", "--count=2", "--interval=2", "c");
-	ctl_pause(pid);
-	put("c/dev1/name", fmt("%090d", 1));
-	OK(kill(pid, SIGCONT));
-	CHECK_EQ(ctl_wait(pid), 0);
-	CHECK_HAS("port_state" PORT1 "} 0");
-	CHECK_HAS(fmt("device_packets_total{path=\"dev1\",name=\"%090d\",slot=\"0x1b\"%s} 7", 1,
-		      MODULE));
+	FOR_EACH(name, names) {
+		pid_t pid = ctl_start(NULL, "metrics", "--count=2", "--interval=2",
+				      "--exclude=dev0", "c");
+
+		ctl_pause(pid);
+		put("c/dev1/name", *name);
+		OK(kill(pid, SIGCONT));
+		CHECK_EQ(ctl_wait(pid), 0);
+		CHECK_HAS(fmt("device_packets_total{path=\"dev1\",name=\"%s\",slot=\"0x1b\"%s} 7",
+			      *name, MODULE));
+	}
 	devices_stop();
 }
 
