@@ -56,7 +56,8 @@ static int refresh(void *object)
 	spin_lock(&refreshes_lock);
 	refreshes += !number;
 	spin_unlock(&refreshes_lock);
-	while (number < READ_ONCE(hang_below))
+	/* A test that fails may leave this hanging, and the next test waits for its process. */
+	for (int tenths = 0; number < READ_ONCE(hang_below) && tenths < 3000; tenths++)
 		msleep(100);
 	return number ? 0 : -READ_ONCE(error);
 }
