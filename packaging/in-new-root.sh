@@ -16,8 +16,11 @@ release=$(ls /lib/modules)
 modules=/lib/modules/$release
 [ "$(modinfo -k "$release" -F version revfs)" = "$version" ]
 [ "$(revfsctl --version)" = "revfsctl $version" ]
-[ -s /lib/systemd/system/sys-fs-revfs.mount ]
-[ -z "$(find /etc -name sys-fs-revfs.mount)" ]
+for unit in sys-fs-revfs.mount revfs-metrics.service; do
+	[ -s /lib/systemd/system/$unit ]
+	[ -z "$(find /etc -name $unit)" ]
+done
+grep -q '^ExecStart=/usr/bin/revfsctl ' /lib/systemd/system/revfs-metrics.service
 [ -s "$modules/revfs/include/linux/revfs_class.h" ]
 
 # One provider by hand and one through DKMS, with no word of where revfs is.

@@ -235,10 +235,11 @@ def export(run: Run) -> Iterator[Goal]:
         yield Goal(workload, "sysfs's instructions by path / these",
                    across(run, ("by-path-100000", "sysfs"), (workload, "field")), ">=", bound)
     for name in ("export", "replaced", "varied"):
-        for metric in ("instructions", "bytes"):
+        for metric in ("instructions", "peak_bytes"):
             per_series = ratio(*(run.value(metric, f"{name}-{size}", "field")
                                  for size in (1000000, 100000)))
-            yield Goal(f"{name}-1000000", f"all {metric} / those for 100,000 series",
+            yield Goal(f"{name}-1000000",
+                       f"all {metric.replace('_', ' ')} / those for 100,000 series",
                        per_series and per_series * 10, "<=", 12)
 
 

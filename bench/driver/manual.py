@@ -59,6 +59,10 @@ def peak(_: Run, record: Record) -> str:
     return number(record.figures.get("peak_percent"), 0)
 
 
+def peak_bytes(_: Run, record: Record) -> str:
+    return number(record.figures.get("peak_bytes"), 0)
+
+
 Cell = Callable[[Run, Record], str]
 # Tables of contestants against workloads. For each kind: the method of the runs that have its
 # figures, or "" for either; its caption; and what fills a cell.
@@ -67,6 +71,7 @@ GRIDS: dict[str, tuple[str, str, Cell]] = {
     "slowest": ("timed", "Operations a second, in the slowest round", slowest),
     "bytes": ("", "Bytes per file or object", size),
     "peak": ("counted", "Peak memory, as a percentage of the file's size", peak),
+    "peak-bytes": ("counted", "Peak memory in bytes for each series", peak_bytes),
     "counts": ("counted", "Instructions / shared stores per operation", counts),
     "instructions": ("counted", "Instructions per operation", instructions),
     "means": ("counted", "Instructions per operation, median / mean", means),

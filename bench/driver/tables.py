@@ -78,6 +78,7 @@ def counts(run: Run) -> str:
 def figures(run: Run) -> Iterator[str]:
     for name, caption in (("bytes", "Memory per six-byte file or per object, with caches dropped."),
                           ("peak_percent", "Peak memory, as a percentage of the file's size."),
+                          ("peak_bytes", "The exporter's peak memory for each series."),
                           ("limit_hits", "How often the memory limit forced reclaim.")):
         yield table(caption, ["workload", "filesystem", name.replace("_", " ")],
                     [[*names(record), number(record.figures[name], 0)]

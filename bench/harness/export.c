@@ -66,6 +66,8 @@ static int ask(void)
 	struct sockaddr_in to = { AF_INET, htons(PORT), { htonl(INADDR_LOOPBACK) }, { } };
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 
+	/* Wake once for each piece. On one CPU, each wake-up costs two task switches. */
+	setsockopt(fd, SOL_SOCKET, SO_RCVLOWAT, &(int){ PIECE }, sizeof(int));
 	if (!connect(fd, (struct sockaddr *)&to, sizeof(to)) &&
 	    write(fd, REQUEST, strlen(REQUEST)) > 0)
 		return fd;

@@ -56,7 +56,7 @@ measure_export() {
 		echo 0 >"$group/cgroup.procs"
 		measure $name 3 "export --objects $2 $3" $(targets '' field)
 	)
-	record $name field 1 bytes $(($(cat "$group/memory.peak") / ($2 * 20)))
+	record $name field 1 peak_bytes $(($(cat "$group/memory.peak") / ($2 * 20)))
 	rmdir "$group"
 }
 

@@ -30,7 +30,8 @@ def runs_for(description: str) -> list[Run]:
         run.kernel, run.cpus = options.get("linux", "6.12") + ".0", int(options.get("cpus", 2))
         for name, _, workers in (word.partition("*") for word in words if "=" not in word):
             run.records.append(Record(name, "stored", int(workers or 1), [{"per_second": 1}],
-                                      record().counts, {"bytes": 1, "peak_percent": 1}))
+                                      record().counts,
+                                      {"bytes": 1, "peak_percent": 1, "peak_bytes": 1}))
     return runs
 
 
