@@ -44,6 +44,14 @@ class GoalTest(unittest.TestCase):
         self.assertEqual(missed({**counts, "rewrite-4096 stored": 121}, peak_percent=100),
                          ["rewrite-4096"])
 
+    def test_the_exporter_is_judged_against_sysfs_and_by_its_growth(self) -> None:
+        counts = {"by-path-100000 sysfs": 10000, "export-100000 field": 100,
+                  "export-1000000 field": 120, "replaced-100000 field": 200}
+        self.assertEqual(missed(counts, peak_bytes=1), [])
+        self.assertEqual(missed({**counts, "by-path-100000 sysfs": 9999,
+                                 "export-1000000 field": 121}, peak_bytes=1),
+                         ["export-100000", "replaced-100000", "export-1000000"])
+
     def test_a_view_may_cost_two_percent_more_than_a_private_mount(self) -> None:
         self.assertEqual(missed({"view stored": 10000, "view view": 10200}), [])
         self.assertEqual(missed({"view stored": 10000, "view view": 10201}), ["view"])

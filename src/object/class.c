@@ -4,7 +4,7 @@
 
 #include "object/class.h"
 
-static struct revfs_kind revfs_object_kind;
+static struct revfs_kind revfs_object_kind, revfs_paced_kind;
 
 /*
  * A layout is found by the address of its class, but only while it has an object
@@ -165,16 +165,19 @@ static struct revfs_node *revfs_level_alloc(struct revfs_dir *parent, const stru
 					    const struct revfs_level *level,
 					    struct revfs_modes *modes)
 {
+	bool paced = !level->parent && level->layout->class->refresh_ms;
 	struct revfs_object *object;
 	struct revfs_node *node;
 
-	node = revfs_node_alloc(parent, &revfs_object_kind, sizeof(*object), desc);
+	node = revfs_node_alloc(parent, paced ? &revfs_paced_kind : &revfs_object_kind,
+				paced ? sizeof(struct revfs_paced_object) : sizeof(*object), desc);
 	if (IS_ERR(node))
 		return node;
+	if (paced)
+		sema_init(&revfs_as_paced(node)->turn, 1);
 	object = revfs_as_object(node);
 	object->dir.lazy_state = REVFS_STATE_HIDDEN;
-	if (revfs_number_node(parent->tree, node, 1 + level->count) ||
-	    revfs_pace_init(object, level)) {
+	if (revfs_number_node(parent->tree, node, 1 + level->count)) {
 		revfs_put(node);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -330,7 +333,6 @@ static void revfs_object_release(struct revfs_node *dir)
 	struct revfs_object *object = revfs_as_object(dir);
 
 	revfs_modes_put(rcu_dereference_protected(object->modes, true));
-	kfree(object->pace);
 	if (!object->level || dir->fixed)
 		return;
 	/* An object that was never added to its directory has not been through removal. */
@@ -354,6 +356,15 @@ static struct revfs_kind revfs_object_kind __ro_after_init = {
 	.lock_class	= revfs_object_lock_class,
 };
 
+/* The same, but larger. Such objects are few, so they have no cache. */
+static struct revfs_kind revfs_paced_kind __ro_after_init = {
+	.type		= S_IFDIR,
+	.lazy		= &revfs_fields_lazy_ops,
+	.priv		= revfs_dir_priv,
+	.release	= revfs_object_release,
+	.lock_class	= revfs_object_lock_class,
+};
+
 static int __init revfs_objects_init(void)
 {
 	static const struct revfs_maker maker = {
@@ -368,6 +379,6 @@ static int __init revfs_objects_init(void)
 }
 
 const struct revfs_feature revfs_object_feature __refconst = {
-	.kinds	= { &revfs_object_kind, &revfs_field_kind },
+	.kinds	= { &revfs_object_kind, &revfs_paced_kind, &revfs_field_kind },
 	.init	= revfs_objects_init,
 };

@@ -9,6 +9,8 @@
 #ifndef _REVFS_CLASS_H
 #define _REVFS_CLASS_H
 
+#include <linux/semaphore.h>
+
 #include "core/call.h"
 #include "object/format.h"
 
@@ -101,7 +103,6 @@ struct revfs_object {
 	struct revfs_modes __rcu *modes;	/* dir.rwsem: counted */
 	struct revfs_field_nodes __rcu *nodes;	/* dir.node.lock: NULL if there are none */
 	atomic_long_t notified;		/* a bit for each notified index, modulo BITS_PER_LONG */
-	struct revfs_pace *pace;	/* constant: see refresh.c; usually NULL */
 	kuid_t uid;			/* dir.rwsem and dir.node.lock: the fields' owner */
 	kgid_t gid;
 };
@@ -109,6 +110,23 @@ struct revfs_object {
 static inline struct revfs_object *revfs_as_object(const struct revfs_node *node)
 {
 	return container_of(revfs_as_dir(node), struct revfs_object, dir);
+}
+
+/* The top directory of an object whose class has a ->refresh_ms. */
+struct revfs_paced_object {
+	struct revfs_object object;
+	/*
+	 * Held across the refresh hook. To lockdep, mutexes here would all be one, and would link
+	 * the locks of unrelated providers. The call that the hook runs in has a class already.
+	 */
+	struct semaphore turn;
+	ktime_t due;			/* turn: the hook may not run before this */
+	int err;			/* turn: what readers get until then */
+};
+
+static inline struct revfs_paced_object *revfs_as_paced(const struct revfs_node *node)
+{
+	return container_of(revfs_as_object(node), struct revfs_paced_object, object);
 }
 
 static inline struct revfs_object *revfs_object_of_field(const struct revfs_node *node)
@@ -217,7 +235,6 @@ void revfs_fields_announce_notified(struct revfs_dir *dir);
 int revfs_object_set_modes(struct revfs_object *object, struct revfs_modes *modes);
 
 /* refresh.c */
-int revfs_pace_init(struct revfs_object *object, const struct revfs_level *level);
 int revfs_refresh_object(struct revfs_object *dir);
 
 /* member.c */
