@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -314,20 +313,20 @@ TEST(the_output_file_has_no_stale_value_after_an_unmount)
 
 TEST(an_ordinary_user_opens_only_what_has_appeared)
 {
-	int watcher = OK(inotify_init1(IN_NONBLOCK));
+	long lookups;
 	pid_t pid;
 
 	puppet_start();
 	k_object("stays", "x");
 	k_object("goes", "x");
-	OK(inotify_add_watch(watcher, "a/stays", IN_OPEN));
 	pid = start(LISTEN, "a");
-	CHECK(poll_now(watcher) & POLLIN);
-	watched(watcher);
 	k_do(REMOVE, "goes");
 	k_object("comes", "x");
+	drop_caches();
+	lookups = stats_of("a").lookups;
 	CHECK(scrape_has("x_x{path=\"comes\""));
 	CHECK(count_in_output("x_x{path=\"stays\"") && !count_in_output("goes"));
-	CHECK(!(poll_now(watcher) & POLLIN));
+	/* The new object and its field. */
+	CHECK_EQ(stats_of("a").lookups - lookups, 2);
 	stop(pid);
 }

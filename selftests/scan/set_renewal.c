@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* REVFS_IOC_RENEW_SET and REVFS_IOC_SAMPLE_ITEMS */
-#include <poll.h>
 #include <stdatomic.h>
 #include <sys/fsuid.h>
-#include <sys/inotify.h>
 
 #include "lib/mounts.h"
 #include "lib/provider.h"
@@ -88,30 +86,59 @@ TEST(a_renewed_set_is_like_a_new_one)
 	CHECK(renewals > 20);
 }
 
+/* Renew as a user, and return how many names that has looked up. */
+static long lookups_to_renew(struct set *set)
+{
+	long before;
+
+	drop_caches();
+	before = stats_of("a").lookups;
+	AS_NOBODY(CHECK(set_renew(set, "a")));
+	return stats_of("a").lookups - before;
+}
+
 TEST(only_what_has_changed_is_opened_again_and_classes_do_not_pile_up)
 {
-	int watcher = OK(inotify_init1(IN_NONBLOCK));
 	struct set set;
 
 	puppet_start();
 	k_mkdir("d");
 	k_object("d/stays", "");
 	k_text("d/file", "1\n");
-	k_object("d/0", "");
+	k_object("d/0", "x");
 	AS_NOBODY(set = set_open("a"));
-	OK(inotify_add_watch(watcher, "a/d/stays", IN_OPEN));
-	OK(inotify_add_watch(watcher, "a/d/file", IN_OPEN));
 	AS_NOBODY(CHECK(!set_renew(&set, "a")));
 	for (int i = 0; i < 5; i++) {
 		k_do(REMOVE, fmt("d/%d", i));
-		k_object(fmt("d/%d", i + 1), "");
-		AS_NOBODY(CHECK(set_renew(&set, "a")));
+		k_object(fmt("d/%d", i + 1), "x");
+		/* d, the new object and its field */
+		CHECK(lookups_to_renew(&set) <= 3);
 	}
-	CHECK(!(poll_now(watcher) & POLLIN));
-	CHECK_EQ(set.schema->nr_classes, 2);
+	CHECK_EQ(set.schema->nr_classes, 3);
 	OK(chmod("a/d/stays/x", 0444));
-	AS_NOBODY(CHECK(set_renew(&set, "a")));
-	CHECK(poll_now(watcher) & POLLIN);
+	CHECK(lookups_to_renew(&set) > 3);
+}
+
+TEST(a_renewal_that_lacks_memory_fails_and_leaves_the_old_set_whole)
+{
+	int control = OK(open("/proc/thread-self/fail-nth", O_RDWR)), refused = 0, fd = -1, dir;
+	struct set set;
+
+	puppet_start();
+	k_object("object", "");
+	k_text("file", "1\n");
+	set = set_open("a");
+	k_text("new", "2\n");
+	dir = OK(open("a", O_RDONLY));
+	while (fd < 0) {
+		dprintf(control, "%d", ++refused);
+		fd = ioctl(dir, REVFS_IOC_RENEW_SET, &(struct revfs_renew_set){ .fd = set.fd });
+		CHECK(fd >= 0 || errno == ENOMEM);
+		dprintf(control, "0");
+	}
+	CHECK(refused > 5);
+	set_read(&set);
+	CHECK_STR(set_show(&set, "file"), "1\n");
 }
 
 TEST(a_set_of_another_directory_or_tag_gives_nothing_to_the_new_one)
