@@ -121,7 +121,7 @@ TEST(only_what_has_changed_is_opened_again_and_classes_do_not_pile_up)
 
 TEST(a_renewal_that_lacks_memory_fails_and_leaves_the_old_set_whole)
 {
-	int control = OK(open("/proc/thread-self/fail-nth", O_RDWR)), refused = 0, fd = -1, dir;
+	int control = OK(open("/proc/thread-self/fail-nth", O_RDWR)), refused = 0, fd, dir;
 	struct set set;
 
 	puppet_start();
@@ -130,13 +130,15 @@ TEST(a_renewal_that_lacks_memory_fails_and_leaves_the_old_set_whole)
 	set = set_open("a");
 	k_text("new", "2\n");
 	dir = OK(open("a", O_RDONLY));
-	while (fd < 0) {
-		dprintf(control, "%d", ++refused);
+	for (int nth = 1; nth < 100; nth++) {
+		dprintf(control, "%d", nth);
 		fd = ioctl(dir, REVFS_IOC_RENEW_SET, &(struct revfs_renew_set){ .fd = set.fd });
 		CHECK(fd >= 0 || errno == ENOMEM);
 		dprintf(control, "0");
+		refused += fd < 0;
+		close(fd);
 	}
-	CHECK(refused > 5);
+	CHECK(refused > 5 && fd >= 0);
 	set_read(&set);
 	CHECK_STR(set_show(&set, "file"), "1\n");
 }
