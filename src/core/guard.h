@@ -125,6 +125,12 @@ static inline bool revfs_is_gone(const struct revfs_file *file)
 	return revfs_gen_is_over(file->node, file->gen);
 }
 
+/* Whether a provider's error says that a signal has interrupted it. */
+static inline bool revfs_is_interruption(int err)
+{
+	return err == -EINTR || (-err >= ERESTARTSYS && -err <= ERESTART_RESTARTBLOCK);
+}
+
 /* Run the kind's ->close() if it is still owed. Most files are not tracked, and owe none. */
 static inline void revfs_file_close(struct revfs_file *file)
 {

@@ -4,11 +4,6 @@
 
 #include "object/class.h"
 
-static bool revfs_is_interruption(int err)
-{
-	return err == -EINTR || (-err >= ERESTARTSYS && -err <= ERESTART_RESTARTBLOCK);
-}
-
 /* Bring the object that @dir is a directory of up to date. The caller is inside a call. */
 int revfs_refresh_object(struct revfs_object *dir)
 {

@@ -195,11 +195,9 @@ struct revfs_plan_key {
 	unsigned int count;		/* of the bits in @wanted */
 };
 
-static int revfs_compare_plan(const void *arg, const struct rb_node *node)
+static int revfs_compare_plan(const struct revfs_plan_key *key, const struct revfs_plan *plan)
 {
-	const struct revfs_plan *plan = rb_entry(node, const struct revfs_plan, sorted);
 	const struct revfs_column *column = plan->columns;
-	const struct revfs_plan_key *key = arg;
 	unsigned int number;
 
 	if (key->modes != plan->modes)
@@ -227,11 +225,13 @@ static struct revfs_plan *revfs_find_plan(struct revfs_set *set, struct rb_root 
 	struct revfs_plan *plan;
 
 	while (*link) {
-		int order = revfs_compare_plan(key, *link);
+		int order;
 
 		parent = *link;
+		plan = rb_entry(parent, struct revfs_plan, sorted);
+		order = revfs_compare_plan(key, plan);
 		if (!order)
-			return rb_entry(parent, struct revfs_plan, sorted);
+			return plan;
 		link = order < 0 ? &parent->rb_left : &parent->rb_right;
 	}
 	plan = revfs_add_plan(set, key->count);

@@ -44,7 +44,7 @@ static inline u16 revfs_status_of(int err, bool gone)
 	if (gone)
 		return REVFS_STATUS_GONE;
 	/* A set's read is not restarted for the sake of one value. */
-	if (-err >= ERESTARTSYS && -err <= ERESTART_RESTARTBLOCK)
+	if (revfs_is_interruption(err))
 		err = -EINTR;
 	return min_t(unsigned int, -err, MAX_ERRNO);
 }

@@ -27,6 +27,11 @@ void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
 __printf(1, 2) char *format(const char *pattern, ...);
 __printf(1, 0) char *vformat(const char *pattern, va_list args);
 
+/* For tdestroy() of an index that does not own its elements. */
+static inline void free_nothing(void *element __unused)
+{
+}
+
 void buffer_grow(struct buffer *buffer, size_t more);
 __printf(2, 3) void buffer_printf(struct buffer *buffer, const char *pattern, ...);
 /* These are for every entry of a dump, where printf() would be most of the cost. */

@@ -154,10 +154,6 @@ static bool separate_names(struct families *families, uint32_t seed)
 	return changed;
 }
 
-static void free_nothing(void *metric __unused)
-{
-}
-
 void families_init(struct families *families, const struct tree *trees, size_t nr_trees)
 {
 	struct grouping grouping = { };

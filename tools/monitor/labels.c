@@ -15,7 +15,8 @@ static bool is_label(const struct field *field)
 	return field->flags & REVFS_VALUE_LABEL;
 }
 
-bool is_info(const struct field *field)
+/* Whether a field is in its class's series CLASS_info. */
+static bool is_info(const struct field *field)
 {
 	return (field->flags & REVFS_VALUE_STRING) && !is_label(field) && !is_metric(field);
 }

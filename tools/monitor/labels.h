@@ -22,9 +22,6 @@ struct label_set {
 
 #define for_each_label(pos, set)	buffer_for_each(const struct label, pos, &(set)->labels)
 
-/* Whether a field is in its class's series CLASS_info. */
-bool is_info(const struct field *field);
-
 /* Give the objects of a tree's new set their ->labeller, ->outer, ->labels and ->info. */
 void labels_find(struct tree *tree);
 void labels_free(struct tree *tree);

@@ -45,10 +45,6 @@ static int compare_values(const void *left, const void *right)
 	return strcmp(item_path(a->item), item_path(b->item));
 }
 
-static void free_nothing(void *value __unused)
-{
-}
-
 static bool is_present(const struct sample *sample, const struct value *value)
 {
 	return value && sample_status(sample, value) != REVFS_STATUS_GONE;
