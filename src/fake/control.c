@@ -48,7 +48,8 @@ const struct file_operations revfs_control_fops = {
 };
 
 /* A binary file's blocks leave out its holes. */
-void revfs_control_adjust_size(const struct revfs_node *node, loff_t *size, blkcnt_t *blocks)
+void revfs_control_adjust_inode(const struct revfs_super *super, const struct revfs_node *node,
+				struct revfs_stat *stat, blkcnt_t *blocks)
 {
 	if (S_ISREG(node->mode) && revfs_is_binary(node))
 		*blocks = (blkcnt_t)READ_ONCE(revfs_as_fake(node)->region.nr_pages) *
@@ -88,5 +89,5 @@ const struct revfs_mount_type revfs_control_mount = {
 	.alloc_file	= revfs_fake_alloc,
 	.truncate	= revfs_stored_setattr,
 	.set_xattr	= revfs_set_mark_or_xattr,
-	.adjust_size	= revfs_control_adjust_size,
+	.adjust_inode	= revfs_control_adjust_inode,
 };

@@ -172,7 +172,9 @@ static void revfs_fake_release(struct revfs_node *node)
 /* ->max_size(), ->write() and ->resize() are for changes through the control mount. */
 static u64 revfs_fake_max_size(const struct revfs_node *node)
 {
-	return revfs_is_binary(node) ? REVFS_REGION_MAX : READ_ONCE(revfs_tree_of(node)->max_value);
+	if (!revfs_is_binary(node))
+		return READ_ONCE(revfs_tree_of(node)->max_value);
+	return revfs_device_type(node) ? REVFS_DISK_MAX : REVFS_REGION_MAX;
 }
 
 static int revfs_fake_write(struct revfs_node *node, struct revfs_blob *data, loff_t pos,

@@ -16,7 +16,9 @@ enum { REVFS_READS, REVFS_WRITES, REVFS_DIRECTIONS };
 
 /* The most bytes that one read of a binary file, or one write, moves in a view. */
 #define REVFS_VIEW_IO_MAX	SZ_4K
+/* The largest size of a binary file, and of one that has the device mark too. */
 #define REVFS_REGION_MAX	((loff_t)BIT_ULL(40))
+#define REVFS_DISK_MAX		min_t(loff_t, BIT_ULL(50), MAX_LFS_FILESIZE)
 
 /* The bytes of a binary file; see region.c. Under the file's mutex. */
 struct revfs_region {
@@ -27,10 +29,17 @@ struct revfs_region {
 	bool holes_mapped;		/* the zero page may be mapped for an empty slot */
 };
 
+/* The device mark; see device.c. Under node.lock, but @type is also read by itself without. */
+struct revfs_device {
+	umode_t type;			/* S_IFBLK or S_IFCHR; 0 without the mark */
+	dev_t number;
+};
+
 struct revfs_fake {
 	struct revfs_stored stored;	/* empty while the file is binary */
 	struct mutex mutex;		/* orders writers, who come through several mounts */
 	struct revfs_region region;	/* empty unless the file is binary */
+	struct revfs_device device;
 	/* Written under the mutex; read without a lock. */
 	unsigned int form;		/* odd while it is binary; rises with each conversion */
 	bool keep;			/* a mark: accept writes in views, but store nothing */
@@ -52,6 +61,11 @@ static inline struct revfs_fake *revfs_as_fake(const struct revfs_node *node)
 static inline int revfs_chosen_error(const struct revfs_node *node, int direction)
 {
 	return -READ_ONCE(revfs_as_fake(node)->errnos[direction]);
+}
+
+static inline umode_t revfs_device_type(const struct revfs_node *node)
+{
+	return READ_ONCE(revfs_as_fake(node)->device.type);
 }
 
 /*
@@ -104,13 +118,38 @@ int revfs_fake_make_text(struct revfs_node *node, size_t max_len);
 /* control.c */
 extern const struct file_operations revfs_control_fops;
 extern const struct revfs_mount_type revfs_control_mount;
-void revfs_control_adjust_size(const struct revfs_node *node, loff_t *size, blkcnt_t *blocks);
+void revfs_control_adjust_inode(const struct revfs_super *super, const struct revfs_node *node,
+				struct revfs_stat *stat, blkcnt_t *blocks);
 
 /* view.c and write.c */
 extern const struct revfs_mount_type revfs_view_mount;
+int revfs_view_open(struct inode *inode, struct file *filp);
+int revfs_view_release(struct inode *inode, struct file *filp);
+loff_t revfs_view_llseek(struct file *filp, loff_t offset, int whence);
+int revfs_view_mmap(struct file *filp, struct vm_area_struct *vma);
+ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to);
 ssize_t revfs_view_write_iter(struct kiocb *iocb, struct iov_iter *from);
 int revfs_fake_store(struct revfs_node *node, char *buf, size_t len, loff_t pos,
 		     const unsigned long *overwritten, struct revfs_observer *origin);
+
+/* The operations that every file has in a view. */
+#define REVFS_VIEW_FOPS					\
+	.open		= revfs_view_open,		\
+	.release	= revfs_view_release,		\
+	.llseek		= revfs_view_llseek,		\
+	.poll		= revfs_stored_poll,		\
+	.mmap		= revfs_view_mmap,		\
+	.fsync		= noop_fsync,			\
+	.splice_read	= compat_copy_splice_read,	\
+	.splice_write	= iter_file_splice_write,	\
+	.copy_file_range = revfs_no_copy_range
+
+/* device.c */
+int revfs_device_parse(char *text, struct revfs_device *device);
+void revfs_device_set(struct revfs_node *node, const struct revfs_device *device);
+umode_t revfs_posed_type(const struct revfs_node *node);
+void revfs_device_getattr(struct revfs_node *node, struct kstat *stat);
+void revfs_device_open(struct file *filp);
 
 /* marks.c */
 int revfs_set_mark_or_xattr(struct dentry *dentry, struct inode *inode, const char *name,

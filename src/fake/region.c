@@ -133,7 +133,7 @@ static void revfs_region_cut(struct revfs_node *node, loff_t size)
 {
 	if (size < revfs_region_of(node)->size && revfs_region_of(node)->holes_mapped)
 		revfs_region_unmap(node);
-	revfs_region_clear(node, min(size, revfs_region_of(node)->size), REVFS_REGION_MAX);
+	revfs_region_clear(node, min(size, revfs_region_of(node)->size), REVFS_DISK_MAX);
 	revfs_region_set_size(node, size);
 }
 

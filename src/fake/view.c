@@ -9,7 +9,7 @@
 #include "fake/serve.h"
 #include "provider/provider.h"
 
-static int revfs_view_open(struct inode *inode, struct file *filp)
+int revfs_view_open(struct inode *inode, struct file *filp)
 {
 	struct revfs_node *node = revfs_node_of(inode);
 	umode_t mode = READ_ONCE(node->mode);
@@ -35,6 +35,8 @@ static int revfs_view_open(struct inode *inode, struct file *filp)
 	/* On sysfs, pwrite() of a file that is open only for reading gives ESPIPE. */
 	if (!(filp->f_mode & FMODE_WRITE))
 		filp->f_mode &= ~FMODE_PWRITE;
+	if (unlikely(revfs_device_type(node)))
+		revfs_device_open(filp);
 	return 0;
 }
 
@@ -99,7 +101,7 @@ static __always_inline ssize_t revfs_view_read_anew(struct kiocb *iocb, struct i
 	return ret;
 }
 
-static ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
+ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct revfs_open *open = iocb->ki_filp->private_data;
 	struct revfs_version version compat_uninitialized;
@@ -124,7 +126,7 @@ static ssize_t revfs_view_read_iter(struct kiocb *iocb, struct iov_iter *to)
 	return ret;
 }
 
-static loff_t revfs_view_llseek(struct file *filp, loff_t offset, int whence)
+loff_t revfs_view_llseek(struct file *filp, loff_t offset, int whence)
 {
 	struct revfs_file *file = revfs_open_file(filp);
 	struct revfs_node *node = file->node;
@@ -151,42 +153,49 @@ static vm_fault_t revfs_view_fault(struct vm_fault *vmf)
 	return ret;
 }
 
-static int revfs_view_mmap(struct file *filp, struct vm_area_struct *vma)
+int revfs_view_mmap(struct file *filp, struct vm_area_struct *vma)
 {
 	static const struct vm_operations_struct ops = { .fault = revfs_view_fault };
 
 	return revfs_is_gone(revfs_open_file(filp)) ? -ENODEV : revfs_region_mmap(filp, vma, &ops);
 }
 
-static int revfs_view_release(struct inode *inode, struct file *filp)
+int revfs_view_release(struct inode *inode, struct file *filp)
 {
 	revfs_open_put(filp->private_data);
 	return 0;
 }
 
 static const struct file_operations revfs_view_fops = {
-	.open		= revfs_view_open,
-	.release	= revfs_view_release,
+	REVFS_VIEW_FOPS,
 	.read_iter	= revfs_view_read_iter,
 	.write_iter	= revfs_view_write_iter,
-	.llseek		= revfs_view_llseek,
-	.poll		= revfs_stored_poll,
-	.mmap		= revfs_view_mmap,
-	.fsync		= noop_fsync,
-	.splice_read	= compat_copy_splice_read,
-	.splice_write	= iter_file_splice_write,
-	.copy_file_range = revfs_no_copy_range,
 };
 
-/* sysfs gives a text attribute the size of a page, and no blocks to anything. */
-static void revfs_view_adjust_size(const struct revfs_node *node, loff_t *size, blkcnt_t *blocks)
+/*
+ * sysfs gives a text attribute the size of a page, and no blocks to anything.
+ *
+ * The option "others" is for a user namespace with one user, who owns every file. The VFS
+ * checks access against the inode's mode, so there the owner and the group get the others' bits.
+ */
+static void revfs_view_adjust_inode(const struct revfs_super *super, const struct revfs_node *node,
+				    struct revfs_stat *stat, blkcnt_t *blocks)
 {
 	*blocks = 0;
 	if (!S_ISREG(node->mode))
-		*size = 0;
+		stat->size = 0;
 	else if (!revfs_is_binary(node))
-		*size = PAGE_SIZE;
-	revfs_control_adjust_size(node, size, blocks);
+		stat->size = PAGE_SIZE;
+	if (super->others)
+		stat->mode = (stat->mode & ~S_IRWXUGO) | (stat->mode & S_IRWXO) * 0111;
+	revfs_control_adjust_inode(super, node, stat, blocks);
+}
+
+static void revfs_view_getattr(struct revfs_node *node, struct kstat *stat)
+{
+	/* Show the mode as it was set, whatever the option "others" has made of the inode's. */
+	stat->mode = READ_ONCE(node->mode);
+	revfs_device_getattr(node, stat);
 }
 
 static struct revfs_tree *revfs_view_get_tree(struct fs_context *fc)
@@ -228,12 +237,15 @@ static int revfs_view_configure(struct fs_context *fc, struct revfs_super *super
 		swap(super->view, options->view);
 		if (emulate)
 			super->magic = SYSFS_MAGIC;
+		super->others = revfs_given(options, Opt_others);
 		return 0;
 	}
 	if (options->view && strcmp(options->view, super->view))
 		return invalfc(fc, "view= cannot choose another tree here");
 	if (emulate && super->magic != SYSFS_MAGIC)
 		return invalfc(fc, "emulate= cannot be changed by a remount");
+	if (revfs_given(options, Opt_others) && !super->others)
+		return invalfc(fc, "others cannot be added by a remount");
 	return 0;
 }
 
@@ -243,12 +255,14 @@ static void revfs_view_show(struct seq_file *m, struct revfs_super *super)
 	revfs_show_max_negative(m, super);
 	if (super->magic == SYSFS_MAGIC)
 		seq_puts(m, ",emulate=sysfs");
+	if (super->others)
+		seq_puts(m, ",others");
 }
 
 const struct revfs_mount_type revfs_view_mount = {
 	.id		= REVFS_MOUNT_VIEW,
 	.chosen_by	= BIT(Opt_view),
-	.options	= BIT(Opt_emulate),
+	.options	= REVFS_VIEW_OPTIONS,
 	/* Whatever statfs says, user space writes these files, so IMA must not pass over them. */
 	.s_magic	= REVFS_SUPER_MAGIC,
 	.like_sysfs	= true,
@@ -258,5 +272,7 @@ const struct revfs_mount_type revfs_view_mount = {
 	.get_tree	= revfs_view_get_tree,
 	.configure	= revfs_view_configure,
 	.show_options	= revfs_view_show,
-	.adjust_size	= revfs_view_adjust_size,
+	.adjust_inode	= revfs_view_adjust_inode,
+	.getattr	= revfs_view_getattr,
+	.posed_type	= revfs_posed_type,
 };

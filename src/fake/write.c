@@ -21,6 +21,9 @@ static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len
 {
 	struct kvec line[] = { { (void *)buf, revfs_line_len(buf, len) }, { "\n", 1 } };
 
+	/* What a device is sent is no line of text. */
+	if (revfs_device_type(node))
+		return revfs_write_kvecs(node, false, 0, &(struct kvec){ (void *)buf, len }, 1, len);
 	return revfs_write_kvecs(node, false, 0, line, ARRAY_SIZE(line), line[0].iov_len + 1);
 }
 

@@ -6,7 +6,7 @@ int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct k
 		      u32 mask, unsigned int flags)
 {
 	struct inode *inode = d_inode(path->dentry);
-	const struct revfs_node *node = revfs_node_of(inode);
+	struct revfs_node *node = revfs_node_of(inode);
 
 	compat_generic_fillattr(idmap, mask, inode, stat);
 	/* i_ino has only 32 bits on some kernels. */
@@ -14,6 +14,8 @@ int revfs_iop_getattr(compat_mnt_idmap *idmap, const struct path *path, struct k
 	stat->attributes_mask |= STATX_ATTR_NODUMP;
 	if (node->no_dump)
 		stat->attributes |= STATX_ATTR_NODUMP;
+	if (unlikely(revfs_type_of(inode)->getattr))
+		revfs_type_of(inode)->getattr(node, stat);
 	return 0;
 }
 

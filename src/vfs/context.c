@@ -17,6 +17,7 @@ static const struct fs_parameter_spec revfs_parameters[] = {
 	fsparam_string("view", Opt_view),
 	fsparam_string("max_negative", Opt_max_negative),
 	fsparam_enum("emulate", Opt_emulate, revfs_emulations),
+	fsparam_flag("others", Opt_others),
 	fsparam_string("size", Opt_size),
 	fsparam_string("nr_inodes", Opt_nr_inodes),
 	fsparam_string("max_value", Opt_max_value),
@@ -165,9 +166,10 @@ static int revfs_check_options(struct fs_context *fc)
 
 	if (!stray)
 		return 0;
-	if (stray == BIT(Opt_emulate))
-		return invalfc(fc, "emulate= needs view=PATH, where PATH is a control mount");
-	stray &= ~BIT(Opt_emulate);
+	if (!(stray & ~REVFS_VIEW_OPTIONS))
+		return invalfc(fc, "%s needs view=PATH, where PATH is a control mount",
+			       stray & BIT(Opt_emulate) ? "emulate=" : "others");
+	stray &= ~REVFS_VIEW_OPTIONS;
 	name = revfs_parameters[__ffs(stray)].name;
 	if (stray & ~REVFS_EDIT_OPTIONS)
 		return invalfc(fc, "%s cannot choose another tree here", name);

@@ -28,17 +28,33 @@ static bool revfs_emit_dots(struct revfs_dir *dir, struct dir_context *ctx)
 	return true;
 }
 
+/* Give each entry of @listing the type that its node poses as, and let go of the node. */
+static void revfs_pose_entries(const struct revfs_mount_type *type, struct revfs_listing *listing)
+{
+	for (unsigned int i = 0; i < listing->count; i++) {
+		struct revfs_entry *entry = &listing->entries[i];
+
+		if (!entry->node)
+			continue;
+		entry->type = S_DT(type->posed_type(entry->node)) ?: entry->type;
+		revfs_put(entry->node);
+	}
+}
+
 /* The position is a cookie, and the only state. dir_emit() may fault, so it runs unlocked. */
 static int revfs_readdir(struct file *filp, struct dir_context *ctx)
 {
 	struct revfs_dir *dir = revfs_dir_of(file_inode(filp));
+	const struct revfs_mount_type *type = revfs_type_of(file_inode(filp));
 	const void *tag = revfs_origin(file_inode(filp))->tag;
 	struct revfs_listing listing;
 
 	if (!revfs_emit_dots(dir, ctx) || ctx->pos >= INT_MAX)
 		return 0;
 	do {
-		revfs_copy_entries(dir, tag, ctx->pos, &listing, false);
+		revfs_copy_entries(dir, tag, ctx->pos, &listing, type->posed_type);
+		if (type->posed_type)
+			revfs_pose_entries(type, &listing);
 		for (unsigned int i = 0; i < listing.count; i++) {
 			const struct revfs_entry *entry = &listing.entries[i];
 

@@ -57,8 +57,9 @@ void __no_kcsan revfs_refresh_inode(struct revfs_mirror *mirror, const struct re
 	revfs_stat(node, &stat);
 	/* With fewer blocks than bytes, cp and tar would go looking for holes. */
 	blocks = DIV_ROUND_UP_ULL(stat.size, 512);
-	if (unlikely(revfs_type_of(inode)->adjust_size))
-		revfs_type_of(inode)->adjust_size(node, &stat.size, &blocks);
+	if (unlikely(revfs_type_of(inode)->adjust_inode))
+		revfs_type_of(inode)->adjust_inode(revfs_super_of(inode->i_sb), node, &stat,
+						   &blocks);
 	/* Walkers on every CPU read this cache line, and most changes leave it as it is. */
 	if (inode->i_mode != stat.mode || !uid_eq(inode->i_uid, stat.uid) ||
 	    !gid_eq(inode->i_gid, stat.gid)) {

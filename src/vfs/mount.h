@@ -9,17 +9,19 @@
 
 #include "core/guard.h"
 
+struct revfs_stat;
 struct revfs_super;
 
 #define REVFS_DEFAULT_NEGATIVES	SZ_64K
 
 enum {
-	Opt_tree, Opt_common, Opt_control, Opt_view, Opt_max_negative, Opt_emulate,
+	Opt_tree, Opt_common, Opt_control, Opt_view, Opt_max_negative, Opt_emulate, Opt_others,
 	Opt_size, Opt_nr_inodes, Opt_max_value, Opt_mode, Opt_uid, Opt_gid,
 };
 
 /* The options that set an editable tree's limits and its root's attributes. */
 #define REVFS_EDIT_OPTIONS	GENMASK(Opt_gid, Opt_size)
+#define REVFS_VIEW_OPTIONS	(BIT(Opt_emulate) | BIT(Opt_others))
 
 /* ->fs_private of an fs_context. */
 struct revfs_options {
@@ -76,8 +78,13 @@ struct revfs_mount_type {
 	/* Set an extended attribute, in place of revfs_xattr_set(). */
 	int (*set_xattr)(struct dentry *dentry, struct inode *inode, const char *name,
 			 const void *value, size_t size, int flags);
-	/* Under node->lock: correct the size and the blocks that stat is to report. */
-	void (*adjust_size)(const struct revfs_node *node, loff_t *size, blkcnt_t *blocks);
+	/* Under node->lock: correct the attributes and the blocks that an inode is to have. */
+	void (*adjust_inode)(const struct revfs_super *super, const struct revfs_node *node,
+			     struct revfs_stat *stat, blkcnt_t *blocks);
+	/* Correct what stat has found in the inode. */
+	void (*getattr)(struct revfs_node *node, struct kstat *stat);
+	/* The S_IF* type that readdir is to give a node in place of its own, or 0. */
+	umode_t (*posed_type)(const struct revfs_node *node);
 };
 
 /* context.c */

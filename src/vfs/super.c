@@ -166,7 +166,7 @@ static int revfs_is_equal_super(struct super_block *sb, struct fs_context *fc)
 	return old->tree == new->tree && old->type == new->type && sb->s_user_ns == fc->user_ns &&
 	       !((READ_ONCE(sb->s_flags) ^ fc->sb_flags) & REVFS_CHOSEN_FLAGS) &&
 	       READ_ONCE(old->max_negative) == new->max_negative &&
-	       old->magic == new->magic &&
+	       old->magic == new->magic && old->others == new->others &&
 	       (!old->mount || old->type->mounts_are_equal(old->mount, new->mount)) &&
 	       !security_sb_mnt_opts_compat(sb, fc->security);
 }

@@ -35,6 +35,7 @@ struct revfs_super {
 	const struct revfs_mount_type *type;
 	unsigned long magic;		/* what statfs reports */
 	unsigned long max_negative;	/* remount may change it */
+	bool others;			/* it has that option; see revfs_view_adjust_inode() */
 	bool exempts;			/* its dentries may be exempt; see exempt.c */
 	struct mutex exempts_lock;	/* held to clear @exempts; outside the shards' locks */
 	struct revfs_counters __percpu *counters;

@@ -18,6 +18,7 @@
 #define REVFS_MARK_WRITE_ERRNO	"user.revfs.write_errno"	/* a decimal errno */
 #define REVFS_MARK_BINARY	"user.revfs.binary"		/* "1" */
 #define REVFS_MARK_KEEP		"user.revfs.keep"		/* "1" */
+#define REVFS_MARK_DEVICE	"user.revfs.device"		/* "b 8:0" or "c 188:0" */
 
 /**
  * struct revfs_stats - a mount's counters and limits
