@@ -178,7 +178,7 @@ class Guest:
         self.qemu_args: list[str] = []
         self.work = Path(tempfile.mkdtemp(prefix="revfs-guest-"))
         self.root = self.work / "root"
-        for name in ("bin", "dev", "etc", "mnt", "modules", "proc", "root", "sys", "tmp"):
+        for name in ("bin", "dev", "etc", "mnt", "modules", "proc", "root", "run", "sys", "tmp"):
             (self.root / name).mkdir(parents=True)
         if arch == "x86_64":
             self.add_program("busybox", "/busybox/busybox")

@@ -19,6 +19,7 @@ table() {
 	vm,kernel,lint  <gelf.h>                libelf-dev              elfutils-libelf-devel
 	vm,lint,tools,deb <yajl/yajl_parse.h>   libyajl-dev             yajl-devel
 	vm,lint,tools,deb <microhttpd.h>        libmicrohttpd-dev       libmicrohttpd-devel
+	vm,lint,tools,deb <archive.h>           libarchive-dev          libarchive-devel
 	vm,lint,python  python3                 python3                 python3
 	stock           x86_64-linux-gnu-gcc-12 gcc-12                  gcc
 	vm              qemu-system-x86_64      qemu-system-x86         qemu-system-x86-core
@@ -32,6 +33,11 @@ table() {
 	test,shell      lspci                   pciutils                pciutils
 	test,shell      setfattr                attr                    attr
 	test            umockdev-run            umockdev                umockdev
+	test            lsblk                   util-linux              util-linux
+	test            lsusb                   usbutils                usbutils
+	test            ip                      iproute2                iproute
+	test            crun                    crun                    crun
+	test,shell      sensors                 lm-sensors              lm_sensors
 	test,spin       spin                    spin                    spin
 	torture         stress-ng               stress-ng               stress-ng
 	coverage        gcovr                   gcovr                   gcovr

@@ -33,10 +33,18 @@ static const struct command {
 	  "print every value below DIR, as \"path: value\" lines; with --json it makes a"
 	  " recording" },
 	{ "load", cmd_load, 2, 2, "FILE DIR", "expects FILE and DIR",
-	  "make DIR from a recording by \"dump --json\" or umockdev-record" },
-	{ "run", cmd_run, 2, INT_MAX, "FIXTURE -- COMMAND...", "expects FIXTURE -- COMMAND...",
-	  "run COMMAND with a recording or a directory as its /sys, which it can edit in"
-	  " $REVFS_CONTROL" },
+	  "make DIR from a recording by \"dump --json\" or umockdev-record, or from an archive" },
+	{ "run", cmd_run, 2, INT_MAX, "FIXTURE... -- COMMAND...", "expects FIXTURE... -- COMMAND...",
+	  "run COMMAND on a sealed machine that has only the devices of these recordings, archives"
+	  " or directories; it can edit them in $REVFS_CONTROL and $REVFS_DEV" },
+	{ "plug", cmd_plug, 1, INT_MAX, "FIXTURE...", "expects a FIXTURE, or several",
+	  "inside run: add the fixtures' devices, and announce them" },
+	{ "unplug", cmd_unplug, 1, 1, "DEVPATH", "expects one DEVPATH",
+	  "inside run: remove a device with its children, links and nodes, and announce that" },
+	{ "event", cmd_event, 2, 2, "ACTION DEVPATH", "expects ACTION and DEVPATH",
+	  "inside run: send an event, such as change, for a device" },
+	{ "reset", cmd_reset, 0, 0, "", "takes no operand",
+	  "inside run: bring back the machine as it was at the start" },
 	{ "serve", cmd_serve, 1, INT_MAX, "FILE...", "expects a FILE, or several",
 	  "answer the reads or writes that views get for files of a control mount" },
 	{ "stats", cmd_stats, 1, 1, "DIR", "expects one DIR",
@@ -51,7 +59,7 @@ static const struct command {
 };
 
 /* What an option takes. set_option() has the type of its member in struct options. */
-enum option_type { FLAG, SECONDS, COUNT, TEXT, PATTERNS, ADDRESS };
+enum option_type { FLAG, SECONDS, COUNT, TEXT, TEXTS, PATTERNS, ADDRESS };
 
 #define MEMBER(name) offsetof(struct options, name)
 
@@ -59,7 +67,7 @@ static const struct option_info {
 	const char *name, *argument;
 	enum option_type type;
 	size_t member;
-	const char *commands;	/* those that take it; no command's name is part of another's */
+	const char *commands;	/* those that take it; no command's name is part of these */
 	const char *help;
 } option_infos[] = {
 	{ "--json", "", FLAG, MEMBER(json), "dump, stats, metrics, watch and trees",
@@ -71,6 +79,13 @@ static const struct option_info {
 	  " stored); for metrics, on the devices that are not done by then (default 3)" },
 	{ "--exclude", "=PATTERN", PATTERNS, MEMBER(excludes), "import, dump and metrics",
 	  "leave out the paths, below SRC or DIR, that match" },
+	{ "--device", "=PATH", TEXTS, MEMBER(devices), "dump",
+	  "only this device, with its parents and the links to them; PATH is in /sys or /dev" },
+	{ "--network", "", FLAG, MEMBER(network), "run",
+	  "keep the real network; then no event can be sent" },
+	{ "--keep", "=PATH", TEXTS, MEMBER(keeps), "run", "let this real node or mount in" },
+	{ "--user", "", FLAG, MEMBER(user), "run",
+	  "run COMMAND as an ordinary user, who in /sys and /dev has the permissions of others" },
 	{ "--at", "=PATH", TEXT, MEMBER(at), "run", "put the fixture on PATH instead of /sys" },
 	{ "--read", "=COMMAND", TEXT, MEMBER(read), "serve",
 	  "a shell command that prints the value of the file $1" },
@@ -121,7 +136,7 @@ static void print_synopsis(const struct command *command)
 	     info++) {
 		if (takes(command, info))
 			buffer_printf(&words, "[%s%s]%s ", info->name, info->argument,
-				      info->type == PATTERNS ? "..." : "");
+				      info->type == TEXTS || info->type == PATTERNS ? "..." : "");
 	}
 	buffer_add_string(&words, command->operands);
 	print_wrapped(printf("%-6s revfsctl %s", command == commands ? "Usage:" : "",
@@ -215,9 +230,13 @@ static void set_option(const struct option_info *info, const char *text, struct 
 		*(unsigned long long *)member = count;
 		break;
 	case TEXT:
+	case TEXTS:
 		if (!*text)
 			usage_error(info->name, "needs a value");
-		*(const char **)member = text;
+		if (info->type == TEXTS)
+			buffer_add(member, text, strlen(text) + 1);
+		else
+			*(const char **)member = text;
 		break;
 	case PATTERNS:
 		if (!strncmp(text, "./", 2))
@@ -283,8 +302,8 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error(NULL, "expected a command: import, dump, load, run, serve, stats,"
-			    " metrics, watch or trees");
+		usage_error(NULL, "expected a command: import, dump, load, run, plug, unplug, event,"
+			    " reset, serve, stats, metrics, watch or trees");
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;
@@ -292,15 +311,19 @@ static const struct command *find_command(const char *name)
 	usage_error(name, "unknown command");
 }
 
-static void check_usage(const struct command *command, int nr_operands, unsigned int given,
-			const struct options *options)
+static void check_usage(const struct command *command, char **operands, int nr_operands,
+			unsigned int given, const struct options *options)
 {
 	for (int i = 0; i < NR_OPTIONS; i++) {
 		if ((given & 1U << i) && !takes(command, &option_infos[i]))
 			usage_error(option_infos[i].name, "only for %s", option_infos[i].commands);
 	}
-	if (nr_operands < command->min_operands || nr_operands > command->max_operands)
+	if (nr_operands < command->min_operands || nr_operands > command->max_operands ||
+	    (command->run == cmd_run &&
+	     (options->nr_before_dashes < 1 || options->nr_before_dashes == nr_operands)))
 		usage_error(command->name, "%s", command->expects);
+	if (command->run == cmd_event && !is_action(operands[0]))
+		usage_error(operands[0], "an ACTION is " ACTIONS);
 	if (command->run == cmd_serve && !given)
 		usage_error(command->name, "expects --read, --write or both");
 	if (options->give_back && (options->read || options->write))
@@ -321,18 +344,32 @@ static void occupy_standard_descriptors(void)
 	close(fd);
 }
 
+/* Call this before getopt_long(), which moves the "--". */
+static int count_after_dashes(int argc, char **argv)
+{
+	int i = 1;
+
+	while (i < argc && strcmp(argv[i++], "--"))
+		;
+	return argc - i;
+}
+
 int main(int argc, char **argv)
 {
+	int nr_after_dashes = count_after_dashes(argc, argv);
 	struct options options = { };
 	unsigned int given = parse_options(argc, argv, &options);
 	const struct command *command = find_command(argv[optind]);
 	int status;
 
-	check_usage(command, argc - optind - 1, given, &options);
+	options.nr_before_dashes = argc - optind - 1 - nr_after_dashes;
+	check_usage(command, argv + optind + 1, argc - optind - 1, given, &options);
 	occupy_standard_descriptors();
 	raise_file_limit();
 	status = command->run(argv + optind + 1, &options);
 	free(options.excludes.data);
+	free(options.devices.data);
+	free(options.keeps.data);
 	free(options.listen.host);
 	return close_stdout(status < 0 ? EXIT_FAILURE : status);
 }

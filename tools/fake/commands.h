@@ -13,5 +13,13 @@
 /* This one may also return its command's exit status. */
 int cmd_run(char **operands, const struct options *options);
 int cmd_serve(char **operands, const struct options *options);
+/* These are for use inside run. */
+int cmd_plug(char **operands, const struct options *options);
+int cmd_unplug(char **operands, const struct options *options);
+int cmd_event(char **operands, const struct options *options);
+int cmd_reset(char **operands, const struct options *options);
+
+#define ACTIONS "add, remove, change, move, online, offline, bind or unbind"
+bool is_action(const char *word);
 
 #endif /* REVFSCTL_FAKE_COMMANDS_H */

@@ -5,34 +5,19 @@
  * be followed past a name that is missing, since the command may yet make it.
  */
 #include <errno.h>
-#include <linux/mount.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "lib/escape.h"
-#include "lib/output.h"
 #include "lib/walk.h"
-#include "run.h"
-
-/* After this many links the kernel gives ELOOP, so a longer chain leads nowhere. */
-#define MAX_HOPS 40
+#include "machine.h"
 
 enum outcome { ARRIVED, LOOPS, LEAVES, UNREADABLE };
 
 struct trail {
-	const char *view;
-	const char *bound;	/* /sys, or the view if that is elsewhere */
+	const struct recording *recording;
+	const char *view;	/* the part of the machine that the link is in */
 	struct buffer at;	/* the absolute path so far, which is empty for the root */
 	int hops;
-	bool reaches_real_sys;
 };
-
-bool is_within(const char *path, const char *dir)
-{
-	size_t len = strlen(dir);
-
-	return !strncmp(path, dir, len) && (!path[len] || path[len] == '/' || len == 1);
-}
 
 static bool is_in_bounds(struct trail *trail)
 {
@@ -48,6 +33,25 @@ static void go_up(struct trail *trail)
 	trail->at.len = strrchr(at, '/') - at;
 }
 
+/* As read_link(), for where the trail is. plug replaces nothing, so what exists comes first. */
+static int read_link_here(const struct trail *trail, struct buffer *target)
+{
+	bool is_faked = is_within(trail->at.data, trail->view);
+	const struct node *node;
+	int error;
+
+	if (!is_faked || trail->recording->base >= 0) {
+		error = read_link(AT_FDCWD, trail->at.data, target);
+		if (!is_faked || error != ENOENT)
+			return error;
+	}
+	node = node_find(&trail->recording->root, trail->at.data);
+	if (!node || !S_ISLNK(node->entry.mode))
+		return EINVAL;
+	buffer_add(target, node->entry.value, node->entry.len);
+	return 0;
+}
+
 static enum outcome follow_link(struct trail *trail, char *target);
 
 /* An absolute link starts outside the view and /sys, and may only go straight down into them. */
@@ -61,7 +65,7 @@ static enum outcome go_down(struct trail *trail, const char *name)
 	buffer_add_string(&trail->at, name);
 	if (!is_in_bounds(trail))
 		return is_within(trail->view, trail->at.data) ? ARRIVED : LEAVES;
-	error = read_link(AT_FDCWD, trail->at.data, &target);
+	error = read_link_here(trail, &target);
 	if (!error) {
 		go_up(trail);
 		outcome = follow_link(trail, buffer_string(&target));
@@ -99,85 +103,61 @@ static enum outcome follow_link(struct trail *trail, char *target)
 	return outcome == ARRIVED && !is_in_bounds(trail) ? LEAVES : outcome;
 }
 
-static int refuse(const char *fixture, const struct trail *trail, const struct walk *walk,
+static int refuse(const struct trail *trail, const struct node *link, const char *path,
 		  enum outcome outcome)
 {
-	struct buffer path = { };
+	const char *relative = path_below(path, trail->view);
+	struct buffer shown = { };
 	int error = errno;
 
-	escape_text(&path, walk->path.data, walk->path.len);
+	escape_text(&shown, relative, strlen(relative));
 	if (outcome == LEAVES)
-		report(fixture, NULL, "the link \"%s\" leads out of %s, to real files (a part of"
-		       " /sys needs --at=PATH, with the path that was recorded)",
-		       buffer_string(&path), trail->bound);
+		report_at(link->origin, "the link \"%s\" leads out of %s, to real files (a part of"
+			  " /sys needs --at=PATH, with the path that was recorded)",
+			  buffer_string(&shown), sys_of(trail->view));
 	else
-		report(fixture, NULL, "cannot tell where the link \"%s\" leads: %s",
-		       buffer_string(&path), strerror(error));
-	free(path.data);
+		report_at(link->origin, "cannot tell where the link \"%s\" leads: %s",
+			  buffer_string(&shown), strerror(error));
+	free(shown.data);
 	return -1;
 }
 
-static int check_link(const char *fixture, struct trail *trail, const struct walk *walk)
+static int check_link(struct trail *trail, const struct node *link)
 {
+	char *path = node_path(NULL, link), *target = format("%s", link->entry.value);
 	enum outcome outcome;
+	int err = 0;
 
 	trail->hops = 0;
 	trail->at.len = 0;
-	buffer_printf(&trail->at, "%s/%s", trail->view, walk->path.data);
+	buffer_add_string(&trail->at, path);
 	go_up(trail);
-	outcome = go_down(trail, walk->name);
+	outcome = follow_link(trail, target);
 	if (outcome == LEAVES || outcome == UNREADABLE)
-		return refuse(fixture, trail, walk, outcome);
-	if (outcome == ARRIVED && !is_within(buffer_string(&trail->at), trail->view))
-		trail->reaches_real_sys = true;
-	return 0;
+		err = refuse(trail, link, path, outcome);
+	free(target);
+	free(path);
+	return err;
 }
 
-static int check_links(const char *fixture, struct trail *trail, struct walk *walk)
+static int check_links(const struct recording *recording, const struct node *top)
 {
-	enum walk_step step;
+	char *view = top ? node_path(NULL, top) : NULL;
+	struct trail trail = { .recording = recording, .view = view };
+	int err = 0;
 
-	while ((step = walk_next(walk)) != WALK_END) {
-		if (step == WALK_LEAVE)
-			continue;
-		if (step == WALK_ERROR || (S_ISDIR(walk->stat.stx_mode) && walk_enter(walk)))
-			return report(trail->view, walk->path.data, "%m");
-		if (S_ISLNK(walk->stat.stx_mode) && check_link(fixture, trail, walk))
-			return -1;
+	for_each_node_below(node, top) {
+		if (!err && S_ISLNK(node->entry.mode))
+			err = check_link(&trail, node);
 	}
-	return 0;
-}
-
-static int set_mount(const char *path, unsigned int flags, struct mount_attr attr)
-{
-	return syscall(SYS_mount_setattr, AT_FDCWD, path, flags, &attr, sizeof(attr));
-}
-
-/* Make /sys read-only, with all that is mounted below it, such as cgroups, except the view. */
-static int protect_real_sys(const char *view)
-{
-	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
-	struct mount_attr writable = { .attr_clr = MOUNT_ATTR_RDONLY };
-
-	if (set_mount(SYS_DIR, AT_RECURSIVE, read_only) || set_mount(view, 0, writable))
-		return report(SYS_DIR, NULL, "cannot make it read-only for the links to it: %m");
-	return 0;
-}
-
-int links_confine(const char *fixture, const char *control, const char *view)
-{
-	struct trail trail = { .view = view, .bound = is_within(view, SYS_DIR) ? SYS_DIR : view };
-	/* The control mount is the one to walk, since its names are all in the cache. */
-	int dir = open(control, O_RDONLY | O_DIRECTORY), err;
-	struct walk walk;
-
-	if (dir < 0 || walk_start(&walk, dir))
-		return report(control, NULL, "%m");
-	close(dir);
-	err = check_links(fixture, &trail, &walk);
-	walk_end(&walk);
 	free(trail.at.data);
-	if (err)
-		return err;
-	return trail.reaches_real_sys ? protect_real_sys(view) : 0;
+	free(view);
+	return err;
+}
+
+int links_confine(const struct recording *recording)
+{
+	if (check_links(recording, recording->top))
+		return -1;
+	return check_links(recording, node_find(&recording->root, DEV_DIR));
 }

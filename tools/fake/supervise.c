@@ -3,22 +3,24 @@
  * There are three processes: the one that the user started, its child the keeper, and the
  * keeper's child the job. The keeper adopts the job's orphans, so its children are exactly
  * what must be ended. The first process could not do that itself: it may have been started
- * with children, such as the tee of "> >(tee log)", and it cannot clean up after SIGKILL.
+ * with children, such as the tee of "> >(tee log)", and it can end nothing after SIGKILL.
  */
 #include <errno.h>
 #include <glob.h>
+#include <poll.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/clock.h"
 #include "lib/output.h"
 #include "lib/signals.h"
-#include "run.h"
+#include "machine.h"
 
 /* The signal that the keeper gets when the first process dies. */
 #define ORPHANED	SIGRTMIN
@@ -30,6 +32,26 @@
 /* Processes that outlive the job get this long to end after SIGTERM, and again after SIGKILL. */
 #define GRACE_MS	2000
 #define ROUND_MS	100
+
+/* What a process waits for: its signals, and in the keeper the job's other needs. */
+struct waiter {
+	int signals;		/* a signalfd */
+	const struct job *job;	/* or NULL */
+};
+
+/* Sleep until something happens, or for at most @ms unless that is -1. True for a signal. */
+static bool await_signal(const struct waiter *waiter, int ms, struct signalfd_siginfo *info)
+{
+	const struct job *job = waiter->job;
+	struct pollfd fds[] = { { waiter->signals, POLLIN, 0 }, { job ? job->fd : -1, POLLIN, 0 } };
+	int due = job ? job->attend(job->argument) : -1;
+
+	poll(fds, 2, ms < 0 || (due >= 0 && due < ms) ? due : ms);
+	/* A server with no file left polls as hung up, for ever. */
+	if ((fds[1].revents & POLLHUP) && !fds[0].revents)
+		poll(fds, 1, ROUND_MS);
+	return read(waiter->signals, info, sizeof(*info)) > 0;
+}
 
 /* Die of the signal that ended a child, or else return the child's exit status. */
 static int pass_status(int status)
@@ -43,30 +65,30 @@ static int pass_status(int status)
  * Runs in the first process. A terminal sends SIGINT and SIGQUIT to its whole foreground group,
  * so the job may have had them already. Its SIGHUP may reach the session's leader alone.
  */
-static void forward(pid_t keeper, const siginfo_t *info)
+static void forward(pid_t keeper, const struct signalfd_siginfo *info)
 {
-	int number = info->si_signo;
-	bool typed = info->si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+	int number = info->ssi_signo;
+	bool typed = info->ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
 
 	sigqueue(keeper, FORWARDED, (union sigval){ .sival_int = typed ? -number : number });
 }
 
 /* Runs in the keeper. A terminal's signal is passed on only if the job has left our group. */
-static void deliver(pid_t job, const siginfo_t *info)
+static void deliver(pid_t job, const struct signalfd_siginfo *info)
 {
-	int number = info->si_value.sival_int;
+	int number = info->ssi_int;
 
-	if (info->si_signo == ORPHANED)
+	if ((int)info->ssi_signo == ORPHANED)
 		kill(job, SIGKILL);
-	else if (info->si_signo == FORWARDED && (number > 0 || getpgid(job) != getpgrp()))
+	else if ((int)info->ssi_signo == FORWARDED && (number > 0 || getpgid(job) != getpgrp()))
 		kill(job, abs(number));
 }
 
 /* Returns the child's status, as from waitpid(). */
-static int await_child(pid_t child, const sigset_t *signals,
-		       void (*pass_on)(pid_t child, const siginfo_t *info))
+static int await_child(pid_t child, const struct waiter *waiter,
+		       void (*pass_on)(pid_t child, const struct signalfd_siginfo *info))
 {
-	siginfo_t info;
+	struct signalfd_siginfo info;
 	int status;
 	pid_t pid;
 
@@ -75,7 +97,7 @@ static int await_child(pid_t child, const sigset_t *signals,
 			if (pid == child)
 				return status;
 		}
-		if (sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD)
+		if (await_signal(waiter, -1, &info) && info.ssi_signo != SIGCHLD)
 			pass_on(child, &info);
 	}
 }
@@ -138,72 +160,68 @@ static bool has_children(void)
 }
 
 /* Signal the children in rounds, because one that dies hands its own children to the keeper. */
-static bool end_children(int number)
+static bool end_children(int number, const struct waiter *waiter)
 {
-	long long deadline = clock_ns(CLOCK_MONOTONIC) + GRACE_MS * NS_PER_MS;
-	const struct timespec round = { .tv_nsec = ROUND_MS * NS_PER_MS };
+	long long now = clock_ns(CLOCK_MONOTONIC), next_round = now;
+	long long deadline = now + GRACE_MS * NS_PER_MS;
 	void *signalled = NULL;		/* the keeper is about to exit, so it is not freed */
-	sigset_t child;
+	struct signalfd_siginfo info;
 
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	while (has_children()) {
-		if (clock_ns(CLOCK_MONOTONIC) > deadline)
+	for (; has_children(); now = clock_ns(CLOCK_MONOTONIC)) {
+		if (now > deadline)
 			return false;
-		signal_children(number, &signalled);
-		sigtimedwait(&child, NULL, &round);
+		if (now >= next_round) {
+			signal_children(number, &signalled);
+			next_round = now + ROUND_MS * NS_PER_MS;
+		}
+		if (await_signal(waiter, ROUND_MS, &info))
+			next_round = now;
 	}
 	return true;
 }
 
 /* Returns the job's status, as from waitpid(). */
-static int run_keeper(int (*job)(void *), void *argument, const sigset_t *signals,
-		      const sigset_t *old_mask, pid_t first)
+static int run_keeper(const struct waiter *waiter, const sigset_t *old_mask, pid_t first)
 {
+	const struct job *job = waiter->job;
 	pid_t pid, keeper = getpid();
 	int status;
 
 	prctl(PR_SET_PDEATHSIG, ORPHANED);
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (getppid() != first)
+	pid = getppid() == first ? job->fork(job->argument) : -1;
+	if (pid < 0)
 		return W_EXITCODE(EXIT_FAILURE, 0);
-	pid = fork();
-	if (pid < 0) {
-		report(NULL, NULL, "fork: %m");
-		return W_EXITCODE(EXIT_FAILURE, 0);
-	}
 	if (!pid) {
 		sigprocmask(SIG_SETMASK, old_mask, NULL);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		_exit(getppid() == keeper ? job(argument) : EXIT_FAILURE);
+		_exit(getppid() == keeper ? job->run(job->argument) : EXIT_FAILURE);
 	}
-	status = await_child(pid, signals, deliver);
-	if (!end_children(SIGTERM) && !end_children(SIGKILL))
+	status = await_child(pid, waiter, deliver);
+	if (!end_children(SIGTERM, waiter) && !end_children(SIGKILL, waiter))
 		report(NULL, NULL, "warning: the command has left a process that does not end");
 	return status;
 }
 
-int supervise(int (*job)(void *argument), void (*clean_up)(void *argument), void *argument)
+int supervise(const struct job *job)
 {
 	pid_t first = getpid(), keeper;
 	sigset_t signals, old_mask;
-	int status;
+	struct waiter waiter = { };
 
 	signals_block(&signals, &old_mask);
 	sigaddset(&signals, ORPHANED);
 	sigaddset(&signals, FORWARDED);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	keeper = fork();
-	if (keeper < 0) {
-		report(NULL, NULL, "fork: %m");
-		clean_up(argument);
-		return EXIT_FAILURE;
+	/* After the fork, each process reads its own signals from this. */
+	waiter.signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	keeper = waiter.signals < 0 ? -1 : fork();
+	if (keeper < 0)
+		return report(NULL, NULL, "cannot start the command: %m");
+	if (keeper) {
+		close(job->fd);
+		return pass_status(await_child(keeper, &waiter, forward));
 	}
-	status = keeper ? await_child(keeper, &signals, forward) :
-			  run_keeper(job, argument, &signals, &old_mask, first);
-	/* The first process and the keeper both clean up, since either may have been killed. */
-	clean_up(argument);
-	if (!keeper)
-		_exit(pass_status(status));
-	return pass_status(status);
+	waiter.job = job;
+	_exit(pass_status(run_keeper(&waiter, &old_mask, first)));
 }

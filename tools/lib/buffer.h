@@ -20,6 +20,11 @@ struct buffer {
 	for (type *pos = (type *)(buffer)->data; \
 	     (char *)pos < (buffer)->data + (buffer)->len; pos++)
 
+/* Go through a buffer that holds strings, each with its NUL. */
+#define buffer_for_each_string(pos, buffer) \
+	for (const char *pos = (buffer)->data; pos < (buffer)->data + (buffer)->len; \
+	     pos += strlen(pos) + 1)
+
 _Noreturn void out_of_memory(void);
 void *resize(void *memory, size_t size);
 void *allocate(size_t count, size_t size);	/* zeroed, and never NULL */
@@ -30,6 +35,12 @@ __printf(1, 0) char *vformat(const char *pattern, va_list args);
 /* For tdestroy() of an index that does not own its elements. */
 static inline void free_nothing(void *element __unused)
 {
+}
+
+/* For tsearch() of structs whose first member is their name. A pointer to a name is a key. */
+static inline int compare_first_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 void buffer_grow(struct buffer *buffer, size_t more);

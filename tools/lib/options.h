@@ -16,23 +16,23 @@ struct listen_address {
 
 /* Each is 0 unless it was given. */
 struct options {
-	bool json, private, give_back;
+	bool json, private, give_back, network, user;
 	int timeout_ms, interval_ms;
 	unsigned long long count;
 	const char *output, *read, *write, *at;
 	struct listen_address listen;
-	struct buffer excludes;		/* patterns, each with its NUL */
-	/* Not an option. run sets it, since its command must see the fixture as it is. */
-	bool fail_if_late;
+	struct buffer excludes, devices, keeps;	/* strings, each with its NUL */
+
+	/* These are no options. */
+	int nr_before_dashes;		/* how many of the operands came before a "--" */
+	bool fail_if_late;		/* set for a fixture, which must be shown as it is */
 };
 
 /* Whether --exclude names the relative @path, or a directory above it. */
 static inline bool is_excluded(const struct options *options, const char *path)
 {
-	const struct buffer *patterns = &options->excludes;
-
-	for (size_t pos = 0; pos < patterns->len; pos += strlen(patterns->data + pos) + 1) {
-		if (!fnmatch(patterns->data + pos, path, FNM_LEADING_DIR))
+	buffer_for_each_string(pattern, &options->excludes) {
+		if (!fnmatch(pattern, path, FNM_LEADING_DIR))
 			return true;
 	}
 	return false;

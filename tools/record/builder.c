@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "lib/files.h"
 #include "lib/output.h"
 #include "lib/signals.h"
 #include "builder.h"
@@ -53,6 +54,11 @@ static int set_owner(const struct builder *builder, int dir, const char *name,
 	return errno == EPERM || errno == EINVAL ? 0 : -1;
 }
 
+static bool has_times(const struct tree_entry *entry)
+{
+	return entry->times[0].tv_nsec != UTIME_OMIT || entry->times[1].tv_nsec != UTIME_OMIT;
+}
+
 static int set_attributes(const struct builder *builder, int fd, const struct tree_entry *entry,
 			  bool as_is)
 {
@@ -60,22 +66,11 @@ static int set_attributes(const struct builder *builder, int fd, const struct tr
 
 	if (!as_is && (set_owner(builder, fd, "", entry, &mode) || fchmod(fd, mode)))
 		return -1;
-	return futimens(fd, entry->times);
+	return has_times(entry) ? futimens(fd, entry->times) : 0;
 }
 
-/* Close @fd, and return @result with its errno unchanged. A failed close() returns -1. */
-static int close_and_return(int fd, int result)
-{
-	int error = errno;
-
-	if (close(fd) && result >= 0)
-		return -1;
-	errno = error;
-	return result;
-}
-
-static struct marks choose_marks(const struct builder *builder, const char *name,
-				 const struct tree_entry *entry)
+struct marks builder_marks(const struct builder *builder, const char *name,
+			   const struct tree_entry *entry)
 {
 	struct marks marks = entry->marks;
 	int error = entry->error;
@@ -129,7 +124,7 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 
 	/* With these bits, the author of a recording could have root make a set-ID program. */
 	entry.mode &= ~SET_ID_BITS;
-	entry.marks = choose_marks(builder, name, original);
+	entry.marks = builder_marks(builder, name, original);
 	builder->nr_faulty += entry.marks.read_errno || entry.marks.write_errno;
 	/* Setting a mark needs write permission, whatever the descriptor was opened for. */
 	as_is = can_create_as_is(builder, &entry) && !marks_any(&entry.marks) && !no_guess;
@@ -145,6 +140,19 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 	return close_and_return(fd, set_attributes(builder, fd, &entry, as_is));
 }
 
+int builder_refill(int dir, const char *name, const struct tree_entry *entry,
+		   const struct marks *marks)
+{
+	/* revfs puts off an O_TRUNC until the first write, so no reader finds the file empty. */
+	int fd = openat(dir, name, O_WRONLY | O_TRUNC | O_NOFOLLOW);
+
+	if (fd < 0)
+		return -1;
+	if (marks && (marks_remove(fd) || marks_write(fd, marks)))
+		return close_and_return(fd, -1);
+	return close_and_return(fd, write_contents(fd, entry));
+}
+
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry)
 {
 	mode_t mode = 0;
@@ -152,7 +160,7 @@ int builder_add_link(struct builder *builder, const char *name, const struct tre
 	if (symlinkat(entry->value, builder->dir, name) ||
 	    set_owner(builder, builder->dir, name, entry, &mode))
 		return -1;
-	return utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW);
+	return has_times(entry) ? utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW) : 0;
 }
 
 int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry)
@@ -182,16 +190,67 @@ int builder_leave(struct builder *builder, const struct tree_entry *entry)
 	return close_and_return(dir, err);
 }
 
+static int node_failed(const struct builder *builder, const struct node *node)
+{
+	int error = errno;
+	char *path = node_path(builder->top, node);
+
+	errno = error;
+	builder_failed(builder, path + 1);
+	free(path);
+	return -1;
+}
+
+int builder_add_node(struct builder *builder, const char *name, const struct node *node)
+{
+	const struct tree_entry *entry = &node->entry;
+	int err;
+
+	if (signals_pending())
+		return -1;
+	if (S_ISDIR(entry->mode)) {
+		if (builder_enter(builder, name, entry))
+			return node_failed(builder, node);
+		if (builder_add_children(builder, node))
+			return -1;
+		err = builder_leave(builder, entry);
+	} else if (S_ISLNK(entry->mode)) {
+		err = builder_add_link(builder, name, entry);
+	} else {
+		if (entry->mode & SET_ID_BITS)
+			report_at(node->origin, SET_ID_WARNING);
+		err = builder_add_file(builder, name, entry);
+	}
+	return err ? node_failed(builder, node) : 0;
+}
+
+int builder_add_children(struct builder *builder, const struct node *dir)
+{
+	for (const struct node *node = dir->first; node; node = node->next) {
+		if (builder_add_node(builder, node->name, node))
+			return -1;
+	}
+	return 0;
+}
+
 int builder_begin(struct builder *builder, const char *destination, enum stage_place place)
 {
-	builder->dir = -1;
-	builder->nr_faulty = 0;
-	builder->old_umask = umask(0);
+	*builder = (struct builder){ .dir = -1, .old_umask = umask(0) };
 	signals_defer();
 	if (stage_begin(&builder->stage, destination, place))
 		return -1;
 	builder->dir = dup(builder->stage.fd);
 	return builder->dir < 0 ? builder_failed(builder, NULL) : 0;
+}
+
+int builder_begin_scratch(struct builder *builder, const char *dir)
+{
+	char *never_made = format("%s/.scratch", dir);
+	int err = builder_begin(builder, never_made, STAGE_ON_REVFS);
+
+	builder->stage.destination = "/";
+	free(never_made);
+	return err;
 }
 
 /* A destination that exists keeps the owner and mode that it was given. */
@@ -212,9 +271,9 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err)
 		close(builder->dir);
 	if (signals_pending())
 		err = -1;
-	if (!err)
+	if (!err && top)
 		err = finish_top(builder, top);
-	if (!err)
+	if (!err && top)
 		err = stage_publish(&builder->stage);
 	if (!err && builder->nr_faulty && builder->stage.type == REVFS_MOUNT_PRIVATE)
 		report(builder->stage.destination, NULL,

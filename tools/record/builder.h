@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Making a tree in a stage, depth first, for import and load. Every call names one entry of
+ * Making a tree in a stage, depth first, for import, load and run. Every call names one entry of
  * an open directory and follows no symlink, so nothing can be made outside the stage.
  */
 #ifndef REVFSCTL_BUILDER_H
@@ -8,7 +8,7 @@
 
 #include "lib/mount.h"
 #include "lib/walk.h"
-#include "entry.h"
+#include "recording.h"
 
 /*
  * The stage is the hidden directory in which a tree is built, before it becomes the destination.
@@ -45,14 +45,18 @@ struct builder {
 	struct stage stage;
 	int dir;		/* the directory that is being filled */
 	mode_t old_umask;
+	const struct node *top;	/* messages give a node's path from here; NULL for the root */
 	unsigned long nr_faulty;	/* files that have been given an errno mark */
 };
 
 /* Returns 0, or -1 after reporting why. Signals are put off until builder_end(). */
 int builder_begin(struct builder *builder, const char *destination, enum stage_place place);
+/* The same for a stage in @dir that is only a place to work in. Messages give absolute paths. */
+int builder_begin_scratch(struct builder *builder, const char *dir);
 /*
  * After builder_begin(), whatever it returned. Publishes the tree unless @err is set, and
- * otherwise removes it. A new destination gets @top's attributes. Returns 0 or -1.
+ * otherwise removes it. A new destination gets @top's attributes. With no @top, nothing is
+ * published. Returns 0 or -1.
  */
 int builder_end(struct builder *builder, const struct tree_entry *top, int err);
 
@@ -65,6 +69,17 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry);
 int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry);
 int builder_leave(struct builder *builder, const struct tree_entry *entry);
+/* Give an existing file @entry's contents and, unless they are NULL, these @marks. */
+int builder_refill(int dir, const char *name, const struct tree_entry *entry,
+		   const struct marks *marks);
+
+/* The marks that builder_add_file() gives a file. */
+struct marks builder_marks(const struct builder *builder, const char *name,
+			   const struct tree_entry *entry);
+
+/* Make a recording's node with all below it. These return -1 after reporting why, or a signal. */
+int builder_add_node(struct builder *builder, const char *name, const struct node *node);
+int builder_add_children(struct builder *builder, const struct node *dir);
 /* Report errno for @path, which is relative to the destination. Returns -1. */
 int builder_failed(const struct builder *builder, const char *path);
 

@@ -122,7 +122,8 @@ static void dump_entry(struct dump *dump)
 		.mtime = nanoseconds(walk->stat.stx_mtime),
 		.ctime = nanoseconds(walk->stat.stx_ctime),
 	};
-	struct tree_entry entry = { };
+	struct tree_entry entry = { .value = "" };
+	struct device device;
 
 	if (fetch_value(dump, &record, &entry)) {
 		dump->failed = true;
@@ -135,6 +136,8 @@ static void dump_entry(struct dump *dump)
 		record.flags = 0;
 	print_entry(&record, walk->path.data, walk->path.len, dump->source.value.data, &entry,
 		    dump->json);
+	if (dump->json && real_device(dump->place, walk, &entry, &device, &dump->udev))
+		print_device(&device);
 }
 
 static void take_step(struct dump *dump, enum walk_step step)
@@ -146,6 +149,8 @@ static void take_step(struct dump *dump, enum walk_step step)
 	if (step == WALK_ERROR && !dump->closed_levels)
 		dump_failed(dump, source->walk.path.data, strerror(errno));
 	if (step != WALK_ENTRY || source_excludes(source))
+		return;
+	if (dump->selection.top && !selection_has(&dump->selection, &source->walk))
 		return;
 	if (dump->closed_levels)
 		count_withheld(dump);
@@ -179,7 +184,7 @@ static bool scan_will_do(const struct source *source)
 {
 	const struct options *options = source->options;
 
-	if (options->excludes.len || options->timeout_ms)
+	if (options->excludes.len || options->devices.len || options->timeout_ms)
 		return false;
 	return source->kind == SOURCE_PROVIDER ||
 	       (source->kind == SOURCE_PRIVATE && !options->json);
@@ -194,7 +199,11 @@ int cmd_dump(char **operands, const struct options *options)
 
 	if (dir < 0 || source_start(&dump.source, dir))
 		return report(operands[0], NULL, "%m");
-	if (scan_will_do(&dump.source) && may_scan(dir))
+	dump.place = real_place(operands[0], dir);
+	print_begin(dump.place, options->devices.len);
+	if (options->devices.len && selection_make(&dump.selection, operands[0], &options->devices))
+		dump.failed = true;
+	else if (scan_will_do(&dump.source) && may_scan(dir))
 		dump_by_scan(&dump, dir);
 	else
 		dump_by_walk(&dump, dir);
@@ -207,6 +216,9 @@ int cmd_dump(char **operands, const struct options *options)
 		       dump.withheld, dump.withheld == 1 ? "value" : "values");
 	source_end(&dump.source);
 	close(dir);
+	selection_free(&dump.selection);
+	free(dump.place);
+	free(dump.udev.data);
 	free(dump.path.data);
 	return dump.failed ? -1 : 0;
 }

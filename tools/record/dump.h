@@ -3,11 +3,15 @@
 #ifndef REVFSCTL_DUMP_H
 #define REVFSCTL_DUMP_H
 
+#include "real.h"
 #include "source.h"
 
 struct dump {
 	struct source source;
 	bool json, failed;
+	char *place;			/* see real_place() */
+	struct selection selection;	/* for --device; without it, its top is NULL */
+	struct buffer udev;
 
 	/* These serve a walk that leaves out what not everyone may read. */
 	bool public_only;
@@ -30,6 +34,10 @@ void dump_by_scan(struct dump *dump, int dir);
  */
 void print_entry(const struct revfs_record *record, const char *path, size_t path_len,
 		 const char *value, const struct tree_entry *more, bool json);
+/* Add to the JSON of the last entry, which is a uevent, what udev knows of its device. */
+void print_device(const struct device *device);
+/* Before the first entry. @place may be NULL. If @brief, inode numbers and times are left out. */
+void print_begin(const char *place, bool brief);
 /* Add "last":true, which says that the recording is complete. */
 void print_last(void);
 void print_flush(void);

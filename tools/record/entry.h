@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include <linux/revfs.h>
+
 #include "lib/buffer.h"
 
 /* A recording's "format". Raise it for any new key, since load refuses those it does not know. */
@@ -22,9 +24,15 @@
 /* Marks say how a file is to behave in a view. On a file they are extended attributes. */
 enum mark_flag { MARK_UNKNOWN, MARK_NO, MARK_YES };
 
+struct device_mark {
+	mode_t type;			/* S_IFBLK or S_IFCHR; 0 for none */
+	unsigned int major, minor;
+};
+
 struct marks {
 	int read_errno, write_errno;	/* 0 for none */
 	enum mark_flag binary, keep;
+	struct device_mark device;
 	/* A binary file's size, if it is longer than the value that comes with it; or 0. */
 	unsigned long long size;
 };
@@ -39,10 +47,26 @@ void marks_forget_obvious(struct marks *marks, const char *name, const char *val
 /* Whether a flag is MARK_NO that marks_guess() would have made MARK_YES. */
 bool marks_defy_guess(struct marks marks, const char *name, const char *value, size_t len);
 bool marks_any(const struct marks *marks);
+/* Whether the two give a file the same extended attributes. */
+bool marks_equal(const struct marks *a, const struct marks *b);
+
+static inline bool marks_device_is_valid(const struct device_mark *device)
+{
+	return device->major && device->major < 1 << 12 && device->minor < 1 << 20;
+}
+
+/* The value of the device mark, such as "b 8:0". It lasts until the next call. */
+const char *marks_device_text(const struct device_mark *device);
+/* Take in one extended attribute of a file. False if revfs would refuse it: see BAD_MARK. */
+bool marks_take(struct marks *marks, const char *name, const char *value, size_t len);
+
+#define BAD_MARK		"a user.revfs.* attribute has a bad name or value"
+#define NO_SPECIAL_FILES	"revfs has no devices, FIFOs or sockets"
 
 /* These return 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
 int marks_read(int fd, struct marks *marks);
 int marks_write(int fd, const struct marks *marks);
+int marks_remove(int fd);
 /* Make marks_read() take the flags that the file lacks as MARK_NO. */
 int marks_forbid_guess(int fd);
 

@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
-#include <linux/revfs.h>
-
+#include "lib/paths.h"
 #include "entry.h"
 
 /* A text attribute of sysfs is shorter than this. */
-#define TEXT_LIMIT 4096
+#define TEXT_LIMIT	4096
+#define MARK_SIZE	32
+#define BLANKS		" \t\r\n"
 /*
  * Outside a control mount, a missing mark is guessed. This attribute forbids that. It is not
  * named user.revfs.*, or a control mount would refuse it when "cp -a" brings it there.
@@ -61,57 +62,109 @@ bool marks_defy_guess(struct marks marks, const char *name, const char *value, s
 bool marks_any(const struct marks *marks)
 {
 	return marks->read_errno || marks->write_errno || marks->binary == MARK_YES ||
-	       marks->keep == MARK_YES;
+	       marks->keep == MARK_YES || marks->device.type;
 }
 
-/* The number from 1 to @max that an attribute holds, or -1 and errno. */
-static int read_number(int fd, const char *name, int max)
+bool marks_equal(const struct marks *a, const struct marks *b)
 {
-	char text[16] = "", *end;
-	long number;
-
-	if (fgetxattr(fd, name, text, sizeof(text) - 1) < 0 && errno != ERANGE)
-		return -1;
-	number = strtol(text, &end, 10);
-	if (number >= 1 && number <= max && !end[strspn(end, " \t\r\n")])
-		return number;
-	errno = EINVAL;
-	return -1;
+	return a->read_errno == b->read_errno && a->write_errno == b->write_errno &&
+	       (a->binary == MARK_YES) == (b->binary == MARK_YES) &&
+	       (a->keep == MARK_YES) == (b->keep == MARK_YES) &&
+	       !memcmp(&a->device, &b->device, sizeof(a->device));
 }
 
-static int read_mark(int fd, const char *name, struct marks *marks)
+/* The number from 1 to @max that @text is, or 0. */
+static int parse_number(const char *text, int max)
 {
+	char *end;
+	long number = strtol(text, &end, 10);
+
+	return number >= 1 && number <= max && !end[strspn(end, BLANKS)] ? number : 0;
+}
+
+static bool parse_errno(const char *text, int *error)
+{
+	*error = parse_number(text, EHWPOISON);
+	return *error;
+}
+
+static bool parse_device(const char *text, struct device_mark *device)
+{
+	char letter;
+	int len = 0;
+
+	if (sscanf(text, " %c %9u:%9u %n", &letter, &device->major, &device->minor, &len) != 3)
+		return false;
+	device->type = letter == 'b' ? S_IFBLK : S_IFCHR;
+	return !text[len] && strchr("bc", letter) && marks_device_is_valid(device);
+}
+
+const char *marks_device_text(const struct device_mark *device)
+{
+	static char text[MARK_SIZE];
+
+	sprintf(text, "%c %u:%u", S_ISBLK(device->type) ? 'b' : 'c', device->major, device->minor);
+	return text;
+}
+
+bool marks_take(struct marks *marks, const char *name, const char *value, size_t len)
+{
+	char text[MARK_SIZE] = "";
+
+	if (len && len < sizeof(text))
+		memcpy(text, value, len);
 	if (!strcmp(name, REVFS_MARK_READ_ERRNO))
-		return marks->read_errno = read_number(fd, name, EHWPOISON);
+		return parse_errno(text, &marks->read_errno);
 	if (!strcmp(name, REVFS_MARK_WRITE_ERRNO))
-		return marks->write_errno = read_number(fd, name, EHWPOISON);
+		return parse_errno(text, &marks->write_errno);
+	if (!strcmp(name, REVFS_MARK_DEVICE))
+		return parse_device(text, &marks->device);
 	if (!strcmp(name, REVFS_MARK_BINARY)) {
 		marks->binary = MARK_YES;
-		return read_number(fd, name, 1);
+		return parse_number(text, 1);
 	}
 	if (!strcmp(name, REVFS_MARK_KEEP)) {
 		marks->keep = MARK_YES;
-		return read_number(fd, name, 1);
+		return parse_number(text, 1);
 	}
 	if (!strcmp(name, NO_GUESS)) {
 		marks->binary = marks->binary ?: MARK_NO;
 		marks->keep = marks->keep ?: MARK_NO;
 	}
-	if (strncmp(name, REVFS_MARK_PREFIX, strlen(REVFS_MARK_PREFIX)))
-		return 0;
-	errno = EINVAL;
-	return -1;
+	return !skip_prefix(name, REVFS_MARK_PREFIX);
 }
 
 int marks_read(int fd, struct marks *marks)
 {
 	static char names[XATTR_LIST_MAX];
-	ssize_t len = flistxattr(fd, names, sizeof(names));
+	ssize_t size = flistxattr(fd, names, sizeof(names));
+	char value[MARK_SIZE];
 
-	if (len < 0)
+	if (size < 0)
 		return errno == EOPNOTSUPP ? 0 : -1;
-	for (const char *name = names; name < names + len; name += strlen(name) + 1) {
-		if (read_mark(fd, name, marks) < 0)
+	for (const char *name = names; name < names + size; name += strlen(name) + 1) {
+		bool is_mark = skip_prefix(name, REVFS_MARK_PREFIX);
+		ssize_t len = is_mark ? fgetxattr(fd, name, value, sizeof(value)) : 0;
+
+		if (len < 0 && errno != ERANGE)
+			return -1;
+		if (!marks_take(marks, name, value, len < 0 ? 0 : len)) {
+			errno = EINVAL;
+			return -1;
+		}
+	}
+	return 0;
+}
+
+int marks_remove(int fd)
+{
+	static const char *const names[] = {
+		REVFS_MARK_READ_ERRNO, REVFS_MARK_WRITE_ERRNO, REVFS_MARK_KEEP, REVFS_MARK_BINARY,
+		REVFS_MARK_DEVICE, NULL
+	};
+
+	for (const char *const *name = names; *name; name++) {
+		if (fremovexattr(fd, *name) && errno != ENODATA)
 			return -1;
 	}
 	return 0;
@@ -126,7 +179,10 @@ static int write_number(int fd, const char *name, int number)
 
 int marks_write(int fd, const struct marks *marks)
 {
-	if (write_number(fd, REVFS_MARK_BINARY, marks->binary == MARK_YES) ||
+	const char *device = marks->device.type ? marks_device_text(&marks->device) : NULL;
+
+	if ((device && fsetxattr(fd, REVFS_MARK_DEVICE, device, strlen(device), 0)) ||
+	    write_number(fd, REVFS_MARK_BINARY, marks->binary == MARK_YES) ||
 	    write_number(fd, REVFS_MARK_KEEP, marks->keep == MARK_YES) ||
 	    write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno))
 		return -1;

@@ -12,6 +12,21 @@ static struct buffer out;
 static bool has_format;		/* "format" has been printed, on the first line */
 /* An entry's JSON is left open until the next entry comes, so that "last" can still be added. */
 static bool line_is_open;
+static const char *recorded_at;
+static bool is_brief;
+
+void print_begin(const char *place, bool brief)
+{
+	recorded_at = place && strcmp(place, SYS_DIR) ? place : NULL;
+	is_brief = brief;
+}
+
+static void add_json_format(void)
+{
+	json_unsigned("format", RECORDING_FORMAT);
+	if (recorded_at)
+		json_text("at", recorded_at);
+}
 
 static void end_line(void)
 {
@@ -57,17 +72,27 @@ static const char *type_of(mode_t mode)
 	return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "dir" : S_ISLNK(mode) ? "link" : "other";
 }
 
-static void add_json_attributes(const struct revfs_record *record)
+static void add_json_mode(const char *key, mode_t mode)
 {
-	char mode[] = "0000";
+	char digits[] = "0000";
 
 	for (int i = 0; i < 4; i++)
-		mode[i] += record->mode >> (9 - 3 * i) & 7;
+		digits[i] += mode >> (9 - 3 * i) & 7;
+	json_text(key, digits);
+}
+
+static void add_json_attributes(const struct revfs_record *record)
+{
 	json_text("type", type_of(record->mode));
-	json_text("mode", mode);
-	json_unsigned("ino", record->ino);
-	json_unsigned("uid", record->uid);
-	json_unsigned("gid", record->gid);
+	add_json_mode("mode", record->mode);
+	if (!is_brief)
+		json_unsigned("ino", record->ino);
+	if (!is_brief || record->uid || record->gid) {
+		json_unsigned("uid", record->uid);
+		json_unsigned("gid", record->gid);
+	}
+	if (is_brief)
+		return;
 	json_signed("atime_ns", record->atime);
 	json_signed("mtime_ns", record->mtime);
 	json_signed("ctime_ns", record->ctime);
@@ -83,6 +108,8 @@ static void add_json_marks(const struct marks *marks)
 		json_bool("binary", marks->binary == MARK_YES);
 	if (marks->keep != MARK_UNKNOWN)
 		json_bool("keep", marks->keep == MARK_YES);
+	if (marks->device.type)
+		json_text("device", marks_device_text(&marks->device));
 	if (marks->size)
 		json_unsigned("size", marks->size);
 }
@@ -118,7 +145,7 @@ static void add_json(const struct revfs_record *record, const char *path, size_t
 	if (more && more->extents.len)
 		add_json_extents(&more->extents);
 	if (!has_format)
-		json_unsigned("format", RECORDING_FORMAT);
+		add_json_format();
 	has_format = line_is_open = true;
 }
 
@@ -134,12 +161,22 @@ void print_entry(const struct revfs_record *record, const char *path, size_t pat
 		add_text(record, path, path_len, value);
 }
 
+void print_device(const struct device *device)
+{
+	json_bytes("udev", device->udev, strlen(device->udev));
+	if (!device->has_node_mode)
+		return;
+	add_json_mode("node_mode", device->node_mode);
+	json_unsigned("node_uid", device->node_uid);
+	json_unsigned("node_gid", device->node_gid);
+}
+
 /* It goes into the last entry, if there is one, because scripts expect a path on each line. */
 void print_last(void)
 {
 	if (!has_format) {
 		json_begin_line(&out);
-		json_unsigned("format", RECORDING_FORMAT);
+		add_json_format();
 	}
 	json_bool("last", true);
 	json_end_line();

@@ -1,232 +1,384 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
+/* The tree in memory. layer.c reads fixtures into it. */
 #include <limits.h>
 #include <search.h>
+#include <unistd.h>
 
 #include "lib/escape.h"
 #include "recording.h"
 
 /* Making a tree, and removing it after a failure, take a stack frame or a descriptor a level. */
 #define MAX_DEPTH	(PATH_MAX / 2)
-#define UTF8_BOM	"\xef\xbb\xbf"
+#define CHUNK_SIZE	(64 << 10)
 
-int recording_next_line(struct recording *recording)
+#define obstack_chunk_alloc	malloc
+#define obstack_chunk_free	free
+
+/* One walk down a path. */
+struct descent {
+	struct recording *recording;
+	const struct node *bound;
+	struct origin origin;
+	int hops;
+};
+
+int report_at(struct origin origin, const char *pattern, ...)
 {
-	struct buffer *storage = &recording->storage;
-	ssize_t len;
+	va_list args;
+	char *cause;
 
-	while ((len = getline(&storage->data, &storage->size, recording->file)) >= 0) {
-		char *text = storage->data;
+	va_start(args, pattern);
+	cause = vformat(pattern, args);
+	va_end(args);
+	if (origin.line)
+		report(origin.fixture, NULL, "line %lu: %s", origin.line, cause);
+	else
+		report(origin.fixture, NULL, "%s", cause);
+	free(cause);
+	return -1;
+}
 
-		recording->line++;
-		len -= len && text[len - 1] == '\n';
-		len -= len && text[len - 1] == '\r';
-		text[len] = '\0';
-		/* Skip a byte order mark on any line: files joined by cat have one each. */
-		if ((size_t)len >= strlen(UTF8_BOM) && !memcmp(text, UTF8_BOM, strlen(UTF8_BOM))) {
-			text += strlen(UTF8_BOM);
-			len -= strlen(UTF8_BOM);
-		}
-		if (memchr(text, '\0', len))
-			return report_line(recording, recording->line,
-					   "a NUL byte: expected UTF-8, not UTF-16 or compressed");
-		recording->text = text;
-		recording->len = len;
-		if (text[strspn(text, " \t\r")])
-			return 0;
+int recording_refuse(const struct recording *recording, struct origin origin, const char *prefix,
+		     const char *path)
+{
+	const struct node *clash = recording->clash;
+	struct buffer text = { };
+
+	escape_text(&text, path, strlen(path));
+	buffer_printf(&text, "\" %s", recording->problem);
+	if (clash && clash->origin.line)
+		buffer_printf(&text, ", from line %lu", clash->origin.line);
+	if (clash && clash->origin.fixture && clash->origin.fixture != origin.fixture) {
+		buffer_add_string(&text, clash->origin.line ? " of " : ", from ");
+		escape_text(&text, clash->origin.fixture, strlen(clash->origin.fixture));
 	}
-	recording->text = NULL;
-	return feof(recording->file) ? 0 : report(recording->name, NULL, "%m");
+	report_at(origin, "%s\"%s", prefix, buffer_string(&text));
+	free(text.data);
+	return -1;
 }
 
-static int hex_value(unsigned char digit)
+static struct node *fail(struct recording *recording, const char *problem, const struct node *clash)
 {
-	return isdigit(digit) ? digit - '0' : tolower(digit) - 'a' + 10;
+	recording->problem = problem;
+	recording->clash = clash;
+	return NULL;
 }
 
-bool decode_hex(struct buffer *bytes, const char *digits, size_t len)
+void *recording_copy(struct recording *recording, const void *bytes, size_t len)
 {
-	const unsigned char *pair = (const unsigned char *)digits;
+	char *copy;
 
-	bytes->len = 0;
-	buffer_reserve(bytes, len / 2);
-	for (; len >= 2 && isxdigit(pair[0]) && isxdigit(pair[1]); pair += 2, len -= 2)
-		bytes->data[bytes->len++] = hex_value(pair[0]) << 4 | hex_value(pair[1]);
-	return !len;
+	/* An obstack counts in ints. */
+	if (len < CHUNK_SIZE / 2) {
+		copy = obstack_alloc(&recording->memory, len + 1);
+	} else {
+		copy = resize(NULL, len + 1);
+		buffer_add(&recording->large, &copy, sizeof(copy));
+	}
+	recording->used += len + 1;
+	*(char *)mempcpy(copy, bytes, len) = '\0';
+	return copy;
 }
 
-static int compare_names(const void *a, const void *b)
+struct node *node_new(struct recording *recording, struct origin origin, const char *path,
+		      const struct tree_entry *entry)
 {
-	return strcmp(((const struct node *)a)->name, ((const struct node *)b)->name);
+	struct node *node = obstack_alloc(&recording->memory, sizeof(*node));
+
+	recording->used += sizeof(*node);
+	*node = (struct node){ .entry = *entry, .origin = origin };
+	node->name = recording_copy(recording, path, strlen(path));
+	node->entry.value = recording_copy(recording, entry->value, entry->len);
+	if (entry->extents.len)
+		node->entry.extents.data = recording_copy(recording, entry->extents.data,
+							  entry->extents.len);
+	return node;
 }
 
-static struct node *find_child(struct node *dir, const char *name)
+struct node *node_child(const struct node *dir, const char *name)
 {
+	struct node **found;
+
+	if (!dir || !dir->last)
+		return NULL;
 	/* In a walk's order, each directory on a path is the newest child of the one before. */
-	if (dir->last && !strcmp(dir->last->name, name))
+	if (!strcmp(dir->last->name, name))
 		return dir->last;
-
-	struct node key = { .name = name }, **found = tfind(&key, &dir->index, compare_names);
-
+	found = tfind(&name, &dir->index, compare_first_strings);
 	return found ? *found : NULL;
 }
 
-/* The extents, the name and the value follow the node, in one allocation. */
-static struct node *add_child(struct node *dir, const char *name, const struct tree_entry *entry,
-			      unsigned long line)
+/* Copy the first name of *@path, and step past it. False if it is too long. */
+static bool take_name(const char **path, char name[NAME_MAX + 1])
 {
-	size_t extents = entry->extents.len;
-	struct node *node = resize(NULL, sizeof(*node) + extents + strlen(name) + entry->len + 2);
-	char *own_name = (char *)(node + 1) + extents, *value = stpcpy(own_name, name) + 1;
+	size_t len = strchrnul(*path, '/') - *path;
 
-	*node = (struct node){ .name = own_name, .entry = *entry, .line = line };
-	node->entry.value = memcpy(value, entry->value, entry->len);
-	value[entry->len] = '\0';
-	if (extents)
-		node->entry.extents.data = memcpy(node + 1, entry->extents.data, extents);
-	if (!tsearch(node, &dir->index, compare_names))
+	if (len > NAME_MAX)
+		return false;
+	*(char *)mempcpy(name, *path, len) = '\0';
+	*path += len + !!(*path)[len];
+	return true;
+}
+
+struct node *node_find(const struct node *dir, const char *path)
+{
+	char name[NAME_MAX + 1];
+
+	while (dir && *path) {
+		if (!take_name(&path, name))
+			return NULL;
+		dir = *name ? node_child(dir, name) : dir;
+	}
+	return (struct node *)dir;
+}
+
+const char *node_text(const struct node *dir, const char *name)
+{
+	const struct node *file = node_child(dir, name);
+
+	return file && S_ISREG(file->entry.mode) ? file->entry.value : NULL;
+}
+
+struct node *node_next(const struct node *top, const struct node *node)
+{
+	if (!node || node->first)
+		return node ? node->first : NULL;
+	while (node != top && !node->next)
+		node = node->parent;
+	return node == top ? NULL : node->next;
+}
+
+bool node_is_within(const struct node *node, const struct node *top)
+{
+	while (node && node != top)
+		node = node->parent;
+	return node;
+}
+
+static void add_path(struct buffer *path, const struct node *top, const struct node *node)
+{
+	if (node == top || !node->parent)
+		return;
+	add_path(path, top, node->parent);
+	buffer_add_string(path, "/");
+	buffer_add_string(path, node->name);
+}
+
+char *node_path(const struct node *top, const struct node *node)
+{
+	struct buffer path = { };
+
+	add_path(&path, top, node);
+	return buffer_string(&path);
+}
+
+static struct node *attach(struct recording *recording, struct node *dir, struct node *node)
+{
+	/* The first level is sys, which is no part of a fixture's paths. */
+	if (dir->depth > MAX_DEPTH)
+		return fail(recording, "is more than 2048 levels deep", NULL);
+	if (recording->used > recording->room)
+		return fail(recording, "makes the fixture too large to hold in memory", NULL);
+	node->parent = dir;
+	node->depth = dir->depth + 1;
+	node->next = NULL;
+	if (!tsearch(node, &dir->index, compare_first_strings))
 		out_of_memory();
 	*(dir->last ? &dir->last->next : &dir->first) = node;
 	dir->last = node;
 	return node;
 }
 
-/* What is wrong with one of a path's names, or NULL. */
-static const char *check_name(const char *name, size_t len)
+static struct node *descend(struct descent *descent, struct node *dir, const char *path,
+			    const char *end, bool in_link);
+
+static struct node *follow(struct descent *descent, const struct node *link)
 {
-	if (!len)
-		return "has an empty name in it";
-	if (len > NAME_MAX)
-		return "has a name of more than 255 bytes";
-	if (len <= 2 && !memcmp(name, "..", len))
-		return "has \".\" or \"..\" in it";
-	return NULL;
+	struct recording *recording = descent->recording;
+	const char *target = link->entry.value;
+	struct node *dir = *target == '/' ? &recording->root : link->parent;
+
+	if (++descent->hops > MAX_HOPS)
+		return fail(recording, "leads through a loop of links", link);
+	dir = descend(descent, dir, target, target + link->entry.len, true);
+	if (dir && !node_is_within(dir, descent->bound))
+		return fail(recording, "leads out of the fixture through a link", link);
+	return dir;
 }
 
-static const char *check_link(const struct tree_entry *entry)
+static struct node *enter(struct descent *descent, struct node *dir, const char *name)
 {
-	if (!entry->len || memchr(entry->value, '\0', entry->len))
-		return "is a link whose target is empty or has a NUL in it";
-	return entry->len >= PATH_MAX ? "is a link whose target is too long" : NULL;
-}
+	struct node *node = node_child(dir, name);
 
-/* Returns what is wrong, or NULL. If another node is in the way, it is left in @clash. */
-static const char *insert(struct node *dir, unsigned long line, const char *path, const char *end,
-			  const struct tree_entry *entry, struct node **clash)
-{
-	const struct tree_entry plain_dir = entry_with_mode(S_IFDIR | 0755);
-	char name[NAME_MAX + 1];
-	struct node *node;
-
-	for (int depth = 1;; depth++, dir = node) {
-		const char *slash = memchr(path, '/', end - path);
-		size_t len = (slash ?: end) - path;
-		const char *problem = check_name(path, len);
-
-		if (problem)
-			return problem;
-		if (depth > MAX_DEPTH)
-			return "is more than 2048 levels deep";
-		*(char *)mempcpy(name, path, len) = '\0';
-		node = find_child(dir, name);
-		if (!slash)
-			break;
-		if (!node) {
-			node = add_child(dir, name, &plain_dir, line);
-			node->implied = true;
-		} else if (!S_ISDIR(node->entry.mode)) {
-			*clash = node;
-			return "leads through a file or a link";
-		}
-		path = slash + 1;
-	}
 	if (!node) {
-		add_child(dir, name, entry, line);
-	} else if (node->implied && S_ISDIR(entry->mode)) {
-		node->entry = *entry;
-		node->implied = false;
-	} else {
-		*clash = node;
-		return "is there already";
+		const struct tree_entry plain = entry_with_mode(S_IFDIR | 0755);
+
+		node = node_new(descent->recording, descent->origin, name, &plain);
+		node->implied = true;
+		return attach(descent->recording, dir, node);
 	}
-	return NULL;
+	if (S_ISDIR(node->entry.mode))
+		return node;
+	if (S_ISLNK(node->entry.mode))
+		return follow(descent, node);
+	return fail(descent->recording, "leads through a file", node);
 }
 
-static int bad_path(const struct recording *recording, unsigned long line, const char *path,
-		    size_t len, const char *problem, const struct node *clash)
+/* Returns the directory that the part of @path before @end names. Only a link may go up. */
+static struct node *descend(struct descent *descent, struct node *dir, const char *path,
+			    const char *end, bool in_link)
 {
-	struct buffer text = { };
+	char name[NAME_MAX + 1];
 
-	escape_text(&text, path, len);
-	buffer_printf(&text, "\" %s", problem);
-	if (clash)
-		buffer_printf(&text, ", from line %lu", clash->line);
-	report_line(recording, line, "\"%s", buffer_string(&text));
-	free(text.data);
-	return -1;
+	while (dir && path < end) {
+		if (!take_name(&path, name))
+			return fail(descent->recording, "has a name of more than 255 bytes", NULL);
+		if (*name != '.' || (name[1] && strcmp(name, "..")))
+			dir = *name ? enter(descent, dir, name) : dir;
+		else if (name[1] && !in_link)
+			return fail(descent->recording, "has \"..\" in it", NULL);
+		else if (name[1] && dir->parent)
+			dir = dir->parent;
+	}
+	return dir;
 }
 
-int recording_add(struct recording *recording, unsigned long line, const char *path, size_t len,
-		  const struct tree_entry *entry)
+static void forget_children(struct node *dir)
 {
-	const char *problem = S_ISLNK(entry->mode) ? check_link(entry) : NULL;
-	struct node *clash = NULL;
-
-	if (len && *path == '/')
-		problem = "is not a relative path";
-	else if (memchr(path, '\0', len))
-		problem = "has a NUL in it";
-	if (!problem)
-		problem = insert(&recording->root, line, path, path + len, entry, &clash);
-	return problem ? bad_path(recording, line, path, len, problem, clash) : 0;
+	for (struct node *child = dir->first; child; child = child->next)
+		forget_children(child);
+	tdestroy(dir->index, free_nothing);
+	dir->index = dir->first = dir->last = NULL;
 }
 
-static int parse(struct recording *recording)
+static void keep_contents(struct tree_entry *entry, const struct tree_entry *old)
 {
-	const char *text;
+	struct marks *marks = &entry->marks;
 
-	if (recording_next_line(recording))
-		return -1;
-	if (!recording->text)
-		return report_line(recording, recording->line + 1,
-				   "the recording is empty, as a failed dump leaves it; for a tree"
-				   " with nothing in it, write {\"format\":2,\"last\":true}");
-	text = recording->text + strspn(recording->text, " \t");
-	if (*text == '{' || *text == '[')
-		return parse_dump(recording);
-	if (!strncmp(text, "P:", 2))
-		return parse_umockdev(recording);
-	return report_line(recording, recording->line,
-			   "not a recording: expected a JSON object from \"revfsctl dump --json\","
-			   " or \"P: /devices/...\" from umockdev-record");
+	entry->value = old->value;
+	entry->len = old->len;
+	entry->extents = old->extents;
+	entry->error = old->error;
+	marks->read_errno = marks->read_errno ?: old->marks.read_errno;
+	marks->write_errno = marks->write_errno ?: old->marks.write_errno;
+	marks->binary = marks->binary ?: old->marks.binary;
+	marks->keep = marks->keep ?: old->marks.keep;
+	marks->size = old->marks.size;
+	if (!marks->device.type)
+		marks->device = old->marks.device;
 }
 
-int recording_read(struct recording *recording, const char *name)
+/* The later line wins, in all that it says. The node keeps its place in the listing. */
+static struct node *overwrite(struct node *old, const struct node *node)
 {
-	bool piped = !strcmp(name, "-");
-	int err;
+	struct tree_entry entry = node->entry;
+
+	if (!(entry.mode & S_IFMT))
+		entry.mode |= old->entry.mode & S_IFMT;
+	if ((entry.mode ^ old->entry.mode) & S_IFMT) {
+		forget_children(old);
+		old->device = NULL;
+		old->lacks_mode = node->lacks_mode;
+	} else {
+		entry.mode = node->lacks_mode ? old->entry.mode : entry.mode;
+		entry.uid = entry.uid == NO_OWNER ? old->entry.uid : entry.uid;
+		entry.gid = entry.gid == NO_OWNER ? old->entry.gid : entry.gid;
+		if (node->lacks_contents)
+			keep_contents(&entry, &old->entry);
+		old->lacks_mode &= node->lacks_mode;
+	}
+	old->entry = entry;
+	old->origin = node->origin;
+	old->implied = false;
+	return old;
+}
+
+struct node *recording_put(struct recording *recording, const struct node *bound, struct node *dir,
+			   struct node *node)
+{
+	struct descent descent = { .recording = recording, .bound = bound, .origin = node->origin };
+	const char *path = node->name, *slash = strrchr(path, '/');
+	const char *name = slash ? slash + 1 : path;
+	mode_t type = node->entry.mode & S_IFMT;
+	struct node *old;
+
+	if (strlen(name) > NAME_MAX)
+		return fail(recording, "has a name of more than 255 bytes", NULL);
+	if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
+		return fail(recording, name[*name != 0] ? "has \"..\" in it" : "has no name", NULL);
+	dir = descend(&descent, dir, path, name, false);
+	if (!dir)
+		return NULL;
+	old = node_child(dir, name);
+	if (!node_is_within(old ?: dir, bound) || (old == bound && !S_ISDIR(type)))
+		return fail(recording, "is outside the path of --at", NULL);
+	/* A layer that is a directory has to make class/x/y a directory, to put a file in it. */
+	if (old && S_ISLNK(old->entry.mode) && S_ISDIR(type))
+		return follow(&descent, old);
+	if (!type && (!old || S_ISLNK(old->entry.mode)))
+		return fail(recording, "needs a \"type\", a \"value\" or a \"target\"", NULL);
+	if (old)
+		return overwrite(old, node);
+	node->name = name;
+	return attach(recording, dir, node);
+}
+
+struct node *recording_add(struct recording *recording, struct origin origin, struct node *dir,
+			   const char *path, const struct tree_entry *entry)
+{
+	return recording_put(recording, dir, dir, node_new(recording, origin, path, entry));
+}
+
+struct node *recording_dir(struct recording *recording, struct origin origin, struct node *dir,
+			   const char *path)
+{
+	struct descent descent = { .recording = recording, .bound = dir, .origin = origin };
+
+	return descend(&descent, dir, path, path + strlen(path), false);
+}
+
+struct node *recording_link(struct recording *recording, struct origin origin, struct node *dir,
+			    const char *path, const struct node *target)
+{
+	const struct tree_entry entry = entry_with_mode(S_IFLNK | 0777);
+	struct node *link = recording_add(recording, origin, dir, path, &entry);
+	struct buffer body = { };
+	const struct node *above;
+
+	if (!link)
+		return NULL;
+	/* The body ends in the target's name, which is all that many programs read of it. */
+	for (above = link->parent; !node_is_within(target->parent, above); above = above->parent)
+		buffer_add_string(&body, "/..");
+	add_path(&body, above, target);
+	link->entry.len = body.len - 1;
+	link->entry.value = recording_copy(recording, body.data + 1, link->entry.len);
+	free(body.data);
+	return link;
+}
+
+void recording_init(struct recording *recording, const char *top)
+{
+	unsigned long long ram = (unsigned long long)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	const struct origin none = { };
 
 	*recording = (struct recording){
-		.name = piped ? "standard input" : name,
-		.file = piped ? stdin : fopen(name, "re"),
-		.root.entry = entry_with_mode(S_IFDIR | 0755),
+		.root = { .name = "", .entry = entry_with_mode(S_IFDIR | 0755) },
+		.placed = top,
+		.base = -1,
+		.room = ram / 2 < SIZE_MAX ? ram / 2 : SIZE_MAX,
 	};
-	if (!recording->file)
-		return report(name, NULL, "%m");
-	err = parse(recording);
-	if (!piped)
-		fclose(recording->file);
-	return err;
-}
-
-static void free_node(void *node)
-{
-	tdestroy(((struct node *)node)->index, free_node);
-	free(node);
+	obstack_alloc_failed_handler = out_of_memory;
+	obstack_begin(&recording->memory, CHUNK_SIZE);
+	recording->top = recording_dir(recording, none, &recording->root, top ?: SYS_DIR);
+	recording->sys = node_find(&recording->root, SYS_DIR) ?: recording->top;
 }
 
 void recording_free(struct recording *recording)
 {
-	tdestroy(recording->root.index, free_node);
-	free(recording->storage.data);
+	forget_children(&recording->root);
+	buffer_for_each(char *, copy, &recording->large)
+		free(*copy);
+	free(recording->large.data);
+	obstack_free(&recording->memory, NULL);
 }

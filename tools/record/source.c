@@ -5,19 +5,17 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "lib/files.h"
 #include "lib/mount.h"
 #include "lib/output.h"
 #include "lib/signals.h"
 #include "source.h"
 
 #define DEFAULT_TIMEOUT_MS 2000
-#define READ_SIZE	(64 << 10)
 #define VIEW_TEXT_SIZE	4096
 #define STORED_LIMIT	(1 << 30)
 /* The kernel has files with no end to speak of, such as /proc/kcore. */
 #define ENDLESS_LIMIT	(64 << 20)
-/* On an ordinary filesystem, a file that is larger than this is binary without a mark. */
-#define PLAIN_TEXT_MAX	(64 << 20)
 /* <linux/magic.h> lacks this one. */
 #define CONFIGFS_MAGIC	0x62656570
 
@@ -90,20 +88,14 @@ bool source_excludes(const struct source *source)
 	return is_excluded(source->options, source->walk.path.data);
 }
 
-/* A file's size cannot be trusted, so read to its end, or until the value passes the limit. */
 static int read_whole(int dir, struct read_job *job, struct buffer *bytes)
 {
 	int fd = openat(dir, job->file.name, OPEN_TO_READ), error;
-	ssize_t len;
 
 	bytes->len = 0;
 	if (fd < 0)
 		return errno;
-	do {
-		len = read(fd, buffer_reserve(bytes, READ_SIZE), READ_SIZE);
-		bytes->len += len > 0 ? len : 0;
-	} while (len > 0 && bytes->len <= job->file.limit);
-	error = len < 0 ? errno : 0;
+	error = read_all(fd, bytes, job->file.limit) ? errno : 0;
 	close(fd);
 	return error;
 }
@@ -171,9 +163,9 @@ static bool is_sparse(const struct source *source, enum mark_flag binary)
 {
 	unsigned long long size = source->walk.stat.stx_size;
 
-	if (binary == MARK_YES || source->kind == SOURCE_VIEW)
+	if (source->kind == SOURCE_VIEW)
 		return size > SPARSE_SIZE;
-	return source->kind == SOURCE_PLAIN && binary == MARK_UNKNOWN && size > PLAIN_TEXT_MAX;
+	return (binary == MARK_YES || source->kind == SOURCE_PLAIN) && is_stored_sparse(size, binary);
 }
 
 static int fetch_value(struct source *source, struct reader *reader, struct tree_entry *entry)
@@ -205,8 +197,8 @@ static int fetch_marks(struct source *source, struct tree_entry *entry)
 	if (source->kind == SOURCE_CONTROL)
 		entry->marks.binary = entry->marks.keep = MARK_NO;
 	if (marks_read(fd, &entry->marks))
-		err = report(source->name, walk->path.data, "its marks: %s", errno != EINVAL ?
-			     strerror(errno) : "a user.revfs.* attribute has a bad name or value");
+		err = report(source->name, walk->path.data, "its marks: %s",
+			     errno == EINVAL ? BAD_MARK : strerror(errno));
 	close(fd);
 	return err;
 }

@@ -9,7 +9,15 @@
 #include "reader.h"
 
 /* A binary file that is larger than this is read as extents: see entry.h. */
-#define SPARSE_SIZE (64 << 10)
+#define SPARSE_SIZE	(64 << 10)
+/* On an ordinary filesystem, a file that is larger than this is binary without a mark. */
+#define PLAIN_TEXT_MAX	(64 << 20)
+
+/* Whether a file of an ordinary filesystem, or of an archive, is read as extents. */
+static inline bool is_stored_sparse(unsigned long long size, enum mark_flag binary)
+{
+	return binary != MARK_NO && size > (binary == MARK_YES ? SPARSE_SIZE : PLAIN_TEXT_MAX);
+}
 
 enum source_kind {
 	/* These store their values, and keep marks in extended attributes. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "lib/files.h"
 #include "lib/output.h"
 #include "builder.h"
 
@@ -27,29 +28,15 @@ static int check_mount(struct stage *stage, int dir)
 	return 0;
 }
 
-/* Add each name in @dir to @names, with its NUL. */
-static int list_names(int dir, struct buffer *names)
-{
-	enum walk_step step;
-	struct walk walk;
-
-	if (walk_start(&walk, dir))
-		return -1;
-	while ((step = walk_next(&walk)) == WALK_ENTRY)
-		buffer_add(names, walk.path.data, walk.path.len + 1);
-	walk_end(&walk);
-	return step == WALK_END ? 0 : -1;
-}
-
 /* Name what is in the way, since it may be hidden: the stage of an import that was killed. */
 static int check_empty(const struct stage *stage, int dir)
 {
 	struct buffer names = { };
 	int err = list_names(dir, &names) ? stage_failed(stage) : 0;
 
-	for (size_t pos = 0; !err && pos < names.len; pos += strlen(names.data + pos) + 1) {
-		if (strcmp(names.data + pos, stage->name))
-			err = report(stage->destination, names.data + pos,
+	buffer_for_each_string(name, &names) {
+		if (!err && strcmp(name, stage->name))
+			err = report(stage->destination, name,
 				     "exists, but the destination must be new or empty");
 	}
 	free(names.data);
@@ -162,20 +149,6 @@ int stage_begin(struct stage *stage, const char *destination, enum stage_place p
 	return make_directory(stage);
 }
 
-/* Without privilege, a directory must be writable to get a new parent. */
-static int move_entry(int from, int to, const char *name)
-{
-	struct statx stat;
-	int err = renameat2(from, name, to, name, RENAME_NOREPLACE);
-
-	if (!err || errno != EACCES || stat_at(from, name, &stat) || !S_ISDIR(stat.stx_mode) ||
-	    fchmodat(from, name, stat.stx_mode | 0200, 0))
-		return err;
-	if (renameat2(from, name, to, name, RENAME_NOREPLACE))
-		return -1;
-	return fchmodat(to, name, stat.stx_mode, 0);
-}
-
 /* No call fills a directory in one step. Each entry arrives whole, and all go back if one fails. */
 static int move_entries_up(struct stage *stage)
 {
@@ -184,13 +157,15 @@ static int move_entries_up(struct stage *stage)
 	size_t done = 0;
 
 	while (!err && done < names.len) {
-		if (move_entry(stage->fd, stage->parent, names.data + done))
-			err = report(stage->destination, names.data + done, "%m");
+		const char *name = names.data + done;
+
+		if (move_entry(stage->fd, name, stage->parent, name))
+			err = report(stage->destination, name, "%m");
 		else
-			done += strlen(names.data + done) + 1;
+			done += strlen(name) + 1;
 	}
 	for (size_t pos = 0; err && pos < done; pos += strlen(names.data + pos) + 1) {
-		if (move_entry(stage->parent, stage->fd, names.data + pos))
+		if (move_entry(stage->parent, names.data + pos, stage->fd, names.data + pos))
 			report(stage->destination, names.data + pos, "cannot take it back: %m");
 	}
 	free(names.data);
@@ -210,34 +185,6 @@ int stage_publish(struct stage *stage)
 		return stage_failed(stage);
 	*stage->name = '\0';
 	return 0;
-}
-
-static int remove_step(struct walk *walk, enum walk_step step)
-{
-	if (step == WALK_ERROR)
-		return -1;
-	if (!S_ISDIR(walk->stat.stx_mode))
-		return unlinkat(walk->dir, walk->name, 0);
-	/* What someone has mounted here is not ours to empty: stop at rmdir's EBUSY. */
-	if (step == WALK_LEAVE || (walk->stat.stx_attributes & STATX_ATTR_MOUNT_ROOT))
-		return unlinkat(walk->dir, walk->name, AT_REMOVEDIR);
-	if (geteuid() && fchmodat(walk->dir, walk->name, 0700, 0))
-		return -1;
-	return walk_enter(walk);
-}
-
-static int remove_contents(int dir)
-{
-	enum walk_step step;
-	struct walk walk;
-	int err = 0;
-
-	if (fchmod(dir, 0700) || walk_start(&walk, dir))
-		return -1;
-	while (!err && (step = walk_next(&walk)) != WALK_END)
-		err = remove_step(&walk, step);
-	walk_end(&walk);
-	return err;
 }
 
 void stage_end(struct stage *stage)

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands for use inside run. Each makes requests of the keeper: see keeper.c. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/walk.h"
+#include "commands.h"
+#include "keeper.h"
+
+/* A view takes this much of a write. */
+#define REQUEST_MAX 4096
+
+int request(const char *verb, const char *path, const char *subject)
+{
+	char *text = format("%s%s%s\n", verb, path ? " " : "", path ?: "");
+	int fd = open(VIEW_DIR "/" REQUESTS, O_WRONLY), err = 0;
+
+	if (fd < 0)
+		err = report(subject, NULL, "%s",
+			     errno == ENOENT ? "this command is for use inside \"revfsctl run\"" :
+			     errno == EACCES ? "only the user whom run started may do this" :
+			     strerror(errno));
+	else if (strlen(text) > REQUEST_MAX)
+		err = report(subject, NULL, "%s", strerror(ENAMETOOLONG));
+	else if (write(fd, text, strlen(text)) < 0)
+		err = report(subject, NULL, "%s", request_failure(errno));
+	if (fd >= 0)
+		close(fd);
+	free(text);
+	return err;
+}
+
+char *machine_top(void)
+{
+	struct buffer top = { };
+
+	if (request("check", NULL, NULL))
+		return NULL;
+	errno = read_link(AT_FDCWD, TOP_LINK, &top);
+	if (!errno)
+		return buffer_string(&top);
+	report(TOP_LINK, NULL, "%m");
+	free(top.data);
+	return NULL;
+}
+
+/* @devpath may also be a path in /sys, and may lead through links. */
+static int request_for_device(const char *verb, const char *devpath)
+{
+	char *top = machine_top(), *given, *path;
+	int err;
+
+	if (!top)
+		return -1;
+	given = is_within(devpath, SYS_DIR) || is_within(devpath, top) ? format("%s", devpath) :
+		format("%s/%s", sys_of(top), devpath);
+	path = realpath(given, NULL);
+	if (path)
+		err = request(verb, path, devpath);
+	else
+		err = report(devpath, NULL, "no such device: %m (a DEVPATH starts with /devices/)");
+	free(path);
+	free(given);
+	free(top);
+	return err;
+}
+
+int cmd_unplug(char **operands, const struct options *options __unused)
+{
+	return request_for_device("unplug", operands[0]);
+}
+
+int cmd_event(char **operands, const struct options *options __unused)
+{
+	return request_for_device(operands[0], operands[1]);
+}
+
+int cmd_reset(char **operands __unused, const struct options *options __unused)
+{
+	return request("reset", NULL, NULL);
+}

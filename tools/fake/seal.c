@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The mounts that put the fixture in the place of the real /sys, /dev and /run/udev. */
+#include <errno.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/signals.h"
+#include "record/builder.h"
+#include "record/udev.h"
+#include "machine.h"
+
+/* The other limits default to a share of the RAM. */
+#define CONTROL_OPTIONS	"control,max_value=1g"
+#define MOUNT_FLAGS	(MS_NOSUID | MS_NODEV | MS_NOEXEC)
+/* Like VIEW_DIR, but it passes for sysfs. */
+#define SYSFS_DIR	HOME_DIR "/sysfs"
+
+static int mount_new(const char *type, const char *path, unsigned long flags, const char *options)
+{
+	if (mount(type, path, type, flags, options))
+		return report(path, NULL, "cannot mount %s: %m", type);
+	return 0;
+}
+
+/* Cover @path with its namesake in the mount @from. */
+static int cover(const char *from, const char *path)
+{
+	char *source = format("%s%s", from, path);
+	int err = 0;
+
+	if (mount(source, path, NULL, MS_BIND, NULL))
+		err = report(path, NULL, "cannot cover it: %m");
+	free(source);
+	return err;
+}
+
+static int carry_over(const struct walk *walk, int run)
+{
+	struct buffer target = { };
+	int err;
+
+	if (S_ISLNK(walk->stat.stx_mode)) {
+		errno = read_link(walk->dir, walk->name, &target);
+		err = errno ? -1 : symlinkat(buffer_string(&target), run, walk->name);
+		free(target.data);
+		return err;
+	}
+	if (S_ISDIR(walk->stat.stx_mode) ? mkdirat(run, walk->name, 0755) :
+					   mknodat(run, walk->name, S_IFREG | 0644, 0))
+		return -1;
+	return mount_attach(mount_copy(walk->dir, walk->name, false), run, walk->name);
+}
+
+static void carry_all_over(struct walk *walk, int run)
+{
+	/* "ip netns" keeps the real machine's networks in the last of these. */
+	static const char *const left_out[] = { "revfs", "udev", "netns", NULL };
+	enum walk_step step;
+
+	while ((step = walk_next(walk)) != WALK_END) {
+		if ((step == WALK_ERROR || (!is_one_of(walk->name, left_out) && carry_over(walk, run))) &&
+		    errno != ENOENT)
+			report("/run", walk->path.data, "warning: left out: %m");
+	}
+}
+
+/*
+ * The real /run may have no udev to mount on, and an ordinary user could not make one. So the
+ * command gets a new /run, with the real one's entries mounted in it.
+ */
+static int replace_run(void)
+{
+	int real = open("/run", O_RDONLY | O_DIRECTORY), run;
+	struct walk walk;
+
+	if (real < 0 && errno == ENOENT && !mkdir("/run", 0755))
+		real = open("/run", O_RDONLY | O_DIRECTORY);
+	if (real < 0 || close_and_return(real, walk_start(&walk, real)))
+		return report("/run", NULL, "run needs this directory: %m");
+	if (mount_new("tmpfs", "/run", MS_NOSUID | MS_NODEV, "mode=755"))
+		return -1;
+	run = open("/run", O_PATH | O_DIRECTORY);
+	carry_all_over(&walk, run);
+	walk_end(&walk);
+	close(run);
+	return 0;
+}
+
+static int make_home(const struct machine *machine)
+{
+	static const char *const dirs[] = {
+		UDEV_DIR, HOME_DIR, CONTROL_DIR, VIEW_DIR, SYSFS_DIR, NULL
+	};
+
+	for (const char *const *dir = dirs; *dir; dir++) {
+		if (mkdir(*dir, 0755) || chmod(*dir, 0755))
+			return report(*dir, NULL, "%m");
+	}
+	return symlink(machine->top, TOP_LINK) ? report(TOP_LINK, NULL, "%m") : 0;
+}
+
+static int mount_control(struct machine *machine)
+{
+	const char *hint = "";
+
+	if (!mount("none", CONTROL_DIR, "revfs", MOUNT_FLAGS, CONTROL_OPTIONS)) {
+		machine->control = open(CONTROL_DIR, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		return machine->control < 0 ? report(CONTROL_DIR, NULL, "%m") : 0;
+	}
+	if (errno == ENODEV)
+		hint = " (the module is not loaded: modprobe revfs)";
+	else if (errno == EPERM)
+		hint = " (run as root, or have root write 1 to"
+		       " /sys/module/revfs/parameters/unprivileged)";
+	return report(NULL, NULL, "cannot mount revfs: %m%s", hint);
+}
+
+static int add_fitting(struct recording *recording, const char *path, mode_t mode)
+{
+	const struct tree_entry entry = entry_with_mode(mode);
+
+	if (recording_add(recording, (struct origin){ }, &recording->root, path, &entry))
+		return 0;
+	return recording_refuse(recording, (struct origin){ }, "", path);
+}
+
+static int fill_control(struct machine *machine)
+{
+	const struct options *options = machine->options;
+	struct recording *recording = &machine->recording;
+	struct builder builder;
+	int err;
+
+	if (add_fitting(recording, REQUESTS, S_IFREG | (options->user ? 0222 : 0200)) ||
+	    add_fitting(recording, PROC_DIR "/bus", S_IFDIR | 0755) ||
+	    add_fitting(recording, UDEV_DIR "/data", S_IFDIR | 0755))
+		return -1;
+	/* libudev listens only if this is there. On the real network it would hear the real udevd. */
+	if (!options->network && add_fitting(recording, UDEV_DIR "/control", S_IFREG | 0600))
+		return -1;
+	err = builder_begin(&builder, CONTROL_DIR, STAGE_ON_REVFS);
+	if (!err)
+		err = builder_add_children(&builder, &recording->root);
+	err = builder_end(&builder, &recording->root.entry, err);
+	signals_deliver();
+	return err;
+}
+
+static int mount_views(const struct machine *machine)
+{
+	const char *others = machine->options->user ? ",others" : "";
+	char plain[64], like_sysfs[80];
+
+	sprintf(plain, "view=" CONTROL_DIR "%s", others);
+	sprintf(like_sysfs, "%s,emulate=sysfs", plain);
+	if (mount_new("revfs", VIEW_DIR, MOUNT_FLAGS, plain))
+		return -1;
+	return mount_new("revfs", SYSFS_DIR, MOUNT_FLAGS, like_sysfs);
+}
+
+/*
+ * A chroot may have another sysfs or devtmpfs. The kernel lets a user namespace mount sysfs if
+ * any mount of it is in full view. One that cannot be reached from here stays as it is.
+ */
+static void hide_other_mounts(void)
+{
+	FILE *table = setmntent(PROC_DIR "/self/mounts", "re");
+	struct buffer paths = { };
+	struct mntent *entry;
+
+	while (table && (entry = getmntent(table))) {
+		if ((!strcmp(entry->mnt_type, "sysfs") || !strcmp(entry->mnt_type, "devtmpfs")) &&
+		    !is_within(entry->mnt_dir, SYS_DIR) && !is_within(entry->mnt_dir, DEV_DIR))
+			buffer_add(&paths, entry->mnt_dir, strlen(entry->mnt_dir) + 1);
+	}
+	buffer_for_each_string(path, &paths)
+		mount("tmpfs", path, "tmpfs", MS_RDONLY | MOUNT_FLAGS, "mode=755");
+	if (table)
+		endmntent(table);
+	free(paths.data);
+}
+
+static int cover_all(const struct machine *machine)
+{
+	hide_other_mounts();
+	/* The fixture's links may lead into what still shows of the real /sys. */
+	if (strcmp(machine->top, SYS_DIR) && mount_make_read_only(SYS_DIR))
+		return report(SYS_DIR, NULL, "cannot make it read-only: %m");
+	if (cover(VIEW_DIR, DEV_DIR) || cover(CONTROL_DIR, UDEV_DIR) ||
+	    cover(SYSFS_DIR, machine->top) || keep_attach(&machine->harmless) ||
+	    mount_new("tmpfs", "/dev/shm", MS_NOSUID | MS_NODEV, "mode=1777"))
+		return -1;
+	return mount_new("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620");
+}
+
+int seal_machine(struct machine *machine)
+{
+	if (replace_run() || make_home(machine) || mount_control(machine) || fill_control(machine) ||
+	    mount_views(machine))
+		return -1;
+	return cover_all(machine);
+}
