@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # A bundle's "run": build the modules for the running kernel, LOAD THEM INTO IT,
 # time the workloads and unload. It needs root, the kernel's headers, gcc, make,
-# bash and Python 3.10, and the headers of YAJL and libmicrohttpd for "dump",
-# "load" and "export". Results go to the current folder.
+# bash and Python 3.10, and the headers of YAJL, libarchive and libmicrohttpd for
+# "dump", "load", "run" and "export". Results go to the current folder.
 #
 #   run [--workloads LIST] [--scale published] [--profile locks|perf] [--out DIR]
 top=$(dirname "$0")

@@ -53,7 +53,7 @@ dkms remove "revfs/$version" --all
 [ -z "$(find "$modules" -iname 'revfs*')" ]
 
 # And without DKMS, signed by hand.
-apt_install gcc libc6-dev libmicrohttpd-dev libyajl-dev openssl
+apt_install gcc libc6-dev libarchive-dev libmicrohttpd-dev libyajl-dev openssl
 make -C checkout -j"$(nproc)" KDIR="$modules/build" all tools
 make -C checkout KDIR="$modules/build" install
 openssl req -new -x509 -newkey rsa:2048 -nodes -subj /CN=revfs/ -keyout key -outform DER -out pub

@@ -6,9 +6,8 @@ set -e
 # 1. Record this machine, and add a sensor that it does not have.
 revfsctl dump --json "$@" /sys >machine.json
 cat >>machine.json <<'END'
-{"path": "class/hwmon/hwmon99/temp1_input", "value": "40000\n", "mode": "0444"}
-{"path": "class/hwmon/hwmon99/fan1_input", "value": "0\n", "mode": "0444"}
-{"path": "class/hwmon/hwmon99/pwm1", "value": "0\n"}
+{"path": "/devices/virtual/hwmon/hwmon99", "subsystem": "hwmon",
+ "attributes": {"name": "toy", "temp1_input": 40000, "fan1_input": 0, "pwm1": 0}}
 END
 
 # 2. Run a test, here a shell, with the recording as its /sys.
@@ -17,7 +16,7 @@ cd /sys/class/hwmon/hwmon99                     # what programs see
 export ctl="$REVFS_CONTROL/class/hwmon/hwmon99" # the same files, for the test to edit
 cat temp1_input                                 # 40000
 echo 95000 >"$ctl/temp1_input"
-cat temp1_input                                 # 95000
+sensors | grep temp1                            # temp1: +95.0 C
 
 # 3. Make the sensor fail with ENODATA.
 setfattr -n user.revfs.read_errno -v 61 "$ctl/temp1_input"

@@ -47,7 +47,7 @@ def main() -> int:
         vm.add_modules(modules)
         for program in ["tools/revfsctl", "samples/fake-device.sh"]:
             vm.add_program(guest.TOP / program)
-        for program in ["lspci", "setfattr"]:
+        for program in ["lspci", "sensors", "setfattr"]:
             vm.add_program(program)
         vm.kernel_args.append("loglevel=5")
         vm.label = "shell"
