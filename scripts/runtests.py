@@ -20,15 +20,15 @@ HOST_SUITE = "host"
 STOCK_KERNELS = ["6.1", "6.12"]
 # The selftests that lean hardest on what differs from one kernel to the next. By themselves
 # they run on a kernel that is quicker to build.
-SHORT = ["binary_files", "events", "handles", "idmap", "like_sysfs", "links", "mount", "objects",
-         "options", "posix", "readdir", "removal", "samples", "serving", "set_access",
+SHORT = ["binary_files", "events", "handles", "idmap", "like_sysfs", "links", "mount", "nodes",
+         "objects", "options", "posix", "readdir", "removal", "samples", "serving", "set_access",
          "set_renewal", "sharing", "stacking", "staleness", "stored", "tags", "unmount",
          "unprivileged", "untrusted", "values", "views"]
 # No tasks race in these, so they get a guest with one vCPU, which is much cheaper to emulate.
 # So do the suites of programs, which mostly wait for each other.
 PROGRAM_SUITES = testbed.selftest_suites("revfsctl")
 ONE_CPU = ["bulk_abi", "diagnostics", "enomem", "fuzz", "idmap", "like_sysfs", "like_tmpfs",
-           "model", "model_descriptors", "mount", "options", "set_access", "stacking",
+           "model", "model_descriptors", "mount", "nodes", "options", "set_access", "stacking",
            *PROGRAM_SUITES]
 # What the slower suites with racing tasks reported in an emulated guest.
 SECONDS = {"lookup": 46, "sets": 20, "samples": 15, "staleness": 15, "untrusted": 15, "objects": 13,

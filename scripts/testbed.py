@@ -15,7 +15,8 @@ from guest import BUILD, TOP, Guest, Run
 from verdict import Verdict, judge
 
 PROGRAMS = ["cp", "tar", "rsync", "tail", "lscpu", "lstopo-no-graphics", "udevadm", "lspci",
-            "setpci", "setfattr", "umockdev-record", "umockdev-run"]
+            "setpci", "setfattr", "umockdev-record", "umockdev-run", "lsblk", "lsusb", "sensors",
+            "ip", "crun", "setpriv"]
 # No more than the tests need: each kmemleak scan reads KASAN's shadow of all of it.
 MEMORY_MB = 1024
 # For Debian's kernel. Zeroing each allocation, and the mitigations, are costly to emulate and

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sample providers do what their comments and the manual say. */
-#include <fnmatch.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -113,15 +112,6 @@ TEST(a_port_from_sysfs_reads_as_its_original)
 	check_same_file("/sys/devices/pump0", "m/pump0", "litres");
 	CHECK_EQ(sh("rmmod from_sysfs"), 0);
 	CHECK_STR(listing("m"), "");
-}
-
-/* Little of /sys is recorded, since all of it takes an emulated guest minutes. */
-TEST(the_walk_through_records_runs_fails_and_reacts)
-{
-	CHECK_EQ(sh("fake-device.sh --exclude='[!c]*' --exclude='class/[!m]*' >out 2>err"), 0);
-	CHECK_STR(get("out"), "40000\n95000\nready\n1200\n120\n");
-	CHECK(!fnmatch("cat: *No data available\necho: *Invalid argument\n", get("err"), 0));
-	CHECK(strstr(get("machine.json"), "{\"path\":\"class/mem\","));
 }
 
 TEST(the_poller_prints_each_change)

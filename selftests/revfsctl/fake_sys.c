@@ -188,18 +188,32 @@ TEST(udevadm_trigger_leaves_an_imported_uevent_as_it_was)
 	CHECK_STR(get(uevent), real);
 }
 
-TEST(umockdevs_recording_gives_the_devices_that_umockdev_run_does)
-{
-	char *theirs;
+/* umockdev-run keeps no database that libudev reads, so there udev knows no link to a node. */
+#define WITHOUT_UMOCKDEVS_FAULTS "grep -v '^S: '"
 
-	put("list", "set -e; udevadm info --export-db; /usr/bin/lspci -nx;"
-		    "udevadm info --attribute-walk /sys/dev/char/1:3\n");
-	CHECK_EQ(sh("umockdev-record /sys/bus/pci/devices/0000:00:01.0 /dev/null >recorded"), 0);
-	/* umockdev-run makes a pty to stand for the character device. */
-	CHECK_EQ(sh("mkdir -p /dev/pts && mount -t devpts none /dev/pts"), 0);
-	theirs = printed_by(true, "umockdev-run -d recorded -- sh list");
-	CHECK(strstr(theirs, "\nN: null\n") && strstr(theirs, "\n00:01.0 0601: 8086:7000"));
-	CHECK_EQ(ctl("run", "recorded", "--", "sh", "list"), 0);
-	check_same_text(ctl_output() + 1, theirs);
-	CHECK(strstr(get(CTL_ERR), "recorded: warning: left out: the nodes and links in /dev"));
+TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
+{
+	static const struct { const char *devices, *sign; } rows[] = {
+		{ "/sys/bus/pci/devices/0000:00:01.0 /dev/null", "\n00:01.0 0601: 8086:7000" },
+		{ "/dev/ttyS0 /dev/rtc0 /sys/class/net/lo", "\nE: INTERFACE=lo\n" },
+		{ "/dev/port", "\nE: TAGS=:seat:\n" },
+	};
+
+	put("list", "set -e; udevadm info --export-db | " WITHOUT_UMOCKDEVS_FAULTS ";"
+		    "[ ! -e /sys/bus/pci ] || /usr/bin/lspci -nx;"
+		    "udevadm info --attribute-walk $(ls -d /sys/dev/char/* | head -n1)\n");
+	/* umockdev-run makes a pty to stand for a character device. */
+	CHECK_EQ(sh("set -e; mkdir -p /dev/pts; mount -t devpts none /dev/pts;"
+		    "mount -t tmpfs none /run; mkdir -p /run/udev/data;"
+		    "printf 'S:toy\\nE:ID_A=b\\nG:seat\\nQ:seat\\nV:1\\n' >/run/udev/data/c1:4"), 0);
+	FOR_EACH(row, rows) {
+		char *theirs;
+
+		context("%s", row->devices);
+		CHECK_EQ(sh("umockdev-record %s >recorded", row->devices), 0);
+		theirs = printed_by(true, "umockdev-run -d recorded -- sh list");
+		CHECK(strstr(theirs, row->sign));
+		CTL_OK("run", "recorded", "--", "sh", "list");
+		check_same_text(ctl_output() + 1, theirs);
+	}
 }

@@ -64,7 +64,8 @@ TEST(help_and_version_go_to_standard_output)
 TEST(wrong_usage_is_named_and_gives_status_2)
 {
 	static const struct { const char *args[5], *message; } rows[] = {
-		{ { }, "expected a command: import, dump, load, run, serve, stats, metrics,"
+		{ { }, "expected a command: import, dump, load, run, plug, unplug, event,"
+		  " reset, serve, stats, metrics,"
 		       " watch or trees" },
 		{ { "du\nmp" }, "du\\nmp: unknown command" },
 		{ { "dump", "--yaml", "." }, "--yaml: unknown option" },
@@ -74,7 +75,9 @@ TEST(wrong_usage_is_named_and_gives_status_2)
 		  "--timeout: only for import, dump and metrics" },
 		{ { "import", "--private", "a", "b" }, "--private: only for dump and metrics" },
 		{ { "load", "f" }, "load: expects FILE and DIR" },
-		{ { "run", "f", "--" }, "run: expects FIXTURE -- COMMAND..." },
+		{ { "run", "f", "--" }, "run: expects FIXTURE... -- COMMAND..." },
+		{ { "run", "f", "ls" }, "run: expects FIXTURE... -- COMMAND..." },
+		{ { "run", "--", "f", "ls" }, "run: expects FIXTURE... -- COMMAND..." },
 		{ { "serve", "f" }, "serve: expects --read, --write or both" },
 		{ { "serve", "--read=", "f" }, "--read: needs a value" },
 		{ { "import", "--json", "a", "b" },

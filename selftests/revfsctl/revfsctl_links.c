@@ -99,12 +99,11 @@ TEST(a_mount_below_sys_is_protected_in_a_user_namespace_too)
 	CTL_GIVES(1, "touch: /sys/class/mem/real/made: Read-only file system\n", status);
 }
 
-/* In the view these stay within /sys. From a directory in /tmp, they would reach the root. */
+/* In the view these stay within /sys. On the control mount they must not climb out of it. */
 TEST(a_link_leads_to_nothing_real_from_the_control_mount)
 {
 	put("real", "1");
 	make_directory("ln -s ../../mnt/real file; ln -s ../made new");
-	OK(setenv("TMPDIR", "/mnt", 1));
 	CHECK_EQ(ctl("run", "--at=/sys/class/mem", "fixture", "--", "sh", "-c",
 		     "cd $REVFS_CONTROL; echo 2 >file; echo 2 >new; cat a/f"), 0);
 	CHECK_STR(get(CTL_OUT), "1\n");

@@ -12,9 +12,7 @@
 static void make_fixture(void)
 {
 	put("fixture", "{\"path\":\"d/f\",\"value\":\"1\\n\",\"mode\":\"0444\",\"uid\":7}\n");
-	OK(mkdir("tmp", 0777));
-	OK(chmod("tmp", 0777));
-	OK(setenv("TMPDIR", "/mnt/tmp", 1));
+	OK(mount("none", "/run", "tmpfs", 0, "mode=777"));
 }
 
 static bool is_alive(pid_t pid)
@@ -43,13 +41,11 @@ TEST(the_command_sees_the_fixture_and_nobody_else_does)
 		  "stat -f -c %t /sys; umask; ulimit -n; exit 7")));
 	CHECK_STR(get(CTL_OUT), "d\n2\n4096 7\n62656572\n0027\n100\n");
 	CHECK_STR(get("/proc/self/mounts"), mounts);
-	CHECK_STR(listing("tmp"), "");
+	CHECK_STR(listing("/run"), "");
 }
 
 TEST(a_directory_goes_on_a_named_path_and_stays_as_it_was)
 {
-	OK(mkdir("a,b", 0755));
-	OK(setenv("TMPDIR", "/mnt/a,b", 1));
 	OK(mkdir("fixture", 0755));
 	put("fixture/f", "1\n");
 	put("fixture/failing", "");
@@ -74,7 +70,7 @@ TEST(a_signal_reaches_the_command_and_its_end_comes_back)
 	OK(kill(pid, SIGUSR1));
 	CTL_GIVES(9, "", ctl_wait(pid));
 	CTL_GIVES(-SIGTERM, "", ctl_wait(run_script(NULL, "kill $$")));
-	CHECK_STR(listing("tmp"), "");
+	CHECK_STR(listing("/run"), "");
 }
 
 /* "pkill revfsctl" signals both of its processes. The second is the command's parent. */
@@ -104,7 +100,7 @@ TEST(killing_the_second_process_ends_the_command_too)
 	command = await_pid("pid");
 	OK(kill(await_pid("keeper"), SIGKILL));
 	CTL_GIVES(-SIGKILL, "", ctl_wait(pid));
-	CHECK_STR(listing("tmp"), "");
+	CHECK_STR(listing("/run"), "");
 	EVENTUALLY(!is_alive(command));
 }
 
@@ -130,7 +126,7 @@ TEST(no_process_outlives_the_command)
 	daemon = await_pid("second");
 	OK(kill(pid, SIGKILL));
 	CHECK_EQ(ctl_wait(pid), -SIGKILL);
-	EVENTUALLY(!is_alive(daemon) && !*listing("tmp"));
+	EVENTUALLY(!is_alive(daemon) && !*listing("/run"));
 }
 
 TEST(what_is_wrong_is_named_and_nothing_is_left)
@@ -138,14 +134,18 @@ TEST(what_is_wrong_is_named_and_nothing_is_left)
 	static const struct { const char *args[6], *message; int status; } rows[] = {
 		{ { "run", "missing", "--", "ls" }, "missing: No such file or directory", 1 },
 		{ { "run", "bad", "--", "ls" },
-		  "bad: line 2: \"../f\" has \".\" or \"..\" in it", 1 },
+		  "bad: line 2: \"../f\" has \"..\" in it", 1 },
 		{ { "run", "fixture", "--", "missing" },
 		  "missing: No such file or directory", 127 },
 		{ { "run", "fixture", "--", "./bad" }, "./bad: Permission denied", 126 },
 		{ { "run", "--at=missing", "fixture", "--", "ls" },
 		  "missing: No such file or directory", 1 },
-		{ { "run", "--at=.", "fixture", "--", "ls" }, "/mnt: the view would hide the"
-		  " control mount; set TMPDIR to a directory outside it", 1 },
+		{ { "run", "--at=/run", "fixture", "--", "ls" },
+		  "/run: the view would hide /run/revfs", 1 },
+		{ { "run", "--keep=/sys", "fixture", "--", "ls" },
+		  "/sys: cannot keep it: it would hide the fixture", 1 },
+		{ { "run", "--keep=/dev/missing", "fixture", "--", "ls" },
+		  "/dev/missing: cannot keep it: No such file or directory", 1 },
 	};
 
 	make_fixture();
@@ -154,7 +154,7 @@ TEST(what_is_wrong_is_named_and_nothing_is_left)
 		CTL_GIVES(row->status, fmt("revfsctl: %s\n", row->message),
 			  ctl_wait(ctl_spawn(NULL, row->args)));
 		CHECK_STR(get(CTL_OUT), "");
-		CHECK_STR(listing("tmp"), "");
+		CHECK_STR(listing("/run"), "");
 	}
 }
 
@@ -173,7 +173,7 @@ TEST(an_ordinary_user_needs_the_modules_parameter)
 	set_unprivileged(false);
 	CTL_GIVES(0, "", status);
 	CHECK_STR(get(CTL_OUT), "0\n2\n");
-	CHECK_STR(listing("tmp"), "");
+	CHECK_STR(listing("/run"), "");
 }
 
 /* The namespace's root could read a file that had only lost its read permission. */
