@@ -40,6 +40,7 @@ pid_t inside_start(bool as_user, const char *arguments, const char *script)
 	pid = OK(fork());
 	if (pid)
 		return pid;
+	OK(dup2(OK(open("/dev/null", O_RDONLY | O_CLOEXEC)), STDIN_FILENO));
 	redirect(STDOUT_FILENO, CTL_OUT);
 	OK(dup2(STDOUT_FILENO, STDERR_FILENO));
 	if (as_user)

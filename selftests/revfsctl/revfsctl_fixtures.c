@@ -8,7 +8,8 @@
 
 #include "machine.h"
 
-#define ISA_BRIDGE "/sys/devices/pci0000:00/0000:00:01.0"
+#define HOST_BRIDGE	"/sys/devices/pci0000:00/0000:00:00.0"
+#define ISA_BRIDGE	"/sys/devices/pci0000:00/0000:00:01.0"
 
 TEST(several_fixtures_are_layers)
 {
@@ -67,7 +68,7 @@ TEST(a_dump_of_one_device_remembers_where_it_was_taken)
 			  "00:01.0 0601: 8086:7000\n" ISA_BRIDGE "\n");
 	}
 	CHECK(stat_of("chosen").st_size < 12000);
-	CHECK_STR(inside("--at=/sys/class/mem part", "cat /sys/class/mem/vendor"), "0x8086\n");
+	CHECK_STR(inside("--at=" HOST_BRIDGE " part", "cat " HOST_BRIDGE "/device"), "0x7000\n");
 }
 
 TEST(a_dump_has_what_udev_knows_of_a_device)
@@ -87,6 +88,7 @@ TEST(a_dump_has_what_udev_knows_of_a_device)
 	OK(chmod("/run/udev/data/c1:4", 0600));
 	CTL_OK("dump", "--json", "--timeout=30", "--device=/devices/virtual/mem/port", "/sys");
 	CHECK_EQ(count_in_output("\"udev\""), 0);
+	CHECK_EQ(count_in_output("\"node_mode\":\"0640\""), 1);
 	CTL_GIVES(1, "revfsctl: /sys/class/mem: not a device: expected a node, or a directory below"
 		  " DIR that has a file uevent\n", ctl("dump", "--device=/sys/class/mem", "/sys"));
 }

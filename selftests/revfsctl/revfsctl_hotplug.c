@@ -4,8 +4,7 @@
 
 #define STATE "state() { for top in $REVFS_CONTROL $REVFS_DEV /run/udev; do revfsctl dump --json" \
 	      " $top | sed 's/\"ino\":[0-9]*,//; s/\"atime.*ctime_ns\":[0-9]*//;" \
-	      " s/,\"format\":2//; s/,\"last\":true//' |" \
-	      " if [ $top = $REVFS_CONTROL ]; then cat; else sort; fi; done; };"
+	      " s/,\"format\":2//; s/,\"last\":true//' | sort; done; find /sys -path '/sys/class/*/*'; };"
 /* Wait until all earlier events have been heard. */
 #define SETTLE "revfsctl event online " BAT0 "; await '^UDEV.*online'; await '^KERNEL.*online';"
 
@@ -42,7 +41,7 @@ TEST(both_kinds_of_listener_hear_parents_come_first_and_go_last)
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "hub battery",
 				    "listen; revfsctl plug hub adapter;"
-				    "revfsctl event change /sys/class/tty/ttyUSB0;"
+				    "revfsctl event change /dev/serial/by-id/toy;"
 				    "revfsctl unplug " USB1 "/1-1;" SETTLE "heard KERNEL; heard UDEV"),
 			  fmt("%s%s", events, events));
 }
@@ -88,7 +87,10 @@ TEST(a_uevent_that_was_replaced_is_taken_over_at_the_next_event)
 			 "cd $REVFS_CONTROL/class/tty/ttyUSB0; sed -i s/toy/new/ uevent; cd /mnt;"
 			 "listen; revfsctl event bind /sys/class/tty/ttyUSB0;"
 			 "echo unbind >/sys/class/tty/ttyUSB0/uevent;" SETTLE "heard UDEV;"
-			 "udevadm info -q property /dev/ttyUSB0 | grep ID_"),
+			 "udevadm info -q property /dev/ttyUSB0 | grep ID_;"
+			 "cd $REVFS_CONTROL/class/tty;"
+			 "sed -i /ID_/d ttyUSB0/uevent; revfsctl event change $PWD/ttyUSB0;"
+			 "udevadm info -q property /dev/ttyUSB0 | fails grep ID_"),
 		  "bind ttyUSB0\nunbind ttyUSB0\nonline BAT0\nID_SERIAL=new\n");
 }
 
@@ -171,8 +173,47 @@ TEST(reset_replaces_a_device_that_was_plugged_in_for_a_recorded_one)
 	make_fixtures();
 	put("other", "{\"path\":\"" USB1 "\",\"subsystem\":\"usb\",\"attributes\":{\"new\":1}}");
 	CHECK_STR(inside("hub battery", "revfsctl unplug " USB1 "; revfsctl plug other; listen;"
-			 "revfsctl reset;" SETTLE "heard UDEV; ls /sys" USB1),
+			 "revfsctl reset; revfsctl reset;" SETTLE "heard UDEV; ls /sys" USB1),
 		  "remove usb1\nadd usb1\nonline BAT0\nsubsystem\nuevent\n");
+}
+
+TEST(reset_leaves_alone_what_has_not_changed)
+{
+	make_fixtures();
+	put("bus", "{\"path\":\"bus/usb/uevent\",\"value\":\"\"}"
+	    "{\"path\":\"/devices/platform/last/f\",\"value\":1}");
+	CHECK_STR(inside("hub battery bus", "revfsctl unplug " USB1 "; listen;"
+			 "when() { stat -c %z /sys/devices/platform/last; }; before=$(when); sleep .1;"
+			 "revfsctl reset;" SETTLE "heard UDEV; test \"$(when)\" = \"$before\""),
+		  "add usb1\nonline BAT0\n");
+}
+
+TEST(a_device_that_is_made_by_hand_is_announced_and_removed)
+{
+	make_fixtures();
+	CHECK_STR(inside("battery", "mkdir $REVFS_CONTROL/devices/d; listen;"
+			 "echo SUBSYSTEM=toy >$REVFS_CONTROL/devices/d/uevent;"
+			 "revfsctl event add /devices/d; revfsctl reset;" SETTLE "heard UDEV"),
+		  "add d\nremove d\nonline BAT0\n");
+}
+
+TEST(a_plugged_path_may_lead_through_the_machines_links)
+{
+	make_fixtures();
+	put("part", "{\"path\":\"/sys/block/nvme7n1/p1\",\"subsystem\":\"block\","
+	    "\"attributes\":{\"dev\":\"259:8\",\"partition\":1}}");
+	CHECK_STR(inside("disk", "revfsctl plug part; realpath /sys/class/block/p1; ls /sys/block"),
+		  "/sys/devices/pci0000:00/0000:00:05.0/nvme/nvme7/nvme7n1/p1\nnvme7n1\n");
+}
+
+TEST(a_served_stream_answers_each_command)
+{
+	make_fixtures();
+	CHECK_STR(inside("hub adapter", "setfattr -n user.revfs.binary -v 1 $REVFS_DEV/ttyUSB0;"
+			 "revfsctl serve --write='cat >/run/last' --read='cat /run/last'"
+			 " $REVFS_DEV/ttyUSB0 >events & await ready; exec 3<>/dev/ttyUSB0;"
+			 "for word in one two; do echo $word >&3; dd count=1 status=none <&3; done"),
+		  "one\ntwo\n");
 }
 
 TEST(reset_gives_back_the_files_of_a_dead_server)
@@ -192,7 +233,7 @@ TEST(a_request_that_cannot_be_met_names_its_cause_and_changes_nothing)
 		{ "plug disk leaves", "leaves: line 1: the link \"l\" leads out of /sys" },
 		{ "plug disk missing", "missing: No such file or directory" },
 		{ "unplug /devices/none", "/devices/none: no such device" },
-		{ "unplug /devices/platform", "/devices/platform: not a device" },
+		{ "unplug /sys/class", "/sys/class: not a device" },
 		{ "unplug " USB1, "something that --keep names is in the device" },
 		{ "event change /../tmp", "/../tmp: not a device" },
 		{ "event change /devices/long", "its uevent is too long for an event" },

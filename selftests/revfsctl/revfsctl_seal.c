@@ -17,7 +17,8 @@ static void make_real_machine(void)
 	OK(mount("none", "/run", "tmpfs", 0, "mode=777"));
 	CHECK_EQ(sh("set -e; umask 0; cd /dev; mknod null c 1 3; mknod zero c 1 5;"
 		    "mknod kmsg c 1 11; mknod nvme7n1 c 1 11; ln -s kmsg alias; mkdir shm;"
-		    "mkdir -p /run/udev/data /run/other; echo E:REAL=1 >/run/udev/data/c188:0"), 0);
+		    "mkdir -p /run/udev/data /run/dbus /run/user; touch /run/dbus/socket /run/user/f;"
+		    "echo E:REAL=1 >/run/udev/data/c188:0"), 0);
 	make_fixtures();
 }
 
@@ -55,7 +56,7 @@ TEST(no_other_way_leads_to_a_real_device)
 		"mount -t devtmpfs none m", "mount -t sysfs none m", "umount -l /sys",
 		"umount -l /dev", "unshare -nm mount -t sysfs none m", "ls /proc/1/root/dev",
 		"ls chroot/sys/devices", "ls /proc/bus/pci", "echo 77 >/proc/sys/vm/swappiness",
-		"echo h >/proc/sysrq-trigger", "cat /run/udev/data/c188:0",
+		"echo h >/proc/sysrq-trigger", "cat /run/udev/data/c188:0", "ls /run/dbus/socket",
 	};
 	char *script = "";
 
@@ -72,9 +73,10 @@ TEST(what_the_command_adds_to_run_and_shm_stays_inside)
 {
 	make_real_machine();
 	FOR_ROOT_AND_USER(as_user) {
-		CHECK_STR(inside_as(as_user, "hub", "touch /run/new /run/udev/data/new /dev/shm/new;"
-				    "revfsctl plug adapter; ls /run"), "new\nother\nrevfs\nudev\n");
-		CHECK_STR(listing("/run"), "other udev");
+		CHECK_STR(inside_as(as_user, "hub", "touch /run/new /run/dbus/new /dev/shm/new;"
+				    "revfsctl plug adapter; ls /run/user"), "f\n");
+		CHECK_STR(inside_as(as_user, "--keep=/run/dbus hub", "ls /run/dbus"), "socket\n");
+		CHECK_STR(listing("/run"), "dbus udev user");
 		CHECK_STR(listing("/run/udev/data"), "c188:0");
 		CHECK_STR(get("/run/udev/data/c188:0"), "E:REAL=1\n");
 		CHECK_STR(listing("/dev/shm"), "");
@@ -153,7 +155,7 @@ TEST(a_container_runtime_gets_the_kept_cgroups_and_the_fake_sys)
 {
 	make_fixtures();
 	OK(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL));
-	CHECK_EQ(sh("mkdir -p box/root && cp -a /busybox /lib /lib64 box/root"), 0);
+	CHECK_EQ(sh("mkdir -p box/root && cp -a /busybox box/root"), 0);
 	put("box/config.json", "{\"ociVersion\":\"1.0.0\",\"root\":{\"path\":\"root\"},"
 	    "\"process\":{\"cwd\":\"/\",\"args\":[\"/busybox/ls\",\"/sys/class\"]},"
 	    "\"mounts\":[{\"destination\":\"/proc\",\"type\":\"proc\",\"source\":\"proc\"},"
@@ -172,8 +174,11 @@ TEST(terminals_work_and_the_harmless_nodes_outlast_their_devices)
 	    "\"attributes\":{\"dev\":\"1:5\"}}");
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "null", "revfsctl unplug /devices/virtual/mem/zero;"
-				    "head -c3 /dev/zero | wc -c; revfsctl reset; head -c2 /dev/zero |"
-				    "wc -c; exec 5<>/dev/ptmx; ls /dev/pts"), "3\n2\n0\nptmx\n");
+				    "head -c3 /dev/zero | wc -c;"
+				    "fails rm -rf $REVFS_DEV $REVFS_CONTROL 2>/run/errors; revfsctl reset;"
+				    "test -e /sys/class/mem/zero; head -c2 /dev/zero | wc -c;"
+				    "exec 5<>/dev/ptmx; ls /dev/pts"), "3\n2\n0\nptmx\n");
+	CHECK_STR(inside("null </dev/ttyS0", "tty"), "/dev/console\n");
 }
 
 TEST(file_modes_apply_to_an_ordinary_user)

@@ -88,11 +88,24 @@ static ssize_t revfs_disk_transfer(struct kiocb *iocb, struct iov_iter *iter,
 	return done;
 }
 
+/* A binary file of size 0 has no end. As a character device it has no position either. */
+static bool revfs_is_stream(struct kiocb *iocb)
+{
+	struct inode *inode = file_inode(iocb->ki_filp);
+
+	return revfs_is_binary(revfs_node_of(inode)) && !i_size_read(inode);
+}
+
 static ssize_t revfs_device_read_iter(struct kiocb *iocb, struct iov_iter *to)
 {
+	ssize_t ret;
+
 	if (revfs_is_disk(iocb))
 		return revfs_disk_transfer(iocb, to, revfs_view_read_iter);
-	return revfs_view_read_iter(iocb, to);
+	ret = revfs_view_read_iter(iocb, to);
+	if (revfs_is_stream(iocb))
+		iocb->ki_pos = 0;
+	return ret;
 }
 
 static ssize_t revfs_device_write_iter(struct kiocb *iocb, struct iov_iter *from)
@@ -107,7 +120,7 @@ static ssize_t revfs_device_write_iter(struct kiocb *iocb, struct iov_iter *from
 	}
 	ret = revfs_view_write_iter(iocb, from);
 	/* A program writes a command and reads the answer, without a seek in between. */
-	if (ret > 0 && !revfs_is_binary(revfs_node_of(inode)))
+	if (!revfs_is_binary(revfs_node_of(inode)) || revfs_is_stream(iocb))
 		iocb->ki_pos = 0;
 	return ret;
 }

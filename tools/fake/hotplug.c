@@ -5,6 +5,7 @@
 
 #include "lib/files.h"
 #include "lib/walk.h"
+#include "record/real.h"
 #include "commands.h"
 #include "keeper.h"
 
@@ -45,23 +46,14 @@ char *machine_top(void)
 	return NULL;
 }
 
-/* @devpath may also be a path in /sys, and may lead through links. */
-static int request_for_device(const char *verb, const char *devpath)
+static int request_for_device(const char *verb, const char *given)
 {
-	char *top = machine_top(), *given, *path;
+	char *top = machine_top(), *path;
 	int err;
 
-	if (!top)
-		return -1;
-	given = is_within(devpath, SYS_DIR) || is_within(devpath, top) ? format("%s", devpath) :
-		format("%s/%s", sys_of(top), devpath);
-	path = realpath(given, NULL);
-	if (path)
-		err = request(verb, path, devpath);
-	else
-		err = report(devpath, NULL, "no such device: %m (a DEVPATH starts with /devices/)");
+	path = top ? device_locate(sys_of(top), skip_prefix(given, CONTROL_DIR) ?: given) : NULL;
+	err = path ? request(verb, path, given) : -1;
 	free(path);
-	free(given);
 	free(top);
 	return err;
 }

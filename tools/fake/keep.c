@@ -19,15 +19,13 @@ static const struct { const char *path, *target; } usual_links[] = {
 	{ "/dev/ptmx", "pts/ptmx" }, { }
 };
 
-/* Put @entry in the recording, over whatever a fixture has there, and keep unplug from it. */
-static int pin(struct recording *recording, const char *path, const struct tree_entry *entry)
+int keep_pin(struct recording *recording, const char *path, const struct tree_entry *entry)
 {
 	struct node *node = recording_add(recording, (struct origin){ }, &recording->root, path, entry);
 
 	if (!node)
 		return recording_refuse(recording, (struct origin){ }, "cannot keep it: ", path);
-	for (; node; node = node->parent)
-		node->pinned = true;
+	node_pin(node);
 	return 0;
 }
 
@@ -61,7 +59,7 @@ static int add(struct machine *machine, struct buffer *list, const char *path, i
 	buffer_add(list, &(struct kept){ format("%s", path), copy, S_ISDIR(real.st_mode) },
 		   sizeof(struct kept));
 	entry = mount_point_for(&real);
-	return is_in_tree(machine, path) ? pin(&machine->recording, path, &entry) : 0;
+	return is_in_tree(machine, path) ? keep_pin(&machine->recording, path, &entry) : 0;
 }
 
 /* The command has terminals of its own, so ttyname() needs another name for the caller's. */
@@ -94,10 +92,10 @@ static int add_harmless(struct machine *machine)
 
 		link.value = usual_links[i].target;
 		link.len = strlen(link.value);
-		if (pin(recording, usual_links[i].path, &link))
+		if (keep_pin(recording, usual_links[i].path, &link))
 			return -1;
 	}
-	if (pin(recording, "/dev/pts", &dir) || pin(recording, "/dev/shm", &dir))
+	if (keep_pin(recording, "/dev/pts", &dir) || keep_pin(recording, "/dev/shm", &dir))
 		return -1;
 	return add_console(machine);
 }
@@ -132,9 +130,21 @@ static int add_given(struct machine *machine, const char *given)
 	return err;
 }
 
+/* The real network is of little use without its name servers, which are often listed in /run. */
+static int add_resolver(struct machine *machine)
+{
+	char *path = machine->options->network ? realpath("/etc/resolv.conf", NULL) : NULL;
+	int err = 0;
+
+	if (path && is_within(path, "/run"))
+		err = add(machine, &machine->harmless, path, mount_copy(AT_FDCWD, path, true));
+	free(path);
+	return err;
+}
+
 int keep_collect(struct machine *machine)
 {
-	if (add_harmless(machine))
+	if (add_harmless(machine) || add_resolver(machine))
 		return -1;
 	buffer_for_each_string(path, &machine->options->keeps) {
 		if (add_given(machine, path))

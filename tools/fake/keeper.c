@@ -160,20 +160,17 @@ static int take_uevent(struct keeper *keeper, const char *path, char *text)
 static int take_plugged(struct keeper *keeper, const char *path)
 {
 	int err = keeper_announce(keeper, "add", path);
-	struct known_path *known;
 
-	if (err && err != NO_SUBSYSTEM)
-		return err;
-	known = know(keeper, path);
-	if (!known->plugged)
-		buffer_add(&keeper->plugged, &known, sizeof(known));
-	known->plugged = true;
-	return 0;
+	if (!err || err == NO_SUBSYSTEM || err == EMSGSIZE)
+		know(keeper, path)->plugged = true;
+	return err;
 }
 
 static int take_request(struct keeper *keeper, char *path)
 {
+	const struct node *root = &keeper->machine->recording.root;
 	const char *verb = strsep(&path, " ");
+	int err;
 
 	if (!strcmp(verb, "reset"))
 		return reset_machine(keeper);
@@ -181,8 +178,13 @@ static int take_request(struct keeper *keeper, char *path)
 		return NO_EVENTS;
 	if (!path)
 		return strcmp(verb, "check") ? EINVAL : 0;
-	if (!strcmp(verb, "plugged"))
+	/* A test may also make a device by hand, and announce it. */
+	if (!strcmp(verb, "add") && !node_text(node_find(root, path), "uevent"))
 		return take_plugged(keeper, path);
+	if (!strcmp(verb, "plugged")) {
+		err = take_plugged(keeper, path);
+		return err == NO_SUBSYSTEM ? 0 : err;
+	}
 	if (!strcmp(verb, "unplug"))
 		return unplug_device(keeper, path);
 	return is_action(verb) ? keeper_announce(keeper, verb, path) : EINVAL;

@@ -17,7 +17,8 @@
 
 /* A device as it is now. It holds all that an event needs, and so outlasts the device. */
 struct live_device {
-	char *devpath, *subsystem;
+	char *devpath;			/* first, for compare_first_strings() */
+	char *subsystem;
 	char *id;			/* see udev_id(); NULL if udev keeps no entry for it */
 	struct buffer uevent, udev;
 };
@@ -34,7 +35,7 @@ struct events {
 /* A directory whose uevent has been served. A request's cookie points to one. */
 struct known_path {
 	const char *path;
-	bool plugged;			/* it is in the keeper's list of those */
+	bool plugged;			/* a device has been added here since the last reset */
 };
 
 struct keeper {
@@ -42,7 +43,6 @@ struct keeper {
 	int server;
 	struct events events;
 	void *paths;			/* of struct known_path, for tsearch() */
-	struct buffer plugged;		/* pointers to those that plug has added, oldest first */
 };
 
 /* keeper.c. The first returns 0, or -1 after reporting why. */

@@ -23,7 +23,7 @@
 #define POLL_MS		2
 #define PATIENCE_MS	500
 /* These two end the waiting even if new events keep coming. */
-#define MAX_HELD_MS	60000
+#define MAX_HELD_MS	10000
 #define MAX_HELD_BYTES	(64 << 20)
 
 static long long now_ms(void)

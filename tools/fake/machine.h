@@ -37,7 +37,6 @@ struct machine {
 	char *top;			/* /sys, or the path of --at without symlinks */
 	uid_t uid;			/* the caller's */
 	gid_t gid;
-	bool real_root;			/* the caller could make mounts without a user namespace */
 	struct recording recording;	/* the starting state */
 	struct buffer harmless, keeps;	/* of struct kept: the usual nodes, and those of --keep */
 	int control;			/* the control mount's root */
@@ -56,6 +55,8 @@ pid_t namespaces_fork(const struct machine *machine, struct events *events);
 
 /* keep.c: take hold of what stays real, and give it places in the recording. */
 int keep_collect(struct machine *machine);
+/* Put @entry in the recording, over whatever a fixture has there, and pin it. */
+int keep_pin(struct recording *recording, const char *path, const struct tree_entry *entry);
 int keep_attach(const struct buffer *list);
 
 /* seal.c: make the control tree, and mount it over the real machine. */

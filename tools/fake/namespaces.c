@@ -53,18 +53,22 @@ int namespaces_enter(struct machine *machine)
 {
 	machine->uid = geteuid();
 	machine->gid = getegid();
-	machine->real_root = !unshare(CLONE_NEWNS);
-	if (!machine->real_root && errno != EPERM)
-		return report(NULL, NULL, "cannot make a mount namespace: %m");
-	if (!machine->real_root && enter_user_namespace(machine))
-		return -1;
+	if (unshare(CLONE_NEWNS)) {
+		if (errno != EPERM)
+			return report(NULL, NULL, "cannot make a mount namespace: %m");
+		if (enter_user_namespace(machine))
+			return -1;
+	}
 	/* If mounts propagated, the view would cover /sys for the whole machine. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
 		return report("/", NULL, "cannot keep new mounts to this namespace: %m");
 	return 0;
 }
 
-/* Give @process each id that this one has, under the same number. */
+/*
+ * Give @process each id that this one has, under the same number. Container runtimes take one
+ * range of all ids for the first namespace, and then do not fall back to a bind mount of /sys.
+ */
 static int map_all(const char *process, const char *name)
 {
 	char *path = format(PROC_DIR "/self/%s", name);
@@ -72,8 +76,12 @@ static int map_all(const char *process, const char *name)
 	unsigned int first, count;
 	struct buffer map = { };
 
-	while (ours && fscanf(ours, "%u %*u %u", &first, &count) == 2)
-		buffer_printf(&map, "%u %u %u\n", first, first, count);
+	while (ours && fscanf(ours, "%u %*u %u", &first, &count) == 2) {
+		if (count == UINT32_MAX)
+			buffer_printf(&map, "0 0 1\n1 1 %u\n", count - 1);
+		else
+			buffer_printf(&map, "%u %u %u\n", first, first, count);
+	}
 	if (!ours)
 		report(path, NULL, "%m");
 	free(path);

@@ -31,6 +31,15 @@ static struct node *check(const struct maker *maker, struct node *node, char *pa
 	return node;
 }
 
+/* Warn that @other is in the way of @path. Frees @path, and returns NULL. */
+static struct node *is_taken(const struct maker *maker, const struct node *other,
+			     const char *problem, char *path)
+{
+	maker->recording->problem = problem;
+	maker->recording->clash = other;
+	return check(maker, NULL, path);
+}
+
 static unsigned long property_or(const char *uevent, const char *key, int base,
 				 unsigned long otherwise)
 {
@@ -87,9 +96,7 @@ static struct node *add_node(const struct maker *maker, char *name)
 		if (node)
 			node->lacks_mode = true;
 	} else if (!S_ISREG(node->entry.mode) || node->claimed) {
-		maker->recording->problem = "is in /dev already";
-		maker->recording->clash = node;
-		node = NULL;
+		return is_taken(maker, node, "is in /dev already", name);
 	}
 	if (node) {
 		node->claimed = true;
@@ -103,14 +110,11 @@ static void add_link(const struct maker *maker, const struct node *node, char *p
 {
 	const struct node *old = node_find(maker->dev, path);
 
-	if (old && !S_ISLNK(old->entry.mode)) {
-		maker->recording->problem = "is in /dev already";
-		maker->recording->clash = old;
-		check(maker, NULL, path);
-	} else {
+	if (old && !S_ISLNK(old->entry.mode))
+		is_taken(maker, old, "cannot be the link to its node, since it is a file", path);
+	else
 		check(maker, recording_link(maker->recording, maker->dir->origin, maker->dev, path,
 					    node), path);
-	}
 }
 
 static void add_node_and_links(struct maker *maker)
@@ -132,21 +136,30 @@ static void add_node_and_links(struct maker *maker)
 }
 
 /* Frees @path. */
-static void add_udev_file(const struct maker *maker, char *path, const char *text)
+static struct node *add_udev_file(const struct maker *maker, char *path, const char *text)
 {
 	struct tree_entry entry = entry_with_mode(S_IFREG | 0644);
 
 	entry.value = text;
 	entry.len = strlen(text);
 	entry.marks.binary = entry.marks.keep = MARK_NO;
-	check(maker, recording_add(maker->recording, maker->dir->origin, maker->udev, path, &entry),
-	      path);
+	return check(maker, recording_add(maker->recording, maker->dir->origin, maker->udev, path,
+					  &entry), path);
 }
 
 /* A device counts as initialized if it has an entry, even an empty one. */
 static void add_udev_files(struct maker *maker)
 {
-	add_udev_file(maker, format("data/%s", maker->id), buffer_string(&maker->entry));
+	char *path = format("data/%s", maker->id);
+	struct node *entry = node_find(maker->udev, path);
+
+	if (entry) {
+		is_taken(maker, entry, "is udev's name for another device", path);
+		return;
+	}
+	entry = add_udev_file(maker, path, buffer_string(&maker->entry));
+	if (entry)
+		entry->claimed = true;
 	for_each_line(line, buffer_string(&maker->entry)) {
 		char *tag = line_after(line, "G:");
 
@@ -175,6 +188,23 @@ static void add_device(struct maker *maker)
 	free(devpath);
 }
 
+/* Such a line is more likely a node's misspelt name than a wish for a plain file. */
+static void warn_about_strays(const struct maker *maker)
+{
+	for_each_node_below(node, maker->dev) {
+		char *path;
+
+		if (!S_ISREG(node->entry.mode) || node->claimed || node->entry.marks.device.type ||
+		    node_is_within(node, maker->recording->top))
+			continue;
+		path = node_path(NULL, node);
+		maker->recording->problem = "is no device's node, and so is a plain file";
+		maker->recording->clash = NULL;
+		recording_refuse(maker->recording, node->origin, "warning: ", path);
+		free(path);
+	}
+}
+
 int nodes_add(struct recording *recording)
 {
 	const struct origin none = { };
@@ -192,6 +222,9 @@ int nodes_add(struct recording *recording)
 		if (maker.uevent && !dir->present && strlen(maker.uevent) <= PROPERTIES_MAX)
 			add_device(&maker);
 	}
+	/* plug has passed over the devices that the machine has, and so over their nodes. */
+	if (recording->base < 0)
+		warn_about_strays(&maker);
 	free(maker.entry.data);
 	return 0;
 }

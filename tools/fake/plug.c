@@ -80,18 +80,24 @@ static int refuse(const struct node *node, const char *path, const char *cause)
 static int check_existing(const struct plug *plug, int dir, const struct node *node,
 			  const char *path)
 {
-	const struct recording *recording = &plug->recording;
+	int turn = turn_of(&plug->recording, node);
 	struct buffer target = { };
 	bool is_same;
 
 	if (node->claimed)
 		return refuse(node, path, "belongs to another device");
-	if (!S_ISLNK(node->entry.mode) || turn_of(recording, node) != TURN_LINKS)
+	if (!S_ISLNK(node->entry.mode) || turn == TURN_DEVICES)
 		return 0;
 	is_same = !read_link(dir, node->name, &target) &&
 		  !strcmp(buffer_string(&target), node->entry.value);
 	free(target.data);
-	return is_same ? 0 : refuse(node, path, "belongs to another device");
+	if (is_same)
+		return 0;
+	if (turn == TURN_LINKS)
+		return refuse(node, path, "belongs to another device");
+	/* Two disks may have one label. */
+	report(path, NULL, "warning: the link stays with the device that has it");
+	return 0;
 }
 
 static int find_grafts(struct plug *plug, const struct node *parent)

@@ -71,7 +71,7 @@ int proc_cover(const struct machine *machine)
 	struct covering covering = { .recording = &machine->recording };
 	char *path;
 
-	for (const char *const *each = protected; machine->real_root && *each; each++) {
+	for (const char *const *each = protected; !machine->uid && *each; each++) {
 		if (protect(machine, *each))
 			return -1;
 	}

@@ -6,6 +6,7 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <search.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -52,10 +53,14 @@ static ssize_t add_news(struct reset *reset, const struct node *dir, const char 
 	return reset->news.len / sizeof(struct news) - 1;
 }
 
+/* A bus or a driver has a uevent too, but gets no event when its devices come and go. */
 static void note_change(struct reset *reset, ssize_t device)
 {
-	if (device != IN_NO_DEVICE && !news_at(reset, device)->action)
-		news_at(reset, device)->action = "change";
+	const struct node *buses = node_child(reset->keeper->machine->recording.sys, "bus");
+	struct news *news = device == IN_NO_DEVICE ? NULL : news_at(reset, device);
+
+	if (news && !news->action && !node_is_within(news->dir, buses))
+		news->action = "change";
 }
 
 static bool is_in_top(const struct reset *reset, const struct node *node)
@@ -87,7 +92,6 @@ static int restore_file(struct reset *reset, int dir, const struct node *node, s
 	struct marks marks = builder_marks(&reset->builder, node->name, &node->entry), found = { };
 	struct revfs_serve give_back = { .fd = openat(dir, node->name, OPEN_TO_READ) };
 	int fd = give_back.fd;
-	bool same_marks;
 	struct stat now;
 
 	if (fd < 0)
@@ -95,10 +99,9 @@ static int restore_file(struct reset *reset, int dir, const struct node *node, s
 	if (fstat(fd, &now) || marks_read(fd, &found) ||
 	    ioctl(reset->server, REVFS_IOC_SERVE, &give_back))
 		return close_and_return(fd, -1);
-	same_marks = marks_equal(&marks, &found);
-	if (!same_marks || !has_contents(fd, now.st_size, &node->entry)) {
+	if (!marks_equal(&marks, &found) || !has_contents(fd, now.st_size, &node->entry)) {
 		note_change(reset, device);
-		if (builder_refill(dir, node->name, &node->entry, same_marks ? NULL : &marks))
+		if (builder_refill(dir, node->name, &node->entry, &found, &marks))
 			return close_and_return(fd, -1);
 	}
 	return close_and_return(fd, restore_access(reset, fd, &now, &node->entry));
@@ -121,12 +124,16 @@ static int make_again(struct reset *reset, int dir, const struct node *top, ssiz
 	return 0;
 }
 
-/* A directory lists in the order in which its entries arrived. */
-static int move_to_end(const struct reset *reset, int dir, const char *name)
+/*
+ * A directory lists in the order in which its entries arrived, and programs number devices by the
+ * order of their links. An entry is missing while it moves, so only links are put back in order.
+ */
+static int move_link_to_end(const struct reset *reset, int dir, const struct node *link)
 {
-	if (move_entry(dir, name, reset->builder.dir, "moving"))
-		return -1;
-	return move_entry(reset->builder.dir, "moving", dir, name);
+	if (move_entry(dir, link->name, reset->builder.dir, "moving") ||
+	    move_entry(reset->builder.dir, "moving", dir, link->name))
+		return failed(link, NULL);
+	return 0;
 }
 
 static bool can_stay(struct reset *reset, int dir, const struct node *node, mode_t mode)
@@ -142,9 +149,9 @@ static int is_no_dot(const struct dirent *entry)
 	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
 }
 
-/* Remove what @node lacks, and put pointers to the children that are there in @present. */
+/* Remove what @node lacks. Put pointers to its links in @links, in their present order. */
 static int remove_strays(struct reset *reset, int dir, const struct node *node, ssize_t device,
-			 struct buffer *present)
+			 struct buffer *links)
 {
 	struct dirent **entries;
 	int count = scandirat(dir, ".", &entries, is_no_dot, NULL), err = 0;
@@ -157,7 +164,8 @@ static int remove_strays(struct reset *reset, int dir, const struct node *node, 
 
 		if (can_stay(reset, dir, child, DTTOIF(entries[i]->d_type))) {
 			child->present = true;
-			buffer_add(present, &child, sizeof(child));
+			if (S_ISLNK(child->entry.mode))
+				buffer_add(links, &child, sizeof(child));
 			continue;
 		}
 		/* The root has the stages of plug and of this reset. */
@@ -177,8 +185,6 @@ static int restore_child(struct reset *reset, int dir, const struct node *node, 
 	struct stat now;
 	int fd;
 
-	if (S_ISLNK(node->entry.mode))
-		return 0;
 	if (S_ISREG(node->entry.mode))
 		return restore_file(reset, dir, node, device) ? failed(node, NULL) : 0;
 	fd = openat(dir, node->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -193,52 +199,59 @@ static int restore_child(struct reset *reset, int dir, const struct node *node, 
 
 static int restore_dir(struct reset *reset, int dir, const struct node *node, ssize_t device)
 {
-	struct buffer present = { };
+	struct buffer links = { };
 	size_t in_order = 0;
 	bool disturbed = false;
 	int err;
 
 	for (struct node *child = node->first; child; child = child->next)
 		child->present = false;
-	err = remove_strays(reset, dir, node, device, &present);
+	err = remove_strays(reset, dir, node, device, &links);
 	for (const struct node *child = node->first; !err && child; child = child->next) {
-		disturbed |= !child->present || ((struct node **)present.data)[in_order] != child;
-		in_order += !disturbed;
+		if (S_ISLNK(child->entry.mode) && !disturbed)
+			disturbed = !child->present || ((struct node **)links.data)[in_order++] != child;
 		if (!child->present)
 			err = make_again(reset, dir, child, device);
-		else if (disturbed && !child->pinned && is_in_top(reset, node) &&
-			 move_to_end(reset, dir, child->name))
-			err = failed(child, NULL);
-		else
+		else if (!S_ISLNK(child->entry.mode))
 			err = restore_child(reset, dir, child, device);
+		else if (disturbed && is_in_top(reset, node))
+			err = move_link_to_end(reset, dir, child);
 	}
-	free(present.data);
+	free(links.data);
 	return err;
 }
 
-/* A device of the recording may have had the same path. Without its uevent, it is added anew. */
-static void take_plugged(struct reset *reset)
+static int compare_children_first(const void *left, const void *right)
 {
-	struct keeper *keeper = reset->keeper;
-	struct known_path **last;
+	return compare_first_strings(right, left);
+}
+
+/* A device of the recording may have had the same path. Without its uevent, it is added anew. */
+static void take_plugged(const void *element, VISIT visit __unused, void *argument)
+{
+	struct known_path *known = *(struct known_path *const *)element;
+	struct reset *reset = argument;
+	const struct machine *machine = reset->keeper->machine;
 	struct live_device device;
 	int dir;
 
-	for (; (last = buffer_last(&keeper->plugged, sizeof(*last)));
-	     keeper->plugged.len -= sizeof(*last)) {
-		(*last)->plugged = false;
-		if (live_device_read(keeper->machine, (*last)->path, &device))
-			continue;
-		buffer_add(&reset->removed, &device, sizeof(device));
-		dir = open_in_tree(keeper->machine->control, (*last)->path, O_PATH | O_DIRECTORY);
-		if (dir >= 0)
-			close_and_return(dir, unlinkat(dir, "uevent", 0));
-	}
+	if (!known->plugged)
+		return;
+	known->plugged = false;
+	if (live_device_read(machine, known->path, &device))
+		return;
+	buffer_add(&reset->removed, &device, sizeof(device));
+	dir = open_in_tree(machine->control, known->path, O_PATH | O_DIRECTORY);
+	if (dir >= 0)
+		close_and_return(dir, unlinkat(dir, "uevent", 0));
 }
 
 /* The state is back whether or not an event can be sent, so a failure to send one is no error. */
 static void announce(struct reset *reset)
 {
+	if (reset->removed.len)
+		qsort(reset->removed.data, reset->removed.len / sizeof(struct live_device),
+		      sizeof(struct live_device), compare_children_first);
 	buffer_for_each(struct live_device, device, &reset->removed) {
 		events_send(&reset->keeper->events, device, "remove", "");
 		live_device_free(device);
@@ -263,7 +276,7 @@ int reset_machine(struct keeper *keeper)
 		return errno;
 	err = builder_begin_scratch(&reset.builder, CONTROL_DIR);
 	if (!err) {
-		take_plugged(&reset);
+		twalk_r(keeper->paths, take_plugged, &reset);
 		err = restore_dir(&reset, machine->control, &machine->recording.root, IN_NO_DEVICE);
 	}
 	error = err ? errno ?: EIO : 0;

@@ -17,6 +17,7 @@
 #define MOUNT_FLAGS	(MS_NOSUID | MS_NODEV | MS_NOEXEC)
 /* Like VIEW_DIR, but it passes for sysfs. */
 #define SYSFS_DIR	HOME_DIR "/sysfs"
+#define PINS_DIR	HOME_DIR "/pins"
 
 static int mount_new(const char *type, const char *path, unsigned long flags, const char *options)
 {
@@ -37,8 +38,10 @@ static int cover(const char *from, const char *path)
 	return err;
 }
 
+/* A daemon's directory is made empty, so that the daemon can be started inside. */
 static int carry_over(const struct walk *walk, int run)
 {
+	static const char *const users_files[] = { "user", "media", NULL };
 	struct buffer target = { };
 	int err;
 
@@ -48,51 +51,20 @@ static int carry_over(const struct walk *walk, int run)
 		free(target.data);
 		return err;
 	}
-	if (S_ISDIR(walk->stat.stx_mode) ? mkdirat(run, walk->name, 0755) :
-					   mknodat(run, walk->name, S_IFREG | 0644, 0))
-		return -1;
+	if (!S_ISDIR(walk->stat.stx_mode))
+		return 0;
+	if (mkdirat(run, walk->name, 0) ||
+	    fchmodat(run, walk->name, (walk->stat.stx_mode & ALLPERMS) | 0700, 0))
+		return errno == EEXIST ? 0 : -1;
+	if (!is_one_of(walk->name, users_files))
+		return 0;
 	return mount_attach(mount_copy(walk->dir, walk->name, false), run, walk->name);
-}
-
-static void carry_all_over(struct walk *walk, int run)
-{
-	/* "ip netns" keeps the real machine's networks in the last of these. */
-	static const char *const left_out[] = { "revfs", "udev", "netns", NULL };
-	enum walk_step step;
-
-	while ((step = walk_next(walk)) != WALK_END) {
-		if ((step == WALK_ERROR || (!is_one_of(walk->name, left_out) && carry_over(walk, run))) &&
-		    errno != ENOENT)
-			report("/run", walk->path.data, "warning: left out: %m");
-	}
-}
-
-/*
- * The real /run may have no udev to mount on, and an ordinary user could not make one. So the
- * command gets a new /run, with the real one's entries mounted in it.
- */
-static int replace_run(void)
-{
-	int real = open("/run", O_RDONLY | O_DIRECTORY), run;
-	struct walk walk;
-
-	if (real < 0 && errno == ENOENT && !mkdir("/run", 0755))
-		real = open("/run", O_RDONLY | O_DIRECTORY);
-	if (real < 0 || close_and_return(real, walk_start(&walk, real)))
-		return report("/run", NULL, "run needs this directory: %m");
-	if (mount_new("tmpfs", "/run", MS_NOSUID | MS_NODEV, "mode=755"))
-		return -1;
-	run = open("/run", O_PATH | O_DIRECTORY);
-	carry_all_over(&walk, run);
-	walk_end(&walk);
-	close(run);
-	return 0;
 }
 
 static int make_home(const struct machine *machine)
 {
 	static const char *const dirs[] = {
-		UDEV_DIR, HOME_DIR, CONTROL_DIR, VIEW_DIR, SYSFS_DIR, NULL
+		UDEV_DIR, HOME_DIR, CONTROL_DIR, VIEW_DIR, SYSFS_DIR, PINS_DIR, NULL
 	};
 
 	for (const char *const *dir = dirs; *dir; dir++) {
@@ -100,6 +72,32 @@ static int make_home(const struct machine *machine)
 			return report(*dir, NULL, "%m");
 	}
 	return symlink(machine->top, TOP_LINK) ? report(TOP_LINK, NULL, "%m") : 0;
+}
+
+/*
+ * The real /run has the sockets of daemons such as udisksd, which would act on the real device
+ * that has a fake one's name or numbers. So the command gets a new one.
+ */
+static int replace_run(const struct machine *machine)
+{
+	int real = open("/run", O_RDONLY | O_DIRECTORY), run;
+	enum walk_step step;
+	struct walk walk;
+
+	if (real < 0 && errno == ENOENT && !mkdir("/run", 0755))
+		real = open("/run", O_RDONLY | O_DIRECTORY);
+	if (real < 0 || close_and_return(real, walk_start(&walk, real)))
+		return report("/run", NULL, "run needs this directory: %m");
+	if (mount_new("tmpfs", "/run", MS_NOSUID | MS_NODEV, "mode=755") || make_home(machine))
+		return -1;
+	run = open("/run", O_PATH | O_DIRECTORY);
+	while ((step = walk_next(&walk)) != WALK_END) {
+		if (step == WALK_ENTRY && carry_over(&walk, run) && errno != ENOENT)
+			report("/run", walk.path.data, "warning: left out: %m");
+	}
+	walk_end(&walk);
+	close(run);
+	return 0;
 }
 
 static int mount_control(struct machine *machine)
@@ -122,9 +120,7 @@ static int add_fitting(struct recording *recording, const char *path, mode_t mod
 {
 	const struct tree_entry entry = entry_with_mode(mode);
 
-	if (recording_add(recording, (struct origin){ }, &recording->root, path, &entry))
-		return 0;
-	return recording_refuse(recording, (struct origin){ }, "", path);
+	return keep_pin(recording, path, &entry);
 }
 
 static int fill_control(struct machine *machine)
@@ -141,6 +137,12 @@ static int fill_control(struct machine *machine)
 	/* libudev listens only if this is there. On the real network it would hear the real udevd. */
 	if (!options->network && add_fitting(recording, UDEV_DIR "/control", S_IFREG | 0600))
 		return -1;
+	node_pin(recording->top);
+	for_each_node_below(node, node_find(&recording->root, PROC_DIR)) {
+		if (!node_is_within(node, recording->top) &&
+		    !node_is_within(node, node_find(&recording->root, PROC_DIR "/bus")))
+			node_pin(node);
+	}
 	err = builder_begin(&builder, CONTROL_DIR, STAGE_ON_REVFS);
 	if (!err)
 		err = builder_add_children(&builder, &recording->root);
@@ -183,8 +185,35 @@ static void hide_other_mounts(void)
 	free(paths.data);
 }
 
+/*
+ * If the test removed a file that a mount shows, or that one sits on in a view, the mount would be
+ * lost, and reset could not bring it back. The kernel refuses to remove a mount point, through any
+ * mount. So each such file is mounted on itself in a second mount of the control tree.
+ */
+static int pin_below(const struct node *dir)
+{
+	int err = 0;
+
+	for (const struct node *node = dir->first; !err && node; node = node->next) {
+		char *path, *pin;
+
+		if (!node->pinned || S_ISLNK(node->entry.mode))
+			continue;
+		path = node_path(NULL, node);
+		pin = format(PINS_DIR "%s", path);
+		err = mount(pin, pin, NULL, MS_BIND, NULL) ? report(pin, NULL, "%m") : pin_below(node);
+		free(pin);
+		free(path);
+	}
+	return err;
+}
+
 static int cover_all(const struct machine *machine)
 {
+	if (mount(CONTROL_DIR, PINS_DIR, NULL, MS_BIND, NULL))
+		return report(PINS_DIR, NULL, "%m");
+	if (pin_below(&machine->recording.root))
+		return -1;
 	hide_other_mounts();
 	/* The fixture's links may lead into what still shows of the real /sys. */
 	if (strcmp(machine->top, SYS_DIR) && mount_make_read_only(SYS_DIR))
@@ -198,7 +227,7 @@ static int cover_all(const struct machine *machine)
 
 int seal_machine(struct machine *machine)
 {
-	if (replace_run() || make_home(machine) || mount_control(machine) || fill_control(machine) ||
+	if (replace_run(machine) || mount_control(machine) || fill_control(machine) ||
 	    mount_views(machine))
 		return -1;
 	return cover_all(machine);

@@ -135,20 +135,20 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 	if (no_guess && marks_forbid_guess(fd))
 		return close_and_return(fd, -1);
 	/* The marks come first, since only a binary file may be larger than max_value. */
-	if (marks_write(fd, &entry.marks) || write_contents(fd, &entry))
+	if (marks_change(fd, &(struct marks){ }, &entry.marks) || write_contents(fd, &entry))
 		return close_and_return(fd, -1);
 	return close_and_return(fd, set_attributes(builder, fd, &entry, as_is));
 }
 
 int builder_refill(int dir, const char *name, const struct tree_entry *entry,
-		   const struct marks *marks)
+		   const struct marks *old, const struct marks *marks)
 {
 	/* revfs puts off an O_TRUNC until the first write, so no reader finds the file empty. */
 	int fd = openat(dir, name, O_WRONLY | O_TRUNC | O_NOFOLLOW);
 
 	if (fd < 0)
 		return -1;
-	if (marks && (marks_remove(fd) || marks_write(fd, marks)))
+	if (marks_change(fd, old, marks))
 		return close_and_return(fd, -1);
 	return close_and_return(fd, write_contents(fd, entry));
 }
@@ -217,9 +217,14 @@ int builder_add_node(struct builder *builder, const char *name, const struct nod
 	} else if (S_ISLNK(entry->mode)) {
 		err = builder_add_link(builder, name, entry);
 	} else {
+		struct tree_entry file = *entry;
+
 		if (entry->mode & SET_ID_BITS)
 			report_at(node->origin, SET_ID_WARNING);
-		err = builder_add_file(builder, name, entry);
+		/* The guesses go by the name that the file will have in the end. */
+		if (name != node->name)
+			file.marks = builder_marks(builder, node->name, entry);
+		err = builder_add_file(builder, name, &file);
 	}
 	return err ? node_failed(builder, node) : 0;
 }

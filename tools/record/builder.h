@@ -69,9 +69,9 @@ int builder_add_file(struct builder *builder, const char *name, const struct tre
 int builder_add_link(struct builder *builder, const char *name, const struct tree_entry *entry);
 int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry);
 int builder_leave(struct builder *builder, const struct tree_entry *entry);
-/* Give an existing file @entry's contents and, unless they are NULL, these @marks. */
+/* Give an existing file @entry's contents, and these @marks for its @old ones. */
 int builder_refill(int dir, const char *name, const struct tree_entry *entry,
-		   const struct marks *marks);
+		   const struct marks *old, const struct marks *marks);
 
 /* The marks that builder_add_file() gives a file. */
 struct marks builder_marks(const struct builder *builder, const char *name,

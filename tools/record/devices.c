@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the kernel gives every device, and a fixture may leave out: its uevent and its links. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -110,20 +111,31 @@ static int link_subsystem(struct recording *recording, struct node *dir, const c
 	return err;
 }
 
+/* Make the links that lead to the device @dir, if its own link "subsystem" tells where. */
+static int link_as_recorded(struct recording *recording, const struct node *dir)
+{
+	const struct node *link = node_child(dir, "subsystem");
+	const char *home = link && S_ISLNK(link->entry.mode) ? link->entry.value : "";
+
+	while (skip_prefix(home, "../"))
+		home += strlen("../");
+	if (!skip_prefix(home, "bus/") && !skip_prefix(home, "class/"))
+		return 0;
+	return link_from_sys(recording, dir, home);
+}
+
 int devices_link(struct recording *recording, struct node *top)
 {
-	for_each_node_below(node, top) {
-		const char *home;
-
-		if (!S_ISLNK(node->entry.mode) || strcmp(node->name, "subsystem"))
-			continue;
-		for (home = node->entry.value; skip_prefix(home, "../");)
-			home += strlen("../");
-		if ((skip_prefix(home, "bus/") || skip_prefix(home, "class/")) &&
-		    link_from_sys(recording, node->parent, home))
+	for (const struct node *node = top; node; node = node_next(top, node)) {
+		if (link_as_recorded(recording, node))
 			return -1;
 	}
 	return 0;
+}
+
+static bool has_property(const char *uevent, const char *key)
+{
+	return property_is_in(uevent, (struct line){ key, strlen(key) });
 }
 
 __printf(2, 3)
@@ -135,59 +147,109 @@ static void add_default(struct buffer *uevent, const char *pattern, ...)
 	va_start(args, pattern);
 	text = vformat(pattern, args);
 	va_end(args);
-	if (!property_is_in(buffer_string(uevent), (struct line){ text, strlen(text) }))
+	if (!has_property(buffer_string(uevent), text))
 		buffer_printf(uevent, "%s\n", text);
 	free(text);
 }
 
-static int add_obvious(struct buffer *uevent, const struct node *dir)
+/* Refuse what would give a device no node, or another than the line seems to ask for. */
+static int check_typed(const struct node *dir, const char *uevent)
+{
+	const char *number = node_text(dir, "dev"), *size = node_text(dir, "size");
+	const struct device *device = dir->device;
+	struct device_mark mark;
+	int len = 0;
+
+	if (number && (sscanf(number, "%9u:%9u %n", &mark.major, &mark.minor, &len) != 2 ||
+		       number[len] || !marks_device_is_valid(&mark)))
+		return report_at(dir->origin, "the attribute \"dev\" must be a major number from 1 to"
+				 " 4095, a colon and a minor number, such as \"8:0\"");
+	if (!has_property(uevent, "MAJOR") &&
+	    (has_property(uevent, "DEVNAME") || device->has_node_mode ||
+	     strstr(device->udev ?: "", "\nS:")))
+		return report_at(dir->origin, "a device with a node, or with links to one, needs the"
+				 " attribute \"dev\", such as \"8:0\"");
+	if (size && !strcmp(device->subsystem ?: "", "block") &&
+	    (!isdigit((unsigned char)*size) || strspn(size, "0123456789\n") != strlen(size)))
+		return report_at(dir->origin, "a disk's \"size\" must be a decimal number of sectors"
+				 " of 512 bytes");
+	return 0;
+}
+
+static void add_obvious(struct buffer *uevent, const struct node *dir)
 {
 	const char *subsystem = dir->device->subsystem ?: "";
+	int name_len = strcspn(dir->name, "\n");
+
+	if (node_child(dir, "dev"))
+		add_default(uevent, "DEVNAME=%.*s", name_len, dir->name);
+	if (!strcmp(subsystem, "block"))
+		add_default(uevent, "DEVTYPE=%s", node_child(dir, "partition") ? "partition" : "disk");
+	if (!strcmp(subsystem, "net"))
+		add_default(uevent, "INTERFACE=%.*s", name_len, dir->name);
+}
+
+/* These follow the attributes, even where an earlier line has given other numbers. */
+static void add_numbers(struct buffer *uevent, const struct node *dir)
+{
 	unsigned int major, minor;
 
 	if (read_number(dir, &major, &minor)) {
 		add_default(uevent, "MAJOR=%u", major);
 		add_default(uevent, "MINOR=%u", minor);
-		add_default(uevent, "DEVNAME=%.*s", (int)strcspn(dir->name, "\n"), dir->name);
-	} else if (node_child(dir, "dev") ||
-		   (property_is_in(buffer_string(uevent), (struct line){ .text = "DEVNAME" }) &&
-		    !property_is_in(buffer_string(uevent), (struct line){ .text = "MAJOR" }))) {
-		return report_at(dir->origin, "a device with a node needs the attribute \"dev\","
-				 " such as \"8:0\"");
 	}
-	if (!strcmp(subsystem, "block"))
-		add_default(uevent, "DEVTYPE=%s", node_child(dir, "partition") ? "partition" : "disk");
-	if (!strcmp(subsystem, "net")) {
-		add_default(uevent, "INTERFACE=%.*s", (int)strcspn(dir->name, "\n"), dir->name);
-		if (node_text(dir, "ifindex"))
-			add_default(uevent, "IFINDEX=%d", atoi(node_text(dir, "ifindex")));
+	if (node_text(dir, "ifindex"))
+		add_default(uevent, "IFINDEX=%d", atoi(node_text(dir, "ifindex")));
+}
+
+/* Drop the links in /sys/dev for the numbers that the device has had so far. */
+static void forget_number(struct recording *recording, const struct node *dir, const char *uevent)
+{
+	char *major = property_get(uevent, "MAJOR"), *minor = property_get(uevent, "MINOR");
+
+	for (int block = 0; major && minor && block < 2; block++) {
+		char *path = format("dev/%s/%s:%s", block ? "block" : "char", major, minor);
+		struct node *link = node_find(recording->sys, path);
+
+		if (link && S_ISLNK(link->entry.mode) &&
+		    recording_dir(recording, dir->origin, recording->sys, path) == dir)
+			node_remove(link);
+		free(path);
 	}
-	return 0;
+	free(minor);
+	free(major);
 }
 
 /* The device's uevent keeps each property that @device does not give again. */
 static int update_uevent(struct recording *recording, struct node *dir, const struct device *device)
 {
-	const char *given = device->properties ?: "", *old = node_text(dir, "uevent") ?: "";
+	const char *old = node_text(dir, "uevent") ?: "";
 	struct tree_entry entry = entry_with_mode(S_IFREG | 0644);
-	struct buffer uevent = { };
+	struct buffer given = { }, uevent = { };
 	int err = 0;
 
-	if (strlen(old) > PROPERTIES_MAX || strlen(given) > PROPERTIES_MAX)
+	if (strlen(old) > PROPERTIES_MAX || strlen(device->properties ?: "") > PROPERTIES_MAX)
 		return report_at(dir->origin, "the device has more than 64 KiB of properties");
+	buffer_add_string(&given, device->properties ?: "");
+	if (device->typed)
+		add_numbers(&given, dir);
 	for_each_line(line, old) {
-		if (!property_is_in(given, line))
+		if (!property_is_in(buffer_string(&given), line))
 			buffer_printf(&uevent, "%.*s\n", line.len, line.text);
 	}
-	buffer_add_string(&uevent, given);
-	if (device->typed)
-		err = add_obvious(&uevent, dir);
+	buffer_add_string(&uevent, buffer_string(&given));
+	if (device->typed) {
+		add_obvious(&uevent, dir);
+		err = check_typed(dir, buffer_string(&uevent));
+	}
+	forget_number(recording, dir, old);
 	entry.value = buffer_string(&uevent);
 	entry.len = uevent.len;
 	entry.marks.binary = MARK_NO;
 	if (!err && !recording_add(recording, dir->origin, dir, "uevent", &entry))
 		err = recording_refuse(recording, dir->origin, "", "uevent");
 	free(uevent.data);
+	free(given.data);
 	return err;
 }
 
@@ -230,11 +292,12 @@ int device_apply(struct recording *recording, struct origin origin, struct node 
 		return report_at(origin, "the device has another subsystem already");
 	if (merge(recording, dir, device))
 		return -1;
-	if ((device->typed || device->subsystem) && update_uevent(recording, dir, device))
+	if (!device->typed && !device->subsystem)
+		return 0;
+	if (update_uevent(recording, dir, device))
 		return -1;
-	if (device->subsystem || (device->typed && dir->device->subsystem))
-		return link_subsystem(recording, dir, dir->device->subsystem);
-	return 0;
+	return device->subsystem ? link_subsystem(recording, dir, device->subsystem) :
+				   link_as_recorded(recording, dir);
 }
 
 /* sysfs gives the device of a class a link to its parent, and programs find drivers by it. */

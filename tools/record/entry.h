@@ -65,8 +65,8 @@ bool marks_take(struct marks *marks, const char *name, const char *value, size_t
 
 /* These return 0, or -1 and errno. Reading gives EINVAL for a mark that revfs would refuse. */
 int marks_read(int fd, struct marks *marks);
-int marks_write(int fd, const struct marks *marks);
-int marks_remove(int fd);
+/* Give these @marks to a file that has the @old ones. */
+int marks_change(int fd, const struct marks *old, const struct marks *marks);
 /* Make marks_read() take the flags that the file lacks as MARK_NO. */
 int marks_forbid_guess(int fd);
 

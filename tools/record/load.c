@@ -27,7 +27,7 @@ static void warn_about_git(const struct node *top, const char *destination)
 static bool has_more_than_sys(const struct recording *recording)
 {
 	for_each_node_below(node, recording->top) {
-		if (node->device && (node->device->udev || node->device->has_node_mode))
+		if (node->device && node->device->udev)
 			return true;
 	}
 	return recording->top->next;

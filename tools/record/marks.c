@@ -156,40 +156,37 @@ int marks_read(int fd, struct marks *marks)
 	return 0;
 }
 
-int marks_remove(int fd)
+/* Set the attribute to @value, or remove it if that is empty. */
+static int write_mark(int fd, const char *name, const char *value)
 {
-	static const char *const names[] = {
-		REVFS_MARK_READ_ERRNO, REVFS_MARK_WRITE_ERRNO, REVFS_MARK_KEEP, REVFS_MARK_BINARY,
-		REVFS_MARK_DEVICE, NULL
-	};
-
-	for (const char *const *name = names; *name; name++) {
-		if (fremovexattr(fd, *name) && errno != ENODATA)
-			return -1;
-	}
-	return 0;
+	return *value ? fsetxattr(fd, name, value, strlen(value), 0) : fremovexattr(fd, name);
 }
 
-static int write_number(int fd, const char *name, int number)
+static int change_number(int fd, const char *name, int old, int number)
 {
-	char text[16];
+	char text[MARK_SIZE];
 
-	return number ? fsetxattr(fd, name, text, sprintf(text, "%d", number), 0) : 0;
+	if (number == old)
+		return 0;
+	sprintf(text, "%d", number);
+	return write_mark(fd, name, number ? text : "");
 }
 
-int marks_write(int fd, const struct marks *marks)
+int marks_change(int fd, const struct marks *old, const struct marks *marks)
 {
-	const char *device = marks->device.type ? marks_device_text(&marks->device) : NULL;
+	const struct device_mark *device = &marks->device;
 
-	if ((device && fsetxattr(fd, REVFS_MARK_DEVICE, device, strlen(device), 0)) ||
-	    write_number(fd, REVFS_MARK_BINARY, marks->binary == MARK_YES) ||
-	    write_number(fd, REVFS_MARK_KEEP, marks->keep == MARK_YES) ||
-	    write_number(fd, REVFS_MARK_READ_ERRNO, marks->read_errno))
+	if (memcmp(&old->device, device, sizeof(*device)) &&
+	    write_mark(fd, REVFS_MARK_DEVICE, device->type ? marks_device_text(device) : ""))
 		return -1;
-	return write_number(fd, REVFS_MARK_WRITE_ERRNO, marks->write_errno);
+	if (change_number(fd, REVFS_MARK_BINARY, old->binary == MARK_YES, marks->binary == MARK_YES) ||
+	    change_number(fd, REVFS_MARK_KEEP, old->keep == MARK_YES, marks->keep == MARK_YES) ||
+	    change_number(fd, REVFS_MARK_READ_ERRNO, old->read_errno, marks->read_errno))
+		return -1;
+	return change_number(fd, REVFS_MARK_WRITE_ERRNO, old->write_errno, marks->write_errno);
 }
 
 int marks_forbid_guess(int fd)
 {
-	return write_number(fd, NO_GUESS, 1);
+	return write_mark(fd, NO_GUESS, "1");
 }

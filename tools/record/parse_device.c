@@ -2,6 +2,7 @@
 /* The keys that describe a device. They become its files, its uevent and its entry for udev. */
 #include <ctype.h>
 
+#include "lib/escape.h"
 #include "parser.h"
 #include "typed.h"
 
@@ -135,6 +136,23 @@ static bool take_text(struct parser *parser, struct token token)
 	}
 }
 
+static bool bad_text(struct parser *parser)
+{
+	const struct buffer *name = &parser->device.name;
+	struct buffer shown = { };
+
+	if (parser->key != KEY_ATTRIBUTES && parser->key != KEY_PROPERTIES)
+		return bad_value(parser);
+	escape_text(&shown, name->data, name->len);
+	report_line(parser->layer, parser->line, "\"%s\" in \"%s\" %s", buffer_string(&shown),
+		    entry_key_name(parser), parser->key == KEY_ATTRIBUTES ?
+		    "needs a name, and a string without NUL or a number; for a file in a directory,"
+		    " write \"queue/rotational\"" :
+		    "needs a name with no \"=\" or space, and a string of one line or a number");
+	free(shown.data);
+	return false;
+}
+
 bool device_take(struct parser *parser, struct token token)
 {
 	struct device *device = &parser->device.device;
@@ -147,7 +165,7 @@ bool device_take(struct parser *parser, struct token token)
 		return take_mode(parser, token, &device->node_mode);
 	}
 	if (parser->key != KEY_NODE_UID && parser->key != KEY_NODE_GID)
-		return take_text(parser, token) || bad_value(parser);
+		return take_text(parser, token) || bad_text(parser);
 	if (!take_integer(parser, token, UINT32_MAX, &id))
 		return false;
 	*(parser->key == KEY_NODE_UID ? &device->node_uid : &device->node_gid) = id;

@@ -28,7 +28,7 @@
 #define HEX		"a string of pairs of hexadecimal digits"
 #define ERRNO		"an errno's name, such as \"EBUSY\", or a number from 1 to "
 #define MODE		"up to four octal digits, such as \"0644\", or like \"rw-r--r--\""
-#define LINES		"an object of strings and numbers, in which no name "
+#define MEMBERS		"an object of strings and numbers"
 
 static const struct key_info {
 	char name[MAX_KEY_LEN + 1];
@@ -69,10 +69,8 @@ static const struct key_info {
 	[KEY_NODE_UID] = KEY("node_uid", NUMBER, "a user's number"),
 	[KEY_NODE_GID] = KEY("node_gid", NUMBER, "a group's number"),
 	[KEY_SUBSYSTEM] = KEY("subsystem", STRING, "a name with no slash or space, such as \"usb\""),
-	[KEY_ATTRIBUTES] = KEY("attributes", OBJECT, LINES "is empty; for a file in a"
-			       " directory, write \"queue/rotational\""),
-	[KEY_PROPERTIES] = KEY("properties", OBJECT,
-			       LINES "has \"=\" or a space, and no value a newline"),
+	[KEY_ATTRIBUTES] = KEY("attributes", OBJECT, MEMBERS),
+	[KEY_PROPERTIES] = KEY("properties", OBJECT, MEMBERS),
 	[KEY_TAGS] = KEY("tags", ARRAY | STRING, "an array of names of letters, digits, - and _"),
 	[KEY_NODE] = KEY("node", STRING, "a path in /dev, with no space"),
 	[KEY_LINKS] = KEY("links", ARRAY | STRING, "an array of paths in /dev, with no spaces"),

@@ -163,7 +163,8 @@ void print_entry(const struct revfs_record *record, const char *path, size_t pat
 
 void print_device(const struct device *device)
 {
-	json_bytes("udev", device->udev, strlen(device->udev));
+	if (device->udev)
+		json_bytes("udev", device->udev, strlen(device->udev));
 	if (!device->has_node_mode)
 		return;
 	add_json_mode("node_mode", device->node_mode);

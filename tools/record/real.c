@@ -55,7 +55,6 @@ bool real_device(const char *place, const struct walk *walk, const struct tree_e
 		 struct device *device, struct buffer *storage)
 {
 	char *devpath, *subsystem, *id;
-	bool found;
 
 	if (!place || !S_ISREG(walk->stat.stx_mode) || strcmp(walk->name, "uevent") ||
 	    read_link(walk->dir, "subsystem", storage))
@@ -64,15 +63,12 @@ bool real_device(const char *place, const struct walk *walk, const struct tree_e
 	*strrchr(devpath, '/') = '\0';
 	subsystem = subsystem_of(devpath, buffer_string(storage), "");
 	id = subsystem ? udev_id(subsystem, devpath, entry->value) : NULL;
-	found = id && read_entry(id, storage);
-	if (found) {
-		*device = (struct device){
-			.udev = buffer_string(storage), .node_uid = NO_OWNER, .node_gid = NO_OWNER,
-		};
-		describe_node(device, entry->value);
-	}
+	*device = (struct device){ .node_uid = NO_OWNER, .node_gid = NO_OWNER };
+	if (id && read_entry(id, storage))
+		device->udev = buffer_string(storage);
+	describe_node(device, entry->value);
 	free(id);
 	free(subsystem);
 	free(devpath);
-	return found;
+	return device->udev || device->has_node_mode;
 }

@@ -11,11 +11,17 @@ char *real_place(const char *name, int dir);
 
 /*
  * If the walk of the directory @place is at a uevent, whose contents are @entry's, look the
- * device up in udev's database. If everyone may read its entry, fill in @device, keep the
- * entry in @storage, and return true.
+ * device up in udev's database and in /dev, and fill in @device. Its entry counts only if everyone
+ * may read it, and is kept in @storage. Returns whether there is anything to tell.
  */
 bool real_device(const char *place, const struct walk *walk, const struct tree_entry *entry,
 		 struct device *device, struct buffer *storage);
+
+/*
+ * The directory, without symlinks, of a device in @top, which stands for /sys. It may be @given by
+ * its node, its DEVPATH or a path in either. Returns NULL after reporting why. Free it.
+ */
+char *device_locate(const char *top, const char *given);
 
 /* What "dump --device" records: some devices, their parents, and the links to them. */
 struct selection {

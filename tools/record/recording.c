@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/escape.h"
+#include "lib/walk.h"
 #include "recording.h"
 
 /* Making a tree, and removing it after a failure, take a stack frame or a descriptor a level. */
@@ -148,6 +149,18 @@ struct node *node_next(const struct node *top, const struct node *node)
 	return node == top ? NULL : node->next;
 }
 
+void node_remove(struct node *node)
+{
+	struct node *dir = node->parent, *before = NULL;
+
+	for (struct node *child = dir->first; child != node; child = child->next)
+		before = child;
+	*(before ? &before->next : &dir->first) = node->next;
+	if (dir->last == node)
+		dir->last = before;
+	tdelete(node, &dir->index, compare_first_strings);
+}
+
 bool node_is_within(const struct node *node, const struct node *top)
 {
 	while (node && node != top)
@@ -189,6 +202,30 @@ static struct node *attach(struct recording *recording, struct node *dir, struct
 	return node;
 }
 
+/* As node_child(), but for plug a path may also lead through a link that the machine has. */
+static struct node *find_child(const struct descent *descent, struct node *dir, const char *name)
+{
+	struct recording *recording = descent->recording;
+	struct node *node = node_child(dir, name);
+	struct buffer path = { }, target = { };
+
+	if (node || recording->base < 0)
+		return node;
+	buffer_add_string(&path, ".");
+	add_path(&path, NULL, dir);
+	buffer_printf(&path, "/%s", name);
+	if (!read_link(recording->base, buffer_string(&path), &target)) {
+		struct tree_entry link = entry_with_mode(S_IFLNK | 0777);
+
+		link.value = target.data;
+		link.len = target.len;
+		node = attach(recording, dir, node_new(recording, descent->origin, name, &link));
+	}
+	free(target.data);
+	free(path.data);
+	return node;
+}
+
 static struct node *descend(struct descent *descent, struct node *dir, const char *path,
 			    const char *end, bool in_link);
 
@@ -208,7 +245,7 @@ static struct node *follow(struct descent *descent, const struct node *link)
 
 static struct node *enter(struct descent *descent, struct node *dir, const char *name)
 {
-	struct node *node = node_child(dir, name);
+	struct node *node = find_child(descent, dir, name);
 
 	if (!node) {
 		const struct tree_entry plain = entry_with_mode(S_IFDIR | 0755);
@@ -309,7 +346,7 @@ struct node *recording_put(struct recording *recording, const struct node *bound
 	dir = descend(&descent, dir, path, name, false);
 	if (!dir)
 		return NULL;
-	old = node_child(dir, name);
+	old = S_ISDIR(type) ? find_child(&descent, dir, name) : node_child(dir, name);
 	if (!node_is_within(old ?: dir, bound) || (old == bound && !S_ISDIR(type)))
 		return fail(recording, "is outside the path of --at", NULL);
 	/* A layer that is a directory has to make class/x/y a directory, to put a file in it. */

@@ -39,8 +39,8 @@ struct node {
 	/* What its line has left out, and so takes from an earlier line for the same path. */
 	bool lacks_mode, lacks_contents;
 	bool implied;			/* a directory that only its contents have named */
-	bool pinned;			/* something is mounted on it, or below it */
-	bool claimed;			/* it is some device's node */
+	bool pinned;			/* a mount needs it, so it cannot be removed */
+	bool claimed;			/* it is some device's node, or its entry for udev */
 	bool present;			/* plug or reset has found it on the control mount */
 	unsigned short depth;
 	struct node *parent;
@@ -107,6 +107,14 @@ struct node *node_next(const struct node *top, const struct node *node);
 #define for_each_node_below(pos, top) \
 	for (struct node *pos = node_next(top, top); pos; pos = node_next(top, pos))
 
+static inline void node_pin(struct node *node)
+{
+	for (; node; node = node->parent)
+		node->pinned = true;
+}
+
+/* Take a file or a link out of the tree. */
+void node_remove(struct node *node);
 bool node_is_within(const struct node *node, const struct node *top);
 /* The path from @top, with a slash in front. With a NULL @top it is absolute. Free it. */
 char *node_path(const struct node *top, const struct node *node);

@@ -92,10 +92,8 @@ static bool choose_device(struct selection *selection, const char *path)
 	return chosen;
 }
 
-/* A device may be named by its node, by a path in /sys or in the top, or by its DEVPATH. */
-static char *locate(const struct selection *selection, const char *given)
+char *device_locate(const char *top, const char *given)
 {
-	const char *top = selection->top;
 	char *path, *real;
 	struct stat node;
 
@@ -106,17 +104,20 @@ static char *locate(const struct selection *selection, const char *given)
 		path = format("%s/%s", top, path_below(given, top) ?:
 					    path_below(given, SYS_DIR) ?: given);
 	real = realpath(path, NULL);
+	if (!real)
+		report(given, NULL, "no such device in %s: %m (name it by its node, or by a path that"
+		       " starts with /devices/ or /sys/)", top);
 	free(path);
 	return real;
 }
 
 static int add_device(struct selection *selection, const char *given)
 {
-	char *path = locate(selection, given);
+	char *path = device_locate(selection->top, given);
 	int err = 0;
 
 	if (!path)
-		return report(given, NULL, "no such device: %m");
+		return -1;
 	if (!choose_device(selection, path))
 		err = report(given, NULL, "not a device: expected a node, or a directory below DIR"
 			     " that has a file uevent");

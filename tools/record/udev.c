@@ -2,6 +2,9 @@
 #include "lib/paths.h"
 #include "udev.h"
 
+/* revfsctl's own line, which libudev passes over: the property of this name is from the uevent. */
+#define COPIED "U:"
+
 /* The properties that are lists, and the letter that each element has in the database. */
 static const struct list {
 	const char *key, *separators;
@@ -132,6 +135,21 @@ static void add_elements(struct buffer *entry, const struct list *list, const ch
 	free(value);
 }
 
+/* Whether the line is an earlier copy of a property of the uevent, or one that it now overrides. */
+static bool is_outdated(struct line line, const char *old, const char *uevent)
+{
+	struct line property = { line.text + strlen("E:"), line.len - strlen("E:") };
+	char *note;
+	bool copied;
+
+	if (!skip_prefix(line.text, "E:ID_"))
+		return skip_prefix(line.text, COPIED);
+	note = format("\n" COPIED "%.*s\n", (int)strcspn(property.text, "=\n"), property.text);
+	copied = strstr(old, note);
+	free(note);
+	return copied || property_is_in(uevent, property);
+}
+
 /*
  * libudev prefers the database to the uevent. So only udev's own properties are copied there, for
  * the programs that read it directly, and the others show a test's edits at once.
@@ -139,14 +157,16 @@ static void add_elements(struct buffer *entry, const struct list *list, const ch
 void udev_entry(struct buffer *entry, const char *old, const char *uevent)
 {
 	for_each_line(line, old) {
-		if (!skip_prefix(line.text, "E:ID_") ||
-		    !property_is_in(uevent, (struct line){ line.text + 2, line.len - 2 }))
+		if (!is_outdated(line, old, uevent))
 			add_once(entry, line);
 	}
 	for (const struct list *list = lists; list->key; list++)
 		add_elements(entry, list, uevent);
 	for_each_line(line, uevent) {
-		if (skip_prefix(line.text, "ID_") && memchr(line.text, '=', line.len))
-			buffer_printf(entry, "E:%.*s\n", line.len, line.text);
+		int key_len = strcspn(line.text, "=\n");
+
+		if (skip_prefix(line.text, "ID_") && key_len < line.len)
+			buffer_printf(entry, "E:%.*s\n" COPIED "%.*s\n", line.len, line.text, key_len,
+				      line.text);
 	}
 }
