@@ -203,6 +203,11 @@ class Guest:
         for module in modules:
             self.add_file(module, f"/modules/{module.name}")
 
+    def add_libraries(self, program: str | Path) -> None:
+        ldd = subprocess.run(["ldd", program], capture_output=True, text=True, check=False)
+        for library in re.findall(r"(/\S+) \(0x", ldd.stdout):
+            self.add_file(Path(library), library)
+
     def add_program(self, program: str | Path, dest: str = "") -> None:
         """Copy a host program, by path or name, with its libraries.
 
@@ -212,9 +217,12 @@ class Guest:
         if not found:
             sys.exit(f"revfs: the guest needs {program}, which is not installed")
         self.add_file(Path(found), dest or f"/usr/bin/{Path(program).name}")
-        ldd = subprocess.run(["ldd", found], capture_output=True, text=True, check=False)
-        for library in re.findall(r"(/\S+) \(0x", ldd.stdout):
-            self.add_file(Path(library), library)
+        self.add_libraries(found)
+        # ldd does not show the library that umockdev-run preloads.
+        if Path(program).name == "umockdev-run":
+            preload = subprocess.run(["gcc", "-print-file-name=libumockdev-preload.so.0"],
+                                     capture_output=True, text=True, check=True).stdout.strip()
+            self.add_file(Path(preload), os.path.normpath(preload))
 
     def _command(self, job: str, seconds: float, console: str, out: str) -> list[str]:
         """console and out are QEMU's -chardev options for the two ports, without an id."""

@@ -89,6 +89,10 @@ programs() {
 	MAKEFLAGS='' make -s -j"$(nproc)" BUILD="$BUILD/lint-programs" WERROR=-Werror guest-programs
 }
 
+go_sample() {
+	(cd samples/hotplug && "$(go env GOROOT)/bin/gofmt" -l . && CGO_ENABLED=0 go vet)
+}
+
 scripts/need.sh lint || exit
 source=$(scripts/kernel.sh source "$kernel") || exit
 stock=$(scripts/kernel.sh stock "$kernel") || exit
@@ -105,7 +109,7 @@ if [ ! -x "$venv/bin/mypy" ]; then
 fi
 
 mapfile -t shell < <(files '*.sh' .ci/run)
-mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e ^Documentation/)
+mapfile -t python < <(files '*.py' | grep -v -e /tests/ -e /test_ -e ^Documentation/)
 no_link=(KBUILD_MODPOST_NOFINAL=1 cmd_modpost=:)
 check "W=1 and sparse on $kernel" modules "$stock" '*' C=2
 if [ ! -e "$kernel" ]; then
@@ -120,6 +124,7 @@ check checkpatch checkpatch
 check "100 columns" long_lines
 check kernel-doc kernel_doc
 check shellcheck shellcheck "${shell[@]}"
+check "gofmt and go vet" go_sample
 check ruff "$venv/bin/ruff" check --quiet --no-cache
 check mypy "$venv/bin/mypy" --no-error-summary --cache-dir="$BUILD/mypy" "${python[@]}"
 exit $failed

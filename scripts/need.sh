@@ -8,7 +8,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# A probe is a command, a <header> or a py:module.
+# A probe is a command, a /path, a <header> or a py:module.
 table() {
 	cat <<-END
 	# jobs          probe                   apt                     dnf
@@ -29,16 +29,21 @@ table() {
 	test            rsync                   rsync                   rsync
 	test            lscpu                   util-linux              util-linux
 	test            lstopo-no-graphics      hwloc-nox               hwloc
-	test            udevadm                 udev                    systemd-udev
+	test,udevadm    udevadm                 udev                    systemd-udev
 	test,shell      lspci                   pciutils                pciutils
 	test,shell      setfattr                attr                    attr
-	test            umockdev-run            umockdev                umockdev
+	test,umockdev-run umockdev-run          umockdev                umockdev
 	test            lsblk                   util-linux              util-linux
 	test            lsusb                   usbutils                usbutils
 	test            ip                      iproute2                iproute
 	test            crun                    crun                    crun
 	test,shell      sensors                 lm-sensors              lm_sensors
 	test,spin       spin                    spin                    spin
+	clients         /usr/libexec/upowerd    upower                  upower
+	clients         dbus-daemon             dbus-daemon             dbus-daemon
+	clients         /usr/bin/pytest-3       python3-pytest          python3-pytest
+	clients         /usr/lib/python3/dist-packages/pyudev python3-pyudev python3-pyudev
+	clients,lint    go                      golang-go               golang
 	torture         stress-ng               stress-ng               stress-ng
 	coverage        gcovr                   gcovr                   gcovr
 	docs            sphinx-build            python3-sphinx          python3-sphinx
@@ -70,6 +75,7 @@ table() {
 present() {
 	case $1 in
 	\<*) echo "#include $1" | gcc -E - ;;
+	/*) test -e "$1" ;;
 	py:*) python3 -c "import ${1#py:}" ;;
 	*) command -v "$1" ;;
 	esac >/dev/null 2>&1

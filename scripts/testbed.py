@@ -127,8 +127,6 @@ class Testbed:
         """Add what only the selftests use. It is most of the initramfs, and slow to unpack."""
         for program in PROGRAMS:
             vm.add_program(program)
-        preload = capture("gcc", "-print-file-name=libumockdev-preload.so.0").stdout.strip()
-        vm.add_file(Path(preload), os.path.normpath(preload))
         for path in (TOP / "tools/tests/dumps").iterdir():
             vm.add_file(path, f"/dumps/{path.name}")
 

@@ -31,12 +31,13 @@ class Contestant:
 
 
 WARM = ["files", "same-file", "own-file", "missing", "stat"]
-# In the order that they run. The first five fill large trees, which is slow once counting began.
+# In the order that they run. The first six fill large trees, which is slow once counting began.
 WORKLOADS = {
     "memory": Workload(counted_on=None),
     "big-dir": Workload(timed=False, counted_on=(1, 2)),
     "objects": Workload(timed=False, counted_on=(1, 2), own_guest=True),
     "load": Workload(("tar",), counted_on=(1, 2), own_guest=True),
+    "run": Workload(("umockdev-run", "udevadm"), counted_on=(1, 2), own_guest=True),
     "export": Workload(counted_on=(1, 2), own_guest=True),
     **{name: Workload() for name in WARM},
     "postmark": Workload(("postmark",), counted_on=(8, 16)),
@@ -78,6 +79,9 @@ CONTESTANTS = {
     "revfsctl": Contestant("revfsctl dump", "#17becf"),
     "tar": Contestant("tar on tmpfs", "#009e73"),
     "load": Contestant("revfsctl load", "#17becf"),
+    "umockdev": Contestant("umockdev-run", "#8c6d31"),
+    "run": Contestant("revfsctl run", "#17becf"),
+    "reset": Contestant("revfsctl reset", "#9edae5"),
 }
 
 REVFS = ["callback", "typed", "stored"]

@@ -248,6 +248,14 @@ def faking(run: Run) -> Iterator[Goal]:
     yield instructions(run, "load-12000", "load", "tar", 1)
     yield Goal("load-120000", "instructions / those at 12,000 nodes",
                across(run, ("load-120000", "load"), ("load-12000", "load")), "<=", LEVEL)
+    yield instructions(run, "run-10", "run", "umockdev", 1)
+    yield Goal("reset-10", "instructions / those of revfsctl run",
+               across(run, ("reset-10", "reset"), ("run-10", "run")), "<=", 0.5)
+    for name in ("run", "reset"):
+        for size in (100, 1000):
+            yield Goal(f"{name}-{size}", f"instructions / those for {size // 10} devices",
+                       across(run, (f"{name}-{size}", name), (f"{name}-{size // 10}", name)),
+                       "<=", 12)
 
 
 GROUPS = [instrument, warm, reads, size, cold, programs, churn, bulk, rewrite, mounts, drains,

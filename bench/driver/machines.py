@@ -51,7 +51,7 @@ class Job:
         programs = [make(HARNESS)]
         if "served" in self.workloads:
             programs.append(make(SERVER))
-        if {"dump", "load", "export"} & set(self.workloads):
+        if {"dump", "load", "run", "export"} & set(self.workloads):
             guest.helper("need.sh", "tools")
             make("tools")
             programs.append(TOP / "tools/revfsctl")

@@ -89,8 +89,8 @@ def functions(run: Run) -> str:
     """For sysfs and one kind of revfs; the result file has every contestant's."""
     rows = []
     for record in run.records:
-        ours = [target for target in ["field", *REVFS, "view", "served", "revfsctl", "load"]
-                if run.find(record.workload, target)]
+        ours = [target for target in ["field", *REVFS, "view", "served", "revfsctl", "load",
+                                      "run", "reset"] if run.find(record.workload, target)]
         if not record.counts or record.target not in ["sysfs", *ours[-1:]]:
             continue
         costly = list(record.counts.instructions_in.items())[:SHOWN]

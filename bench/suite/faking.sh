@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2046,SC2086 # lists of targets are split on purpose
 # shellcheck disable=SC2154 # locate() sets $dir
-# The workloads of fake devices: a read in a view, a served read, and loading a recording.
+# The workloads of fake devices: a read in a view, a served read, loading a recording, and run.
 
 # The one file of the harness's scrape workloads with "--values 1". It is as deep as core_id.
 SERVED=scrape/system/cpu/cpu0/topology/value00
@@ -119,4 +119,69 @@ workload_load() {
 		measure_unpacking 12000 "$(with_tar 12000)" "$(with_load 12000)"
 		measure_unpacking 12000 "$(with_load 12000)" "$(with_tar 12000)"
 	done
+}
+
+# Print a recording by umockdev of USB devices with a node, a link and a tag each:
+# usb_devices FIRST COUNT
+usb_devices() {
+	awk -v first="$1" -v count="$2" 'BEGIN {
+		for (n = first; n < first + count; n++) {
+			printf "P: /devices/pci0000:00/0000:00:14.0/usb1/1-%d\n", n
+			printf "N: bus/usb/001/%03d=12010002\nS: toy%d\n", n, n
+			printf "E: DEVNAME=/dev/bus/usb/001/%03d\nE: DEVTYPE=usb_device\n", n
+			printf "E: MAJOR=189\nE: MINOR=%d\nE: SUBSYSTEM=usb\nE: TAGS=:seat:\n", n
+			for (i = 0; i < 10; i++)
+				printf "E: ID_PROPERTY%d=value\n", i
+			printf "A: dev=189:%d\\n\nH: descriptors=12010002\n", n
+			for (i = 0; i < 30; i++)
+				printf "A: %svalue%d=12345\\n\n", i < 8 ? "power/" : "", i
+			print ""
+		}
+	}'
+}
+
+# Both programs make their files on a tmpfs or the like, and must show the same devices.
+check_runs() {
+	for runner in "umockdev-run -d" "revfsctl run"; do
+		[ "$($runner "$1" -- "$(which udevadm)" info -e | grep -c '^P: ')" = "$2" ] ||
+			{ echo "bench: $runner does not show $2 devices" >&2; exit 1; }
+	done
+}
+
+# A test has plugged one device in, unplugged one and changed a value: measure_reset DEVICES
+measure_reset() (
+	fixture=$MNT/scratch/$1.umockdev
+	# The process that does reset's work must be on the CPU that the harness counts.
+	# shellcheck disable=SC2016,SC2317 # the script is the inner shell's; measure() calls this
+	harness() {
+		taskset -c 0 revfsctl run "$fixture" -- sh -ec '
+			revfsctl reset
+			revfsctl plug "$0"
+			revfsctl unplug /sys/bus/usb/devices/1-1
+			echo 0 >/sys/bus/usb/devices/1-2/value9
+			revfs-bench "$@"
+			grep -q 12345 /sys/bus/usb/devices/1-1/value9
+			grep -q 12345 /sys/bus/usb/devices/1-2/value9
+			[ ! -e /dev/toy0 ]' "$MNT/scratch/extra.umockdev" "$@"
+	}
+	PROFILE='' measure reset-$1 1 "command --workers 1 --warmup 0" "reset=revfsctl reset"
+)
+
+workload_run() {
+	export TMPDIR="$MNT/scratch"
+	usb_devices 0 1 >"$MNT/scratch/extra.umockdev"
+	for devices in 10 100 1000; do
+		usb_devices 1 $devices >"$MNT/scratch/$devices.umockdev"
+	done
+	check_runs "$MNT/scratch/10.umockdev" 10
+	for devices in 10 100 $(! counted || echo 1000); do
+		fixture=$MNT/scratch/$devices.umockdev
+		set -- "run=revfsctl run $fixture -- true"
+		[ $devices = 1000 ] || set -- "$@" "umockdev=umockdev-run -d $fixture -- true"
+		measure run-$devices 21 "command --workers 1 --warmup 0" "$@"
+		for _ in $(counted && echo 1 || seq 7); do
+			measure_reset $devices
+		done
+	done
+	unset TMPDIR
 }

@@ -62,6 +62,13 @@ class GoalTest(unittest.TestCase):
         self.assertEqual(missed({**counts, "load-12000 tar": 99}), ["load-12000"])
         self.assertEqual(missed({**counts, "load-120000 load": 126}), ["load-120000"])
 
+    def test_run_is_held_against_umockdev_and_reset_against_run(self) -> None:
+        counts = {"run-10 umockdev": 100, "run-10 run": 100, "reset-10 reset": 50,
+                  "run-100 run": 1200, "reset-100 reset": 600}
+        self.assertEqual(missed(counts), [])
+        self.assertEqual(missed({**counts, "run-10 umockdev": 99, "reset-10 reset": 51,
+                                 "run-100 run": 1201}), ["run-10", "reset-10", "run-100"])
+
     def test_a_kernel_without_fuse_misses_nothing(self) -> None:
         self.assertEqual(missed({"served served": 100, "served-open served": 100}), [])
 

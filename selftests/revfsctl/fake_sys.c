@@ -196,12 +196,12 @@ TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
 	static const struct { const char *devices, *sign; } rows[] = {
 		{ "/sys/bus/pci/devices/0000:00:01.0 /dev/null", "\n00:01.0 0601: 8086:7000" },
 		{ "/dev/ttyS0 /dev/rtc0 /sys/class/net/lo", "\nE: INTERFACE=lo\n" },
-		{ "/dev/port", "\nE: TAGS=:seat:\n" },
+		{ "", "\nE: TAGS=:seat:\n" },
 	};
 
 	put("list", "set -e; udevadm info --export-db | " WITHOUT_UMOCKDEVS_FAULTS ";"
 		    "[ ! -e /sys/bus/pci ] || /usr/bin/lspci -nx;"
-		    "udevadm info --attribute-walk $(ls -d /sys/dev/char/* | head -n1)\n");
+		    "udevadm info --attribute-walk /sys/dev/char/1:4\n");
 	/* umockdev-run makes a pty to stand for a character device. */
 	CHECK_EQ(sh("set -e; mkdir -p /dev/pts; mount -t devpts none /dev/pts;"
 		    "mount -t tmpfs none /run; mkdir -p /run/udev/data;"
@@ -210,7 +210,7 @@ TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
 		char *theirs;
 
 		context("%s", row->devices);
-		CHECK_EQ(sh("umockdev-record %s >recorded", row->devices), 0);
+		CHECK_EQ(sh("umockdev-record /dev/port %s >recorded", row->devices), 0);
 		theirs = printed_by(true, "umockdev-run -d recorded -- sh list");
 		CHECK(strstr(theirs, row->sign));
 		CTL_OK("run", "recorded", "--", "sh", "list");

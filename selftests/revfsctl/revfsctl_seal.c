@@ -160,7 +160,8 @@ TEST(a_container_runtime_gets_the_kept_cgroups_and_the_fake_sys)
 	    "\"process\":{\"cwd\":\"/\",\"args\":[\"/busybox/ls\",\"/sys/class\"]},"
 	    "\"mounts\":[{\"destination\":\"/proc\",\"type\":\"proc\",\"source\":\"proc\"},"
 	    "{\"destination\":\"/dev\",\"type\":\"tmpfs\",\"source\":\"tmpfs\"},"
-	    "{\"destination\":\"/sys\",\"type\":\"sysfs\",\"source\":\"sysfs\"}],"
+	    "{\"destination\":\"/sys\",\"type\":\"sysfs\",\"source\":\"sysfs\","
+	    "\"options\":[\"ro\"]}],"
 	    "\"linux\":{\"namespaces\":[{\"type\":\"pid\"},{\"type\":\"mount\"},"
 	    "{\"type\":\"network\"}]}}");
 	CHECK_STR(inside("--keep=/sys/fs/cgroup battery", "stat -f -c %t /sys/fs/cgroup;"

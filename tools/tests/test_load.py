@@ -6,17 +6,12 @@ import os
 import random
 import re
 import resource
-import shutil
 import stat
 import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
-import guest
-import testbed
+from loading import TOOL, TYPED, Loading, contents, lines, marks
 
-TOOL = guest.BUILD / "bin/revfsctl"
 STORED = Path(__file__).parent / "dumps"
 DUMP = (STORED / "odd_bytes.json").read_bytes()
 UMOCKDEV = rb"""P: /devices/pci0000:00/0000:00:02.0/block/vda
@@ -36,61 +31,7 @@ A: empty=
 DEVICE = b"P: /devices/d\nE: SUBSYSTEM=s\n"
 
 
-def setUpModule():
-    testbed.make(TOOL)
-
-
-def marks(path):
-    return {name.removeprefix("user.revfs."): os.getxattr(path, name).decode()
-            for name in os.listxattr(path) if name.startswith("user.revfs.")}
-
-
-def contents(top):
-    """A link's target, a file's bytes, or None for a directory, by path."""
-    return {str(path.relative_to(top)): os.readlink(path) if path.is_symlink()
-            else path.read_bytes() if path.is_file() else None for path in top.rglob("*")}
-
-
-def lines(*objects):
-    return b"".join(json.dumps(each).encode() + b"\n" for each in objects)
-
-
-def remove(top):
-    subprocess.run(["chmod", "-R", "u+rwx", top], check=True)
-    shutil.rmtree(top)
-
-
-class Load(unittest.TestCase):
-    def setUp(self):
-        # Not in /tmp, which may be a tmpfs without user.* attributes.
-        self.scratch = Path(tempfile.mkdtemp(dir=guest.BUILD))
-        self.addCleanup(remove, self.scratch)
-        self.out = self.scratch / "out"
-
-    def load(self, recording, **options):
-        if self.out.exists():
-            remove(self.out)
-        done = subprocess.run([TOOL, "load", "-", self.out], input=recording, timeout=60,
-                              capture_output=True, check=False, **options)
-        self.assertEqual(done.stdout, b"")
-        messages = done.stderr.decode().replace("revfsctl: standard input: ", "")
-        messages, _, self.about_git = messages.partition(f"revfsctl: {self.out}: warning: git ")
-        return done.returncode, messages
-
-    def refused(self, recording):
-        status, message = self.load(recording)
-        self.assertEqual((status, os.listdir(self.scratch)), (1, []), message)
-        return message
-
-    def loaded(self, recording):
-        status, messages = self.load(recording)
-        self.assertEqual(status, 0, messages)
-        return contents(self.out)
-
-    def dump(self):
-        return subprocess.run([TOOL, "dump", "--json", self.out], capture_output=True,
-                              timeout=60, check=True).stdout
-
+class Load(Loading):
     def test_the_first_releases_dump_is_loaded_exactly(self):
         tree = self.loaded(DUMP)
         self.assertEqual(tree["binary"], b"\xff\0")
@@ -129,7 +70,7 @@ class Load(unittest.TestCase):
             expected = self.loaded(recording)
             for variant in (recording.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + recording,
                             b"\n" + recording.replace(b"\n", b"\n \t\r\n\n"), recording.rstrip(),
-                            recording.replace(b"\n\n", b"\n")):
+                            recording.replace(b"\n\n", b"\n"), recording.replace(b"\n", b"\r")):
                 self.assertEqual(self.loaded(variant), expected)
 
     def test_a_dump_may_be_reordered_or_rewritten_by_other_tools(self):
@@ -280,12 +221,12 @@ class Load(unittest.TestCase):
     def test_a_bad_line_is_named_and_nothing_is_left(self):
         good = lines({"path": "link", "target": str(self.scratch)}) + b"\n"
         rows = [(good + bad, cause) for bad, cause in [
-            (lines({"path": "link/f", "value": ""}), "through a file or a link, from line 1"),
-            (lines({"path": "link", "type": "dir"}), "is there already, from line 1"),
-            (lines({"path": "a/../../f", "value": ""}), 'has "." or ".." in it'),
-            (lines({"path": f"{self.scratch}/f", "value": ""}), "is not a relative path"),
+            (lines({"path": "link/f", "value": ""}), "through a link, from line 1"),
+            (lines({"path": "link", "type": "dir"}), "leads out of the fixture"),
+            (lines({"path": "a/../../f", "value": ""}), 'has ".." in it'),
+            (lines({"path": f"{self.scratch}/f", "value": ""}), "is not in /sys, /devices"),
             (lines({"path": "a\0b", "value": ""}), "has a NUL in it"),
-            (lines({"path": "a//b", "value": ""}), "has an empty name"),
+            (lines({"path": "./", "value": ""}), "has no name"),
             (lines({"path": "n" * 256, "value": ""}), "more than 255 bytes"),
             (lines({"path": "d/" * 2048 + "f", "value": ""}), "more than 2048 levels"),
             (lines({"path": "f", "target": ""}), "target is empty"),
@@ -295,9 +236,9 @@ class Load(unittest.TestCase):
             (lines({"path": "f", "type": "dir", "keep": True}), "only a file can"),
             (lines({"path": "f", "value": "", "errno": 5}), "only one of"),
             (lines({"path": "f", "value": "12", "binary": True, "size": 1}), '"size" needs'),
-            (lines({"path": "f", "value": 5}), '"value" must be a string'),
+            (lines({"path": "f", "value": True}), '"value" must be a string'),
             (lines({"path": "f", "value_hex": "abc"}), '"value_hex" must be'),
-            (lines({"path": "f", "mode": 644}), '"mode" must be'),
+            (lines({"path": "f", "mode": 10644}), '"mode" must be'),
             (lines({"path": "f", "mode": "0648"}), '"mode" must be'),
             (lines({"path": "f", "read_errno": 134}), '"read_errno" must be'),
             (lines({"path": "f", "errno": 1.5}), '"errno" must be'),
@@ -318,20 +259,20 @@ class Load(unittest.TestCase):
                '"extents" must') for bad in (
                 5, {}, [5], ["00"], [[]], [[5]], [["00", 5]], [[5, "0"]], [[5, "00", 6]],
                 [[[5, "00"]]], [[-1, "00"]], [[1, "00"]], [[8, "0000"]], [[4, "0000"], [5, "00"]])),
-            (b"[]", "expected a JSON object"),
+            (b"[[]]", "expected a JSON object"),
         ]] + [(DEVICE + bad, cause) for bad, cause in [
             (b"P: /sys/devices/e", "must start with /devices/"),
             (b"P: /devices/e\nA: f=1", 'no "E: SUBSYSTEM="'),
-            (b"P: /devices/../../e", 'has "." or ".." in it'),
-            (b"A: ../../../f=1", 'has "." or ".." in it'),
+            (b"P: /devices/../../e\nE: SUBSYSTEM=s", 'has ".." in it'),
+            (b"A: ../../../f=1", 'has ".." in it'),
             (b"A: f=\\", "lone backslash"),
             (b"A: f", "expected NAME=VALUE"),
             (b"H: f=0G", "hexadecimal"),
             (b"E: SUBSYSTEM=t", "one SUBSYSTEM"),
-            (b"A: f=1\rA: g=2", "carriage return"),
+            (b"P: /devices/e ", "ends in white space"),
             (b"USBDEVFS_REAPURB 0", "at the start of the line"),
         ]] + [(b"\n\nmtu: 1500\\n\n", "not a recording"),
-              (b"\nP: /devices/d \nE: SUBSYSTEM=pci \n", "no slash or space"),
+              (b"\nP: /devices/d\nE: SUBSYSTEM=pci \n", "no slash or space"),
               (b"\n\n" + "{}".encode("utf-16"), "not UTF-16")]
         for recording, cause in rows:
             with self.subTest(recording[-80:]):
@@ -369,11 +310,12 @@ class Load(unittest.TestCase):
         outside = self.scratch / "outside"
         outside.mkdir()
         seeds = [DUMP + lines({"path": "out", "target": str(outside)}),
-                 UMOCKDEV + f"L: out={outside}\n".encode()]
+                 UMOCKDEV + f"L: out={outside}\n".encode(), TYPED]
         pieces = [b"/", b"../", b"out/", b"link/", b"\\", b'"', b"\n", b"\0", b"\\u0000", b"=",
                   b"\\ud800", b"{", b"}", b"[", b"-", b"9" * 20, b"e99", b"\xff", b"x" * 300,
                   b'"binary":true,"size":9999,', b'{"path":"out/f","value":""}\n', b"A: out/f=1\n",
                   b'"binary":true,"size":9999,"extents":[[99,"ab"]],']
+        pieces += [b"#", b"/*", b"*/", b"\r", b"0x", b'"subsystem":"s",', b'"attributes":{"dev":1},']
         statuses = set()
         for _ in range(600):
             data = bytearray(chance.choice(seeds))
