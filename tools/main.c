@@ -83,7 +83,7 @@ static const struct option_info {
 	  "only this device, with its parents and the links to them; PATH is in /sys or /dev" },
 	{ "--network", "", FLAG, MEMBER(network), "run",
 	  "keep the real network; then no event can be sent" },
-	{ "--keep", "=PATH", TEXTS, MEMBER(keeps), "run", "let this real node or mount in" },
+	{ "--keep", "=PATH", TEXTS, MEMBER(keeps), "run", "let this real node, directory or mount in" },
 	{ "--user", "", FLAG, MEMBER(user), "run",
 	  "run COMMAND as an ordinary user, who in /sys and /dev has the permissions of others" },
 	{ "--at", "=PATH", TEXT, MEMBER(at), "run", "put the fixture on PATH instead of /sys" },
