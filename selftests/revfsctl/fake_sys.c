@@ -200,7 +200,7 @@ TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
 	};
 
 	put("list", "set -e; udevadm info --export-db | " WITHOUT_UMOCKDEVS_FAULTS ";"
-		    "[ ! -e /sys/bus/pci ] || /usr/bin/lspci -nx;"
+		    "! grep -q SUBSYSTEM=pci recorded || /usr/bin/lspci -nx;"
 		    "udevadm info --attribute-walk /sys/dev/char/1:4\n");
 	/* umockdev-run makes a pty to stand for a character device. */
 	CHECK_EQ(sh("set -e; mkdir -p /dev/pts; mount -t devpts none /dev/pts;"

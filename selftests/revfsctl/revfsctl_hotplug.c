@@ -154,7 +154,7 @@ TEST(reset_brings_back_the_starting_state_and_tells_the_listeners)
 	    "{\"path\":\"/devices/virtual/toy/b\",\"subsystem\":\"toy\"}");
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "more hub battery disk", STATE
-				    "before=$(state); exec 5</sys" BAT0 "/energy_now;"
+				    "revfsctl reset; before=$(state); exec 5</sys" BAT0 "/energy_now;"
 				    "revfsctl plug adapter; revfsctl unplug /devices/virtual/toy/a;"
 				    "echo x | dd of=/dev/nvme7n1 seek=99999 2>/dev/null; cd $REVFS_CONTROL;"
 				    "echo 1 >." BAT0 "/energy_now; ln -sf config link; chmod 700 class bad;"
@@ -166,6 +166,24 @@ TEST(reset_brings_back_the_starting_state_and_tells_the_listeners)
 				    "state | diff /run/before -"),
 			  "remove ttyUSB0\nremove 1-1\nadd a\nchange BAT0\nmove a\nonline BAT0\n"
 			  "40000000\n");
+}
+
+/* The first reset reads every file. The later ones go by what has a new ctime. */
+TEST(a_later_reset_notices_each_kind_of_change)
+{
+	static const char *const changes[] = {
+		"echo 2 >a/f", "echo 2 >/sys/a/f", ": >a/f", "chmod 600 a/f", "chmod 700 a",
+		"chown 5 a/f", "setfattr -n user.revfs.read_errno -v 5 a/f", "touch a/new", "rm a/l",
+		"mv a/f x; mv b/f a/f; mv x b/f", "mv a x; mv b a; mv x b",
+	};
+	char *script = STATE "state >/run/before; cd $REVFS_CONTROL;";
+
+	put("two", "{\"path\":\"a/f\",\"value\":1}{\"path\":\"b/f\",\"value\":3}"
+	    "{\"path\":\"a/l\",\"target\":\"f\"}");
+	FOR_EACH(change, changes)
+		OK(asprintf(&script, "%s revfsctl reset; revfsctl reset; %s; revfsctl reset;"
+			    "state | cmp -s /run/before - || echo '%s';", script, *change, *change));
+	CHECK_STR(inside("two", script), "");
 }
 
 TEST(reset_replaces_a_device_that_was_plugged_in_for_a_recorded_one)

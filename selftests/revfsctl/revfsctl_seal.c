@@ -155,7 +155,8 @@ TEST(a_container_runtime_gets_the_kept_cgroups_and_the_fake_sys)
 {
 	make_fixtures();
 	OK(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL));
-	CHECK_EQ(sh("mkdir -p box/root && cp -a /busybox box/root"), 0);
+	CHECK_EQ(sh("mkdir box && mount -t tmpfs none box && mkdir box/root &&"
+		    "cp -a /busybox box/root"), 0);
 	put("box/config.json", "{\"ociVersion\":\"1.0.0\",\"root\":{\"path\":\"root\"},"
 	    "\"process\":{\"cwd\":\"/\",\"args\":[\"/busybox/ls\",\"/sys/class\"]},"
 	    "\"mounts\":[{\"destination\":\"/proc\",\"type\":\"proc\",\"source\":\"proc\"},"

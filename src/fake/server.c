@@ -287,17 +287,32 @@ static int revfs_serve_file(struct revfs_server *server, struct file *filp,
 	return err;
 }
 
+/* An abandoned file behaves in a new way. Show that, as a new mark does, in its ctime. */
+static void revfs_touch_abandoned(struct revfs_node *node)
+{
+	spin_lock(&node->lock);
+	revfs_touch(node, false);
+	spin_unlock(&node->lock);
+	revfs_put(node);
+}
+
 /* Users choose how many files and requests there are, so the lock is dropped after each. */
 static void revfs_end_all_services(struct revfs_server *server, struct revfs_service *left)
 {
 	struct revfs_service *service;
 
 	do {
+		struct revfs_node *abandoned = NULL;
+
 		spin_lock(&server->tree->serve_lock);
 		service = list_first_entry_or_null(&server->services, struct revfs_service, entry);
+		if (service && left)
+			abandoned = revfs_hold(service->node);
 		if (service)
 			revfs_end_service(service, left);
 		spin_unlock(&server->tree->serve_lock);
+		if (abandoned)
+			revfs_touch_abandoned(abandoned);
 		cond_resched();
 	} while (service);
 }

@@ -9,6 +9,7 @@
 #include <search.h>
 #include <unistd.h>
 
+#include "lib/clock.h"
 #include "lib/files.h"
 #include "record/builder.h"
 #include "keeper.h"
@@ -26,6 +27,7 @@ struct reset {
 	struct buffer news;	/* parents first */
 	struct buffer removed;	/* of struct live_device: those that plug had added */
 	struct buffer target;
+	long long start_ns;	/* by the clock that files get their times from */
 };
 
 /* A @device below is the index, in the news, of the device that the walk is in; or this. */
@@ -73,6 +75,20 @@ static bool is_device(const struct reset *reset, const struct node *dir)
 	return node_text(dir, "uevent") && is_in_top(reset, dir->parent);
 }
 
+/*
+ * Whether @node has not changed since it was last examined. A change sets the ctime, and so does
+ * the death of a file's server. That clock ticks slowly, so only a time of an earlier tick counts.
+ */
+static bool is_as_last_seen(const struct reset *reset, struct node *node, const struct stat *now)
+{
+	long long ctime_ns = now->st_ctim.tv_sec * NS_PER_SECOND + now->st_ctim.tv_nsec;
+	bool same = node->seen_ino == now->st_ino && node->seen_ctime_ns == ctime_ns;
+
+	node->seen_ino = ctime_ns < reset->start_ns ? now->st_ino : 0;
+	node->seen_ctime_ns = ctime_ns;
+	return same;
+}
+
 static int restore_access(const struct reset *reset, int fd, const struct stat *now,
 			  const struct tree_entry *entry)
 {
@@ -87,24 +103,27 @@ static int restore_access(const struct reset *reset, int fd, const struct stat *
 	return (now->st_mode & ALLPERMS) == mode ? 0 : fchmod(fd, mode);
 }
 
-static int restore_file(struct reset *reset, int dir, const struct node *node, ssize_t device)
+/* Returns 0, or -1 and errno. */
+static int restore_file(struct reset *reset, int dir, struct node *node, const struct stat *now,
+			ssize_t device)
 {
 	struct marks marks = builder_marks(&reset->builder, node->name, &node->entry), found = { };
 	struct revfs_serve give_back = { .fd = openat(dir, node->name, OPEN_TO_READ) };
 	int fd = give_back.fd;
-	struct stat now;
 
 	if (fd < 0)
 		return -1;
-	if (fstat(fd, &now) || marks_read(fd, &found) ||
-	    ioctl(reset->server, REVFS_IOC_SERVE, &give_back))
+	/* A store through a mapping sets no time. */
+	if (marks.binary == MARK_YES)
+		node->seen_ino = 0;
+	if (marks_read(fd, &found) || ioctl(reset->server, REVFS_IOC_SERVE, &give_back))
 		return close_and_return(fd, -1);
-	if (!marks_equal(&marks, &found) || !has_contents(fd, now.st_size, &node->entry)) {
+	if (!marks_equal(&marks, &found) || !has_contents(fd, now->st_size, &node->entry)) {
 		note_change(reset, device);
 		if (builder_refill(dir, node->name, &node->entry, &found, &marks))
 			return close_and_return(fd, -1);
 	}
-	return close_and_return(fd, restore_access(reset, fd, &now, &node->entry));
+	return close_and_return(fd, restore_access(reset, fd, now, &node->entry));
 }
 
 static int make_again(struct reset *reset, int dir, const struct node *top, ssize_t device)
@@ -180,21 +199,50 @@ static int remove_strays(struct reset *reset, int dir, const struct node *node, 
 
 static int restore_dir(struct reset *reset, int dir, const struct node *node, ssize_t device);
 
-static int restore_child(struct reset *reset, int dir, const struct node *node, ssize_t device)
-{
-	struct stat now;
-	int fd;
+static int restore_child(struct reset *reset, int dir, struct node *node, ssize_t device);
 
-	if (S_ISREG(node->entry.mode))
-		return restore_file(reset, dir, node, device) ? failed(node, NULL) : 0;
-	fd = openat(dir, node->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+/* The directory has the names and the links that it had, but what is in them may differ. */
+static int restore_children(struct reset *reset, int dir, const struct node *node, ssize_t device)
+{
+	for (struct node *child = node->first; child; child = child->next) {
+		if (!S_ISLNK(child->entry.mode) && restore_child(reset, dir, child, device))
+			return -1;
+	}
+	return 0;
+}
+
+static int restore_subdir(struct reset *reset, int dir, const struct node *node,
+			  const struct stat *changed, ssize_t device)
+{
+	int fd = openat(dir, node->name, (changed ? O_RDONLY : O_PATH) | O_DIRECTORY | O_NOFOLLOW);
+
 	if (fd < 0)
 		return failed(node, NULL);
-	if (fstat(fd, &now) || restore_access(reset, fd, &now, &node->entry))
-		return close_and_return(fd, failed(node, NULL));
 	if (is_device(reset, node))
 		device = add_news(reset, node, NULL);
+	if (!changed)
+		return close_and_return(fd, restore_children(reset, fd, node, device));
+	if (restore_access(reset, fd, changed, &node->entry))
+		return close_and_return(fd, failed(node, NULL));
 	return close_and_return(fd, restore_dir(reset, fd, node, device));
+}
+
+static int restore_child(struct reset *reset, int dir, struct node *node, ssize_t device)
+{
+	struct stat now;
+	bool same;
+	int err = 0;
+
+	if (fstatat(dir, node->name, &now, AT_SYMLINK_NOFOLLOW))
+		return failed(node, NULL);
+	same = is_as_last_seen(reset, node, &now);
+	if (S_ISDIR(node->entry.mode))
+		err = restore_subdir(reset, dir, node, same ? NULL : &now, device);
+	else if (!same && restore_file(reset, dir, node, &now, device))
+		err = failed(node, NULL);
+	if (err)
+		node->seen_ino = 0;
+	return err;
 }
 
 static int restore_dir(struct reset *reset, int dir, const struct node *node, ssize_t device)
@@ -207,7 +255,7 @@ static int restore_dir(struct reset *reset, int dir, const struct node *node, ss
 	for (struct node *child = node->first; child; child = child->next)
 		child->present = false;
 	err = remove_strays(reset, dir, node, device, &links);
-	for (const struct node *child = node->first; !err && child; child = child->next) {
+	for (struct node *child = node->first; !err && child; child = child->next) {
 		if (S_ISLNK(child->entry.mode) && !disturbed)
 			disturbed = !child->present || ((struct node **)links.data)[in_order++] != child;
 		if (!child->present)
@@ -268,7 +316,7 @@ static void announce(struct reset *reset)
 int reset_machine(struct keeper *keeper)
 {
 	const struct machine *machine = keeper->machine;
-	struct reset reset = { .keeper = keeper };
+	struct reset reset = { .keeper = keeper, .start_ns = clock_ns(CLOCK_REALTIME_COARSE) };
 	int err, error;
 
 	reset.server = ioctl(machine->control, REVFS_IOC_OPEN_SERVER, &(struct revfs_open_server){ });

@@ -10,6 +10,7 @@
 /* A text attribute of sysfs is shorter than this. */
 #define TEXT_LIMIT	4096
 #define MARK_SIZE	32
+#define USUAL_NAMES_SIZE 192
 #define BLANKS		" \t\r\n"
 /*
  * Outside a control mount, a missing mark is guessed. This attribute forbids that. It is not
@@ -137,9 +138,12 @@ bool marks_take(struct marks *marks, const char *name, const char *value, size_t
 int marks_read(int fd, struct marks *marks)
 {
 	static char names[XATTR_LIST_MAX];
-	ssize_t size = flistxattr(fd, names, sizeof(names));
+	/* The kernel allocates and clears as much as it is offered, so offer little at first. */
+	ssize_t size = flistxattr(fd, names, USUAL_NAMES_SIZE);
 	char value[MARK_SIZE];
 
+	if (size < 0 && errno == ERANGE)
+		size = flistxattr(fd, names, sizeof(names));
 	if (size < 0)
 		return errno == EOPNOTSUPP ? 0 : -1;
 	for (const char *name = names; name < names + size; name += strlen(name) + 1) {

@@ -31,7 +31,8 @@ static bool is_word(const char *text, size_t len, const char *others)
 	return len;
 }
 
-static bool is_tag(struct token token)
+/* Whether @token is fit to be a tag or a subsystem. */
+static bool is_plain_name(struct token token)
 {
 	for (size_t i = 0; i < token.len; i++) {
 		if (!isalnum((unsigned char)token.text[i]) && token.text[i] != '-' &&
@@ -97,7 +98,18 @@ static bool add_tag(struct device_keys *keys, struct token token)
 	int len = token.len;
 
 	buffer_printf(&keys->udev, "G:%.*s\nQ:%.*s\nV:1\n", len, token.text, len, token.text);
-	return is_tag(token);
+	return is_plain_name(token);
+}
+
+static bool add_subsystem(struct parser *parser, struct token token)
+{
+	struct buffer *name = &parser->device.subsystem;
+
+	buffer_add(name, token.text, token.len);
+	if (strpbrk(buffer_string(name), "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+		report_line(parser->layer, parser->line, "warning: the subsystem \"%s\" has capital"
+			    " letters, as hardly any real one has", name->data);
+	return true;
 }
 
 static bool add_udev(struct parser *parser, struct token token)
@@ -120,7 +132,7 @@ static bool take_text(struct parser *parser, struct token token)
 
 	switch (parser->key) {
 	case KEY_SUBSYSTEM:
-		return is_word(token.text, token.len, "/") && add_scalar(&keys->subsystem, token);
+		return is_plain_name(token) && add_subsystem(parser, token);
 	case KEY_ATTRIBUTES:
 		return add_attribute(keys, token);
 	case KEY_PROPERTIES:
@@ -146,9 +158,10 @@ static bool bad_text(struct parser *parser)
 	escape_text(&shown, name->data, name->len);
 	report_line(parser->layer, parser->line, "\"%s\" in \"%s\" %s", buffer_string(&shown),
 		    entry_key_name(parser), parser->key == KEY_ATTRIBUTES ?
-		    "needs a name, and a string without NUL or a number; for a file in a directory,"
-		    " write \"queue/rotational\"" :
-		    "needs a name with no \"=\" or space, and a string of one line or a number");
+		    "needs a name, and a string without NUL or a number in plain digits; for a file in"
+		    " a directory, write \"queue/rotational\"" :
+		    "needs a name with no \"=\" or space, and a string of one line or a number in"
+		    " plain digits");
 	free(shown.data);
 	return false;
 }

@@ -118,6 +118,14 @@ static const yajl_callbacks callbacks = {
 	.yajl_end_array = on_end,
 };
 
+/* @last is the character that YAJL has stopped after. */
+static const char *syntax_hint(const char *message, char last)
+{
+	if (strstr(message, "in json text"))
+		return "; put text in plain double quotes";
+	return last == ']' || last == '}' ? "; is there a comma too many before it?" : "";
+}
+
 static void report_syntax(const struct parser *parser, yajl_handle yajl)
 {
 	const struct layer *layer = parser->layer;
@@ -130,7 +138,7 @@ static void report_syntax(const struct parser *parser, yajl_handle yajl)
 	escape_text(&near, layer->text + start, end - start);
 	report_line(layer, line_to_blame(parser), "bad JSON: %.*s, near '%s'%s",
 		    len - (message[len - 1] == '.'), message, buffer_string(&near),
-		    strstr(message, "in json text") ? "; put text in plain double quotes" : "");
+		    syntax_hint(message, pos ? layer->text[pos - 1] : '\0'));
 	free(near.data);
 	yajl_free_error(yajl, (unsigned char *)message);
 }

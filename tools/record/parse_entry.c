@@ -68,7 +68,7 @@ static const struct key_info {
 	[KEY_NODE_MODE] = KEY("node_mode", STRING | NUMBER, MODE),
 	[KEY_NODE_UID] = KEY("node_uid", NUMBER, "a user's number"),
 	[KEY_NODE_GID] = KEY("node_gid", NUMBER, "a group's number"),
-	[KEY_SUBSYSTEM] = KEY("subsystem", STRING, "a name with no slash or space, such as \"usb\""),
+	[KEY_SUBSYSTEM] = KEY("subsystem", STRING, "a name of letters, digits, - and _"),
 	[KEY_ATTRIBUTES] = KEY("attributes", OBJECT, MEMBERS),
 	[KEY_PROPERTIES] = KEY("properties", OBJECT, MEMBERS),
 	[KEY_TAGS] = KEY("tags", ARRAY | STRING, "an array of names of letters, digits, - and _"),

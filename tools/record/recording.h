@@ -43,6 +43,9 @@ struct node {
 	bool claimed;			/* it is some device's node, or its entry for udev */
 	bool present;			/* plug or reset has found it on the control mount */
 	unsigned short depth;
+	/* How it stood when reset last found it right; see is_as_last_seen(). */
+	unsigned long long seen_ino;
+	long long seen_ctime_ns;
 	struct node *parent;
 	struct node *next;		/* in its directory, in the recorded order */
 	struct node *first, *last;	/* its children */

@@ -80,6 +80,10 @@ class Typed(Loading):
         self.assertIn(b"MINOR=16\n", tree["devices/toy/sda/uevent"])
         self.assertNotIn(b"MINOR=0\n", tree["devices/toy/sda/uevent"])
 
+    def test_a_subsystem_in_capitals_gets_a_warning(self):
+        status, messages = self.load(lines({"path": "/devices/d", "subsystem": "USB"}))
+        self.assertEqual((status, "has capital letters" in messages), (0, True))
+
     def test_a_slip_is_named(self):
         other = {"path": "/devices/other", "subsystem": "block"}
         for bad, cause in [
@@ -88,6 +92,8 @@ class Typed(Loading):
             (b'{"path":"f","errno":EBUSY}', "put text in plain double quotes"),
             ("{“path”:1}".encode(), "put text in plain double quotes"),
             (b'{"path":"f","value":1,5}', "bad JSON"),
+            (b'{"path":"f","value":1,}', "a comma too many"),
+            (lines(other | {"subsystem": "block."}), '"subsystem" must be a name'),
             (b'{"path":"f","value":1.5e-3}', "plain digits"),
             (b'{"path":"f","value":1} /* open', "ends inside a comment"),
             (b'[{"path":"f","value":1}', "ends inside an array"),
