@@ -6,7 +6,9 @@
 #include "lib/paths.h"
 #include "typed.h"
 
-#define WORD_SIZE 32
+#define WORD_SIZE	32
+/* So many digits always fit in 64 bits. */
+#define SAFE_DIGITS	19
 
 static bool copy_word(char word[WORD_SIZE], const char *text, size_t len)
 {
@@ -16,11 +18,29 @@ static bool copy_word(char word[WORD_SIZE], const char *text, size_t len)
 	return true;
 }
 
+/* A dump has four numbers on each line, and strtoll() takes five times as long for them. */
+static bool parse_digits(const char *text, size_t len, long long *number)
+{
+	unsigned long long sum = 0;
+
+	if (!len || len > SAFE_DIGITS)
+		return false;
+	for (const char *digit = text; digit < text + len; digit++) {
+		if (*digit < '0' || *digit > '9')
+			return false;
+		sum = sum * 10 + (*digit - '0');
+	}
+	*number = sum;
+	return sum <= LLONG_MAX;
+}
+
 bool typed_integer(const char *text, size_t len, long long *number)
 {
 	char word[WORD_SIZE], *end;
 	double real;
 
+	if (parse_digits(text, len, number))
+		return true;
 	if (!copy_word(word, text, len))
 		return false;
 	errno = 0;
