@@ -34,7 +34,8 @@ static const struct command {
 	  " recording" },
 	{ "load", cmd_load, 2, 2, "FILE DIR", "expects FILE and DIR",
 	  "make DIR from a recording by \"dump --json\" or umockdev-record, or from an archive" },
-	{ "run", cmd_run, 2, INT_MAX, "FIXTURE... -- COMMAND...", "expects FIXTURE... -- COMMAND...",
+	{ "run", cmd_run, 2, INT_MAX, "FIXTURE... -- COMMAND...",
+	  "expects FIXTURE... -- COMMAND...",
 	  "run COMMAND on a sealed machine that has only the devices of these recordings, archives"
 	  " or directories; it can edit them in $REVFS_CONTROL and $REVFS_DEV" },
 	{ "plug", cmd_plug, 1, INT_MAX, "FIXTURE...", "expects a FIXTURE, or several",
@@ -83,7 +84,8 @@ static const struct option_info {
 	  "only this device, with its parents and the links to them; PATH is in /sys or /dev" },
 	{ "--network", "", FLAG, MEMBER(network), "run",
 	  "keep the real network; then no event can be sent" },
-	{ "--keep", "=PATH", TEXTS, MEMBER(keeps), "run", "let this real node, directory or mount in" },
+	{ "--keep", "=PATH", TEXTS, MEMBER(keeps), "run",
+	  "let this real node, directory or mount in" },
 	{ "--user", "", FLAG, MEMBER(user), "run",
 	  "run COMMAND as an ordinary user, who in /sys and /dev has the permissions of others" },
 	{ "--at", "=PATH", TEXT, MEMBER(at), "run", "put the fixture on PATH instead of /sys" },
@@ -302,8 +304,8 @@ static unsigned int parse_options(int argc, char **argv, struct options *options
 static const struct command *find_command(const char *name)
 {
 	if (!name)
-		usage_error(NULL, "expected a command: import, dump, load, run, plug, unplug, event,"
-			    " reset, serve, stats, metrics, watch or trees");
+		usage_error(NULL, "expected a command: import, dump, load, run, plug, unplug,"
+			    " event, reset, serve, stats, metrics, watch or trees");
 	for (const struct command *command = commands; command->name; command++) {
 		if (!strcmp(command->name, name))
 			return command;

@@ -50,8 +50,8 @@ TEST(a_view_shows_the_type_and_the_numbers_until_the_mark_goes)
 TEST(a_bad_mark_is_refused)
 {
 	static const char *const bad[] = {
-		"", "b", "b 8", "b 8:", "x 8:0", "bc 8:0", "c 0:0", "c 4096:0", "c 1:1048576", "8:0",
-		"b 8:0:1", "b -1:0",
+		"", "b", "b 8", "b 8:", "x 8:0", "bc 8:0", "c 0:0", "c 4096:0", "c 1:1048576",
+		"8:0", "b 8:0:1", "b -1:0",
 	};
 
 	mount_control();

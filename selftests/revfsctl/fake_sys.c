@@ -205,7 +205,8 @@ TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
 	/* umockdev-run makes a pty to stand for a character device. */
 	CHECK_EQ(sh("set -e; mkdir -p /dev/pts; mount -t devpts none /dev/pts;"
 		    "mount -t tmpfs none /run; mkdir -p /run/udev/data;"
-		    "printf 'S:toy\\nE:ID_A=b\\nG:seat\\nQ:seat\\nV:1\\n' >/run/udev/data/c1:4"), 0);
+		    "printf 'S:toy\\nE:ID_A=b\\nG:seat\\nQ:seat\\nV:1\\n'"
+		    " >/run/udev/data/c1:4"), 0);
 	FOR_EACH(row, rows) {
 		char *theirs;
 

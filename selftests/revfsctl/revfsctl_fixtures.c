@@ -15,9 +15,9 @@ TEST(several_fixtures_are_layers)
 {
 	make_fixtures();
 	put("low", "{\"path\":\"class/power_supply/BAT0/energy_now\",\"value\":5}");
-	CHECK_EQ(sh("mkdir -p dir/class/power_supply/BAT0 && echo UPS >dir/class/power_supply/BAT0/type"),
-		 0);
-	CHECK_STR(inside("battery disk low dir", "cd /sys" BAT0 "; cat energy_now type; ls /sys/block"),
+	CHECK_EQ(sh("d=dir/class/power_supply/BAT0; mkdir -p $d && echo UPS >$d/type"), 0);
+	CHECK_STR(inside("battery disk low dir",
+			 "cd /sys" BAT0 "; cat energy_now type; ls /sys/block"),
 		  "5\nUPS\nnvme7n1\n");
 }
 
@@ -98,11 +98,13 @@ TEST(a_directory_is_read_without_a_round_trip_for_each_file)
 {
 	struct rusage usage;
 	int status;
+	pid_t pid;
 
 	OK(mkdir("dir", 0755));
 	for (int i = 0; i < 458; i++)
 		put(fmt("dir/%d", i), "1\n");
-	OK(wait4(ctl_start(NULL, "run", "dir", "--", "test", "-e", "/sys/457"), &status, 0, &usage));
+	pid = ctl_start(NULL, "run", "dir", "--", "test", "-e", "/sys/457");
+	OK(wait4(pid, &status, 0, &usage));
 	CHECK_EQ(status, 0);
 	CHECK(usage.ru_nvcsw < 229);
 }

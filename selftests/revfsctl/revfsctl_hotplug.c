@@ -4,7 +4,8 @@
 
 #define STATE "state() { for top in $REVFS_CONTROL $REVFS_DEV /run/udev; do revfsctl dump --json" \
 	      " $top | sed 's/\"ino\":[0-9]*,//; s/\"atime.*ctime_ns\":[0-9]*//;" \
-	      " s/,\"format\":2//; s/,\"last\":true//' | sort; done; find /sys -path '/sys/class/*/*'; };"
+	      " s/,\"format\":2//; s/,\"last\":true//' | sort; done;" \
+	      " find /sys -path '/sys/class/*/*'; };"
 /* Wait until all earlier events have been heard. */
 #define SETTLE "revfsctl event online " BAT0 "; await '^UDEV.*online'; await '^KERNEL.*online';"
 
@@ -42,7 +43,8 @@ TEST(both_kinds_of_listener_hear_parents_come_first_and_go_last)
 		CHECK_STR(inside_as(as_user, "hub battery",
 				    "listen; revfsctl plug hub adapter;"
 				    "revfsctl event change /dev/serial/by-id/toy;"
-				    "revfsctl unplug " USB1 "/1-1;" SETTLE "heard KERNEL; heard UDEV"),
+				    "revfsctl unplug " USB1 "/1-1;" SETTLE "heard KERNEL;"
+				    "heard UDEV"),
 			  fmt("%s%s", events, events));
 }
 
@@ -50,7 +52,8 @@ TEST(a_listener_may_filter_by_subsystem_type_and_tag)
 {
 	make_fixtures();
 	CHECK_STR(inside("hub", "for filter in -susb/usb_device -tuaccess; do listen -uk $filter;"
-			 "revfsctl plug adapter; revfsctl unplug " USB1 "/1-1; await '^UDEV.*remove';"
+			 "revfsctl plug adapter; revfsctl unplug " USB1 "/1-1;"
+			 "await '^UDEV.*remove';"
 			 "heard UDEV; kill $!; done"),
 		  "add 1-1\nremove 1-1\nadd ttyUSB0\nremove ttyUSB0\n");
 }
@@ -63,7 +66,8 @@ TEST(a_write_to_uevent_sends_one_event_with_the_present_properties)
 				    "listen -p; echo LEVEL=low >>$REVFS_CONTROL" BAT0 "/uevent;"
 				    "udevadm trigger -w -c change;" SETTLE "heard UDEV;"
 				    "grep -c LEVEL=low events; grep -c SYNTH_UUID events;"
-				    "grep SEQNUM events | sort -u | wc -l; cat /sys" BAT0 "/uevent"),
+				    "grep SEQNUM events | sort -u | wc -l;"
+				    "cat /sys" BAT0 "/uevent"),
 			  "change BAT0\nonline BAT0\n4\n2\n2\nPOWER_SUPPLY_NAME=BAT0\nLEVEL=low\n");
 }
 
@@ -72,7 +76,8 @@ TEST(uevent_takes_what_the_real_one_takes)
 	const char *writes =
 		"id=01234567-89ab-cdef-0123-456789ABCDEF; for text in bind bad 'add ' 'add x' Add"
 		" \"add $id\" \"add ${id}0\" \"add $id A=1 b=2\" \"add $id A=\" \"add $id A=1-\""
-		" \"add $id  A=1\"; do echo \"$text\" 2>/dev/null >$uevent && echo y || echo n; done";
+		" \"add $id  A=1\"; do echo \"$text\" 2>/dev/null >$uevent && echo y || echo n;"
+		"done";
 
 	make_fixtures();
 	CHECK_EQ(sh("uevent=/sys/devices/virtual/mem/full/uevent; { %s; } >real", writes), 0);
@@ -141,7 +146,8 @@ TEST(a_node_can_be_filled_read_and_served)
 		CHECK_STR(inside_as(as_user, "hub adapter filled",
 				    "cat /dev/ttyUSB0; echo AT >/dev/serial/by-id/toy;"
 				    "cat $REVFS_DEV/ttyUSB0; stat -c %a /dev/ttyUSB0;"
-				    "(revfsctl serve --read='echo OK' $REVFS_DEV/ttyUSB0 &) | grep -m1 y;"
+				    "(revfsctl serve --read='echo OK' $REVFS_DEV/ttyUSB0 &) |"
+				    " grep -m1 y;"
 				    "head -n1 /dev/ttyUSB0"), "ready\nAT\n660\nready\nOK\n");
 }
 
@@ -149,19 +155,25 @@ TEST(reset_brings_back_the_starting_state_and_tells_the_listeners)
 {
 	make_fixtures();
 	put("more", "{\"path\":\"config\",\"value\":\"ab\",\"binary\":true,\"size\":99999}"
-	    "{\"path\":\"bad\",\"errno\":\"EIO\",\"mode\":444}{\"path\":\"link\",\"target\":\"bad\"}"
+	    "{\"path\":\"bad\",\"errno\":\"EIO\",\"mode\":444}"
+	    "{\"path\":\"link\",\"target\":\"bad\"}"
 	    "{\"path\":\"/devices/virtual/toy/a\",\"subsystem\":\"toy\"}"
 	    "{\"path\":\"/devices/virtual/toy/b\",\"subsystem\":\"toy\"}");
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "more hub battery disk", STATE
-				    "revfsctl reset; before=$(state); exec 5</sys" BAT0 "/energy_now;"
+				    "revfsctl reset; before=$(state);"
+				    "exec 5</sys" BAT0 "/energy_now;"
 				    "revfsctl plug adapter; revfsctl unplug /devices/virtual/toy/a;"
-				    "echo x | dd of=/dev/nvme7n1 seek=99999 2>/dev/null; cd $REVFS_CONTROL;"
-				    "echo 1 >." BAT0 "/energy_now; ln -sf config link; chmod 700 class bad;"
+				    "echo x | dd of=/dev/nvme7n1 seek=99999 2>/dev/null;"
+				    "cd $REVFS_CONTROL;"
+				    "echo 1 >." BAT0 "/energy_now; ln -sf config link;"
+				    "chmod 700 class bad;"
 				    "setfattr -x user.revfs.read_errno bad; mkdir -p new/dir;"
-				    "echo x | dd of=/sys/config bs=1 seek=9000 conv=notrunc 2>/dev/null;"
+				    "echo x | dd of=/sys/config bs=1 seek=9000 conv=notrunc"
+				    " 2>/dev/null;"
 				    "setfattr -n user.revfs.keep -v 1 ." BAT0 "/type; cd /mnt;"
-				    "listen; revfsctl reset; revfsctl reset; echo move >/sys/class/toy/a/uevent;"
+				    "listen; revfsctl reset; revfsctl reset;"
+				    "echo move >/sys/class/toy/a/uevent;"
 				    SETTLE "heard UDEV; cat <&5; echo \"$before\" >/run/before;"
 				    "state | diff /run/before -"),
 			  "remove ttyUSB0\nremove 1-1\nadd a\nchange BAT0\nmove a\nonline BAT0\n"
@@ -173,8 +185,8 @@ TEST(a_later_reset_notices_each_kind_of_change)
 {
 	static const char *const changes[] = {
 		"echo 2 >a/f", "echo 2 >/sys/a/f", ": >a/f", "chmod 600 a/f", "chmod 700 a",
-		"chown 5 a/f", "setfattr -n user.revfs.read_errno -v 5 a/f", "touch a/new", "rm a/l",
-		"mv a/f x; mv b/f a/f; mv x b/f", "mv a x; mv b a; mv x b",
+		"chown 5 a/f", "setfattr -n user.revfs.read_errno -v 5 a/f", "touch a/new",
+		"rm a/l", "mv a/f x; mv b/f a/f; mv x b/f", "mv a x; mv b a; mv x b",
 	};
 	char *script = STATE "state >/run/before; cd $REVFS_CONTROL;";
 
@@ -182,7 +194,8 @@ TEST(a_later_reset_notices_each_kind_of_change)
 	    "{\"path\":\"a/l\",\"target\":\"f\"}");
 	FOR_EACH(change, changes)
 		OK(asprintf(&script, "%s revfsctl reset; revfsctl reset; %s; revfsctl reset;"
-			    "state | cmp -s /run/before - || echo '%s';", script, *change, *change));
+			    "state | cmp -s /run/before - || echo '%s';",
+			    script, *change, *change));
 	CHECK_STR(inside("two", script), "");
 }
 
@@ -201,7 +214,8 @@ TEST(reset_leaves_alone_what_has_not_changed)
 	put("bus", "{\"path\":\"bus/usb/uevent\",\"value\":\"\"}"
 	    "{\"path\":\"/devices/platform/last/f\",\"value\":1}");
 	CHECK_STR(inside("hub battery bus", "revfsctl unplug " USB1 "; listen;"
-			 "when() { stat -c %z /sys/devices/platform/last; }; before=$(when); sleep .1;"
+			 "when() { stat -c %z /sys/devices/platform/last; }; before=$(when);"
+			 "sleep .1;"
 			 "revfsctl reset;" SETTLE "heard UDEV; test \"$(when)\" = \"$before\""),
 		  "add usb1\nonline BAT0\n");
 }
@@ -230,7 +244,8 @@ TEST(a_served_stream_answers_each_command)
 	CHECK_STR(inside("hub adapter", "setfattr -n user.revfs.binary -v 1 $REVFS_DEV/ttyUSB0;"
 			 "revfsctl serve --write='cat >/run/last' --read='cat /run/last'"
 			 " $REVFS_DEV/ttyUSB0 >events & await ready; exec 3<>/dev/ttyUSB0;"
-			 "for word in one two; do echo $word >&3; dd count=1 status=none <&3; done"),
+			 "for word in one two; do echo $word >&3; dd count=1 status=none <&3;"
+			 "done"),
 		  "one\ntwo\n");
 }
 
@@ -238,15 +253,18 @@ TEST(reset_gives_back_the_files_of_a_dead_server)
 {
 	make_fixtures();
 	CHECK_STR(inside("battery", "revfsctl serve --read='echo 1' $REVFS_CONTROL" BAT0 "/type"
-			 " >events & await ready; revfsctl reset; cat /sys" BAT0 "/type; kill -9 $!;"
-			 "wait 2>/dev/null; revfsctl reset; cat /sys" BAT0 "/type"), "1\nBattery\n");
+			 " >events & await ready; revfsctl reset; cat /sys" BAT0 "/type;"
+			 "kill -9 $!;"
+			 "wait 2>/dev/null; revfsctl reset;"
+			 "cat /sys" BAT0 "/type"), "1\nBattery\n");
 }
 
 TEST(a_request_that_cannot_be_met_names_its_cause_and_changes_nothing)
 {
 	static const struct { const char *command, *message; } rows[] = {
 		{ "plug hub", "hub: no new device: each is plugged in already" },
-		{ "plug same_node", "same_node: line 1: cannot plug it in: /dev/ttyUSB0 belongs to" },
+		{ "plug same_node",
+		  "same_node: line 1: cannot plug it in: /dev/ttyUSB0 belongs to" },
 		{ "plug same_name", "/sys/class/tty/ttyUSB0 belongs to another device" },
 		{ "plug disk leaves", "leaves: line 1: the link \"l\" leads out of /sys" },
 		{ "plug disk missing", "missing: No such file or directory" },
@@ -284,6 +302,8 @@ TEST(a_plug_that_finds_no_room_leaves_nothing)
 	make_fixtures();
 	put("huge", "{\"path\":\"" USB1 "/1-1/memory\",\"binary\":true,\"size\":2e15}");
 	CHECK_STR(inside("hub", STATE "state >/run/before; fails revfsctl plug adapter huge;"
-			 "state | diff /run/before -; ls -A $REVFS_CONTROL/.. | grep -c revfsctl || :"),
-		  "revfsctl: /sys" USB1 "/1-1/memory: File too large (see the mount's max_value=)\n0\n");
+			 "state | diff /run/before -;"
+			 "ls -A $REVFS_CONTROL/.. | grep -c revfsctl || :"),
+		  "revfsctl: /sys" USB1 "/1-1/memory: File too large (see the mount's"
+		  " max_value=)\n0\n");
 }

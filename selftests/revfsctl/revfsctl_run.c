@@ -60,6 +60,19 @@ TEST(a_directory_goes_on_a_named_path_and_stays_as_it_was)
 	CHECK_STR(listing("."), "");
 }
 
+TEST(the_named_path_may_be_one_that_run_replaces_too)
+{
+	static const char *const paths[] = { "/proc", "/proc/driver", "/dev", "/run/a/b" };
+
+	make_fixture();
+	CHECK_EQ(sh("mkdir -p /run/a/b"), 0);
+	FOR_EACH(path, paths) {
+		context("%s", *path);
+		CTL_OK("run", "--at", *path, "fixture", "--", "cat", fmt("%s/d/f", *path));
+		CHECK_STR(get(CTL_OUT), "1\n");
+	}
+}
+
 TEST(a_signal_reaches_the_command_and_its_end_comes_back)
 {
 	pid_t pid;

@@ -17,7 +17,8 @@ static void make_real_machine(void)
 	OK(mount("none", "/run", "tmpfs", 0, "mode=777"));
 	CHECK_EQ(sh("set -e; umask 0; cd /dev; mknod null c 1 3; mknod zero c 1 5;"
 		    "mknod kmsg c 1 11; mknod nvme7n1 c 1 11; ln -s kmsg alias; mkdir shm;"
-		    "mkdir -p /run/udev/data /run/dbus /run/user; touch /run/dbus/socket /run/user/f;"
+		    "mkdir -p /run/udev/data /run/dbus /run/user;"
+		    "touch /run/dbus/socket /run/user/f;"
 		    "echo E:REAL=1 >/run/udev/data/c188:0"), 0);
 	make_fixtures();
 }
@@ -42,7 +43,8 @@ TEST(a_write_to_a_node_changes_only_the_fake)
 				    "echo '<0>leak' | tee /dev/nvme7n1 /dev/kmsg >/dev/null;"
 				    "head -n1 $REVFS_DEV/nvme7n1; cat $REVFS_DEV/kmsg;"
 				    "stat -c '%F %t:%T' /dev/nvme7n1 /dev/kmsg"),
-			  "<0>leak\n<0>leak\nblock special file 103:7\ncharacter special file 1:b\n");
+			  "<0>leak\n<0>leak\nblock special file 103:7\n"
+			  "character special file 1:b\n");
 		CHECK(!strstr(kernel_log(), "leak"));
 		inside_as(as_user, "--keep=/dev/alias disk", "echo '<7>kept' >/dev/alias");
 		CHECK(strstr(kernel_log(), "kept"));
@@ -113,7 +115,8 @@ TEST(the_network_is_its_own_with_loopback_up)
 	FOR_ROOT_AND_USER(as_user) {
 		CHECK_STR(inside_as(as_user, "disk",
 				    "ping -c1 127.0.0.1 >/dev/null; ip addr add 10.9.8.7/32 dev lo;"
-				    "ip link set lo mtu 1400; echo 9 >/proc/sys/net/ipv4/ip_default_ttl;"
+				    "ip link set lo mtu 1400;"
+				    "echo 9 >/proc/sys/net/ipv4/ip_default_ttl;"
 				    "grep -q 10.9.8.7 /proc/net/fib_trie"), "");
 		CHECK_STR(get("/proc/net/fib_trie"), before);
 		CHECK_STR(get("/sys/class/net/lo/mtu"), "65536\n");
@@ -133,9 +136,11 @@ TEST(with_the_real_network_a_request_for_an_event_fails_and_says_why)
 				    "fails revfsctl unplug " USB1 ";"
 				    "fails revfsctl event add " USB1 ";"
 				    "fails echo add 2>/dev/null >/sys" USB1 "/uevent;"
-				    "ls /sys/bus/usb/devices; rm -r $REVFS_CONTROL/bus; revfsctl reset;"
+				    "ls /sys/bus/usb/devices; rm -r $REVFS_CONTROL/bus;"
+				    "revfsctl reset;"
 				    "ls /sys/bus/usb/devices"),
-			  fmt("%s\nrevfsctl: " NO_EVENTS "revfsctl: " NO_EVENTS "revfsctl: " NO_EVENTS
+			  fmt("%s\nrevfsctl: " NO_EVENTS "revfsctl: " NO_EVENTS
+			      "revfsctl: " NO_EVENTS
 			      "revfsctl: /sys" USB1 "/uevent: " NO_EVENTS "usb1\nusb1\n", real));
 		FAILS(recv(outside, sink, sizeof(sink), 0), EAGAIN);
 	}
@@ -177,7 +182,8 @@ TEST(terminals_work_and_the_harmless_nodes_outlast_their_devices)
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "null", "revfsctl unplug /devices/virtual/mem/zero;"
 				    "head -c3 /dev/zero | wc -c;"
-				    "fails rm -rf $REVFS_DEV $REVFS_CONTROL 2>/run/errors; revfsctl reset;"
+				    "fails rm -rf $REVFS_DEV $REVFS_CONTROL 2>/run/errors;"
+				    "revfsctl reset;"
 				    "test -e /sys/class/mem/zero; head -c2 /dev/zero | wc -c;"
 				    "exec 5<>/dev/ptmx; ls /dev/pts"), "3\n2\n0\nptmx\n");
 	CHECK_STR(inside("null </dev/ttyS0", "tty"), "/dev/console\n");
@@ -186,10 +192,11 @@ TEST(terminals_work_and_the_harmless_nodes_outlast_their_devices)
 TEST(file_modes_apply_to_an_ordinary_user)
 {
 	make_fixtures();
-	put("modes", "{\"path\":\"secret\",\"value\":1,\"mode\":400}{\"path\":\"roots\",\"value\":2}"
+	put("modes", "{\"path\":\"secret\",\"value\":1,\"mode\":400}"
+	    "{\"path\":\"roots\",\"value\":2}"
 	    "{\"path\":\"open\",\"value\":3,\"mode\":666}");
-	put("user", "id -u; exec 2>/dev/null; cat /sys/secret; echo 5 >/sys/roots; echo 6 >/sys/open;"
-	    "cat /sys/roots /sys/open; head -c1 /dev/nvme7n1 || echo closed");
+	put("user", "id -u; exec 2>/dev/null; cat /sys/secret; echo 5 >/sys/roots;"
+	    "echo 6 >/sys/open; cat /sys/roots /sys/open; head -c1 /dev/nvme7n1 || echo closed");
 	FOR_ROOT_AND_USER(as_user)
 		CHECK_STR(inside_as(as_user, "--user modes disk hub", "sh user; listen;"
 				    "revfsctl plug adapter; await '^UDEV.*ttyUSB0';"

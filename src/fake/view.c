@@ -187,7 +187,7 @@ static void revfs_view_adjust_inode(const struct revfs_super *super, const struc
 	else if (!revfs_is_binary(node))
 		stat->size = PAGE_SIZE;
 	if (super->others)
-		stat->mode = (stat->mode & ~S_IRWXUGO) | (stat->mode & S_IRWXO) * 0111;
+		stat->mode = (stat->mode & ~0777) | (stat->mode & 0007) * 0111;
 	revfs_control_adjust_inode(super, node, stat, blocks);
 }
 

@@ -20,10 +20,11 @@ static size_t revfs_line_len(const char *buf, size_t len)
 static int revfs_store_text(struct revfs_node *node, const char *buf, size_t len)
 {
 	struct kvec line[] = { { (void *)buf, revfs_line_len(buf, len) }, { "\n", 1 } };
+	struct kvec all = { (void *)buf, len };
 
 	/* What a device is sent is no line of text. */
 	if (revfs_device_type(node))
-		return revfs_write_kvecs(node, false, 0, &(struct kvec){ (void *)buf, len }, 1, len);
+		return revfs_write_kvecs(node, false, 0, &all, 1, len);
 	return revfs_write_kvecs(node, false, 0, line, ARRAY_SIZE(line), line[0].iov_len + 1);
 }
 

@@ -106,14 +106,13 @@ static int read_answer(int socket, char seqnum[REPLY_SIZE])
 
 	if (len <= 0)
 		return len ? errno : EPROTO;
-	if (len >= (ssize_t)NLMSG_LENGTH(sizeof(*refusal)) && reply.header.nlmsg_type == NLMSG_ERROR)
+	if (len >= (ssize_t)NLMSG_LENGTH(sizeof(*refusal)) &&
+	    reply.header.nlmsg_type == NLMSG_ERROR)
 		return refusal->error == -EINVAL ? EMSGSIZE : -refusal->error;
 	reply.bytes[len] = '\0';
 	last = memrchr(reply.bytes, '\0', len - 1);
-	if (!last || !skip_prefix(last + 1, "SEQNUM="))
-		return EPROTO;
-	strcpy(seqnum, last + 1);
-	return 0;
+	strcpy(seqnum, last ? last + 1 : "");
+	return skip_prefix(seqnum, "SEQNUM=") ? 0 : EPROTO;
 }
 
 static int send_as_kernel(int socket, const struct live_device *device, const char *action,

@@ -21,10 +21,11 @@ static const struct { const char *path, *target; } usual_links[] = {
 
 int keep_pin(struct recording *recording, const char *path, const struct tree_entry *entry)
 {
-	struct node *node = recording_add(recording, (struct origin){ }, &recording->root, path, entry);
+	const struct origin none = { };
+	struct node *node = recording_add(recording, none, &recording->root, path, entry);
 
 	if (!node)
-		return recording_refuse(recording, (struct origin){ }, "cannot keep it: ", path);
+		return recording_refuse(recording, none, "cannot keep it: ", path);
 	node_pin(node);
 	return 0;
 }
@@ -32,7 +33,8 @@ int keep_pin(struct recording *recording, const char *path, const struct tree_en
 /* What lies under a mount shows only to readdir, which must give the right type. */
 static struct tree_entry mount_point_for(const struct stat *real)
 {
-	struct tree_entry entry = entry_with_mode(S_ISDIR(real->st_mode) ? S_IFDIR | 0755 : S_IFREG | 0644);
+	mode_t mode = S_ISDIR(real->st_mode) ? S_IFDIR | 0755 : S_IFREG | 0644;
+	struct tree_entry entry = entry_with_mode(mode);
 	struct device_mark device = {
 		real->st_mode & S_IFMT, major(real->st_rdev), minor(real->st_rdev)
 	};
@@ -153,27 +155,10 @@ int keep_collect(struct machine *machine)
 	return 0;
 }
 
-/* The recording has most mount points. The others are on the tmpfs of /run or of /dev/shm. */
-static void make_mount_point(const struct kept *kept)
-{
-	char *path = strdupa(kept->path);
-
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, 0755);
-		*slash = '/';
-	}
-	if (kept->is_dir)
-		mkdir(path, 0755);
-	else
-		mknod(path, S_IFREG | 0644, 0);
-}
-
 int keep_attach(const struct buffer *list)
 {
 	buffer_for_each(struct kept, kept, list) {
-		if (access(kept->path, F_OK))
-			make_mount_point(kept);
+		mount_point_make(kept->path, kept->is_dir);
 		if (mount_attach(kept->mount, AT_FDCWD, kept->path))
 			return report(kept->path, NULL, "cannot keep it: %m");
 	}

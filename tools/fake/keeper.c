@@ -14,6 +14,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <search.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -36,14 +37,15 @@ const char *request_failure(int error)
 {
 	switch (error) {
 	case NO_EVENTS:
-		return "no event can be sent under run --network, since the real udevd would hear it";
+		return "no event can be sent under run --network, since the real udevd would"
+		       " hear it";
 	case NO_DEVICE:
 		return "not a device: it has no file uevent";
 	case NO_SUBSYSTEM:
-		return "the device has no link \"subsystem\", and the kernel sends no event for such";
+		return "the device has no link \"subsystem\", which an event needs";
 	case EMSGSIZE:
 		return "its uevent is too long for an event, which holds 2 KiB";
-	case EBUSY:
+	case IS_PINNED:
 		return "something that --keep names is in the device";
 	}
 	return strerror(error);
@@ -120,10 +122,9 @@ static bool is_uuid(const char *text)
 
 static bool is_argument(const char *text)
 {
-	static const char alnum[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
-	size_t key = strspn(text, alnum), value = text[key] == '=' ? strspn(text + key + 1, alnum) : 0;
+	int len = 0;
 
-	return key && value && !text[key + 1 + value];
+	return sscanf(text, "%*[A-Za-z0-9]=%*[A-Za-z0-9]%n", &len) == 0 && len && !text[len];
 }
 
 /* sysfs takes "ACTION [UUID [KEY=VALUE]...]". Turn all after the action into properties. */

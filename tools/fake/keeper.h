@@ -14,6 +14,7 @@
 #define NO_DEVICE	ENODEV
 #define NO_SUBSYSTEM	ENXIO
 #define NO_EVENTS	EOPNOTSUPP
+#define IS_PINNED	EBUSY
 
 /* A device as it is now. It holds all that an event needs, and so outlasts the device. */
 struct live_device {

@@ -46,10 +46,10 @@ static int read_link_here(const struct trail *trail, struct buffer *target)
 			return error;
 	}
 	node = node_find(&trail->recording->root, trail->at.data);
-	if (!node || !S_ISLNK(node->entry.mode))
-		return EINVAL;
-	buffer_add(target, node->entry.value, node->entry.len);
-	return 0;
+	error = node && S_ISLNK(node->entry.mode) ? 0 : EINVAL;
+	if (!error)
+		buffer_add(target, node->entry.value, node->entry.len);
+	return error;
 }
 
 static enum outcome follow_link(struct trail *trail, char *target);

@@ -60,8 +60,8 @@ static bool must_wait(struct events *events, bool give_up)
 	char line[256];
 
 	while (table && fgets(line, sizeof(line), table)) {
-		if (sscanf(line, "%*s %u %*u %x %lu %*d %*d %*d %*u %lu", &protocol, &groups, &bytes,
-			   &inode) != 4 || protocol != NETLINK_KOBJECT_UEVENT ||
+		if (sscanf(line, "%*s %u %*u %x %lu %*d %*d %*d %*u %lu", &protocol, &groups,
+			   &bytes, &inode) != 4 || protocol != NETLINK_KOBJECT_UEVENT ||
 		    !(groups & UDEV_GROUP) || bytes < FULL_BYTES)
 			continue;
 		if (give_up || is_ignored(events, inode))

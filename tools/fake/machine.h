@@ -21,6 +21,7 @@ struct events;
 #define HOME_DIR	"/run/revfs"
 #define CONTROL_DIR	HOME_DIR "/control"
 #define VIEW_DIR	HOME_DIR "/view"
+#define SYSFS_DIR	HOME_DIR "/sysfs"	/* a second view, which passes for sysfs */
 #define TOP_LINK	HOME_DIR "/top"		/* a link to /sys, or to the path of --at */
 /* The keeper serves this file of the tree. A write to it is a request: see keeper.c. */
 #define REQUESTS	".requests"
@@ -61,6 +62,8 @@ int keep_attach(const struct buffer *list);
 
 /* seal.c: make the control tree, and mount it over the real machine. */
 int seal_machine(struct machine *machine);
+/* Cover @path with its namesake in the mount @from. */
+int seal_cover(const char *from, const char *path);
 /* proc.c: in the command's own mount namespace, do the same for /proc. */
 int proc_cover(const struct machine *machine);
 

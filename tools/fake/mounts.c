@@ -2,6 +2,7 @@
 /* The C library has these system calls only from glibc 2.36 on. */
 #include <fcntl.h>
 #include <linux/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,4 +38,21 @@ int mount_attach(int copy, int dir, const char *path)
 int mount_make_read_only(const char *path)
 {
 	return set_read_only(AT_FDCWD, path);
+}
+
+void mount_point_make(const char *given, bool is_dir)
+{
+	char *path = strdupa(given);
+
+	if (!access(path, F_OK))
+		return;
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+	if (is_dir)
+		mkdir(path, 0755);
+	else
+		mknod(path, S_IFREG | 0644, 0);
 }

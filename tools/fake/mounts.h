@@ -13,4 +13,7 @@ int mount_copy(int dir, const char *path, bool read_only);
 int mount_attach(int copy, int dir, const char *path);
 int mount_make_read_only(const char *path);
 
+/* Make @given if it is missing, as it may be in the new /run or /dev/shm. The mount will tell. */
+void mount_point_make(const char *given, bool is_dir);
+
 #endif /* REVFSCTL_MOUNTS_H */

@@ -40,23 +40,13 @@ static struct node *is_taken(const struct maker *maker, const struct node *other
 	return check(maker, NULL, path);
 }
 
-static unsigned long property_or(const char *uevent, const char *key, int base,
-				 unsigned long otherwise)
-{
-	char *text = property_get(uevent, key);
-	unsigned long number = text ? strtoul(text, NULL, base) : otherwise;
-
-	free(text);
-	return number;
-}
-
 static struct device_mark number_of(const struct maker *maker)
 {
 	struct device_mark mark = { .type = strcmp(maker->subsystem, "block") ? S_IFCHR : S_IFBLK };
 
 	if (sscanf(node_text(maker->dir, "dev") ?: "", "%9u:%9u", &mark.major, &mark.minor) != 2) {
-		mark.major = property_or(maker->uevent, "MAJOR", 10, 0);
-		mark.minor = property_or(maker->uevent, "MINOR", 10, 0);
+		mark.major = property_number(maker->uevent, "MAJOR", 10, 0);
+		mark.minor = property_number(maker->uevent, "MINOR", 10, 0);
 	}
 	return marks_device_is_valid(&mark) ? mark : (struct device_mark){ };
 }
@@ -66,12 +56,12 @@ static void describe_node(const struct maker *maker, struct node *node)
 	const struct device *device = maker->dir->device;
 	struct tree_entry *entry = &node->entry;
 	struct marks *marks = &entry->marks;
+	mode_t mode = device && device->has_node_mode ? device->node_mode :
+		      property_number(maker->uevent, "DEVMODE", 8, 0660);
 	unsigned long long sectors;
 
-	if (node->lacks_mode && device && device->has_node_mode)
-		entry->mode = S_IFREG | (device->node_mode & ACCESSPERMS);
-	else if (node->lacks_mode)
-		entry->mode = S_IFREG | (property_or(maker->uevent, "DEVMODE", 8, 0660) & ACCESSPERMS);
+	if (node->lacks_mode)
+		entry->mode = S_IFREG | (mode & ACCESSPERMS);
 	if (device && entry->uid == NO_OWNER)
 		entry->uid = device->node_uid;
 	if (device && entry->gid == NO_OWNER)
@@ -92,7 +82,8 @@ static struct node *add_node(const struct maker *maker, char *name)
 	struct node *node = node_find(maker->dev, name);
 
 	if (!node) {
-		node = recording_add(maker->recording, maker->dir->origin, maker->dev, name, &empty);
+		node = recording_add(maker->recording, maker->dir->origin, maker->dev, name,
+				     &empty);
 		if (node)
 			node->lacks_mode = true;
 	} else if (!S_ISREG(node->entry.mode) || node->claimed) {
@@ -172,6 +163,7 @@ static void add_udev_files(struct maker *maker)
 static void add_device(struct maker *maker)
 {
 	const struct node *dir = maker->dir, *link = node_child(dir, "subsystem");
+	const char *recorded = dir->device ? dir->device->udev : NULL;
 	char *devpath = node_path(maker->recording->sys, dir);
 
 	maker->subsystem = subsystem_of(devpath, link && S_ISLNK(link->entry.mode) ?
@@ -179,7 +171,7 @@ static void add_device(struct maker *maker)
 	if (maker->subsystem) {
 		maker->id = udev_id(maker->subsystem, devpath, maker->uevent);
 		maker->entry.len = 0;
-		udev_entry(&maker->entry, dir->device ? dir->device->udev ?: "" : "", maker->uevent);
+		udev_entry(&maker->entry, recorded ?: "", maker->uevent);
 		add_node_and_links(maker);
 		add_udev_files(maker);
 		free(maker->id);

@@ -37,7 +37,7 @@ static int cover_node(struct covering *covering, const struct node *node)
 	bool in_proc = node->parent->depth == 1;
 	/* /proc/bus has the real PCI and input devices, so it is covered as a whole. */
 	bool whole = !S_ISDIR(node->entry.mode) || (in_proc && !strcmp(node->name, "bus"));
-	char *path = node_path(NULL, node), *source = format(VIEW_DIR "%s", path);
+	char *path = node_path(NULL, node);
 	struct stat real;
 	int err = 0;
 
@@ -47,19 +47,15 @@ static int cover_node(struct covering *covering, const struct node *node)
 	} else if (!whole) {
 		for (const struct node *child = node->first; !err && child; child = child->next)
 			err = child == covering->recording->top ? 0 : cover_node(covering, child);
-	} else if (mount_attach(mount_copy(AT_FDCWD, source, false), AT_FDCWD, path)) {
-		err = report(path, NULL, "cannot cover it: %m");
+	} else {
+		err = seal_cover(VIEW_DIR, path);
 	}
-	free(source);
 	free(path);
 	return err;
 }
 
-static int protect(const struct machine *machine, const char *path)
+static int protect(const char *path)
 {
-	/* --at may have put the fixture here, and that stays writable. */
-	if (is_within(machine->top, path) || is_within(path, machine->top))
-		return 0;
 	if (mount_attach(mount_copy(AT_FDCWD, path, true), AT_FDCWD, path) && errno != ENOENT)
 		return report(path, NULL, "cannot make it read-only: %m");
 	return 0;
@@ -72,13 +68,15 @@ int proc_cover(const struct machine *machine)
 	char *path;
 
 	for (const char *const *each = protected; !machine->uid && *each; each++) {
-		if (protect(machine, *each))
+		if (protect(*each))
 			return -1;
 	}
 	for (const struct node *node = proc->first; node; node = node->next) {
 		if (!node_is_within(node, machine->recording.top) && cover_node(&covering, node))
 			return -1;
 	}
+	if (is_within(machine->top, PROC_DIR) && seal_cover(SYSFS_DIR, machine->top))
+		return -1;
 	if (!covering.left_out)
 		return 0;
 	path = node_path(NULL, covering.first_left_out);

@@ -257,7 +257,8 @@ static int restore_dir(struct reset *reset, int dir, const struct node *node, ss
 	err = remove_strays(reset, dir, node, device, &links);
 	for (struct node *child = node->first; !err && child; child = child->next) {
 		if (S_ISLNK(child->entry.mode) && !disturbed)
-			disturbed = !child->present || ((struct node **)links.data)[in_order++] != child;
+			disturbed = !child->present ||
+				    ((struct node **)links.data)[in_order++] != child;
 		if (!child->present)
 			err = make_again(reset, dir, child, device);
 		else if (!S_ISLNK(child->entry.mode))
@@ -319,7 +320,8 @@ int reset_machine(struct keeper *keeper)
 	struct reset reset = { .keeper = keeper, .start_ns = clock_ns(CLOCK_REALTIME_COARSE) };
 	int err, error;
 
-	reset.server = ioctl(machine->control, REVFS_IOC_OPEN_SERVER, &(struct revfs_open_server){ });
+	reset.server = ioctl(machine->control, REVFS_IOC_OPEN_SERVER,
+			     &(struct revfs_open_server){ });
 	if (reset.server < 0)
 		return errno;
 	err = builder_begin_scratch(&reset.builder, CONTROL_DIR);

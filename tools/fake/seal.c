@@ -15,8 +15,6 @@
 /* The other limits default to a share of the RAM. */
 #define CONTROL_OPTIONS	"control,max_value=1g"
 #define MOUNT_FLAGS	(MS_NOSUID | MS_NODEV | MS_NOEXEC)
-/* Like VIEW_DIR, but it passes for sysfs. */
-#define SYSFS_DIR	HOME_DIR "/sysfs"
 #define PINS_DIR	HOME_DIR "/pins"
 
 static int mount_new(const char *type, const char *path, unsigned long flags, const char *options)
@@ -26,8 +24,7 @@ static int mount_new(const char *type, const char *path, unsigned long flags, co
 	return 0;
 }
 
-/* Cover @path with its namesake in the mount @from. */
-static int cover(const char *from, const char *path)
+int seal_cover(const char *from, const char *path)
 {
 	char *source = format("%s%s", from, path);
 	int err = 0;
@@ -134,7 +131,7 @@ static int fill_control(struct machine *machine)
 	    add_fitting(recording, PROC_DIR "/bus", S_IFDIR | 0755) ||
 	    add_fitting(recording, UDEV_DIR "/data", S_IFDIR | 0755))
 		return -1;
-	/* libudev listens only if this is there. On the real network it would hear the real udevd. */
+	/* libudev listens only if this exists. With --network it would hear the real udevd. */
 	if (!options->network && add_fitting(recording, UDEV_DIR "/control", S_IFREG | 0600))
 		return -1;
 	node_pin(recording->top);
@@ -201,7 +198,10 @@ static int pin_below(const struct node *dir)
 			continue;
 		path = node_path(NULL, node);
 		pin = format(PINS_DIR "%s", path);
-		err = mount(pin, pin, NULL, MS_BIND, NULL) ? report(pin, NULL, "%m") : pin_below(node);
+		if (mount(pin, pin, NULL, MS_BIND, NULL))
+			err = report(pin, NULL, "%m");
+		else
+			err = pin_below(node);
 		free(pin);
 		free(path);
 	}
@@ -218,11 +218,16 @@ static int cover_all(const struct machine *machine)
 	/* The fixture's links may lead into what still shows of the real /sys. */
 	if (strcmp(machine->top, SYS_DIR) && mount_make_read_only(SYS_DIR))
 		return report(SYS_DIR, NULL, "cannot make it read-only: %m");
-	if (cover(VIEW_DIR, DEV_DIR) || cover(CONTROL_DIR, UDEV_DIR) ||
-	    cover(SYSFS_DIR, machine->top) || keep_attach(&machine->harmless) ||
-	    mount_new("tmpfs", "/dev/shm", MS_NOSUID | MS_NODEV, "mode=1777"))
+	if (seal_cover(VIEW_DIR, DEV_DIR) || seal_cover(CONTROL_DIR, UDEV_DIR) ||
+	    keep_attach(&machine->harmless) ||
+	    mount_new("tmpfs", "/dev/shm", MS_NOSUID | MS_NODEV, "mode=1777") ||
+	    mount_new("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620"))
 		return -1;
-	return mount_new("devpts", "/dev/pts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666,mode=620");
+	/* /dev shows the tree already. The keeper needs the real /proc: see proc_cover(). */
+	if (!strcmp(machine->top, DEV_DIR) || is_within(machine->top, PROC_DIR))
+		return 0;
+	mount_point_make(machine->top, true);
+	return seal_cover(SYSFS_DIR, machine->top);
 }
 
 int seal_machine(struct machine *machine)

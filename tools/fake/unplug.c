@@ -74,7 +74,8 @@ static void visit_link(struct unplug *unplug, const char *path, const struct wal
 	if (S_ISLNK(walk->stat.stx_mode) && !is_within(path, unplug->path) &&
 	    !read_link(walk->dir, walk->name, &body)) {
 		target = resolve(path, buffer_string(&body));
-		if (is_within(target, unplug->path) || tfind(target, &unplug->nodes, compare_strings))
+		if (is_within(target, unplug->path) ||
+		    tfind(target, &unplug->nodes, compare_strings))
 			buffer_add(&unplug->links, path, strlen(path) + 1);
 		free(target);
 	}
@@ -122,7 +123,7 @@ static int remove_path(const struct machine *machine, const char *path, bool onl
 	int dir;
 
 	if (is_pinned(machine, path))
-		return EBUSY;
+		return IS_PINNED;
 	dir = open_parent_in_tree(machine->control, path, &name);
 	if (dir < 0 || close_and_return(dir, only_if_empty ? unlinkat(dir, name, AT_REMOVEDIR) :
 							     remove_entry(dir, name)))
@@ -202,8 +203,8 @@ int unplug_device(struct keeper *keeper, const char *path)
 
 	if (*path != '/' || strstr(path, "/../") || *last_name(path) == '\0' ||
 	    !strcmp(last_name(path), ".") || !strcmp(last_name(path), ".."))
-		return EINVAL;
-	err = is_pinned(keeper->machine, path) ? EBUSY : find_all(&unplug);
+		return NO_DEVICE;
+	err = is_pinned(keeper->machine, path) ? IS_PINNED : find_all(&unplug);
 	if (!err)
 		err = remove_all(&unplug);
 	buffer_for_each(struct live_device, device, &unplug.devices) {

@@ -160,7 +160,9 @@ int builder_add_link(struct builder *builder, const char *name, const struct tre
 	if (symlinkat(entry->value, builder->dir, name) ||
 	    set_owner(builder, builder->dir, name, entry, &mode))
 		return -1;
-	return has_times(entry) ? utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW) : 0;
+	if (!has_times(entry))
+		return 0;
+	return utimensat(builder->dir, name, entry->times, AT_SYMLINK_NOFOLLOW);
 }
 
 int builder_enter(struct builder *builder, const char *name, const struct tree_entry *entry)
@@ -173,7 +175,11 @@ int builder_enter(struct builder *builder, const char *name, const struct tree_e
 	dir = openat(builder->dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 	if (dir < 0)
 		return -1;
-	close(builder->dir);
+	if (builder->depth < BUILDER_OPEN_LEVELS)
+		builder->parents[builder->depth] = builder->dir;
+	else
+		close(builder->dir);
+	builder->depth++;
 	builder->dir = dir;
 	return 0;
 }
@@ -183,7 +189,10 @@ int builder_leave(struct builder *builder, const struct tree_entry *entry)
 {
 	int dir = builder->dir, err;
 
-	builder->dir = openat(dir, "..", O_RDONLY | O_DIRECTORY);
+	if (--builder->depth < BUILDER_OPEN_LEVELS)
+		builder->dir = builder->parents[builder->depth];
+	else
+		builder->dir = openat(dir, "..", O_RDONLY | O_DIRECTORY);
 	if (builder->dir < 0)
 		return close_and_return(dir, -1);
 	err = set_attributes(builder, dir, entry, can_create_as_is(builder, entry));
@@ -274,6 +283,8 @@ int builder_end(struct builder *builder, const struct tree_entry *top, int err)
 {
 	if (builder->dir >= 0)
 		close(builder->dir);
+	for (int i = 0; i < builder->depth && i < BUILDER_OPEN_LEVELS; i++)
+		close(builder->parents[i]);
 	if (signals_pending())
 		err = -1;
 	if (!err && top)

@@ -41,9 +41,14 @@ int stage_publish(struct stage *stage);
 /* After stage_begin(), whatever it returned. Removes what was not published. */
 void stage_end(struct stage *stage);
 
+/* So many directories above the current one stay open. A deeper one is opened again later. */
+#define BUILDER_OPEN_LEVELS 32
+
 struct builder {
 	struct stage stage;
 	int dir;		/* the directory that is being filled */
+	int depth;		/* its level below the stage */
+	int parents[BUILDER_OPEN_LEVELS];
 	mode_t old_umask;
 	const struct node *top;	/* messages give a node's path from here; NULL for the root */
 	unsigned long nr_faulty;	/* files that have been given an errno mark */

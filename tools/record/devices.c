@@ -138,15 +138,9 @@ static bool has_property(const char *uevent, const char *key)
 	return property_is_in(uevent, (struct line){ key, strlen(key) });
 }
 
-__printf(2, 3)
-static void add_default(struct buffer *uevent, const char *pattern, ...)
+/* Add the line @text, unless the uevent has its key. Frees @text. */
+static void add_default(struct buffer *uevent, char *text)
 {
-	va_list args;
-	char *text;
-
-	va_start(args, pattern);
-	text = vformat(pattern, args);
-	va_end(args);
 	if (!has_property(buffer_string(uevent), text))
 		buffer_printf(uevent, "%s\n", text);
 	free(text);
@@ -162,17 +156,17 @@ static int check_typed(const struct node *dir, const char *uevent)
 
 	if (number && (sscanf(number, "%9u:%9u %n", &mark.major, &mark.minor, &len) != 2 ||
 		       number[len] || !marks_device_is_valid(&mark)))
-		return report_at(dir->origin, "the attribute \"dev\" must be a major number from 1 to"
-				 " 4095, a colon and a minor number, such as \"8:0\"");
+		return report_at(dir->origin, "the attribute \"dev\" must be a major number from"
+				 " 1 to 4095, a colon and a minor number, such as \"8:0\"");
 	if (!has_property(uevent, "MAJOR") &&
 	    (has_property(uevent, "DEVNAME") || device->has_node_mode ||
 	     strstr(device->udev ?: "", "\nS:")))
-		return report_at(dir->origin, "a device with a node, or with links to one, needs the"
-				 " attribute \"dev\", such as \"8:0\"");
+		return report_at(dir->origin, "a device with a node, or with links to one,"
+				 " needs the attribute \"dev\", such as \"8:0\"");
 	if (size && !strcmp(device->subsystem ?: "", "block") &&
 	    (!isdigit((unsigned char)*size) || strspn(size, "0123456789\n") != strlen(size)))
-		return report_at(dir->origin, "a disk's \"size\" must be a decimal number of sectors"
-				 " of 512 bytes");
+		return report_at(dir->origin, "a disk's \"size\" must be a decimal number of"
+				 " sectors of 512 bytes");
 	return 0;
 }
 
@@ -182,11 +176,12 @@ static void add_obvious(struct buffer *uevent, const struct node *dir)
 	int name_len = strcspn(dir->name, "\n");
 
 	if (node_child(dir, "dev"))
-		add_default(uevent, "DEVNAME=%.*s", name_len, dir->name);
+		add_default(uevent, format("DEVNAME=%.*s", name_len, dir->name));
 	if (!strcmp(subsystem, "block"))
-		add_default(uevent, "DEVTYPE=%s", node_child(dir, "partition") ? "partition" : "disk");
+		add_default(uevent, format("DEVTYPE=%s",
+					   node_child(dir, "partition") ? "partition" : "disk"));
 	if (!strcmp(subsystem, "net"))
-		add_default(uevent, "INTERFACE=%.*s", name_len, dir->name);
+		add_default(uevent, format("INTERFACE=%.*s", name_len, dir->name));
 }
 
 /* These follow the attributes, even where an earlier line has given other numbers. */
@@ -195,11 +190,11 @@ static void add_numbers(struct buffer *uevent, const struct node *dir)
 	unsigned int major, minor;
 
 	if (read_number(dir, &major, &minor)) {
-		add_default(uevent, "MAJOR=%u", major);
-		add_default(uevent, "MINOR=%u", minor);
+		add_default(uevent, format("MAJOR=%u", major));
+		add_default(uevent, format("MINOR=%u", minor));
 	}
 	if (node_text(dir, "ifindex"))
-		add_default(uevent, "IFINDEX=%d", atoi(node_text(dir, "ifindex")));
+		add_default(uevent, format("IFINDEX=%d", atoi(node_text(dir, "ifindex"))));
 }
 
 /* Drop the links in /sys/dev for the numbers that the device has had so far. */
@@ -213,7 +208,7 @@ static void forget_number(struct recording *recording, const struct node *dir, c
 
 		if (link && S_ISLNK(link->entry.mode) &&
 		    recording_dir(recording, dir->origin, recording->sys, path) == dir)
-			node_remove(link);
+			recording_remove(recording, link);
 		free(path);
 	}
 	free(minor);
@@ -284,7 +279,7 @@ int device_apply(struct recording *recording, struct origin origin, struct node 
 	dir->origin = origin;
 	if (device->subsystem && !node_is_within(dir->parent, devices))
 		return report_at(origin, "a device's path must start with /devices/, as in"
-				 " /devices/virtual/CLASS/NAME; its links elsewhere are made for it");
+				 " /devices/virtual/CLASS/NAME; its other links are made for it");
 	if (!device->subsystem && !node_text(dir, "uevent"))
 		return report_at(origin, "a new device needs a \"subsystem\"");
 	if (device->subsystem && dir->device && dir->device->subsystem &&

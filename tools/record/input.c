@@ -66,8 +66,8 @@ static ssize_t read_to_newline(struct layer *layer)
 		newline = memchr(layer->block, '\n', len);
 		len = newline ? (size_t)(newline - layer->block) : len;
 		if (memchr(layer->block, '\0', len))
-			return report_line(layer, layer->here.line + 1,
-					   "a NUL byte: expected tar, or text in UTF-8, not UTF-16");
+			return report_line(layer, layer->here.line + 1, "a NUL byte: expected tar,"
+					   " or text in UTF-8, not UTF-16");
 		buffer_add(&layer->storage, layer->block, len);
 		layer->block += len + !!newline;
 		layer->block_len -= len + !!newline;

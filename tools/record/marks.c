@@ -183,7 +183,8 @@ int marks_change(int fd, const struct marks *old, const struct marks *marks)
 	if (memcmp(&old->device, device, sizeof(*device)) &&
 	    write_mark(fd, REVFS_MARK_DEVICE, device->type ? marks_device_text(device) : ""))
 		return -1;
-	if (change_number(fd, REVFS_MARK_BINARY, old->binary == MARK_YES, marks->binary == MARK_YES) ||
+	if (change_number(fd, REVFS_MARK_BINARY, old->binary == MARK_YES,
+			  marks->binary == MARK_YES) ||
 	    change_number(fd, REVFS_MARK_KEEP, old->keep == MARK_YES, marks->keep == MARK_YES) ||
 	    change_number(fd, REVFS_MARK_READ_ERRNO, old->read_errno, marks->read_errno))
 		return -1;

@@ -29,7 +29,8 @@ int parse_directory(struct layer *layer, int dir)
 {
 	const struct options options = { .fail_if_late = true };
 	struct parser parser = {
-		.copy = { .source = { .name = layer->here.fixture, .options = &options }, .add = add },
+		.copy.source = { .name = layer->here.fixture, .options = &options },
+		.copy.add = add,
 		.layer = layer,
 	};
 	char *place;

@@ -104,7 +104,8 @@ bool take_mode(const struct parser *parser, struct token token, mode_t *mode)
 	if (!typed_mode(token.text, token.len, mode))
 		return bad_value(parser);
 	/* A program that writes 0644 as JSON makes 420 of it. Few modes give the owner least. */
-	if (token.type == NUMBER && *token.text != '0' && ((*mode >> 3 | *mode) & ~(*mode >> 6) & 7))
+	if (token.type == NUMBER && *token.text != '0' &&
+	    ((*mode >> 3 | *mode) & ~(*mode >> 6) & 7))
 		return refuse(parser, "the mode %.*s may be meant as decimal; write it as a string"
 			      " of octal digits, such as \"0644\"", (int)token.len, token.text);
 	return true;

@@ -142,7 +142,7 @@ static int add_member(struct parser *parser, struct archive_entry *member)
 		struct file **found = tfind(&twin, &parser->files, compare_first_strings);
 
 		if (!found)
-			return refuse(parser, member, "a hard link to no earlier file of the archive");
+			return refuse(parser, member, "a hard link to no earlier file");
 		entry = *(*found)->entry;
 	} else if (S_ISLNK(entry.mode)) {
 		entry.value = archive_entry_symlink(member) ?: "";

@@ -11,6 +11,8 @@
 /* Making a tree, and removing it after a failure, take a stack frame or a descriptor a level. */
 #define MAX_DEPTH	(PATH_MAX / 2)
 #define CHUNK_SIZE	(64 << 10)
+/* Up to this many children, going through them all is quicker than keeping an index. */
+#define FEW_CHILDREN	40
 
 #define obstack_chunk_alloc	malloc
 #define obstack_chunk_free	free
@@ -105,6 +107,10 @@ struct node *node_child(const struct node *dir, const char *name)
 	/* In a walk's order, each directory on a path is the newest child of the one before. */
 	if (!strcmp(dir->last->name, name))
 		return dir->last;
+	for (struct node *child = dir->index ? NULL : dir->first; child; child = child->next) {
+		if (*child->name == *name && !strcmp(child->name, name))
+			return child;
+	}
 	found = tfind(&name, &dir->index, compare_first_strings);
 	return found ? *found : NULL;
 }
@@ -149,10 +155,11 @@ struct node *node_next(const struct node *top, const struct node *node)
 	return node == top ? NULL : node->next;
 }
 
-void node_remove(struct node *node)
+void recording_remove(struct recording *recording, struct node *node)
 {
 	struct node *dir = node->parent, *before = NULL;
 
+	recording->last.dir = NULL;
 	for (struct node *child = dir->first; child != node; child = child->next)
 		before = child;
 	*(before ? &before->next : &dir->first) = node->next;
@@ -195,10 +202,14 @@ static struct node *attach(struct recording *recording, struct node *dir, struct
 	node->parent = dir;
 	node->depth = dir->depth + 1;
 	node->next = NULL;
-	if (!tsearch(node, &dir->index, compare_first_strings))
-		out_of_memory();
 	*(dir->last ? &dir->last->next : &dir->first) = node;
 	dir->last = node;
+	if (!dir->index && ++dir->nr_attached <= FEW_CHILDREN)
+		return node;
+	for (struct node *child = dir->index ? node : dir->first; child; child = child->next) {
+		if (!tsearch(child, &dir->index, compare_first_strings))
+			out_of_memory();
+	}
 	return node;
 }
 
@@ -330,6 +341,21 @@ static struct node *overwrite(struct node *old, const struct node *node)
 	return old;
 }
 
+/* Find the directory of @path, whose last name is @name. Most paths have that of the one before. */
+static struct node *find_parent(struct descent *descent, struct node *start, const char *path,
+				const char *name)
+{
+	typeof(descent->recording->last) *last = &descent->recording->last;
+	size_t len = name - path;
+
+	if (last->dir && last->start == start && last->bound == descent->bound &&
+	    last->dir_len == len && !memcmp(last->path, path, len))
+		return last->dir;
+	*last = (typeof(*last)){ start, descent->bound, path, len, NULL };
+	last->dir = descend(descent, start, path, name, false);
+	return last->dir;
+}
+
 struct node *recording_put(struct recording *recording, const struct node *bound, struct node *dir,
 			   struct node *node)
 {
@@ -343,7 +369,7 @@ struct node *recording_put(struct recording *recording, const struct node *bound
 		return fail(recording, "has a name of more than 255 bytes", NULL);
 	if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
 		return fail(recording, name[*name != 0] ? "has \"..\" in it" : "has no name", NULL);
-	dir = descend(&descent, dir, path, name, false);
+	dir = find_parent(&descent, dir, path, name);
 	if (!dir)
 		return NULL;
 	old = S_ISDIR(type) ? find_child(&descent, dir, name) : node_child(dir, name);
@@ -354,10 +380,13 @@ struct node *recording_put(struct recording *recording, const struct node *bound
 		return follow(&descent, old);
 	if (!type && (!old || S_ISLNK(old->entry.mode)))
 		return fail(recording, "needs a \"type\", a \"value\" or a \"target\"", NULL);
-	if (old)
-		return overwrite(old, node);
-	node->name = name;
-	return attach(recording, dir, node);
+	if (!old) {
+		node->name = name;
+		return attach(recording, dir, node);
+	}
+	/* The same path may lead elsewhere after this. */
+	recording->last.dir = NULL;
+	return overwrite(old, node);
 }
 
 struct node *recording_add(struct recording *recording, struct origin origin, struct node *dir,

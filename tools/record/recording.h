@@ -43,13 +43,14 @@ struct node {
 	bool claimed;			/* it is some device's node, or its entry for udev */
 	bool present;			/* plug or reset has found it on the control mount */
 	unsigned short depth;
+	unsigned int nr_attached;	/* children; it is not kept up once there is an index */
 	/* How it stood when reset last found it right; see is_as_last_seen(). */
 	unsigned long long seen_ino;
 	long long seen_ctime_ns;
 	struct node *parent;
 	struct node *next;		/* in its directory, in the recorded order */
 	struct node *first, *last;	/* its children */
-	void *index;			/* the same, by name, for tsearch() */
+	void *index;			/* the same, by name, for tsearch(), if they are many */
 };
 
 struct recording {
@@ -61,6 +62,13 @@ struct recording {
 	struct obstack memory;
 	struct buffer large;		/* pointers to the copies that are too large for @memory */
 	size_t used, room;		/* how many bytes the two have, and may have */
+	/* The last path that was put, and where its directory was found, from @start. */
+	struct {
+		const struct node *start, *bound;
+		const char *path;
+		size_t dir_len;
+		struct node *dir;
+	} last;
 	/* Why a function below has returned NULL, and the node that was in the way, if any. */
 	const char *problem;
 	const struct node *clash;
@@ -95,6 +103,8 @@ struct node *recording_dir(struct recording *recording, struct origin origin, st
 /* Add a relative link to @target, as sysfs would write it. */
 struct node *recording_link(struct recording *recording, struct origin origin, struct node *dir,
 			    const char *path, const struct node *target);
+/* Take a file or a link out of the tree. */
+void recording_remove(struct recording *recording, struct node *node);
 /* Report ->problem for @path, after a @prefix such as "warning: ". Returns -1. */
 int recording_refuse(const struct recording *recording, struct origin origin, const char *prefix,
 		     const char *path);
@@ -116,8 +126,6 @@ static inline void node_pin(struct node *node)
 		node->pinned = true;
 }
 
-/* Take a file or a link out of the tree. */
-void node_remove(struct node *node);
 bool node_is_within(const struct node *node, const struct node *top);
 /* The path from @top, with a slash in front. With a NULL @top it is absolute. Free it. */
 char *node_path(const struct node *top, const struct node *node);

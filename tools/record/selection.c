@@ -105,8 +105,8 @@ char *device_locate(const char *top, const char *given)
 					    path_below(given, SYS_DIR) ?: given);
 	real = realpath(path, NULL);
 	if (!real)
-		report(given, NULL, "no such device in %s: %m (name it by its node, or by a path that"
-		       " starts with /devices/ or /sys/)", top);
+		report(given, NULL, "no such device in %s: %m (name it by its node, or by a path"
+		       " that starts with /devices/ or /sys/)", top);
 	free(path);
 	return real;
 }

@@ -165,7 +165,8 @@ static bool is_sparse(const struct source *source, enum mark_flag binary)
 
 	if (source->kind == SOURCE_VIEW)
 		return size > SPARSE_SIZE;
-	return (binary == MARK_YES || source->kind == SOURCE_PLAIN) && is_stored_sparse(size, binary);
+	return (binary == MARK_YES || source->kind == SOURCE_PLAIN) &&
+	       is_stored_sparse(size, binary);
 }
 
 static int fetch_value(struct source *source, struct reader *reader, struct tree_entry *entry)

@@ -26,9 +26,11 @@ static bool parse_digits(const char *text, size_t len, long long *number)
 	if (!len || len > SAFE_DIGITS)
 		return false;
 	for (const char *digit = text; digit < text + len; digit++) {
-		if (*digit < '0' || *digit > '9')
+		unsigned int value = (unsigned char)*digit - '0';
+
+		if (value > 9)
 			return false;
-		sum = sum * 10 + (*digit - '0');
+		sum = sum * 10 + value;
 	}
 	*number = sum;
 	return sum <= LLONG_MAX;

@@ -87,10 +87,11 @@ char *node_name_of(const char *uevent)
 	return rest ? memmove(name, rest, strlen(rest) + 1) : name;
 }
 
-static unsigned long property_number(const char *uevent, const char *key)
+unsigned long property_number(const char *uevent, const char *key, int base,
+			      unsigned long otherwise)
 {
 	char *text = property_get(uevent, key);
-	unsigned long number = text ? strtoul(text, NULL, 10) : 0;
+	unsigned long number = text ? strtoul(text, NULL, base) : otherwise;
 
 	free(text);
 	return number;
@@ -99,12 +100,12 @@ static unsigned long property_number(const char *uevent, const char *key)
 /* libudev goes by the uevent alone, and never by the attributes "dev" and "ifindex". */
 char *udev_id(const char *subsystem, const char *devpath, const char *uevent)
 {
-	unsigned long major = property_number(uevent, "MAJOR");
-	unsigned long index = property_number(uevent, "IFINDEX");
+	unsigned long major = property_number(uevent, "MAJOR", 10, 0);
+	unsigned long index = property_number(uevent, "IFINDEX", 10, 0);
 
 	if (major)
 		return format("%c%lu:%lu", strcmp(subsystem, "block") ? 'c' : 'b', major,
-			      property_number(uevent, "MINOR"));
+			      property_number(uevent, "MINOR", 10, 0));
 	return index ? format("n%lu", index) : format("+%s:%s", subsystem, last_name(devpath));
 }
 
@@ -166,7 +167,7 @@ void udev_entry(struct buffer *entry, const char *old, const char *uevent)
 		int key_len = strcspn(line.text, "=\n");
 
 		if (skip_prefix(line.text, "ID_") && key_len < line.len)
-			buffer_printf(entry, "E:%.*s\n" COPIED "%.*s\n", line.len, line.text, key_len,
-				      line.text);
+			buffer_printf(entry, "E:%.*s\n" COPIED "%.*s\n", line.len, line.text,
+				      key_len, line.text);
 	}
 }

@@ -30,6 +30,8 @@ char *line_after(struct line line, const char *prefix);
 
 /* The value of the last line for @key, or NULL. */
 char *property_get(const char *uevent, const char *key);
+unsigned long property_number(const char *uevent, const char *key, int base,
+			      unsigned long otherwise);
 /* Whether @uevent has the property that @line gives. */
 bool property_is_in(const char *uevent, struct line line);
 /* Whether a line of a uevent is udev's and not the kernel's, as many in umockdev's are. */

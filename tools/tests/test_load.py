@@ -315,7 +315,8 @@ class Load(Loading):
                   b"\\ud800", b"{", b"}", b"[", b"-", b"9" * 20, b"e99", b"\xff", b"x" * 300,
                   b'"binary":true,"size":9999,', b'{"path":"out/f","value":""}\n', b"A: out/f=1\n",
                   b'"binary":true,"size":9999,"extents":[[99,"ab"]],']
-        pieces += [b"#", b"/*", b"*/", b"\r", b"0x", b'"subsystem":"s",', b'"attributes":{"dev":1},']
+        pieces += [b"#", b"/*", b"*/", b"\r", b"0x", b'"subsystem":"s",',
+                   b'"attributes":{"dev":1},']
         statuses = set()
         for _ in range(600):
             data = bytearray(chance.choice(seeds))
