@@ -16,6 +16,8 @@ release=$(ls /lib/modules)
 modules=/lib/modules/$release
 [ "$(modinfo -k "$release" -F version revfs)" = "$version" ]
 [ "$(revfsctl --version)" = "revfsctl $version" ]
+# No tool finds this dependency by itself.
+ldconfig -p | grep -q libmicrohttpd.so.12
 for unit in sys-fs-revfs.mount revfs-metrics.service; do
 	[ -s /lib/systemd/system/$unit ]
 	[ -z "$(find /etc -name $unit)" ]

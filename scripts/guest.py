@@ -22,6 +22,8 @@ SCRIPTS = Path(__file__).resolve().parent
 TOP = SCRIPTS.parent
 BUILD = Path(os.environ.get("BUILD") or TOP / "build").resolve()
 QEMU = "qemu-system-x86_64"
+# Libraries that a program loads by itself, and that ldd therefore does not show.
+LOADED_LATER = {"revfsctl": "libmicrohttpd.so.12", "umockdev-run": "libumockdev-preload.so.0"}
 # In the job of Guest.interact(), this prints the host's piped standard input. The guest asks for
 # each piece, since a serial port drops what comes before it is opened or while nobody reads.
 READ_INPUT = """{
@@ -218,11 +220,11 @@ class Guest:
             sys.exit(f"revfs: the guest needs {program}, which is not installed")
         self.add_file(Path(found), dest or f"/usr/bin/{Path(program).name}")
         self.add_libraries(found)
-        # ldd does not show the library that umockdev-run preloads.
-        if Path(program).name == "umockdev-run":
-            preload = subprocess.run(["gcc", "-print-file-name=libumockdev-preload.so.0"],
-                                     capture_output=True, text=True, check=True).stdout.strip()
-            self.add_file(Path(preload), os.path.normpath(preload))
+        if name := LOADED_LATER.get(Path(program).name):
+            path = subprocess.run(["gcc", f"-print-file-name={name}"], capture_output=True,
+                                  text=True, check=True).stdout.strip()
+            self.add_file(Path(path), os.path.normpath(path))
+            self.add_libraries(path)
 
     def _command(self, job: str, seconds: float, console: str, out: str) -> list[str]:
         """console and out are QEMU's -chardev options for the two ports, without an id."""

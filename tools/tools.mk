@@ -10,7 +10,7 @@ REVFSCTL_SOURCES := tools/main.c $(sort $(wildcard tools/*/*.[ch]))
 tools/revfsctl $(BUILD)/bin/revfsctl: $(REVFSCTL_SOURCES) include/uapi/linux/revfs.h VERSION
 	@mkdir -p $(@D)
 	$(CC) $(USER_CFLAGS) -Itools $(CPPFLAGS) $(CFLAGS) -DREVFS_VERSION='"$(file <VERSION)"' \
-		$(LDFLAGS) -o $@ $(filter %.c,$^) -lmicrohttpd -larchive -lyajl $(LDLIBS)
+		$(LDFLAGS) -o $@ $(filter %.c,$^) -lyajl -larchive -ldl $(LDLIBS)
 
 $(BUILD)/bin/bulk-client: samples/bulk-client.c include/uapi/linux/revfs.h
 	@mkdir -p $(@D)

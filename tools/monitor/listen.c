@@ -2,7 +2,6 @@
 /* revfsctl metrics --listen. Each connection has a thread, and one of them samples at a time. */
 #include <errno.h>
 #include <malloc.h>
-#include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <pthread.h>
@@ -11,6 +10,7 @@
 #include "lib/clock.h"
 #include "lib/output.h"
 #include "clients.h"
+#include "http.h"
 #include "scrape.h"
 
 #define THREAD_STACK	(256 << 10)
@@ -82,21 +82,20 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int sta
 
 	if (!response)
 		out_of_memory();
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, TEXT_FORMAT);
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+	http.add_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, TEXT_FORMAT);
+	http.add_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 	if (status == MHD_HTTP_METHOD_NOT_ALLOWED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-	result = MHD_queue_response(connection, status, response);
-	MHD_destroy_response(response);
+		http.add_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	result = http.queue_response(connection, status, response);
+	http.destroy_response(response);
 	return result;
 }
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
 {
-	static const char text[] = "This server answers only GET /metrics.\n";
+	static char text[] = "This server answers only GET /metrics.\n";
 
-	return reply(connection, status, MHD_create_response_from_buffer(strlen(text), (void *)text,
-									 MHD_RESPMEM_PERSISTENT));
+	return reply(connection, status, http.create_response(strlen(text), text, NULL, NULL));
 }
 
 /* This is called when a request's header is whole, for each piece of its body, and at its end. */
@@ -114,15 +113,13 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 	if (*body_len)
 		return MHD_NO;
 	if (!*client) {
-		info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+		info = http.connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
 		*client = info->socket_context;
 		return MHD_YES;
 	}
 	page = page_for(server, *client);
 	return reply(connection, MHD_HTTP_OK,
-		     MHD_create_response_from_buffer_with_free_callback_cls(page->text.len,
-									    page->text.data,
-									    page_put, page));
+		     http.create_response(page->text.len, page->text.data, page_put, page));
 }
 
 static void note_connection(void *server __unused, struct MHD_Connection *connection, void **client,
@@ -134,7 +131,7 @@ static void note_connection(void *server __unused, struct MHD_Connection *connec
 		client_remove(*client);
 		return;
 	}
-	info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	info = http.connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
 	*client = client_add(info->connect_fd);
 }
 
@@ -185,10 +182,10 @@ static void start_daemon(struct server *server, int fd)
 	unsigned int flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
 			     MHD_USE_ITC;
 
-	if (MHD_start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
-			     MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL,
-			     MHD_OPTION_CONNECTION_LIMIT, 4 * MAX_CLIENTS,
-			     MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK, MHD_OPTION_END))
+	if (http.start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_LISTEN_SOCKET, fd,
+			      MHD_OPTION_NOTIFY_CONNECTION, note_connection, NULL,
+			      MHD_OPTION_CONNECTION_LIMIT, 4 * MAX_CLIENTS,
+			      MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK, MHD_OPTION_END))
 		return;
 	report(NULL, NULL, "cannot start the HTTP server");
 	exit(EXIT_FAILURE);
@@ -199,7 +196,7 @@ int serve_metrics(struct scrape *scrape, const struct listen_address *address)
 	struct server server = { .lock = PTHREAD_MUTEX_INITIALIZER, .scrape = scrape };
 	struct buffer sockets = { };
 
-	if (open_sockets(address, &sockets))
+	if (http_load() || open_sockets(address, &sockets))
 		return -1;
 	/* Any thread may sample. With a heap for each, every heap would keep a sample's memory. */
 	mallopt(M_ARENA_MAX, 1);
