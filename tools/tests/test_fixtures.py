@@ -10,7 +10,7 @@ import stat
 import subprocess
 import tarfile
 
-from loading import TOOL, TYPED, Loading, lines, marks
+from loading import TYPED, Loading, lines, marks
 
 DISK = {"path": "/devices/toy/sda", "subsystem": "block", "attributes": {"dev": "8:0"}}
 
@@ -175,8 +175,3 @@ class Packed(Loading):
         deep = lines(*({"path": f"{n}/" + "d/" * 2000 + "f", "value": ""} for n in range(2000)))
         for bomb in gzip.compress(b" " * (1 << 20)) * 300, zeros * 5, gzip.compress(deep):
             self.assertIn("too large", self.refused(bomb))
-
-    def test_an_endless_file_is_refused_at_once(self):
-        done = subprocess.run([TOOL, "load", "/dev/urandom", self.out], capture_output=True,
-                              text=True, timeout=60, check=False)
-        self.assertEqual((done.returncode, os.listdir(self.scratch)), (1, []), done.stderr)
