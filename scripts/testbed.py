@@ -120,7 +120,9 @@ class Testbed:
         vm = Guest(self.kernel, cpus, memory_mb, arch=self.arch)
         vm.add_modules(self.modules)
         for program in self.programs:
-            vm.add_program(program)
+            # Its libraries would take up much of a small guest's memory.
+            if program.name != "revfsctl" or memory_mb >= MEMORY_MB:
+                vm.add_program(program)
         return vm
 
     def equip(self, vm: Guest) -> None:

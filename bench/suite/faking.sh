@@ -179,7 +179,7 @@ workload_run() {
 		set -- "run=revfsctl run $fixture -- true"
 		[ $devices = 1000 ] || set -- "$@" "umockdev=umockdev-run -d $fixture -- true"
 		measure run-$devices 21 "command --workers 1 --warmup 0" "$@"
-		for _ in $(counted && echo 1 || seq 7); do
+		for _ in $(seq "$(by_size 1 7)"); do
 			measure_reset $devices
 		done
 	done

@@ -128,9 +128,10 @@ TEST(a_state_or_flag_without_a_name_is_named_by_its_number)
 	CHECK_EQ(sh("rmmod revfs_odd"), 0);
 }
 
+/* Shared libraries take up 40 MiB of this. */
 static void limit_memory(void)
 {
-	OK(setrlimit(RLIMIT_AS, &(struct rlimit){ 32 * MIB, 32 * MIB }));
+	OK(setrlimit(RLIMIT_AS, &(struct rlimit){ 72 * MIB, 72 * MIB }));
 }
 
 TEST(empty_binary_files_cost_a_sample_no_memory)

@@ -93,9 +93,10 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int sta
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned int status)
 {
-	static char text[] = "This server answers only GET /metrics.\n";
+	static const char text[] = "This server answers only GET /metrics.\n";
 
-	return reply(connection, status, http.create_response(strlen(text), text, NULL, NULL));
+	return reply(connection, status,
+		     http.create_response(strlen(text), (void *)text, NULL, NULL));
 }
 
 /* This is called when a request's header is whole, for each piece of its body, and at its end. */
