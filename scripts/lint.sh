@@ -90,7 +90,7 @@ programs() {
 }
 
 go_sample() {
-	(cd samples/hotplug && "$(go env GOROOT)/bin/gofmt" -l . && CGO_ENABLED=0 go vet)
+	(cd samples/hotplug && "$(go env GOROOT)/bin/gofmt" -l . && CGO_ENABLED=0 go vet ./*.go)
 }
 
 scripts/need.sh lint || exit

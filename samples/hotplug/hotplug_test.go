@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
-// Run it in this folder: go test -exec 'revfsctl run machine.json --'
+// Run it in this folder: go test -exec 'revfsctl run machine.json --' hotplug_test.go
 package hotplug
 
 import (

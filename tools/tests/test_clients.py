@@ -82,8 +82,9 @@ class Clients(unittest.TestCase):
         bed = testbed.Testbed("stock" if KERNEL in STOCK_KERNELS else "debug", KERNEL)
         with bed.guest(cpus=1) as vm:
             vm.kernel_args += testbed.QUICK_ARGS
-            subprocess.run(["go", "test", "-c", "-o", vm.root / "usr/bin/hotplug.test"], check=True,
-                           cwd=SAMPLE, env=os.environ | {"CGO_ENABLED": "0"})
+            subprocess.run(["go", "test", "-c", "-o", vm.root / "usr/bin/hotplug.test",
+                            SAMPLE / "hotplug_test.go"], check=True,
+                           env=os.environ | {"CGO_ENABLED": "0"})
             for program in "/usr/libexec/upowerd", "upower", "dbus-daemon", "udevadm", "setpriv":
                 vm.add_program(program)
             vm.add_file(Path("/etc/UPower/UPower.conf"), "/etc/UPower/UPower.conf")
