@@ -3,7 +3,6 @@
  * What devtmpfs and udevd would make for the devices of a recording: their nodes and links in
  * /dev, and their entries and tags in /run/udev. What cannot be made is left out, with a warning.
  */
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "record/udev.h"
@@ -44,7 +43,7 @@ static struct device_mark number_of(const struct maker *maker)
 {
 	struct device_mark mark = { .type = strcmp(maker->subsystem, "block") ? S_IFCHR : S_IFBLK };
 
-	if (sscanf(node_text(maker->dir, "dev") ?: "", "%9u:%9u", &mark.major, &mark.minor) != 2) {
+	if (!device_number(maker->dir, &mark)) {
 		mark.major = property_number(maker->uevent, "MAJOR", 10, 0);
 		mark.minor = property_number(maker->uevent, "MINOR", 10, 0);
 	}

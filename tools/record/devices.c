@@ -74,16 +74,19 @@ static int link_device(struct recording *recording, const struct node *dir, char
 	return err;
 }
 
-static bool read_number(const struct node *dir, unsigned int *major, unsigned int *minor)
+bool device_number(const struct node *dir, struct device_mark *mark)
 {
-	return sscanf(node_text(dir, "dev") ?: "", "%9u:%9u", major, minor) == 2;
+	const char *text = node_text(dir, "dev") ?: "";
+	int len = 0;
+
+	return sscanf(text, "%9u:%9u %n", &mark->major, &mark->minor, &len) == 2 && !text[len];
 }
 
 static int link_from_sys(struct recording *recording, const struct node *dir, const char *home)
 {
 	const char *list = skip_prefix(home, "bus/") ? "/devices" : "";
 	bool is_block = !strcmp(last_name(home), "block");
-	unsigned int major, minor;
+	struct device_mark mark;
 
 	if (link_device(recording, dir, format("%s%s/%s", home, list, dir->name)))
 		return -1;
@@ -91,10 +94,10 @@ static int link_from_sys(struct recording *recording, const struct node *dir, co
 	    !strstr(node_text(dir, "uevent") ?: "", "DEVTYPE=partition\n") &&
 	    link_device(recording, dir, format("block/%s", dir->name)))
 		return -1;
-	if (!read_number(dir, &major, &minor))
+	if (!device_number(dir, &mark))
 		return 0;
-	return link_device(recording, dir,
-			   format("dev/%s/%u:%u", is_block ? "block" : "char", major, minor));
+	return link_device(recording, dir, format("dev/%s/%u:%u", is_block ? "block" : "char",
+						  mark.major, mark.minor));
 }
 
 static int link_subsystem(struct recording *recording, struct node *dir, const char *subsystem)
@@ -149,13 +152,11 @@ static void add_default(struct buffer *uevent, char *text)
 /* Refuse what would give a device no node, or another than the line seems to ask for. */
 static int check_typed(const struct node *dir, const char *uevent)
 {
-	const char *number = node_text(dir, "dev"), *size = node_text(dir, "size");
+	const char *size = node_text(dir, "size");
 	const struct device *device = dir->device;
 	struct device_mark mark;
-	int len = 0;
 
-	if (number && (sscanf(number, "%9u:%9u %n", &mark.major, &mark.minor, &len) != 2 ||
-		       number[len] || !marks_device_is_valid(&mark)))
+	if (node_text(dir, "dev") && !(device_number(dir, &mark) && marks_device_is_valid(&mark)))
 		return report_at(dir->origin, "the attribute \"dev\" must be a major number from"
 				 " 1 to 4095, a colon and a minor number, such as \"8:0\"");
 	if (!has_property(uevent, "MAJOR") &&
@@ -187,11 +188,11 @@ static void add_obvious(struct buffer *uevent, const struct node *dir)
 /* These follow the attributes, even where an earlier line has given other numbers. */
 static void add_numbers(struct buffer *uevent, const struct node *dir)
 {
-	unsigned int major, minor;
+	struct device_mark mark;
 
-	if (read_number(dir, &major, &minor)) {
-		add_default(uevent, format("MAJOR=%u", major));
-		add_default(uevent, format("MINOR=%u", minor));
+	if (device_number(dir, &mark)) {
+		add_default(uevent, format("MAJOR=%u", mark.major));
+		add_default(uevent, format("MINOR=%u", mark.minor));
 	}
 	if (node_text(dir, "ifindex"))
 		add_default(uevent, format("IFINDEX=%d", atoi(node_text(dir, "ifindex"))));
@@ -251,15 +252,16 @@ static int update_uevent(struct recording *recording, struct node *dir, const st
 static int merge(struct recording *recording, struct node *dir, const struct device *later)
 {
 	struct device *device = dir->device;
-	char *udev;
+	const char *earlier = device ? device->udev : NULL;
 
 	if (!device)
 		dir->device = device = recording_copy(recording, later, sizeof(*later));
-	udev = format("%s\n%s", device->udev == later->udev ? "" : device->udev ?: "",
-		      later->udev ?: "");
-	if (later->udev)
+	if (later->udev) {
+		char *udev = format("%s\n%s", earlier ?: "", later->udev);
+
 		device->udev = recording_copy(recording, udev, strlen(udev));
-	free(udev);
+		free(udev);
+	}
 	if (device->udev && strlen(device->udev) > PROPERTIES_MAX)
 		return report_at(dir->origin, "the device has more than 64 KiB of udev's data");
 	device->subsystem = later->subsystem ?: device->subsystem;

@@ -114,6 +114,8 @@ struct node *node_child(const struct node *dir, const char *name);
 struct node *node_find(const struct node *dir, const char *path);
 /* The contents of the file @name in @dir, which a NUL follows. */
 const char *node_text(const struct node *dir, const char *name);
+/* Give @mark the numbers in the file "dev" of @dir. False if that holds anything else. */
+bool device_number(const struct node *dir, struct device_mark *mark);
 
 /* The node after @node in a walk below @top, parents first; or NULL. */
 struct node *node_next(const struct node *top, const struct node *node);
