@@ -132,7 +132,8 @@ static void strings_are_in_the_object_or_behind_a_pointer(struct kunit *test)
 	struct all *all = PUBLISH(test, FIELD(text), REVFS_FIELD(struct all, pointer, 0444));
 	struct revfs_node *node;
 
-	TRY(test, "text", TAKES("abc"), RANGE("abcd"), INVALID("a\nb"), { "x\r\n", "x\n" });
+	TRY(test, "text", TAKES("abc"), RANGE("abcd"), INVALID("a\nb"), { "x\r\n", "x\n" },
+	    { "y\r", "y\n" }, { "z\r\r\n", "z\n" });
 	memcpy(all->text, "full", 4);
 	KUNIT_EXPECT_STREQ(test, get(test, "o/text"), "full\n");
 	KUNIT_EXPECT_STREQ(test, get(test, "o/pointer"), "\n");
@@ -151,7 +152,7 @@ static void bitmaps_and_cpumasks_are_lists_or_masks(struct kunit *test)
 
 	KUNIT_ASSERT_TRUE(test, zalloc_cpumask_var(&all->mask_var, GFP_KERNEL));
 	TRY(test, "bits", TAKES("0-3,69"), RANGE("70"), INVALID("1\n2"), { "\n", "\n" });
-	TRY(test, "mask", TAKES("0-1"), RANGE("9999"));
+	TRY(test, "mask", TAKES("0-1"), RANGE("9999"), RANGE("99999999999"));
 	TRY(test, "mask_var", { "0x2\r\n", "2\n" }, INVALID("g"), RANGE("ffffffff"));
 	KUNIT_EXPECT_TRUE(test, cpumask_equal(all->mask_var, cpumask_of(1)));
 	free_cpumask_var(all->mask_var);

@@ -150,7 +150,10 @@ static int revfs_parse_string(const struct revfs_format *format, const char *tex
 			      void *value)
 {
 	if (len && text[len - 1] == '\n')
-		len -= 1 + (len > 1 && text[len - 2] == '\r');
+		len--;
+	/* The shell's $(...) leaves the CR of a CRLF. */
+	while (len && text[len - 1] == '\r')
+		len--;
 	if (memchr(text, '\n', len))
 		return -EINVAL;
 	if (len >= format->elements)
@@ -166,11 +169,12 @@ static int revfs_parse_bitmap(const struct revfs_format *format, const char *tex
 	/* Both parsers would stop at a newline, and lose what follows it. */
 	if (strchr(text, '\n'))
 		return -EINVAL;
-	if (!format->hex)
-		return bitmap_parselist(text, value, format->count);
-	if (!strncasecmp(text, "0x", 2))
+	if (format->hex && !strncasecmp(text, "0x", 2))
 		text += 2;
-	err = bitmap_parse(text, UINT_MAX, value, format->count);
+	if (format->hex)
+		err = bitmap_parse(text, UINT_MAX, value, format->count);
+	else
+		err = bitmap_parselist(text, value, format->count);
 	return err == -EOVERFLOW ? -ERANGE : err;
 }
 
