@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tags and the index of numbers, in the bare tree. */
+/* Tags, the index of numbers, and the part of file handles that only the kernel uses. */
+#include <linux/exportfs.h>
+
 #include "fixture.h"
 
 static const char tags[2];
@@ -88,11 +90,54 @@ static void a_number_leaves_the_index_with_its_node(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, RB_EMPTY_ROOT(&tree->numbers));
 }
 
+/* The node that nfsd would take for the parent of the handle's file, or an error. */
+static struct revfs_node *parent_by_handle(struct super_block *sb, struct fid *fid, int len,
+					   int type)
+{
+	struct dentry *dentry;
+	struct revfs_node *node;
+
+	shrink_dcache_sb(sb);
+	dentry = sb->s_export_op->fh_to_parent(sb, fid, len, type);
+	if (IS_ERR(dentry))
+		return ERR_CAST(dentry);
+	node = revfs_node_of(d_inode(dentry));
+	dput(dentry);
+	return node;
+}
+
+static void a_handle_leads_to_the_parent_that_its_file_has_now(struct kunit *test)
+{
+	struct revfs_node *dev, *other, *node;
+	struct super_block *sb;
+	struct file *file;
+	struct fid fid;
+	int type, len = sizeof(fid) / sizeof(u32);
+
+	use_tree_ops(test, &tagged_ops);
+	dev = add_tagged(test, "dev", tags, 0);
+	other = add_dir(test, dev, "other");
+	node = add_file(test, dev, "file");
+	file = must_open(test, "dev/file", O_RDONLY);
+	sb = file_inode(file)->i_sb;
+	type = sb->s_export_op->encode_fh(file_inode(file), (u32 *)&fid, &len, NULL);
+	close_file(test, file);
+	KUNIT_EXPECT_PTR_EQ(test, parent_by_handle(sb, &fid, len, type), dev);
+	KUNIT_ASSERT_EQ(test, revfs_move(node, other, "moved"), 0);
+	KUNIT_EXPECT_PTR_EQ(test, parent_by_handle(sb, &fid, len, type), other);
+	KUNIT_ASSERT_EQ(test, revfs_set_tag(dev, tags + 1, NULL), 0);
+	EXPECT_ERR(test, parent_by_handle(sb, &fid, len, type), -ESTALE);
+	KUNIT_ASSERT_EQ(test, revfs_set_tag(dev, tags, NULL), 0);
+	revfs_remove(node);
+	EXPECT_ERR(test, parent_by_handle(sb, &fid, len, type), -ESTALE);
+}
+
 static struct kunit_case tags_cases[] = {
 	KUNIT_CASE(a_tree_that_asks_for_none_of_it_allocates_nothing_for_it),
 	KUNIT_CASE(a_change_of_tag_reaches_what_is_hidden_and_leaves_it_so),
 	KUNIT_CASE(a_name_alone_does_not_say_which_child_is_meant),
 	KUNIT_CASE(a_number_leaves_the_index_with_its_node),
+	KUNIT_CASE(a_handle_leads_to_the_parent_that_its_file_has_now),
 	{ }
 };
 

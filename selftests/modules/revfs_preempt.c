@@ -7,7 +7,8 @@
  *
  * The next time that the thread N enters that function under RCU, it gives up its CPU again
  * and again, as a preempted task does. The parameter "caught" is then Y. Writing N there
- * lets the thread go on. The function may have up to six arguments.
+ * lets the thread go on. The function may have up to six arguments. With rcu=0 the thread
+ * is stopped outside RCU instead, and must have left the function before this is unloaded.
  */
 #include <linux/kprobes.h>
 #include <linux/module.h>
@@ -20,9 +21,10 @@
 
 static char *function;
 static int pid;
-static bool caught;
+static bool rcu = true, caught;
 module_param(function, charp, 0);
 module_param(pid, int, 0);
+module_param(rcu, bool, 0);
 module_param(caught, bool, 0600);
 
 typedef long any_function(long a, long b, long c, long d, long e, long f);
@@ -47,7 +49,7 @@ static long hold_then_call(long a, long b, long c, long d, long e, long f)
 /* A probe's handler cannot be preempted, so it sends the task to a function that can be. */
 static int divert(struct kprobe *unused, struct pt_regs *regs)
 {
-	if (current->pid != READ_ONCE(pid) || !rcu_preempt_depth())
+	if (current->pid != READ_ONCE(pid) || !!rcu_preempt_depth() != rcu)
 		return 0;
 	WRITE_ONCE(pid, -1);
 	instruction_pointer_set(regs, (unsigned long)hold_then_call);
@@ -71,7 +73,7 @@ static void __exit preempt_exit(void)
 {
 	WRITE_ONCE(caught, false);
 	unregister_kprobe(&probe);
-	/* The task is inside its read section for as long as it is in this module. */
+	/* A task that was caught under RCU is in that section until it has left this module. */
 	synchronize_rcu();
 }
 
@@ -79,5 +81,5 @@ module_init(preempt_init);
 module_exit(preempt_exit);
 #endif
 
-MODULE_DESCRIPTION("Preempts a task inside an RCU read section, for the selftests");
+MODULE_DESCRIPTION("Preempts a task in a chosen function, for the selftests");
 MODULE_LICENSE("GPL");

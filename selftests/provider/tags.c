@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "lib/bulk.h"
+#include "lib/hold.h"
 #include "lib/mounts.h"
 #include "lib/provider.h"
 #include "lib/set.h"
@@ -146,6 +147,42 @@ TEST(the_old_tag_keeps_nothing_through_its_descriptors)
 	OK(k_retag("net/eth0", 2, 1, ""));
 	OK(openat(dir, "power", O_RDONLY));
 	OK(openat(queue, "x", O_RDONLY));
+}
+
+static void *open_up(void *path)
+{
+	return (void *)(long)ERRNO(chmod(path, 0666));
+}
+
+TEST(a_chmod_that_a_change_of_tag_overtakes_changes_nothing)
+{
+	pthread_t thread;
+
+	set_up();
+	thread = held_in("revfs_setattr", OUTSIDE_RCU, open_up, "a/net/eth0/mtu");
+	OK(k_retag("net/eth0", 1, 2, ""));
+	WITH_TAG(2, k_set(CHMOD, "net/eth0/mtu", 0600));
+	CHECK_EQ(resume(thread), ENOENT);
+	CHECK_EQ(stat_of("b/net/eth0/mtu").st_mode, S_IFREG | 0600);
+}
+
+static void *make_directory(void *path)
+{
+	return (void *)(long)ERRNO(mkdir(path, 0755));
+}
+
+/* The new directory has been given the old tag by then, and is not yet in the tree. */
+TEST(a_mkdir_that_a_change_of_tag_overtakes_makes_nothing)
+{
+	pthread_t thread;
+
+	set_up();
+	thread = held_in("revfs_init_security", OUTSIDE_RCU, make_directory, "a/net/eth0/new");
+	OK(k_retag("net/eth0", 1, 2, ""));
+	CHECK_EQ(resume(thread), ENOENT);
+	CHECK_STR(listing("b/net/eth0"), "mtu power queue");
+	OK(k_retag("net/eth0", 2, 1, ""));
+	CHECK_STR(listing("a/net/eth0"), "mtu power queue");
 }
 
 TEST(a_change_of_tag_waits_for_no_callback_and_releases_open_files)

@@ -4,59 +4,26 @@
  * it can meanwhile. KASAN reports whatever the walk then reads too late.
  */
 #include <linux/openat2.h>
-#include <semaphore.h>
 #include <sys/syscall.h>
 
+#include "lib/hold.h"
 #include "lib/provider.h"
 
-#define CAUGHT "/sys/module/revfs_preempt/parameters/caught"
+static int start_dir = AT_FDCWD;
 
-static struct walker {
-	int dir;
-	const char *path;
-	pid_t tid;
-	sem_t go;
-} walker;
-
-static void *walk(void *unused)
+/* Walk a path that is cached. */
+static void *walk(void *path)
 {
 	struct open_how how = { .flags = O_PATH, .resolve = RESOLVE_CACHED };
-	long fd;
+	long fd = syscall(SYS_openat2, start_dir, path, &how, sizeof(how));
 
-	(void)unused;
-	__atomic_store_n(&walker.tid, gettid(), __ATOMIC_RELEASE);
-	OK(sem_wait(&walker.go));
-	fd = syscall(SYS_openat2, walker.dir, walker.path, &how, sizeof(how));
 	return (void *)(long)(fd < 0 ? errno : close(fd));
 }
 
-/* Start a walk of @path, which is cached, and return once it stands in @function. */
-static pthread_t preempted_in(const char *function, int dir, const char *path)
+/* The walk must find out that it is out of date. */
+static void finish_walk(pthread_t thread)
 {
-	pthread_t thread;
-
-	walker = (struct walker){ .dir = dir, .path = path };
-	OK(sem_init(&walker.go, 0, 0));
-	thread = spawn(walk, NULL);
-	EVENTUALLY(__atomic_load_n(&walker.tid, __ATOMIC_ACQUIRE));
-	CHECK_EQ(sh("insmod /modules/revfs_preempt.ko function=revfs:%s pid=%d", function,
-		    walker.tid), 0);
-	if (!exists(CAUGHT)) {
-		CHECK_EQ(sh("rmmod revfs_preempt"), 0);
-		skip("this kernel has no kprobes");
-	}
-	OK(sem_post(&walker.go));
-	EVENTUALLY(*get(CAUGHT) == 'Y');
-	return thread;
-}
-
-/* The walk must still be where it was, and must find out that it is out of date. */
-static void resume(pthread_t thread)
-{
-	CHECK_STR(get(CAUGHT), "Y\n");
-	put(CAUGHT, "N");
-	CHECK(join(thread) != 0);
-	CHECK_EQ(sh("rmmod revfs_preempt"), 0);
+	CHECK(resume(thread) != 0);
 	CHECK(!strstr(kernel_log(), "KASAN"));
 }
 
@@ -85,10 +52,10 @@ TEST(a_preempted_walk_outlives_the_nodes_that_it_reads)
 
 		context("%s", row->function);
 		CHECK(!exists("a/net/eth0/missing"));
-		thread = preempted_in(row->function, AT_FDCWD, row->path);
+		thread = held_in(row->function, UNDER_RCU, walk, (void *)row->path);
 		WITH_TAG(1, k_do(REMOVE, "net/eth0"));
 		k_do(REMOVE, "a-directory-with-a-long-name");
-		resume(thread);
+		finish_walk(thread);
 		WITH_TAG(1, k_mkdir("net/eth0"));
 		k_mkdir("a-directory-with-a-long-name");
 		WITH_TAG(1, k_create("net/eth0/link", PUPPET_LINK, "a-directory-with-a-long-name"));
@@ -99,15 +66,14 @@ TEST(a_preempted_walk_outlives_the_nodes_that_it_reads)
 TEST(a_preempted_walk_outlives_its_superblock_and_its_tree)
 {
 	pthread_t thread;
-	int dir;
 
 	make_tagged_link();
-	dir = OK(open("a", O_RDONLY));
+	start_dir = OK(open("a", O_RDONLY));
 	/* An unmount waits for RCU walks, but the last close of a detached mount does not. */
 	OK(umount2("a", MNT_DETACH));
 	OK(umount("b"));
-	thread = preempted_in("revfs_iop_get_link", dir, "net/eth0/link");
+	thread = held_in("revfs_iop_get_link", UNDER_RCU, walk, "net/eth0/link");
 	puppet_stop();
-	OK(close(dir));
-	resume(thread);
+	OK(close(start_dir));
+	finish_walk(thread);
 }

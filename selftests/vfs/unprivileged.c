@@ -103,6 +103,35 @@ TEST(its_server_is_never_asked_for_a_caller_from_outside)
 	finish(child);
 }
 
+static void serve_under_an_overlay(void)
+{
+	mount_control();
+	put("c/f", "1\n");
+	put("c/plain", "2\n");
+	OK(mkdir("empty", 0755));
+	OK(mkdir("o", 0755));
+	OK(mount("none", "o", "overlay", MS_RDONLY, "lowerdir=v:empty"));
+	OK(try_serve(open_server("c"), "c/f", REVFS_CALL_READ, 0));
+	raise(SIGSTOP);
+}
+
+/* overlayfs reads its layer with the credentials of its mounter, who is inside. */
+TEST(its_overlay_lends_a_caller_from_outside_no_credentials)
+{
+	pid_t child;
+
+	if (!strstr(get("/proc/filesystems"), "overlay"))
+		skip("this kernel has no overlayfs");
+	child = start(true, serve_under_an_overlay);
+	OK(waitpid(child, NULL, WUNTRACED));
+	OK(chdir(fmt("/proc/%d/cwd", child)));
+	CHECK_STR(get("o/plain"), "2\n");
+	alarm(60);
+	FAILS(read(OK(open("o/f", O_RDONLY)), sink, 1), EACCES);
+	kill(child, SIGCONT);
+	finish(child);
+}
+
 static void serve_roots_mount(void)
 {
 	OK(try_serve(open_server("c"), "c/f", REVFS_CALL_READ, 0));
