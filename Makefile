@@ -10,7 +10,7 @@ USER_CFLAGS := -O2 -g -Wall -Wextra $(WERROR) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=
 	-Iinclude/uapi
 PYTHON := PYTHONDONTWRITEBYTECODE=1 PYTHONPATH="$(CURDIR)/scripts" python3
 
-.PHONY: all test torture coverage shell lint docs guest-programs help clean
+.PHONY: all test torture fuzz coverage shell lint docs guest-programs help clean
 
 all: ## build revfs.ko for the running kernel, or for KDIR=<headers>
 	@test -f "$(KDIR)/Makefile" || { \
@@ -30,6 +30,10 @@ torture: ## run them for MINUTES=30 under stress; PART= is debug, kcsan, stock o
 	@scripts/need.sh vm
 	@$(PYTHON) scripts/torture.py --kernel "$(KERNEL)" $(SEED:%=--seed %) \
 		$(MINUTES:%=--minutes %) $(CHANGES:%=--changes %) $(PART)
+
+fuzz: ## fuzz each parser on the host for MINUTES=20; TARGET= picks some
+	@scripts/need.sh python
+	@$(PYTHON) fuzz/fuzz.py $(SEED:%=--seed %) $(MINUTES:%=--minutes %) $(TARGET)
 
 coverage: ## show what the tests reach in src/, as a table and HTML
 	@scripts/need.sh vm

@@ -16,8 +16,8 @@ from verdict import Verdict
 
 # What the slower files took on two cores.
 SECONDS = {"test_prometheus": 90, "test_optional": 80, "test_verdict": 55, "test_install": 50,
-           "test_models": 40, "test_clients": 40, "test_shell": 30, "test_modules": 25,
-           "test_load": 12}
+           "test_fuzz": 50, "test_models": 40, "test_clients": 40, "test_shell": 30,
+           "test_modules": 25, "test_load": 12}
 
 
 def files() -> list[Path]:

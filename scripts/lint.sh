@@ -56,11 +56,11 @@ checkpatch_ignoring() {
 		--show-types --no-summary --no-tree --typedefsfile scripts/typedefs.txt --file
 }
 
-# Kernel code is what lies beside a Kbuild, or under src/ and include/.
+# Kernel code is what lies beside a Kbuild, or under src/, include/ and fuzz/kernel/.
 checkpatch() {
 	local kernel_code lists='^include/linux/revfs_(calls|optional)\.h$|^tools/lib/digits\.c$'
 
-	kernel_code="^(src|include|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
+	kernel_code="^(src|include|fuzz/kernel|$(files '*/Kbuild' | xargs dirname | paste -sd'|'))/"
 	files '*.c' '*.h' | grep -E "$kernel_code" | grep -vE "$lists" |
 		checkpatch_ignoring LINUX_VERSION_CODE || return
 	# These have macros that are lists or declarations, which checkpatch takes for statements.

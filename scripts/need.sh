@@ -8,7 +8,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# A probe is a command, a /path, a <header> or a py:module.
+# A probe is a command, a /path that may have wildcards, a <header> or a py:module.
 table() {
 	cat <<-END
 	# jobs          probe                   apt                     dnf
@@ -50,7 +50,8 @@ table() {
 	arm64           aarch64-linux-gnu-gcc   gcc-aarch64-linux-gnu   gcc-aarch64-linux-gnu
 	arm64           qemu-system-aarch64     qemu-system-arm         qemu-system-aarch64-core
 	i386            qemu-system-i386        qemu-system-x86         qemu-system-x86-core
-	clang           clang                   clang                   clang
+	clang,fuzz      clang                   clang                   clang
+	fuzz            /usr/lib/clang/*/lib/*/libclang_rt.fuzzer* libclang-rt-dev compiler-rt
 	kernel          flex                    flex                    flex
 	kernel          bison                   bison                   bison
 	kernel          bc                      bc                      bc
@@ -75,7 +76,7 @@ table() {
 present() {
 	case $1 in
 	\<*) echo "#include $1" | gcc -E - ;;
-	/*) test -e "$1" ;;
+	/*) compgen -G "$1" ;;
 	py:*) python3 -c "import ${1#py:}" ;;
 	*) command -v "$1" ;;
 	esac >/dev/null 2>&1
