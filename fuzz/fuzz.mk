@@ -3,7 +3,7 @@
 
 OUT := $(BUILD)/fuzz
 SOURCE := $(HEADERS)/source
-SANITIZE := -O1 -g -Wall -Werror -Ifuzz -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -g -Wall $(WERROR) -Ifuzz -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # <obstack.h> adds addresses to a null pointer.
 $(OUT)/tools/tools/record/recording.o: SANITIZE += -fno-sanitize=pointer-overflow
@@ -16,7 +16,7 @@ $(OUT)/fixtures: $(patsubst %.c,$(OUT)/tools/%.o,fuzz/fixtures.c tools/fake/link
 	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lyajl -larchive
 
 # The module's parsers run as a program here, together with the kernel's own helpers for text.
-# The linker drops each function that they do not reach.
+# src/ comes last among the includes, since it may hold a probed.h for the host's kernel.
 KERNEL_FLAGS := -nostdinc -std=gnu11 -funsigned-char -fno-strict-aliasing -fno-strict-overflow \
 	-fno-delete-null-pointer-checks -fno-pie -D__KERNEL__ -D__DISABLE_EXPORTS -D__REVFS_ITSELF \
 	-DKBUILD_MODNAME='"revfs"' -Wno-pointer-sign -Wno-address-of-packed-member \
@@ -24,9 +24,9 @@ KERNEL_FLAGS := -nostdinc -std=gnu11 -funsigned-char -fno-strict-aliasing -fno-s
 		-isystem $(SOURCE)/$(part)) \
 	$(foreach part,arch/x86/include/generated include arch/x86/include/generated/uapi \
 		include/generated/uapi,-isystem $(HEADERS)/$(part)) \
-	-include linux/kconfig.h -include linux/compiler_types.h -Iinclude -Isrc -I$(OUT)
+	-include linux/kconfig.h -include linux/compiler_types.h -Iinclude -I$(OUT) -Isrc
 COMPILE := clang $(SANITIZE) $(KERNEL_FLAGS) -fsanitize=fuzzer-no-link -fno-sanitize=alignment \
-	-ffunction-sections -fdata-sections -fsanitize-address-globals-dead-stripping -MMD -c
+	-MMD -MP -c
 HELPERS := $(patsubst %,$(OUT)/linux/%.o,fs/seq_file $(addprefix lib/,bitmap bitmap-str ctype \
 	find_bit hexdump kstrtox string string_helpers vsprintf))
 
@@ -46,7 +46,7 @@ $(OUT)/fields: $(patsubst %,$(OUT)/module/src/object/%.o,format parse print)
 $(OUT)/options: $(OUT)/module/src/fake/device.o
 
 # objcopy keeps the kernel's strlen() and the like from taking the place of the C library's. The
-# functions that stay undefined are for cases that these parsers never meet, such as "%pS".
+# symbols that stay undefined are for code that the parsers never reach.
 $(OUT)/fields $(OUT)/options: $(OUT)/%: $(OUT)/module/fuzz/kernel/%.o $(HELPERS)
 	ld -r -o $@.o $^
 	objcopy --keep-global-symbol=LLVMFuzzerTestOneInput $@.o

@@ -11,6 +11,8 @@ import fuzz
 RUNS = {"fixtures": 10_000, "fields": 200_000, "options": 200_000}
 
 
+@unittest.skipIf(Path(os.environ.get("KERNEL", "6.12")).exists(),
+                 "the fuzzers need Debian's kernel source, and KERNEL= gives another")
 class Fuzz(unittest.TestCase):
     def test_no_parser_crashes_leaks_or_misreads(self):
         fuzz.build()

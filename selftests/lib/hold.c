@@ -22,6 +22,9 @@ pthread_t held_in(const char *function, enum hold where, void *(*fn)(void *), vo
 {
 	pthread_t thread;
 
+	/* A test that failed has left it loaded. */
+	if (exists(CAUGHT))
+		CHECK_EQ(sh("rmmod revfs_preempt"), 0);
 	held = (struct held){ .fn = fn };
 	OK(sem_init(&held.go, 0, 0));
 	thread = spawn(await_probe, arg);
