@@ -34,7 +34,8 @@ static void check_name(const struct node *node)
 	REQUIRE(!is_one_of(node->name, no_names) && !strchr(node->name, '/'));
 	REQUIRE(strlen(node->name) <= NAME_MAX);
 	REQUIRE(node_child(node->parent, node->name) == node);
-	REQUIRE(node->parent->parent || (is_one_of(node->name, parts) && S_ISDIR(node->entry.mode)));
+	if (!node->parent->parent)
+		REQUIRE(is_one_of(node->name, parts) && S_ISDIR(node->entry.mode));
 }
 
 static void check_entry(const struct node *node)

@@ -68,16 +68,14 @@ static void check_amount(const struct amount *amount, char *text)
 		REQUIRE(!iscntrl(*at));
 }
 
-/* Whether the digits at *@text, if any, say @number. This steps past them. */
+/* Whether the next digits in *@text say @number. This steps past them. */
 static bool says(const char **text, unsigned int number)
 {
-	char *end;
+	u64 typed = 0;
 
-	*text += strcspn(*text, "0123456789");
-	if (simple_strtoull(*text, &end, 10) != number)
-		return false;
-	*text = end;
-	return true;
+	for (*text += strcspn(*text, "0123456789"); isdigit(**text); ++*text)
+		typed = 10 * typed + **text - '0';
+	return typed == number;
 }
 
 static void check_mark(int mark, const char *data, size_t size, const char *text)
