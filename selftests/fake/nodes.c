@@ -80,8 +80,7 @@ TEST(a_node_never_opens_the_driver_with_its_numbers)
 
 TEST(overlayfs_copies_a_node_up_as_a_regular_file)
 {
-	if (!strstr(get("/proc/filesystems"), "overlay"))
-		skip("this kernel has no overlayfs");
+	skip_without_overlayfs();
 	mount_control();
 	make_node("c/zero", "c 1:5", "value");
 	mark("c/zero", "binary", "1");

@@ -100,6 +100,7 @@ void mount_at(const char *dir, const char *options);
 void remount(const char *dir, const char *options);
 struct revfs_stats stats_of(const char *dir);
 bool has_sockets(void);		/* the kernel of SUITE=short has none */
+void skip_without_overlayfs(void);
 void drop_caches(void);
 long slab_objects(const char *cache);
 /* Move this process into a memory cgroup of its own. */

@@ -39,6 +39,11 @@ void *thread_read(void *path)
 	return (void *)(long)(try_get(path) ? 0 : errno);
 }
 
+void *thread_mkdir(void *path)
+{
+	return (void *)(long)ERRNO(mkdir(path, 0755));
+}
+
 void *thread_remove(void *puppet_path)
 {
 	return (void *)(long)ERRNO(puppet(PUPPET_REMOVE, puppet_path, 0, ""));

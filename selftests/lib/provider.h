@@ -28,6 +28,7 @@ int puppet(enum puppet_op op, const char *path, int number, const char *arg);
 
 /* For spawn(). Each returns 0 or an errno. */
 void *thread_read(void *path);
+void *thread_mkdir(void *path);
 void *thread_remove(void *puppet_path);
 /* Start a thread, and return when it is at the closed gate. */
 pthread_t gated(void *(*fn)(void *), void *arg);

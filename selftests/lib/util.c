@@ -182,6 +182,12 @@ bool has_sockets(void)
 	return fd >= 0 && !close(fd);
 }
 
+void skip_without_overlayfs(void)
+{
+	if (!strstr(get("/proc/filesystems"), "overlay"))
+		skip("this kernel has no overlayfs");
+}
+
 void drop_caches(void)
 {
 	/* 4 keeps it out of the log. A dentry that was used lately survives one pass. */

@@ -87,11 +87,6 @@ TEST(a_link_needs_the_right_to_reach_its_target)
 	CHECK_EQ(stat_of("b/port/self").st_uid, NOBODY);
 }
 
-static void *thread_mkdir(void *path)
-{
-	return (void *)(long)ERRNO(mkdir(path, 0755));
-}
-
 static void link_after_losing_the_right(void)
 {
 	become_nobody();

@@ -129,11 +129,6 @@ TEST(a_sleeping_show_delays_nothing_else)
 	CHECK_EQ(join(reader), 0);
 }
 
-static void *thread_mkdir(void *path)
-{
-	return (void *)(long)ERRNO(mkdir(path, 0755));
-}
-
 static void *thread_rmdir(void *path)
 {
 	return (void *)(long)ERRNO(rmdir(path));

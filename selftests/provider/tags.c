@@ -166,18 +166,13 @@ TEST(a_chmod_that_a_change_of_tag_overtakes_changes_nothing)
 	CHECK_EQ(stat_of("b/net/eth0/mtu").st_mode, S_IFREG | 0600);
 }
 
-static void *make_directory(void *path)
-{
-	return (void *)(long)ERRNO(mkdir(path, 0755));
-}
-
 /* The new directory has been given the old tag by then, and is not yet in the tree. */
 TEST(a_mkdir_that_a_change_of_tag_overtakes_makes_nothing)
 {
 	pthread_t thread;
 
 	set_up();
-	thread = held_in("revfs_init_security", OUTSIDE_RCU, make_directory, "a/net/eth0/new");
+	thread = held_in("revfs_init_security", OUTSIDE_RCU, thread_mkdir, "a/net/eth0/new");
 	OK(k_retag("net/eth0", 1, 2, ""));
 	CHECK_EQ(resume(thread), ENOENT);
 	CHECK_STR(listing("b/net/eth0"), "mtu power queue");

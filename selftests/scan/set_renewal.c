@@ -256,11 +256,6 @@ TEST(a_rename_that_races_with_the_walk_leaves_no_stale_name)
 	crowd_stop();
 }
 
-static void *make_a_directory(void *path)
-{
-	return (void *)(long)ERRNO(mkdir(path, 0755));
-}
-
 TEST(a_hook_that_keeps_its_directory_locked_does_not_hold_up_a_renewal)
 {
 	pthread_t maker;
@@ -269,7 +264,7 @@ TEST(a_hook_that_keeps_its_directory_locked_does_not_hold_up_a_renewal)
 	puppet_start();
 	k_object("old", "x");
 	AS_NOBODY(set = set_open("a"));
-	maker = gated(make_a_directory, "a/slow");
+	maker = gated(thread_mkdir, "a/slow");
 	k_object("new", "x");
 	AS_NOBODY(set_renew(&set, "a"));
 	CHECK_STR(set_paths(&set), "old/x");

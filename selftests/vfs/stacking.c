@@ -71,8 +71,7 @@ static void check_an_overlay_follows(void (*mount_overlay)(const char *dir))
 {
 	static const char *const paths[] = { "o/d/dir", "o/d/file", "o/d/link", "o/late" };
 
-	if (!strstr(get("/proc/filesystems"), "overlay"))
-		skip("this kernel has no overlayfs");
+	skip_without_overlayfs();
 	puppet_start();
 	make_names();
 	CHECK(is_exempt("a/d/dir") && is_exempt("a/d/file") && is_exempt("a/d/link"));

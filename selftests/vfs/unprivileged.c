@@ -120,8 +120,7 @@ TEST(its_overlay_lends_a_caller_from_outside_no_credentials)
 {
 	pid_t child;
 
-	if (!strstr(get("/proc/filesystems"), "overlay"))
-		skip("this kernel has no overlayfs");
+	skip_without_overlayfs();
 	child = start(true, serve_under_an_overlay);
 	OK(waitpid(child, NULL, WUNTRACED));
 	OK(chdir(fmt("/proc/%d/cwd", child)));
