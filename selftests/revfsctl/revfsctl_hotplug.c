@@ -118,6 +118,27 @@ TEST(a_listener_that_has_stopped_does_not_hold_up_the_others)
 			 "heard UDEV | wc -l; kill -KILL $stopped"), "501\n");
 }
 
+TEST(listeners_hear_each_of_many_racing_plugs_in_order)
+{
+	const char *script =
+		"cycle() { for _ in 1 2 3; do revfsctl plug $1; test -e $2;"
+		" revfsctl unplug $3; test ! -e $2; done; };"
+		"laps() { heard $1 | grep -E $2 | xargs -n$3 | uniq -c | xargs; };"
+		"listen; while :; do udevadm info -e || :; done >/dev/null 2>&1 &"
+		"cycle adapter /dev/serial/by-id/toy " USB1 "/1-1 &"
+		"cycle disk /sys/block/nvme7n1 /dev/nvme7n1; wait $!;" SETTLE
+		"for source in KERNEL UDEV; do laps $source '1-1|USB' 8; laps $source nvme 4; done";
+	const char *laps = "3 add 1-1 add ttyUSB0 remove ttyUSB0 remove 1-1\n"
+			   "3 add nvme7n1 remove nvme7n1\n";
+
+	make_fixtures();
+	do {
+		const char *heard = inside_as(random_below(2), "hub battery", script);
+
+		CHECK_STR(heard, fmt("%s%s", laps, laps));
+	} while (time_left());
+}
+
 TEST(lsusb_sees_a_device_that_is_plugged_in_meanwhile)
 {
 	make_fixtures();

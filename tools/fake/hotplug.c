@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands for use inside run. Each makes requests of the keeper: see keeper.c. */
 #include <errno.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -12,10 +13,26 @@
 /* A view takes this much of a write. */
 #define REQUEST_MAX 4096
 
+/*
+ * A command keeps this file open and locked until it exits, so commands take turns. Otherwise an
+ * unplug could prune a directory that a plug has just found, or two plugs could both make it.
+ */
+static int take_turn(void)
+{
+	static int fd = -1;
+
+	if (fd >= 0)
+		return fd;
+	fd = open(VIEW_DIR "/" REQUESTS, O_WRONLY);
+	if (fd >= 0 && flock(fd, LOCK_EX))
+		fd = close_and_return(fd, -1);
+	return fd;
+}
+
 int request(const char *verb, const char *path, const char *subject)
 {
 	char *text = format("%s%s%s\n", verb, path ? " " : "", path ?: "");
-	int fd = open(VIEW_DIR "/" REQUESTS, O_WRONLY), err = 0;
+	int fd = take_turn(), err = 0;
 
 	if (fd < 0)
 		err = report(subject, NULL, "%s",
@@ -24,10 +41,8 @@ int request(const char *verb, const char *path, const char *subject)
 			     strerror(errno));
 	else if (strlen(text) > REQUEST_MAX)
 		err = report(subject, NULL, "%s", strerror(ENAMETOOLONG));
-	else if (write(fd, text, strlen(text)) < 0)
+	else if (pwrite(fd, text, strlen(text), 0) < 0)
 		err = report(subject, NULL, "%s", request_failure(errno));
-	if (fd >= 0)
-		close(fd);
 	free(text);
 	return err;
 }
