@@ -301,19 +301,22 @@ static void forget_children(struct node *dir)
 
 static void keep_contents(struct tree_entry *entry, const struct tree_entry *old)
 {
-	struct marks *marks = &entry->marks;
-
 	entry->value = old->value;
 	entry->len = old->len;
 	entry->extents = old->extents;
 	entry->error = old->error;
-	marks->read_errno = marks->read_errno ?: old->marks.read_errno;
-	marks->write_errno = marks->write_errno ?: old->marks.write_errno;
-	marks->binary = marks->binary ?: old->marks.binary;
-	marks->keep = marks->keep ?: old->marks.keep;
-	marks->size = old->marks.size;
+	entry->marks.read_errno = entry->marks.read_errno ?: old->marks.read_errno;
+	entry->marks.size = old->marks.size;
+}
+
+/* The marks that do not say what a read gives. */
+static void keep_marks(struct marks *marks, const struct marks *old)
+{
+	marks->write_errno = marks->write_errno ?: old->write_errno;
+	marks->binary = marks->binary ?: old->binary;
+	marks->keep = marks->keep ?: old->keep;
 	if (!marks->device.type)
-		marks->device = old->marks.device;
+		marks->device = old->device;
 }
 
 /* The later line wins, in all that it says. The node keeps its place in the listing. */
@@ -333,6 +336,7 @@ static struct node *overwrite(struct node *old, const struct node *node)
 		entry.gid = entry.gid == NO_OWNER ? old->entry.gid : entry.gid;
 		if (node->lacks_contents)
 			keep_contents(&entry, &old->entry);
+		keep_marks(&entry.marks, &old->entry.marks);
 		old->lacks_mode &= node->lacks_mode;
 	}
 	old->entry = entry;

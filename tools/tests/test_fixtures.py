@@ -73,6 +73,15 @@ class Typed(Loading):
         self.assertEqual([(self.mode(name), marks(self.out / name)) for name in ("d/a", "d/b")],
                          [(0o444, {}), (0o600, {"read_errno": "5"})])
 
+    def test_a_new_value_keeps_the_marks_that_do_not_stop_a_read(self):
+        tree = self.loaded(lines(
+            {"path": "a", "value": 1, "write_errno": 16, "read_errno": 5, "keep": True},
+            {"path": "b", "value": "text", "binary": True},
+            {"path": "a", "value": 2}, {"path": "b", "value": "more"}))
+        self.assertEqual(tree, {"a": b"2\n", "b": b"more"})
+        self.assertEqual([marks(self.out / name) for name in "ab"],
+                         [{"write_errno": "16", "keep": "1"}, {"binary": "1"}])
+
     def test_a_later_line_may_give_a_device_other_numbers(self):
         tree = self.loaded(lines(DISK, {"path": "block/sda", "attributes": {"dev": "8:16"}}))
         self.assertEqual([path for path in tree if path.startswith("dev/block/")],
