@@ -5,6 +5,7 @@ import argparse
 import math
 import random
 import re
+import shlex
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ MILLION_SCALE = [
 ]
 # Suites that loop for as long as they are told to.
 LONG = ["staleness", "model", "model_descriptors", "like_tmpfs", "fuzz", "fuzz_abi", "together"]
+PLUGS = "revfsctl_hotplug.listeners_hear_each_of_many_racing_plugs_in_order"
 CHURN = "churn.each_change_is_checked_through_a_mount"
 # These race with their changes, but do not look through a mount after each one.
 NOT_EACH_CHANGE = ["bulk", "removal"]
@@ -31,10 +33,51 @@ NOT_EACH_CHANGE = ["bulk", "removal"]
 STRESSORS = ["chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
              "getdent", "inotify", "lockf", "open", "rename", "symlink", "touch", "utime", "xattr"]
 
+PREEMPTING = ["KCFLAGS=-DPREEMPT_AFTER_LOADS -include "
+              + shlex.quote(str(guest.TOP / "selftests/modules/preempt.h"))]
+
+# revfs and its optional drivers come and go at their own pace, while the common tree is scraped.
+RELOAD_JOB = """
+end=$(($(date +%s) + {seconds}))
+rmmod revfs_puppet revfs
+mkdir /common
+: >/tmp/orders
+
+nap() {{ usleep $((RANDOM * 30)); }}
+order() {{ [ -d /sys/module/revfs ] && echo $1 with revfs || echo $1 without revfs; }}
+be_revfs() {{
+	insmod /modules/revfs.ko; mount -t revfs -o common none /common; nap; nap
+	until umount /common 2>/dev/null; do nap; done
+	until rmmod revfs 2>/dev/null; do nap; done
+	nap
+}}
+be_a_driver() {{
+	[ $((RANDOM % 2)) = 0 ] && set wirenic queues || set revfs_optional cycle
+	order loaded >>/tmp/orders; insmod /modules/$1.ko; nap
+	echo $((1 + RANDOM % 64)) >/sys/module/$1/parameters/$2; nap
+	order unloaded >>/tmp/orders; rmmod $1; nap
+}}
+# It gives 1 if nothing is mounted when it starts.
+scrape() {{
+	revfsctl metrics --count=5 --interval=0.2 /common >>/tmp/pages 2>/dev/null || [ $? = 1 ]
+	nap
+}}
+all_seen() {{ [ $(sort -u /tmp/orders | wc -l) = 4 ] && grep -q ^wirenic_queue /tmp/pages; }}
+
+for actor in be_revfs be_a_driver scrape; do
+	while [ ! -e /tmp/reloaded ]; do $actor; done &
+	actors="$actors $!"
+done
+until [ $(date +%s) -ge $end ] && all_seen; do sleep 1; kill -0 $actors; done
+touch /tmp/reloaded
+for actor in $actors; do wait $actor; done
+sort /tmp/orders | uniq -c
+"""
+
 JOB = """
 end=$(($(date +%s) + {seconds}))
 export REVFS_KEEP_LOADED=1
-mkdir /stress
+mkdir /stress /optional
 mount -t revfs -o size=32m,nr_inodes=20k,max_negative=1000 none /stress
 
 hotplug() {{
@@ -56,15 +99,27 @@ stress() {{
 		sleep 6
 	done
 }}
+optional() {{
+	insmod /modules/revfs_optional.ko && mount -t revfs -o tree=optional none /optional || return
+	(sleep 2; echo >/sys/module/revfs_optional/parameters/cycle; rmmod revfs_optional) &
+	revfsctl metrics --count=10 --interval=0.3 /optional >/dev/null && wait $! && umount /optional
+}}
+scrape() {{
+	revfsctl metrics --count=5 /stress >/dev/null 2>>/tmp/log || touch /tmp/failed
+	optional 2>>/tmp/log || touch /tmp/failed
+	sleep 20
+}}
 mount -t cgroup2 none /sys/fs/cgroup
 echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 mkdir /sys/fs/cgroup/squeezed
 echo 3m >/sys/fs/cgroup/squeezed/memory.high
-for nuisance in hotplug squeeze stress; do
+for nuisance in hotplug squeeze stress scrape; do
 	while [ ! -e /tmp/stop ]; do $nuisance || :; done >&2 &
 done
 
 for round in $(seq 1000000); do
+	REVFS_FULL=1 revfs-selftest sleepers
+	REVFS_SEED=$(({seed} + round)) REVFS_SECONDS={length} revfs-selftest {plugs}
 	for suite in {suites}; do
 		[ $(date +%s) -lt $end ] || [ $round = 1 ] || break 2
 		case " {long} " in *" $suite "*) length={length} ;; *) length=2 ;; esac
@@ -126,12 +181,17 @@ def stressed_suites() -> list[str]:
 def torture(part: str, bed: Testbed, minutes: float, seed: int) -> Outcome:
     suites = stressed_suites()
     cpus = min(2 * guest.host_cpus(), 64)
-    job = JOB.format(seconds=int(60 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
-                     suites=" ".join(suites), long=" ".join(LONG), seed=seed, churn=CHURN,
-                     length=min(max(minutes / 2, 2), 30))
+    job = RELOAD_JOB.format(seconds=int(6 * minutes)) + testbed.LOAD + JOB.format(
+        seconds=int(54 * minutes), cpus=cpus, stressors=" ".join(STRESSORS),
+        suites=" ".join(suites), long=" ".join(LONG), seed=seed, churn=CHURN, plugs=PLUGS,
+        length=min(max(minutes / 2, 2), 30))
     run, verdict = bed.test(f"torture-{part}", [], ["enomem"], f"REVFS_SEED={seed}",
                             120 * minutes + 3600, after=job + testbed.UNLOAD, cpus=cpus,
                             memory_mb=4096, programs=["stress-ng"], expected=suites)
+    preemptions = sum(map(int, re.findall(r"revfs: (\d+) preemptions under RCU", run.console)))
+    testbed.say(f"torture-{part}: {preemptions} preemptions were forced under RCU")
+    if not preemptions:
+        verdict.failures.append("no task was preempted under RCU")
     return count(run.output, verdict)
 
 
@@ -165,6 +225,12 @@ def million_scale(bed: Testbed) -> Outcome:
                             memory_mb=6144)[1])
 
 
+def testbed_for(part: str, kernel: str) -> Testbed:
+    if part in ("debug", "kcsan"):
+        return Testbed(part, kernel, PREEMPTING, "-preempting")
+    return Testbed("debug" if part == "million" else part, kernel)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernel", default="6.12")
@@ -179,7 +245,7 @@ def main() -> int:
     if args.changes < 1:
         parser.error("the number of changes must be positive")
     guest.helper("need.sh", "torture")
-    beds = {part: Testbed("debug" if part == "million" else part, args.kernel) for part in parts}
+    beds = {part: testbed_for(part, args.kernel) for part in parts}
 
     def run(part: str) -> Outcome:
         if part == "million":

@@ -12,10 +12,10 @@
  */
 #include <linux/kprobes.h>
 #include <linux/module.h>
-#include <linux/rcupdate.h>
-#include <linux/sched.h>
 
 #if defined(CONFIG_KPROBES) && defined(CONFIG_PREEMPTION) && defined(CONFIG_X86_64)
+#include "preempt.h"
+
 /* Less than it takes RCU to report a stall. */
 #define LONGEST_HOLD	(15 * HZ)
 
@@ -36,12 +36,8 @@ static long hold_then_call(long a, long b, long c, long d, long e, long f)
 	unsigned long end = jiffies + LONGEST_HOLD;
 
 	WRITE_ONCE(caught, true);
-	while (READ_ONCE(caught) && time_before(jiffies, end)) {
-		preempt_disable();
-		set_tsk_need_resched(current);
-		set_preempt_need_resched();
-		preempt_enable();
-	}
+	while (READ_ONCE(caught) && time_before(jiffies, end))
+		be_preempted();
 	WRITE_ONCE(caught, false);
 	return ((any_function *)probe.addr)(a, b, c, d, e, f);
 }

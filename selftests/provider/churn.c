@@ -14,7 +14,7 @@
 
 static long changes;
 static int churner;
-static const char *const mounts[] = { "a", "b" };
+static const char *const mounts[] = { "a", "b", "c" };
 
 static long changes_so_far(void)
 {
@@ -35,7 +35,7 @@ static void mount_burst(int id)
 	__atomic_add_fetch(&changes, checked, __ATOMIC_RELAXED);
 }
 
-/* Race with the writers, and leave dentries in both mounts for their changes to outdate. */
+/* Race with the writers, and leave dentries in the mounts for their changes to outdate. */
 static void mount_walk(int id)
 {
 	static const char *const names[] = {
@@ -61,6 +61,7 @@ TEST(each_change_is_checked_through_a_mount)
 	churner = OK(open("/dev/churner", O_RDWR | O_CLOEXEC));
 	mount_at("a", "tree=churner");
 	mount_at("b", "tree=churner," UNSHARED);
+	mount_at("c", "tree=churner");
 	crowd_start(ARRAY_SIZE(mounts), mount_walk);
 	crowd_start(CHURNER_WRITERS, mount_burst);
 	while (time_left() || changes_so_far() < wanted) {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Objects, sets, tags, handles, links, views and servers at once, with providers that
- * end, mounts that go and caches that are dropped. Most calls here may fail, since each
- * races with the others. What must hold is that no tag ever reads another's value, that
- * values are whole, that nothing is left over, and that the kernel's checkers stay silent.
+ * end, shared and separate superblocks that come and go, and caches that are dropped. Most
+ * calls here may fail, since each races with the others. What must hold is that no tag ever
+ * reads another's value, that values are whole, that nothing is left over, and that the
+ * kernel's checkers stay silent.
  */
 #include "lib/mounts.h"
 #include "lib/provider.h"
@@ -74,6 +75,22 @@ static void use_the_provider(int id)
 	through_a_handle(mount, fmt("%s/net/dev/stats/count", mount));
 	if (symlink(fmt("%s/net/dev", mount), fmt("%s/link", mount)))
 		unlink(fmt("%s/link", mount));
+}
+
+/* One more mount for tag 1, which shares the superblock of "a" or has a new one. */
+static void mount_briefly(int id)
+{
+	const char *mount = id ? "/mnt/e" : "/mnt/f", *text;
+	bool equal = random_below(2);
+
+	pthread_rwlock_rdlock(&provider_lock);
+	mount_at(mount, equal ? "tree=puppet,tag=1" : "tree=puppet,tag=1," UNSHARED);
+	CHECK_EQ(stat_of(mount).st_dev == stat_of("/mnt/a").st_dev, equal);
+	pthread_rwlock_unlock(&provider_lock);
+	text = try_get(fmt("%s/net/lo", mount));
+	CHECK(!text || atoi(text) == 1);
+	sample(mount);
+	OK(umount2(mount, MNT_DETACH));
 }
 
 static void edit_the_fake(int id)
@@ -156,6 +173,7 @@ TEST(everything_at_once_keeps_tags_apart_and_values_whole)
 	mount_control();
 	crowd_start(1, be_the_provider);
 	crowd_start(2, use_the_provider);
+	crowd_start(2, mount_briefly);
 	crowd_start(1, edit_the_fake);
 	crowd_start(2, use_the_fake);
 	crowd_start(1, serve_briefly);

@@ -65,6 +65,12 @@ static int puppet_remove(struct revfs_node *root, char *path, int tag)
 	return err;
 }
 
+static void puppet_complete(void *data)
+{
+	puppet_free_data(data);
+	atomic_inc(&puppet_counters[PUPPET_COMPLETIONS]);
+}
+
 static int puppet_move(struct revfs_node *root, struct revfs_node *node, char *path, int tag)
 {
 	const char *name;
@@ -135,6 +141,8 @@ static int puppet_act(struct revfs_node *root, struct revfs_node *node,
 	int number = command->number;
 
 	switch (command->op) {
+	case PUPPET_REMOVE_ASYNC:
+		return revfs_remove_async(node, puppet_complete, revfs_priv(node));
 	case PUPPET_MOVE:
 		return puppet_move(root, node, command->arg, number);
 	case PUPPET_RETAG:

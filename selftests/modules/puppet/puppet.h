@@ -12,6 +12,7 @@
 enum puppet_op {
 	PUPPET_CREATE,		/* number: a puppet_kind, perhaps with the flags at its end */
 	PUPPET_REMOVE,
+	PUPPET_REMOVE_ASYNC,	/* of a file */
 	PUPPET_MOVE,		/* to the path in arg, whose tag is number */
 	PUPPET_RETAG,		/* number: the new tag; arg: the new name, if not empty */
 	PUPPET_FIND_INO,	/* the number in arg; returns whether it finds this node */
@@ -61,6 +62,7 @@ enum puppet_counter {
 	PUPPET_STORES,
 	PUPPET_OPENS,
 	PUPPET_RELEASES,
+	PUPPET_COMPLETIONS,	/* of asynchronous removals */
 	PUPPET_MOUNTS,		/* accepted and not yet released */
 	PUPPET_LINKS,		/* that the hooks have accepted and not yet given up */
 	PUPPET_HOOK_NUMBER,	/* number= of the mount that the last hook came through */
