@@ -33,7 +33,7 @@ NOT_EACH_CHANGE = ["bulk", "removal"]
 STRESSORS = ["chmod", "chown", "dentry", "dir", "dirdeep", "dirmany", "flock", "fstat",
              "getdent", "inotify", "lockf", "open", "rename", "symlink", "touch", "utime", "xattr"]
 
-PREEMPTING = ["KCFLAGS=-DPREEMPT_AFTER_LOADS -include "
+PREEMPTING = ["CFLAGS_MODULE=-DPREEMPT_AFTER_LOADS -include "
               + shlex.quote(str(guest.TOP / "selftests/modules/preempt.h"))]
 
 # revfs and its optional drivers come and go at their own pace, while the common tree is scraped.
