@@ -329,6 +329,16 @@ static void a_min_alone_has_no_upper_bound_but_a_max_of_zero_is_one(struct kunit
 	TRY(test, "s", TAKES("0"), TAKES("-10"), RANGE("1"));
 }
 
+static void a_bound_of_zero_holds_and_other_text_is_none(struct kunit *test)
+{
+	PUBLISH(test, FIELD(ui, .max = 1 - 1), FIELD(i, .min = 0), FIELD(sc, .max = 0),
+		FIELD(s, .min = -10, .help = "Like \"a\", .max = 3"));
+	TRY(test, "ui", TAKES("0"), RANGE("1"));
+	TRY(test, "i", TAKES("2147483647"), RANGE("-1"));
+	TRY(test, "sc", TAKES("0"), RANGE("1"), RANGE("-1"));
+	TRY(test, "s", TAKES("5"), RANGE("-11"));
+}
+
 static void a_struct_that_is_too_small_for_its_class_is_refused(struct kunit *test)
 {
 	static struct small { char c; signed char sc; unsigned char uc; } small;
@@ -386,6 +396,7 @@ static struct kunit_case field_cases[] = {
 	KUNIT_CASE(a_table_that_makes_no_sense_is_refused),
 	KUNIT_CASE(a_per_cpu_counter_is_summed_in_64_bits_and_a_gauge_in_its_own),
 	KUNIT_CASE(a_min_alone_has_no_upper_bound_but_a_max_of_zero_is_one),
+	KUNIT_CASE(a_bound_of_zero_holds_and_other_text_is_none),
 	KUNIT_CASE(a_struct_that_is_too_small_for_its_class_is_refused),
 	KUNIT_CASE(a_number_that_could_tear_is_refused_on_a_32_bit_kernel),
 	{ }

@@ -136,6 +136,18 @@ static void bounds_hold_at_both_ends(struct kunit *test)
 	revfs_remove_by_name(ROOT(test), "m");
 }
 
+static void the_macro_tells_a_bound_of_zero_from_a_name_like_one(struct kunit *test)
+{
+	static const struct spelling only_zero[] = { { "0", "0\n" }, { "1", NULL, -ERANGE } };
+	static const struct spelling open[] = { { "7", "7\n" }, { "-6", NULL, -ERANGE } };
+	static struct { u32 queue; atomic_t max; } limits;
+
+	MUST(test, revfs_create_value(ROOT(test), "q", 0644, .u32 = &limits.queue, .max = 0));
+	try_spellings_on(test, "q", only_zero, ARRAY_SIZE(only_zero));
+	MUST(test, revfs_create_value(ROOT(test), "m", 0644, .atomic = &limits.max, .min = -5));
+	try_spellings_on(test, "m", open, ARRAY_SIZE(open));
+}
+
 static int only_upwards(struct revfs_node *node, void *variable, const void *new_value)
 {
 	if (!mutex_is_locked(&hook_lock) || revfs_priv(node) != variable)
@@ -315,6 +327,7 @@ static struct kunit_case typed_cases[] = {
 	KUNIT_CASE(bool_takes_whole_words_only),
 	KUNIT_CASE(a_string_is_one_line_that_fits),
 	KUNIT_CASE(bounds_hold_at_both_ends),
+	KUNIT_CASE(the_macro_tells_a_bound_of_zero_from_a_name_like_one),
 	KUNIT_CASE(the_hook_runs_under_the_lock_and_can_refuse),
 	KUNIT_CASE(a_fatal_signal_ends_the_wait_for_the_lock),
 	KUNIT_CASE(counters_are_summed_and_read_only),

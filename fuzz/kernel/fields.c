@@ -10,17 +10,18 @@ static const char *const names[] = { "off", NULL, "on", "7", "two words" };
 static const char *const flags[] = { "rx", NULL, "tx", "1" };
 
 #define NUMBER(name, ...)	{ .type = REVFS_TYPE_##name, .elements = 1, __VA_ARGS__ }
+#define BETWEEN(least, most)	.bounded = true, .min = (least), .max = (most)
 
 static const struct revfs_format formats[] = {
 	NUMBER(U8), NUMBER(S8), NUMBER(U16), NUMBER(S16), NUMBER(U32), NUMBER(S32),
 	NUMBER(U64), NUMBER(S64), NUMBER(ATOMIC), NUMBER(ATOMIC64), NUMBER(BOOL),
 	NUMBER(U16, .hex = 1), NUMBER(S32, .hex = 1), NUMBER(U64, .hex = 1), NUMBER(S64, .hex = 1),
-	NUMBER(U32, .min = 68, .max = 9000), NUMBER(S16, .min = -40, .max = -1),
+	NUMBER(U32, BETWEEN(68, 9000)), NUMBER(S16, BETWEEN(-40, -1)),
 	NUMBER(U8, .names = names, .count = ARRAY_SIZE(names)),
-	NUMBER(S32, .names = names, .count = ARRAY_SIZE(names), .min = 2, .max = 3),
+	NUMBER(S32, .names = names, .count = ARRAY_SIZE(names), BETWEEN(2, 3)),
 	NUMBER(U16, .names = flags, .count = ARRAY_SIZE(flags), .flag_set = 1),
 	{ .type = REVFS_TYPE_U8, .elements = 3, .hex = 1 },
-	{ .type = REVFS_TYPE_S64, .elements = 2, .min = -5, .max = 5 },
+	{ .type = REVFS_TYPE_S64, .elements = 2, BETWEEN(-5, 5) },
 	{ .type = REVFS_TYPE_BOOL, .elements = 2 },
 	{ .type = REVFS_TYPE_STRING, .elements = 8 },
 	{ .type = REVFS_TYPE_BITMAP, .elements = 8, .count = 5 },
@@ -56,7 +57,7 @@ static void check_range(const struct revfs_format *format, const void *value)
 	if (format->type == REVFS_TYPE_BITMAP)
 		REQUIRE(find_next_bit(value, 8 * format->elements, format->count) ==
 			8 * format->elements);
-	for (int i = 0; format->max && i < format->elements; i++) {
+	for (int i = 0; format->bounded && i < format->elements; i++) {
 		s64 number = revfs_value_get(format, value, i);
 
 		REQUIRE(number >= (s64)format->min && number <= (s64)format->max);

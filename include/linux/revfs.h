@@ -10,8 +10,7 @@
  * The tree owns its nodes. A pointer from a create call is good until that
  * node or an ancestor is removed; revfs_get() keeps it good for longer.
  *
- * Descriptors gain members over time, and zero always means the old
- * behaviour: fill them with designated initialisers.
+ * Descriptors gain members over time: fill them with designated initialisers.
  *
  * With REVFS_OPTIONAL defined before this file, a module builds and loads
  * without revfs too; see <linux/revfs_optional.h>.
@@ -68,12 +67,14 @@ struct revfs_tree;
  *	lock of the mount table, so it should do nothing else.
  * @mount: Accept or refuse a new mount, and choose its tag by setting ``*tag``.
  * @remount: Accept or refuse a change of options. Without this hook all are accepted.
- * @release: Called once for each accepted mount: when the mount and the sets opened
- *	through it have gone or, if that comes first, in revfs_tree_destroy().
+ * @release: Called once for each accepted mount. For one that joins an equal mount,
+ *	that is at once. Otherwise it is when its superblock and the sets opened through
+ *	it have gone or, if that comes first, in revfs_tree_destroy().
  *
  * All are optional, but @parameters needs @parse. @priv is the tree's. The hooks may
  * sleep, and may run at once for different mounts. @mount, @remount and @release may
- * call this API, but must not walk paths. The struct must be static.
+ * call this API, but must not walk paths. @remount and @release may run under the
+ * superblock's lock, which sync(2) waits for. The struct must be static.
  */
 struct revfs_mount_ops {
 	const struct fs_parameter_spec *parameters;
@@ -185,7 +186,7 @@ void revfs_kill_sb(struct super_block *sb);
  * @max_write: The longest write, 4096 by default. A longer one gets EFBIG from
  *	a text file and is a short write to a binary one.
  * @flags: REVFS_FILE_LOCKDOWN refuses access under kernel lockdown.
- *	REVFS_FILE_NO_DUMP keeps bulk reads from reading the value.
+ *	REVFS_FILE_NO_DUMP keeps sets and bulk reads from reading the value.
  *	REVFS_FILE_MAP_UNCACHED maps device memory.
  *
  * A file is text (@show or @seq_ops, and @store) or binary (@read, @write).
@@ -261,10 +262,12 @@ int __revfs_file_sleep(struct revfs_file *file, unsigned int changes);
  * @counter: Read-only: the exact sum.
  * @size: The size of @string, at most 4096.
  * @hex: Print @u32 or @u64 as 0x..., and take hexadecimal without the prefix.
- * @has_max: A @max of 0 is a bound. revfs_create_value() sets this if it is given ``.max``.
- * @stable: As in &struct revfs_field. Here the alternative is a @lock.
+ * @has_max: A @max of 0 is a bound. The macros need no telling: for them, a ``.min``
+ *	or ``.max`` that is written out is a bound, even if it is 0.
+ * @stable: As in &struct revfs_field. For @u64 and @s64 the alternative is a @lock.
+ *	@percpu has none; use a class with REVFS_SYNC().
  * @min: The least number accepted; signed for a signed type. Left out, it is 0 if
- *	there is a positive @max, and otherwise the least of the type.
+ *	there is a @max of 0 or more, and otherwise the least of the type.
  * @max: The greatest. Left out, it is the greatest of the type.
  * @change: Called with a valid new value, of the variable's type, before it is
  *	stored. An error refuses it. Calls can overlap unless there is a @lock.
@@ -295,6 +298,8 @@ struct revfs_value {
 	int (*change)(struct revfs_node *node, void *variable, const void *new_value);
 	struct mutex *lock;
 	struct lock_class_key *lock_class;
+	/* private: */
+	const char *arguments;	/* the macro's text, as in struct revfs_field */
 };
 
 /* revfs_desc.flags */
@@ -353,9 +358,10 @@ struct revfs_node *__revfs_create(struct revfs_node *parent, const char *module,
  *
  * Context: May sleep. May be called from a callback.
  * Return: The node, or an ERR_PTR: -EEXIST if the name is taken, -ENOTDIR if
- * @parent is no directory, -ENOENT if it was removed, -ENAMETOOLONG, -ENOMEM,
- * or -EINVAL for a descriptor that makes no sense. The kernel log gets the name
- * and the reason, unless the error was @parent itself.
+ * @parent is no directory, -ENOENT if it was removed, -EXDEV if ``link_to`` is in
+ * another tree, -ENAMETOOLONG, -ENOMEM, or -EINVAL for a descriptor that makes no
+ * sense. The kernel log gets the name and the reason, unless the error was @parent
+ * itself.
  */
 static inline struct revfs_node *revfs_create(struct revfs_node *parent,
 					      const struct revfs_desc *desc)
@@ -431,7 +437,7 @@ static inline struct revfs_node *revfs_create_u32(struct revfs_node *parent, con
 	static struct lock_class_key __class;					\
 	struct revfs_value __value = { .lock_class = &__class, __VA_ARGS__ };	\
 										\
-	__value.has_max |= !!strstr(__stringify(__VA_ARGS__), ".max");		\
+	__value.arguments = __stringify(__VA_ARGS__);				\
 	revfs_create(parent, &(const struct revfs_desc){			\
 		.name = (_name), .mode = (_mode), .value = &__value });		\
 })

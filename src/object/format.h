@@ -31,6 +31,7 @@ struct revfs_format {
 	u16 count;			/* of @names, of @bounds, or of a bitmap's bits */
 	bool wide_sum;			/* its per-CPU numbers are summed in 64 bits */
 	bool has_sync;
+	bool bounded;			/* @min and @max count */
 	u8 sum_type;			/* enum revfs_type */
 	u32 offset, inner_offset;	/* as in struct revfs_field */
 	u32 sum_offset, sync_offset;	/* in the variable's holder */
@@ -38,7 +39,7 @@ struct revfs_format {
 		const char *const *names;
 		const u64 *bounds;
 	};
-	u64 min, max;			/* both 0 for the type's own range */
+	u64 min, max;
 };
 
 static inline bool revfs_is_number(enum revfs_type type)
@@ -82,7 +83,8 @@ int revfs_print(const struct revfs_format *format, const void *value,
 		struct revfs_version *version);
 
 /* parse.c */
-const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool has_max);
+bool revfs_arguments_set(const char *arguments, const char *member);
+const char *revfs_set_range(struct revfs_format *format, const struct revfs_field *field);
 int revfs_parse(const struct revfs_format *format, char *text, size_t len, void *value);
 u64 revfs_named_bits(const struct revfs_format *format);
 

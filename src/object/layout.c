@@ -70,8 +70,7 @@ static const char *revfs_fill_format(struct revfs_format *format, const struct r
 	/* A gauge may rise on one CPU and fall on another, and is right only if the sum wraps. */
 	format->wide_sum = field->storage == REVFS_PER_CPU && !field->get &&
 			   (field->counter || field->bounds);
-	return revfs_set_range(format, field->min, field->max,
-			       field->arguments && strstr(field->arguments, ".max"));
+	return revfs_set_range(format, field);
 }
 
 /* Whether a reader on a 32-bit kernel could get half of an old number and half of a new one. */

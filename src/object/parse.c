@@ -9,25 +9,42 @@ static bool revfs_less(const struct revfs_format *format, u64 a, u64 b)
 	return revfs_is_signed(format->type) ? (s64)a < (s64)b : a < b;
 }
 
-/*
- * Give @format a provider's range. A @max of 0 has been left out, unless @has_max says
- * otherwise. Returns what is wrong with that range, or NULL.
- */
-const char *revfs_set_range(struct revfs_format *format, u64 min, u64 max, bool has_max)
+/* Whether a macro's @arguments, as text, set @member. Nothing else tells a 0 from no number. */
+bool revfs_arguments_set(const char *arguments, const char *member)
 {
-	bool is_signed = revfs_is_signed(format->type);
+	bool quoted = false;
 
-	if (!min && !max)
-		return NULL;
+	for (const char *s = arguments; s && *s; s++) {
+		if (!quoted && (s == arguments || s[-1] == ',')) {
+			const char *word = skip_spaces(s);
+
+			if (strstarts(word, member) && *skip_spaces(word + strlen(member)) == '=')
+				return true;
+		}
+		if (*s == '\\' && s[1])
+			s++;
+		else if (*s == '"')
+			quoted = !quoted;
+	}
+	return false;
+}
+
+/* Give @format the range of @field. Returns what is wrong with that range, or NULL. */
+const char *revfs_set_range(struct revfs_format *format, const struct revfs_field *field)
+{
+	bool has_min = field->min || revfs_arguments_set(field->arguments, ".min");
+	bool has_max = field->max || revfs_arguments_set(field->arguments, ".max");
+
 	if (!revfs_is_number(format->type))
-		return "only a number has a min or max";
-	if (!max && !(has_max && is_signed && (s64)min < 0))
-		max = is_signed ? S64_MAX : U64_MAX;
-	if (!min && revfs_less(format, max, 0))
-		min = S64_MIN;
-	format->min = min;
-	format->max = max;
-	return revfs_less(format, max, min) ? "its min is above its max" : NULL;
+		return field->min || field->max ? "only a number has a min or max" : NULL;
+	format->bounded = has_min || has_max;
+	format->min = field->min;
+	format->max = field->max;
+	if (!has_max)
+		format->max = revfs_is_signed(format->type) ? S64_MAX : U64_MAX;
+	if (!has_min && revfs_less(format, format->max, 0))
+		format->min = S64_MIN;
+	return revfs_less(format, format->max, format->min) ? "its min is above its max" : NULL;
 }
 
 /* kstrtobool() will not do: it looks at the first letter, and takes "10" for true. */
@@ -66,7 +83,7 @@ static int revfs_accept(const struct revfs_format *format, void *value, unsigned
 	revfs_value_set(format, value, index, number);
 	if (revfs_value_get(format, value, index) != number)
 		return -ERANGE;
-	if ((format->min || format->max) &&
+	if (format->bounded &&
 	    (revfs_less(format, number, format->min) || revfs_less(format, format->max, number)))
 		return -ERANGE;
 	return 0;

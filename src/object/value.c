@@ -60,7 +60,7 @@ static const char *revfs_fill_value(struct revfs_value_field *to, const struct r
 		.stable = value->stable,
 		.min = value->min,
 		.max = value->max,
-		.arguments = value->has_max ? ".max" : NULL,
+		.arguments = value->has_max ? ".max = 0" : value->arguments,
 		.set = value->change ? revfs_call_change : NULL,
 	};
 	to->change = value->change;
@@ -77,6 +77,13 @@ void __init revfs_values_init(void)
 
 		revfs_fill_value(&revfs_shared_fields[i / 2][i % 2], &plain, i / 2);
 	}
+}
+
+static bool revfs_value_has_range(const struct revfs_value *value)
+{
+	return value->min || value->max || value->has_max ||
+	       revfs_arguments_set(value->arguments, ".min") ||
+	       revfs_arguments_set(value->arguments, ".max");
 }
 
 /* What is wrong with the choice of members in @value, or NULL. */
@@ -114,7 +121,7 @@ struct revfs_node *revfs_value_alloc(struct revfs_dir *dir, const struct revfs_d
 	while (!variables[index])
 		index++;
 	field = &revfs_shared_fields[index][value->hex];
-	if (value->change || value->lock || value->string || value->min || value->max ||
+	if (value->change || value->lock || value->string || revfs_value_has_range(value) ||
 	    (revfs_is_wide(field->field.type) && !value->stable)) {
 		own = kzalloc(sizeof(*own), GFP_KERNEL_ACCOUNT);
 		if (!own)
