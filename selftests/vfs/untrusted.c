@@ -122,6 +122,40 @@ TEST(an_old_version_stays_while_memory_lasts)
 	CHECK_EQ(wait_for(writer), 0);
 }
 
+static long unreclaimable_bytes(void)
+{
+	const char *text = get(fmt("/tmp/cg/test%d/memory.stat", getpid()));
+
+	return atol(strchr(strstr(text, "slab_unreclaimable"), ' '));
+}
+
+/* Each removed directory is the parent of the one before, and the set holds the first. */
+TEST(a_set_keeps_no_chain_of_removed_directories)
+{
+	char *inner = strdup(fmt("q/%0255d", 0));
+
+	enter_cgroup("max");
+	for (int by_rename = 0; by_rename < 2; by_rename++) {
+		long before = unreclaimable_bytes();
+		struct set set;
+
+		context("%s", by_rename ? "rename" : "rmdir");
+		OK(mkdir("p", 0755));
+		set = set_open(".");
+		for (int i = 0; i < 1000; i++) {
+			OK(mkdir("q", 0755));
+			OK(rename("p", inner));
+			if (by_rename)
+				OK(mkdir("p", 0755) ?: rename("p", inner));
+			OK(rmdir(inner));
+			OK(rename("q", "p"));
+		}
+		EVENTUALLY(unreclaimable_bytes() < before + 300000);
+		set_close(&set);
+		OK(rmdir("p"));
+	}
+}
+
 TEST(a_set_keeps_no_room_of_removed_files)
 {
 	static const char *const types[] = { "", "control," };

@@ -126,6 +126,8 @@ static void revfs_put_in(struct revfs_node *node, const struct revfs_place *old,
 	revfs_children_changed(dir, node, 1);
 	spin_lock(&node->lock);
 	revfs_touch(node, false);
+	if (dir != old->dir)
+		revfs_assign_flag(node, REVFS_NODE_MOVED, true);
 	spin_unlock(&node->lock);
 	if (revfs_is_visible(node))
 		revfs_emit(&event, origin);
@@ -194,6 +196,31 @@ static void revfs_place_put(struct revfs_node *node, struct revfs_place *place)
 		revfs_put(&place->dir->node);
 }
 
+/*
+ * User space has removed @node, which the caller holds, from an editable tree.
+ *
+ * A removed node holds its parent. By moving a directory into a new one before removing it,
+ * again and again, a writer could hang a chain of any length from one held node, and
+ * nr_inodes= would count none of it; see revfs_vacate(). So hang such a directory from the
+ * root. Directories that have never moved existed all at once, which bounds their chains.
+ */
+void revfs_cut_chain(struct revfs_node *node)
+{
+	struct revfs_tree *tree;
+	struct revfs_dir *old;
+
+	if (likely(!revfs_is_dir(node) || !revfs_has_flag(node, REVFS_NODE_MOVED)))
+		return;
+	tree = revfs_tree_of(node);
+	revfs_hold(&tree->root.node);
+	down_write(&tree->rwsem);
+	write_seqlock_irq(&tree->rename_lock);
+	old = rcu_replace_pointer(node->parent, &tree->root, true);
+	write_sequnlock_irq(&tree->rename_lock);
+	up_write(&tree->rwsem);
+	revfs_put(&old->node);
+}
+
 /* The error that revfs_do_move() would give now, or 0. The move has no target. */
 int revfs_move_refusal(struct revfs_move *move)
 {
@@ -224,6 +251,8 @@ int revfs_do_move(struct revfs_move *move)
 		err = revfs_move_locked(move, from, &place, &other);
 		revfs_move_unlock(move, from, !err);
 	}
+	if (!err && move->target && !move->exchange)
+		revfs_cut_chain(move->target);
 	revfs_place_put(move->node, &place);
 	revfs_place_put(move->target, &other);
 	return err;

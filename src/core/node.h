@@ -133,6 +133,8 @@ struct revfs_node {
 #define REVFS_NODE_VACATED	BIT(1)	/* see revfs_vacate() */
 #define REVFS_NODE_OWN_UID	BIT(2)	/* a fixed node's owner no longer follows its parent's */
 #define REVFS_NODE_OWN_GID	BIT(3)	/* a fixed node's group no longer follows its parent's */
+#define REVFS_NODE_GAVE_OWNER	BIT(4)	/* revfs_set_owner() has set the owner of its fields */
+#define REVFS_NODE_MOVED	BIT(5)	/* it has had another parent */
 
 #define REVFS_NODE_SIZE		(sizeof(struct revfs_node) + 16)
 

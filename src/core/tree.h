@@ -347,6 +347,7 @@ struct revfs_move {
 
 int revfs_move_refusal(struct revfs_move *move);
 int revfs_do_move(struct revfs_move *move);
+void revfs_cut_chain(struct revfs_node *node);
 
 /* path.c */
 bool revfs_is_within(const struct revfs_node *top, struct revfs_node *node);

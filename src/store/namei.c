@@ -86,10 +86,12 @@ int revfs_iop_unlink(struct inode *parent, struct dentry *dentry)
 	if (!err && dir->tree->announces)
 		revfs_announce_erased(node, revfs_origin(parent));
 	up_read(&dir->tree->rwsem);
+	if (err)
+		return err;
+	revfs_cut_chain(node);
 	/* A hashed dentry would turn negative without being counted against the limit. */
-	if (!err)
-		d_drop(dentry);
-	return err;
+	d_drop(dentry);
+	return 0;
 }
 
 int revfs_iop_rename(compat_mnt_idmap *idmap, struct inode *old_dir, struct dentry *old_dentry,
