@@ -329,4 +329,14 @@ TEST(fields_follow_their_objects_owner_unless_they_have_been_given_one)
 	check_owner("b/o/stats/count", 5, 5);
 	check_owner("a/o/label", 7, 5);
 	check_owner("a/o/secret", 8, 8);
+
+	/* A chown is for one directory, but revfs_set_owner() gives it its fields too. */
+	OK(chown("a/o/stats", 6, 6));
+	k_set(CHOWN, "o", 4);
+	check_owner("a/o/stats", 6, 6);
+	check_owner("a/o/stats/count", 4, 4);
+	k_set(CHOWN, "o/stats", 9);
+	k_set(CHOWN, "o", 3);
+	check_owner("a/o/stats", 9, 9);
+	check_owner("a/o/stats/count", 9, 9);
 }

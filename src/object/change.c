@@ -256,7 +256,8 @@ static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t 
 	up_write(&object->dir.rwsem);
 
 	for (unsigned int i = 0; i < level->count; i++) {
-		if (level->entries[i].subdir)
+		if (level->entries[i].subdir &&
+		    !revfs_has_flag(revfs_subdir(object, i), REVFS_NODE_GAVE_OWNER))
 			revfs_dir_set_owner(revfs_subobject(object, i), uid, gid);
 	}
 }
@@ -265,6 +266,9 @@ static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t 
 void revfs_fields_set_owner(struct revfs_dir *dir, kuid_t uid, kgid_t gid)
 {
 	down_write(&dir->tree->rwsem);
+	spin_lock(&dir->node.lock);
+	revfs_assign_flag(&dir->node, REVFS_NODE_GAVE_OWNER, true);
+	spin_unlock(&dir->node.lock);
 	if (dir->node.state != REVFS_STATE_DEAD)
 		revfs_dir_set_owner(revfs_as_object(&dir->node), uid, gid);
 	up_write(&dir->tree->rwsem);
