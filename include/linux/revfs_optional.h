@@ -75,6 +75,8 @@ struct __revfs_removal {
 
 extern struct llist_head __revfs_removals;
 struct llist_head __revfs_removals __weak;
+extern atomic_t __revfs_removals_done;
+atomic_t __revfs_removals_done __weak;
 
 static inline void __revfs_finish_removals(struct work_struct *work)
 {
@@ -82,6 +84,8 @@ static inline void __revfs_finish_removals(struct work_struct *work)
 
 	llist_for_each_entry_safe(removal, next, llist_del_all(&__revfs_removals), entry) {
 		removal->done(removal->arg);
+		/* Pairs with revfs_await_removals(). */
+		atomic_inc_return_release(&__revfs_removals_done);
 		kfree(removal);
 		cond_resched();
 	}
@@ -110,14 +114,21 @@ static inline void __revfs_flush_removals(void)
 		;
 }
 
+/* A @done of either sort of removal may ask for one of the other sort. */
 static inline void revfs_await_removals(struct revfs_node *node)
 {
-	__revfs_await_removals(node);
-	__revfs_flush_removals();
+	int done;
+
+	do {
+		done = atomic_read_acquire(&__revfs_removals_done);
+		__revfs_await_removals(node);
+		__revfs_flush_removals();
+	} while (done != atomic_read(&__revfs_removals_done));
 }
 
 static inline void revfs_tree_destroy(struct revfs_tree *tree)
 {
+	revfs_await_removals(revfs_tree_root(tree));
 	__revfs_tree_destroy(tree);
 	__revfs_flush_removals();
 }

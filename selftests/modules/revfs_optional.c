@@ -50,11 +50,18 @@ static void remove_spare(void *old)
 	revfs_remove_async(((struct thing *)old)->spare, free_thing, old);
 }
 
+/* The first is of a node that could not be created, which revfs itself never hears of. */
+static void remove_dir(void *old)
+{
+	msleep(200);
+	revfs_remove_async(((struct thing *)old)->dir, remove_spare, old);
+}
+
 static void withdraw(void)
 {
 	mutex_lock(&lock);
 	if (thing)
-		revfs_remove_async(thing->dir, remove_spare, thing);
+		revfs_remove_async(ERR_PTR(-ENOMEM), remove_dir, thing);
 	thing = NULL;
 	mutex_unlock(&lock);
 	revfs_await_removals(revfs_tree_root(tree));

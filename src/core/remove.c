@@ -239,7 +239,8 @@ EXPORT_SYMBOL_GPL(revfs_remove_by_name);
  * for it.
  *
  * Context: May sleep, under any lock of the provider's. May be called from a callback.
- * Return: 0. For NULL, an ERR_PTR or the root, an error, and @done is not called.
+ * Return: 0. For NULL, an ERR_PTR, the root or a part of an object, an error, and @done
+ * is not called. With REVFS_OPTIONAL, an ERR_PTR with a @done gives 0, and @done is called.
  */
 int revfs_remove_async(struct revfs_node *node, void (*done)(void *arg), void *arg)
 {
