@@ -60,6 +60,50 @@ static void a_rename_hook_and_a_store_remove_each_other(struct kunit *test)
 	}
 }
 
+static DECLARE_COMPLETION(renaming);
+static struct revfs_node *removed_first;
+
+static int store_during_rename(struct revfs_file *file, char *buf, size_t len)
+{
+	complete(&storing);
+	wait_for_completion(&renaming);
+	store_result = revfs_remove_self(removed_first);
+	return 0;
+}
+
+static int rename_removes_second(struct revfs_node *dir, struct revfs_node *to, const char *name)
+{
+	complete(&renaming);
+	while (revfs_is_visible(removed_first))
+		usleep_range(1000, 2000);
+	return rename_removes_both(dir, to, name);
+}
+
+/* The store now waits for one of the hook's two calls, and the hook must notice either. */
+static void a_store_and_a_rename_hook_remove_each_other(struct kunit *test)
+{
+	static const struct revfs_tree_ops ops = { .rename = rename_removes_second };
+	static const struct revfs_file_ops file_ops = { .store = store_during_rename };
+
+	use_tree_ops(test, &ops);
+	for (int in_to = 0; in_to < 2; in_to++) {
+		struct revfs_node *top = add_dir(test, ROOT(test), "top");
+		struct revfs_node *from = add_dir(test, top, "from"), *to = add_dir(test, top, "to");
+		struct task_struct *writer;
+
+		removed_first = revfs_get(in_to ? to : from);
+		revfs_create_file(removed_first, "f", 0200, &file_ops, NULL);
+		writer = spawn(test, write_once,
+			       must_open(test, in_to ? "top/to/f" : "top/from/f", O_WRONLY));
+		wait_for_completion(&storing);
+		KUNIT_EXPECT_EQ(test, user_rename(test, "top/from", "top/to", "x"), -ENOENT);
+		KUNIT_EXPECT_EQ(test, join(test, writer), 1);
+		KUNIT_EXPECT_EQ(test, store_result, 0);
+		KUNIT_EXPECT_FALSE(test, tree_has(test, "top"));
+		revfs_put(removed_first);
+	}
+}
+
 /* If it were, a loop of failing writes could always have one there for a drain to find. */
 static void a_call_to_a_removed_file_is_never_listed(struct kunit *test)
 {
@@ -214,6 +258,7 @@ static void a_label_can_be_set_while_the_directory_is_locked(struct kunit *test)
 
 static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_rename_hook_and_a_store_remove_each_other),
+	KUNIT_CASE(a_store_and_a_rename_hook_remove_each_other),
 	KUNIT_CASE(a_call_to_a_removed_file_is_never_listed),
 	KUNIT_CASE(the_shrink_gate_holds_only_lookups_inside_and_not_past_a_kill),
 	KUNIT_CASE(revalidation_drops_a_stale_directory_itself),

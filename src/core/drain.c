@@ -11,12 +11,24 @@ static bool revfs_may_have_calls(const struct revfs_node *top)
 	return revfs_is_dir(top) || READ_ONCE(top->called);
 }
 
+/* Whether this task is in a call at or below @top. A hook may be a call of two nodes. */
+static bool revfs_is_calling_within(const struct revfs_node *top)
+{
+	struct revfs_call *call;
+
+	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
+		if (call->task == current && revfs_is_within(top, call->node))
+			return true;
+	}
+	return false;
+}
+
 /* Whether another task's drain waits for our call, while @drain would wait for that task's. */
 static bool revfs_drains_meet(const struct revfs_drain *drain, const struct revfs_drain *other)
 {
 	struct revfs_call *call;
 
-	if (!revfs_is_within(other->top, drain->own))
+	if (!revfs_is_calling_within(other->top))
 		return false;
 	hlist_for_each_entry(call, revfs_task_chain(other->task), by_task) {
 		if (call->drain == other && revfs_is_within(drain->top, call->node))
@@ -67,7 +79,7 @@ void revfs_drain_begin(struct revfs_drain *drain)
 	hlist_for_each_entry(call, revfs_task_chain(current), by_task) {
 		if (call->task != current || !revfs_is_within(drain->top, call->node))
 			continue;
-		drain->own = call->node;
+		drain->own = true;
 		if (call->node == drain->top && call->request && !call->request->move)
 			drain->origin = call->request->origin;
 	}

@@ -81,8 +81,8 @@ static inline struct revfs_tracked_node *revfs_as_tracked(const struct revfs_nod
 struct revfs_drain {
 	struct revfs_node *top;
 	struct revfs_observer *origin;
-	/* These are set only if the remover is itself in a call at or below @top. */
-	struct revfs_node *own;		/* the node of that call */
+	bool own;			/* the remover is itself in a call at or below @top */
+	/* These are set only if it is. */
 	struct task_struct *task;
 	struct list_head entry;		/* revfs_parked_lock */
 	bool late;			/* do not wait for claimed calls; see drain.c */
