@@ -8,25 +8,29 @@ from pathlib import Path
 import guest
 import testbed
 
+# Only the user's shell goes into /mnt, so that it can leave again and unload revfs.
 JOB = """
 exec >/dev/console 2>&1
 insmod /modules/revfs.ko
 mount -t revfs none /mnt
 for module in {providers}; do insmod "/modules/$module" || :; done
-cd /mnt
+ip link set lo up
+mkdir -p /etc
+echo 127.0.0.1 localhost >/etc/hosts
 """
 TYPED = """
 echo "A private tree is on /mnt. Mount a provider's with: mount -t revfs -o tree=NAME none DIR"
 echo "Mount the common tree with: mount -t revfs -o common none /sys/fs/revfs"
 echo "Leave with 'exit', or Ctrl-A then X. The guest ends by itself after {minutes} minutes."
-setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&- || :
+(cd /mnt; exec setsid -c sh -i </dev/ttyS0 >/dev/ttyS0 2>&1 3>&-) || :
 """
 # As a script, so that no command can read the text that follows it. Not a pipeline, which
 # after an "exit" would wait for the end of the input.
 PIPED = f"""
+stty -onlcr </dev/console
 mkfifo /dev/piped
 {guest.READ_INPUT} >/dev/piped &
-sh /dev/piped </dev/null 3>&- || :
+(cd /mnt; exec sh /dev/piped </dev/null 3>&-)
 """
 
 
@@ -55,9 +59,9 @@ def main() -> int:
         job += TYPED.format(minutes=args.minutes) if sys.stdin.isatty() else PIPED
         run = vm.interact(job, 60 * args.minutes)
     # Ctrl-A X also ends a guest before its job, with no fault of the kernel's or of QEMU's.
-    if run.timed_out or run.qemu_status or run.status or "Kernel panic" in run.console:
+    if run.timed_out or run.qemu_status or "Kernel panic" in run.console:
         sys.exit(f"revfs: {run.evidence()}")
-    return 0
+    return run.status or 0
 
 
 if __name__ == "__main__":
