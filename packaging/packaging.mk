@@ -28,7 +28,8 @@ install-tools: tools
 	install -D -m 644 tools/revfsctl.8 "$(DESTDIR)$(PREFIX)/share/man/man8/revfsctl.8"
 	install -D -m 644 -t "$(doc-dir)" Documentation/revfsctl.rst Documentation/faking.rst \
 		Documentation/machine.rst Documentation/fixtures.rst Documentation/metrics.rst \
-		samples/fake-device.sh samples/server.c
+		samples/poll-value.c samples/server.c
+	install -m 755 -t "$(doc-dir)" samples/fake-device.sh
 	install -D -m 644 -t "$(doc-dir)/hotplug" $(wildcard samples/hotplug/*.*)
 	install -D -m 644 include/uapi/linux/revfs.h "$(DESTDIR)$(PREFIX)/include/linux/revfs.h"
 	install -D -m 644 packaging/sys-fs-revfs.mount "$(DESTDIR)$(UNITDIR)/sys-fs-revfs.mount"
