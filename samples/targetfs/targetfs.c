@@ -50,7 +50,7 @@ static int target_parse(struct fs_context *fc, void *arg, int token, struct fs_p
 
 	if (token == Opt_locked)
 		options->locked = !result->negated;
-	else if (strscpy(options->prefix, param->string, sizeof(options->prefix)) < 0)
+	else if (strscpy_pad(options->prefix, param->string, sizeof(options->prefix)) < 0)
 		return invalfc(fc, "prefix= is too long");
 	return 0;
 }
