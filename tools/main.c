@@ -32,8 +32,9 @@ static const struct command {
 	{ "dump", cmd_dump, 1, 1, "DIR", "expects one DIR",
 	  "print every value below DIR, as \"path: value\" lines; with --json it makes a"
 	  " recording" },
-	{ "load", cmd_load, 2, 2, "FILE DIR", "expects FILE and DIR",
-	  "make DIR from a recording by \"dump --json\" or umockdev-record, or from an archive" },
+	{ "load", cmd_load, 2, 2, "FIXTURE DIR", "expects FIXTURE and DIR",
+	  "make DIR from a recording by \"dump --json\" or umockdev-record, an archive or a"
+	  " directory" },
 	{ "run", cmd_run, 2, INT_MAX, "FIXTURE... -- COMMAND...",
 	  "expects FIXTURE... -- COMMAND...",
 	  "run COMMAND on a sealed machine that has only the devices of these recordings, archives"

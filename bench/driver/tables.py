@@ -43,11 +43,14 @@ def timings(run: Run) -> Iterator[str]:
                                     if other.workload == record.workload}))
             groups.setdefault(workers, []).append(record)
     for workers, records in groups.items():
-        yield table("Microseconds per operation, by number of workers. "
-                    f"With {records[0].workers}: speed as a multiple of others', and its 95% "
-                    "interval.",
+        yield table("Column xN has the microseconds per operation with N workers, so lower is "
+                    f"better. The others are for x{records[0].workers}: speed as a multiple of a "
+                    "peer's, so higher is better, with its 95% interval. The floor is a "
+                    "filesystem that does nothing; Documentation/benchmarks.rst describes each row."
+                    + (" Emulated workers wait for the host, so their times do not show scaling."
+                       if run.machine == "emulated" else ""),
                     ["workload", "filesystem", *(f"x{n}" for n in workers),
-                     *(f"/ {other}" for other in [*PEERS, "floor"])],
+                     *(f"speed / {other}" for other in [*PEERS, "floor"])],
                     [timing_row(run, record, workers) for record in records])
 
 

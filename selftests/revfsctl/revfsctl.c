@@ -74,7 +74,7 @@ TEST(wrong_usage_is_named_and_gives_status_2)
 		{ { "stats", "--timeout=1", "." },
 		  "--timeout: only for import, dump and metrics" },
 		{ { "import", "--private", "a", "b" }, "--private: only for dump and metrics" },
-		{ { "load", "f" }, "load: expects FILE and DIR" },
+		{ { "load", "f" }, "load: expects FIXTURE and DIR" },
 		{ { "run", "f", "--" }, "run: expects FIXTURE... -- COMMAND..." },
 		{ { "run", "f", "ls" }, "run: expects FIXTURE... -- COMMAND..." },
 		{ { "run", "--", "f", "ls" }, "run: expects FIXTURE... -- COMMAND..." },

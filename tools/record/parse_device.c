@@ -158,8 +158,8 @@ static bool bad_text(struct parser *parser)
 	escape_text(&shown, name->data, name->len);
 	report_line(parser->layer, parser->line, "\"%s\" in \"%s\" %s", buffer_string(&shown),
 		    entry_key_name(parser), parser->key == KEY_ATTRIBUTES ?
-		    "needs a name, and a string without NUL or a number in plain digits; for a"
-		    " file in a directory, write \"queue/rotational\"" :
+		    "needs a name, and a string without NUL or a number in plain digits; for true"
+		    " write 1, and for a file in a directory, \"queue/rotational\"" :
 		    "needs a name with no \"=\" or space, and a string of one line or a number in"
 		    " plain digits");
 	free(shown.data);
