@@ -3,8 +3,7 @@
  * Objects: one static table describes a struct, and each instance of the struct
  * is published as a directory. <linux/revfs.h> includes this file.
  *
- * Members are added over time, and zero always means the old behaviour: use the
- * macros and designated initialisers.
+ * Members are added over time: use the macros and designated initialisers.
  */
 #ifndef _LINUX_REVFS_CLASS_H
 #define _LINUX_REVFS_CLASS_H
@@ -195,8 +194,9 @@ struct revfs_node *__revfs_create_object(struct revfs_node *parent, const struct
  *	cannot be checked.
  * @...: the directory's name, as a printf() format and its arguments
  *
- * The directory has mode 0755, and root owns it and its fields. For another mode
- * or owner, or to create it hidden, give revfs_create() a descriptor with a class.
+ * The directory has mode 0755, or 0700 if the class has ``.debug``, and root owns it
+ * and its fields. For another mode or owner, or to create it hidden, give
+ * revfs_create() a descriptor with a class.
  *
  * Context: As revfs_create().
  * Return: As revfs_create().
