@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "lib/hold.h"
 #include "lib/provider.h"
 #include "lib/set.h"
 
@@ -235,4 +236,30 @@ TEST(a_public_set_withholds_a_value_from_the_moment_that_it_is_closed)
 	CHECK_EQ(set.sample->nr_failed, 5);
 	CHECK_STR(set_show(&set, "o/stats/count"), fmt("errno %d", EACCES));
 	CHECK_STR(set_show(&set, "o/gated"), "-5\n");
+}
+
+static void *read_set(void *set)
+{
+	set_read(set);
+	return NULL;
+}
+
+/* The sample has the value by then, and has yet to look at the modes. */
+TEST(a_public_set_withholds_a_value_that_is_removed_from_a_closed_directory)
+{
+	pthread_t thread;
+	struct set set;
+
+	OK(mkdir("d", 0755));
+	OK(mkdir("closed", 0700));
+	put("d/f", "public");
+	set = set_open_with(".", REVFS_SET_PUBLIC);
+	CHECK_EQ(set_read(&set), 0);
+	OK(rename("d", "closed/d"));
+	put("closed/d/f", "secret");
+	thread = held_in("revfs_value_is_public", OUTSIDE_RCU, read_set, &set);
+	OK(unlink("closed/d/f"));
+	OK(rmdir("closed/d"));
+	resume(thread);
+	CHECK_STR(set_show(&set, "d/f"), fmt("errno %d", EACCES));
 }

@@ -156,6 +156,31 @@ TEST(a_set_keeps_no_chain_of_removed_directories)
 	}
 }
 
+TEST(a_set_keeps_no_directory_that_its_files_were_moved_to)
+{
+	char *dirs[10];
+	struct set set;
+	long before;
+
+	enter_cgroup("max");
+	for (int i = 0; i < 100; i++)
+		put(fmt("f%d", i), "1");
+	set = set_open(".");
+	for (int depth = 0; depth < 10; depth++)
+		dirs[depth] = strdup(fmt("%s/%0255d", depth ? dirs[depth - 1] : ".", 0));
+	before = unreclaimable_bytes();
+	for (int i = 0; i < 100; i++) {
+		for (int depth = 0; depth < 10; depth++)
+			OK(mkdir(dirs[depth], 0755));
+		OK(rename(fmt("f%d", i), fmt("%s/f", dirs[9])));
+		OK(unlink(fmt("%s/f", dirs[9])));
+		for (int depth = 9; depth >= 0; depth--)
+			OK(rmdir(dirs[depth]));
+	}
+	EVENTUALLY(unreclaimable_bytes() < before + 300000);
+	set_close(&set);
+}
+
 TEST(a_set_keeps_no_room_of_removed_files)
 {
 	static const char *const types[] = { "", "control," };

@@ -199,17 +199,17 @@ static void revfs_place_put(struct revfs_node *node, struct revfs_place *place)
 /*
  * User space has removed @node, which the caller holds, from an editable tree.
  *
- * A removed node holds its parent. By moving a directory into a new one before removing it,
+ * A removed node holds its parent. By moving a node into a new directory before removing it,
  * again and again, a writer could hang a chain of any length from one held node, and
- * nr_inodes= would count none of it; see revfs_vacate(). So hang such a directory from the
- * root. Directories that have never moved existed all at once, which bounds their chains.
+ * nr_inodes= would count none of it; see revfs_vacate(). So hang a node that has moved from
+ * the root. A chain of nodes that never moved existed all at once, so it is bounded.
  */
 void revfs_cut_chain(struct revfs_node *node)
 {
 	struct revfs_tree *tree;
 	struct revfs_dir *old;
 
-	if (likely(!revfs_is_dir(node) || !revfs_has_flag(node, REVFS_NODE_MOVED)))
+	if (likely(!revfs_has_flag(node, REVFS_NODE_MOVED)))
 		return;
 	tree = revfs_tree_of(node);
 	revfs_hold(&tree->root.node);

@@ -30,6 +30,10 @@ bool revfs_is_public(const struct revfs_node *top, struct revfs_node *node)
 		umode_t mode = READ_ONCE(node->mode);
 
 		public = below_top ? revfs_mode_is_public(mode) : revfs_others_may(mode, MAY_EXEC);
+		/* Its parent may no longer be the one that guarded it; see revfs_cut_chain(). */
+		if (revfs_has_flag(node, REVFS_NODE_MOVED) &&
+		    READ_ONCE(node->state) == REVFS_STATE_DEAD)
+			public = false;
 		below_top &= node != top;
 		if (revfs_is_root(node))
 			break;
