@@ -128,9 +128,11 @@ static inline void revfs_await_removals(struct revfs_node *node)
 
 static inline void revfs_tree_destroy(struct revfs_tree *tree)
 {
-	revfs_await_removals(revfs_tree_root(tree));
+	struct revfs_node *root = revfs_get(revfs_tree_root(tree));
+
 	__revfs_tree_destroy(tree);
-	__revfs_flush_removals();
+	revfs_await_removals(root);
+	revfs_put(root);
 }
 
 #endif /* REVFS_OPTIONAL */

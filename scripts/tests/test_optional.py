@@ -28,8 +28,7 @@ test $(cat $parameters/freed_in_time) = 1
 # revfs comes later. It is pinned only by a driver that has begun to use it.
 insmod /modules/revfs.ko; echo 2 >$queues; rmmod revfs
 insmod /modules/revfs.ko; echo >$parameters/cycle
-echo >$parameters/cycle
-test $(cat $parameters/freed_in_time) = 3
+for count in 3 4; do echo >$parameters/cycle; test $(cat $parameters/freed_in_time) = $count; done
 rmmod revfs && exit 1
 mount -t revfs -o tree=optional none /mnt
 test "$(cat /mnt/thing/number /mnt/thing/callback /mnt/thing/value | xargs)" = '42 42 42'

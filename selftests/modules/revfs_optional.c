@@ -18,7 +18,7 @@ static DEFINE_MUTEX(lock);
 static struct revfs_tree *tree;
 static struct thing *thing;
 static unsigned int freed, freed_in_time;
-static bool fail;
+static bool fail, by_destroying;
 
 module_param(freed_in_time, uint, 0444);
 module_param(fail, bool, 0444);
@@ -38,6 +38,8 @@ static void free_thing(void *old)
 {
 	msleep(200);
 	mutex_lock(&lock);
+	revfs_put(((struct thing *)old)->dir);
+	revfs_put(((struct thing *)old)->spare);
 	kfree(old);
 	freed++;
 	mutex_unlock(&lock);
@@ -64,7 +66,14 @@ static void withdraw(void)
 		revfs_remove_async(ERR_PTR(-ENOMEM), remove_dir, thing);
 	thing = NULL;
 	mutex_unlock(&lock);
-	revfs_await_removals(revfs_tree_root(tree));
+	/* Either way of waiting must be enough, so take turns. */
+	if (by_destroying) {
+		revfs_tree_destroy(tree);
+		tree = NULL;
+	} else {
+		revfs_await_removals(revfs_tree_root(tree));
+	}
+	by_destroying = !by_destroying;
 	WRITE_ONCE(freed_in_time, READ_ONCE(freed));
 	revfs_tree_destroy(tree);
 	tree = NULL;
@@ -81,6 +90,8 @@ static int publish(void)
 	tree = revfs_tree_create("optional", NULL, NULL);
 	thing->dir = revfs_create_object(revfs_tree_root(tree), &thing_class, thing, "thing");
 	thing->spare = revfs_create_dir(revfs_tree_root(tree), "spare", 0755);
+	revfs_get(thing->dir);
+	revfs_get(thing->spare);
 	revfs_create_file(thing->dir, "callback", 0444, &number_ops, thing);
 	revfs_create_value(thing->dir, "value", 0444, .u32 = &thing->number);
 	revfs_hide(thing->dir);
