@@ -332,7 +332,11 @@ static void a_min_alone_has_no_upper_bound_but_a_max_of_zero_is_one(struct kunit
 static void a_bound_of_zero_holds_and_other_text_is_none(struct kunit *test)
 {
 	PUBLISH(test, FIELD(ui, .max = 1 - 1), FIELD(i, .min = 0), FIELD(sc, .max = 0),
-		FIELD(s, .min = -10, .help = "Like \"a\", .max = 3"));
+		FIELD(s, .min = -10, .help = "Like \"a\", .max = 3"),
+		FIELD(c, .arg = '"', .max = 0),
+		FIELD(uc, .arg = sizeof((struct revfs_value){ .size = 1, .max = 5 })));
+	TRY(test, "c", RANGE("1"));
+	TRY(test, "uc", TAKES("9"));
 	TRY(test, "ui", TAKES("0"), RANGE("1"));
 	TRY(test, "i", TAKES("2147483647"), RANGE("-1"));
 	TRY(test, "sc", TAKES("0"), RANGE("1"), RANGE("-1"));

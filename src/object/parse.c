@@ -12,10 +12,11 @@ static bool revfs_less(const struct revfs_format *format, u64 a, u64 b)
 /* Whether a macro's @arguments, as text, set @member. Nothing else tells a 0 from no number. */
 bool revfs_arguments_set(const char *arguments, const char *member)
 {
-	bool quoted = false;
+	char quote = 0;
+	int depth = 0;
 
 	for (const char *s = arguments; s && *s; s++) {
-		if (!quoted && (s == arguments || s[-1] == ',')) {
+		if (!quote && !depth && (s == arguments || s[-1] == ',')) {
 			const char *word = skip_spaces(s);
 
 			if (strstarts(word, member) && *skip_spaces(word + strlen(member)) == '=')
@@ -23,8 +24,12 @@ bool revfs_arguments_set(const char *arguments, const char *member)
 		}
 		if (*s == '\\' && s[1])
 			s++;
-		else if (*s == '"')
-			quoted = !quoted;
+		else if (quote)
+			quote = *s == quote ? 0 : quote;
+		else if (*s == '"' || *s == '\'')
+			quote = *s;
+		else
+			depth += (*s == '{') - (*s == '}');
 	}
 	return false;
 }
