@@ -118,6 +118,13 @@ TEST(a_listener_that_has_stopped_does_not_hold_up_the_others)
 			 "heard UDEV | wc -l; kill -KILL $stopped"), "501\n");
 }
 
+TEST(a_plug_that_waits_for_its_fixture_holds_up_no_other_command)
+{
+	make_fixtures();
+	CHECK_STR(inside("hub battery", "{ sleep 1; timeout 20 revfsctl unplug " BAT0 " &&"
+			 " cat adapter; } | revfsctl plug -; ls /dev/ttyUSB0"), "/dev/ttyUSB0\n");
+}
+
 TEST(listeners_hear_each_of_many_racing_plugs_in_order)
 {
 	const char *script =

@@ -13,32 +13,36 @@
 /* A view takes this much of a write. */
 #define REQUEST_MAX 4096
 
-/*
- * A command keeps this file open and locked until it exits, so commands take turns. Otherwise an
- * unplug could prune a directory that a plug has just found, or two plugs could both make it.
- */
-static int take_turn(void)
+/* The file that takes requests, which stays open; or -1 after a report about @subject. */
+static int requests_file(const char *subject)
 {
 	static int fd = -1;
 
-	if (fd >= 0)
-		return fd;
-	fd = open(VIEW_DIR "/" REQUESTS, O_WRONLY);
-	if (fd >= 0 && flock(fd, LOCK_EX))
-		fd = close_and_return(fd, -1);
+	if (fd < 0)
+		fd = open(VIEW_DIR "/" REQUESTS, O_WRONLY);
+	if (fd < 0)
+		report(subject, NULL, "%s",
+		       errno == ENOENT ? "this command is for use inside \"revfsctl run\"" :
+		       errno == EACCES ? "only the user whom run started may do this" :
+		       strerror(errno));
 	return fd;
+}
+
+/* Otherwise an unplug could prune a directory that a plug has found, or two plugs both make it. */
+int take_turn(void)
+{
+	int fd = requests_file(NULL);
+
+	return fd < 0 ? -1 : flock(fd, LOCK_EX) ? report(NULL, NULL, "%m") : 0;
 }
 
 int request(const char *verb, const char *path, const char *subject)
 {
 	char *text = format("%s%s%s\n", verb, path ? " " : "", path ?: "");
-	int fd = take_turn(), err = 0;
+	int fd = requests_file(subject), err = 0;
 
 	if (fd < 0)
-		err = report(subject, NULL, "%s",
-			     errno == ENOENT ? "this command is for use inside \"revfsctl run\"" :
-			     errno == EACCES ? "only the user whom run started may do this" :
-			     strerror(errno));
+		err = -1;
 	else if (strlen(text) > REQUEST_MAX)
 		err = report(subject, NULL, "%s", strerror(ENAMETOOLONG));
 	else if (pwrite(fd, text, strlen(text), 0) < 0)
@@ -63,7 +67,7 @@ char *machine_top(void)
 
 static int request_for_device(const char *verb, const char *given)
 {
-	char *top = machine_top(), *path;
+	char *top = take_turn() ? NULL : machine_top(), *path;
 	int err;
 
 	path = top ? device_locate(sys_of(top), skip_prefix(given, CONTROL_DIR) ?: given) : NULL;
@@ -85,5 +89,5 @@ int cmd_event(char **operands, const struct options *options __unused)
 
 int cmd_reset(char **operands __unused, const struct options *options __unused)
 {
-	return request("reset", NULL, NULL);
+	return take_turn() ?: request("reset", NULL, NULL);
 }

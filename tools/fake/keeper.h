@@ -55,6 +55,8 @@ const char *request_failure(int error);
 
 /* hotplug.c, for the other side. This returns 0, or -1 after a report about @subject. */
 int request(const char *verb, const char *path, const char *subject);
+/* Wait for other commands to exit, and keep later ones waiting. Returns as request(). */
+int take_turn(void);
 /* The ->top of the machine, if events can be sent there; or NULL after reporting why. Free it. */
 char *machine_top(void);
 

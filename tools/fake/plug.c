@@ -209,6 +209,7 @@ int cmd_plug(char **operands, const struct options *options __unused)
 	if (!top)
 		return -1;
 	recording_init(&plug.recording, strcmp(top, SYS_DIR) ? top : NULL);
+	plug.recording.lock_base = take_turn;
 	plug.recording.base = open(CONTROL_DIR, O_PATH | O_DIRECTORY);
 	err = plug.recording.base < 0 ? report(CONTROL_DIR, NULL, "%m") : plug_in(&plug, operands);
 	recording_free(&plug.recording);

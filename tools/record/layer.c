@@ -2,6 +2,7 @@
 /* Where in the tree a fixture's paths lead. */
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/escape.h"
@@ -251,34 +252,44 @@ static int place_nodes(struct layer *layer)
 	return 0;
 }
 
-static int read_layer(struct recording *recording, const char *name)
+static int read_layer(struct recording *recording, struct layer *layer, const char *name)
 {
 	bool piped = !strcmp(name, "-");
-	struct layer layer = {
-		.recording = recording, .here.fixture = piped ? "standard input" : name,
-	};
 	int fd = piped ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC), err;
-	size_t room = recording->room;
 	struct stat stat;
 
-	layer.end = &layer.first;
+	*layer = (struct layer){
+		.recording = recording, .here.fixture = piped ? "standard input" : name,
+		.end = &layer->first,
+	};
 	if (fd < 0 || fstat(fd, &stat))
 		return report(name, NULL, "%m");
-	err = S_ISDIR(stat.st_mode) ? parse_directory(&layer, fd) : input_parse(&layer, fd);
+	err = S_ISDIR(stat.st_mode) ? parse_directory(layer, fd) : input_parse(layer, fd);
 	if (!piped)
 		close(fd);
-	if (!err)
-		err = place_nodes(&layer);
-	/* input_parse() allows a compressed fixture less. */
-	recording->room = room;
 	return err;
 }
 
 int recording_read(struct recording *recording, char *const *fixtures, int count)
 {
-	for (int i = 0; i < count; i++) {
-		if (read_layer(recording, fixtures[i]))
-			return -1;
+	struct layer *layers = allocate(count, sizeof(*layers));
+	size_t room = recording->room;
+	int err = 0;
+
+	for (int i = 0; i < count && !err; i++) {
+		err = read_layer(recording, &layers[i], fixtures[i]);
+		/* input_parse() allows a compressed fixture less. */
+		layers[i].spare = recording->room - MIN(recording->used, recording->room);
+		recording->room = room;
 	}
-	return devices_finish(recording);
+	/* Not sooner: the writer of a piped fixture may itself need the lock. */
+	if (!err && recording->lock_base)
+		err = recording->lock_base();
+	for (int i = 0; i < count && !err; i++) {
+		recording->room = MIN(room, recording->used + layers[i].spare);
+		err = place_nodes(&layers[i]);
+	}
+	recording->room = room;
+	free(layers);
+	return err ? -1 : devices_finish(recording);
 }

@@ -21,6 +21,7 @@ struct layer {
 	struct node *first, **end;	/* the list */
 	const char *at;			/* where in /sys it was recorded, or NULL */
 	bool is_archive;
+	size_t spare;			/* the memory that placing the list may take */
 
 	/* The rest is input.c's. The current line has no ending, and is NULL after the last. */
 	char *text;

@@ -59,6 +59,7 @@ struct recording {
 	struct node *sys;		/* /sys, or @top if that is elsewhere */
 	bool placed;			/* @top was chosen: relative paths start there, always */
 	int base;			/* a control mount that the tree is to be added to, or -1 */
+	int (*lock_base)(void);		/* optional; called once the fixtures have been read */
 	struct obstack memory;
 	struct buffer large;		/* pointers to the copies that are too large for @memory */
 	size_t used, room;		/* how many bytes the two have, and may have */
