@@ -256,9 +256,11 @@ static void revfs_dir_set_owner(struct revfs_object *object, kuid_t uid, kgid_t 
 	up_write(&object->dir.rwsem);
 
 	for (unsigned int i = 0; i < level->count; i++) {
-		if (level->entries[i].subdir &&
-		    !revfs_has_flag(revfs_subdir(object, i), REVFS_NODE_GAVE_OWNER))
-			revfs_dir_set_owner(revfs_subobject(object, i), uid, gid);
+		struct revfs_object *sub = level->entries[i].subdir ? revfs_subobject(object, i) :
+					   NULL;
+
+		if (sub && !revfs_has_flag(&sub->dir.node, REVFS_NODE_GAVE_OWNER))
+			revfs_dir_set_owner(sub, uid, gid);
 	}
 }
 
