@@ -96,7 +96,7 @@ static void a_store_and_a_rename_hook_remove_each_other(struct kunit *test)
 		writer = spawn(test, write_once,
 			       must_open(test, in_to ? "top/to/f" : "top/from/f", O_WRONLY));
 		wait_for_completion(&storing);
-		KUNIT_EXPECT_EQ(test, user_rename(test, "top/from", "top/to", "x"), -ENOENT);
+		KUNIT_EXPECT_EQ(test, user_rename(test, "top/from", "top/to", "x"), -EBUSY);
 		KUNIT_EXPECT_EQ(test, join(test, writer), 1);
 		KUNIT_EXPECT_EQ(test, store_result, 0);
 		KUNIT_EXPECT_FALSE(test, tree_has(test, "top"));
