@@ -238,9 +238,12 @@ TEST(a_public_set_withholds_a_value_from_the_moment_that_it_is_closed)
 	CHECK_STR(set_show(&set, "o/gated"), "-5\n");
 }
 
-static void *read_set(void *set)
+/* In one call, which set_read() does not promise. */
+static void *read_again(void *arg)
 {
-	set_read(set);
+	struct set *set = arg;
+
+	OK(pread(set->fd, set->sample, set->sample->size, 0));
 	return NULL;
 }
 
@@ -257,7 +260,7 @@ TEST(a_public_set_withholds_a_value_that_is_removed_from_a_closed_directory)
 	CHECK_EQ(set_read(&set), 0);
 	OK(rename("d", "closed/d"));
 	put("closed/d/f", "secret");
-	thread = held_in("revfs_value_is_public", OUTSIDE_RCU, read_set, &set);
+	thread = held_in("revfs_value_is_public", OUTSIDE_RCU, read_again, &set);
 	OK(unlink("closed/d/f"));
 	OK(rmdir("closed/d"));
 	resume(thread);
