@@ -109,6 +109,16 @@ TEST(trigger_waits_for_more_events_than_a_socket_holds)
 	CHECK_STR(inside("many", "timeout 100 udevadm trigger -wv | grep -c ^settle"), "600\n");
 }
 
+TEST(a_listener_that_stalls_for_a_second_loses_nothing)
+{
+	make_fixtures();
+	CHECK_STR(inside("battery", "listen -uk; kill -STOP $!;"
+			 "for _ in $(seq 600); do echo change >/sys" BAT0 "/uevent; done;"
+			 "sleep 1; kill -CONT $!;"
+			 "revfsctl event online " BAT0 "; await '^UDEV.*online';"
+			 "heard UDEV | wc -l"), "601\n");
+}
+
 TEST(a_listener_that_has_stopped_does_not_hold_up_the_others)
 {
 	make_fixtures();

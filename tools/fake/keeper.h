@@ -29,7 +29,8 @@ struct events {
 	int socket;			/* -1 with --network */
 	struct buffer held;		/* messages for udev's listeners, each after its length */
 	size_t sent;			/* how many of those bytes have gone */
-	long long first_ms, last_ms;	/* when the holding began, and when it last moved */
+	long long stalled_ms;		/* since when none has gone */
+	long long last_ms;		/* when one last came or went */
 	struct buffer ignored;		/* the inode numbers of listeners that are not waited for */
 };
 

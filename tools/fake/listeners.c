@@ -21,9 +21,10 @@
 #define OVERHEAD	1024
 
 #define POLL_MS		2
-#define PATIENCE_MS	500
+/* Long enough for a listener that is only slow, on a busy or an emulated machine. */
+#define PATIENCE_MS	5000
 /* These two end the waiting even if new events keep coming. */
-#define MAX_HELD_MS	10000
+#define MAX_STALL_MS	60000
 #define MAX_HELD_BYTES	(64 << 20)
 
 static long long now_ms(void)
@@ -35,7 +36,7 @@ void listeners_hold(struct events *events, const struct buffer *message)
 {
 	events->last_ms = now_ms();
 	if (!events->held.len)
-		events->first_ms = events->last_ms;
+		events->stalled_ms = events->last_ms;
 	buffer_add(&events->held, &message->len, sizeof(message->len));
 	buffer_add(&events->held, message->data, message->len);
 }
@@ -90,7 +91,7 @@ static void send_batch(struct events *events)
 			report(NULL, NULL, "warning: cannot send an event to udev's listeners: %m");
 		events->sent += len;
 	}
-	events->last_ms = now_ms();
+	events->stalled_ms = events->last_ms = now_ms();
 }
 
 int listeners_flush(struct events *events)
@@ -99,7 +100,7 @@ int listeners_flush(struct events *events)
 		long long now = now_ms();
 
 		if (must_wait(events, now - events->last_ms > PATIENCE_MS ||
-				      now - events->first_ms > MAX_HELD_MS ||
+				      now - events->stalled_ms > MAX_STALL_MS ||
 				      events->held.len > MAX_HELD_BYTES))
 			return POLL_MS;
 		send_batch(events);
