@@ -77,7 +77,7 @@ sort /tmp/orders | uniq -c
 JOB = """
 end=$(($(date +%s) + {seconds}))
 export REVFS_KEEP_LOADED=1
-mkdir /stress /optional
+mkdir /stress /optional /cgroups
 mount -t revfs -o size=32m,nr_inodes=20k,max_negative=1000 none /stress
 
 hotplug() {{
@@ -86,7 +86,7 @@ hotplug() {{
 }}
 # The cgroup is too small for its dentries and inodes, so it lives in reclaim.
 squeeze() {{
-	sh -c 'echo 0 >/sys/fs/cgroup/squeezed/cgroup.procs; mkdir /stress/squeeze
+	sh -c 'echo 0 >/cgroups/squeezed/cgroup.procs; mkdir /stress/squeeze
 		cd /stress/squeeze
 		seq 3000 | xargs touch; ls -l >/dev/null; rm -r /stress/squeeze'
 	sleep 20
@@ -109,10 +109,10 @@ scrape() {{
 	optional 2>>/tmp/log || touch /tmp/failed
 	sleep 20
 }}
-mount -t cgroup2 none /sys/fs/cgroup
-echo +memory >/sys/fs/cgroup/cgroup.subtree_control
-mkdir /sys/fs/cgroup/squeezed
-echo 3m >/sys/fs/cgroup/squeezed/memory.high
+mount -t cgroup2 none /cgroups
+echo +memory >/cgroups/cgroup.subtree_control
+mkdir /cgroups/squeezed
+echo 3m >/cgroups/squeezed/memory.high
 for nuisance in hotplug squeeze stress scrape; do
 	while [ ! -e /tmp/stop ]; do $nuisance || :; done >&2 &
 done

@@ -199,6 +199,8 @@ TEST(umockdevs_recordings_give_the_devices_that_umockdev_run_does)
 		{ "", "\nE: TAGS=:seat:\n" },
 	};
 
+	if (!exists("/dev/port") || !exists("/dev/rtc0"))
+		skip("this kernel has no /dev/port or no /dev/rtc0");
 	put("list", "set -e; udevadm info --export-db | " WITHOUT_UMOCKDEVS_FAULTS ";"
 		    "! grep -q SUBSYSTEM=pci recorded || /usr/bin/lspci -nx;"
 		    "udevadm info --attribute-walk /sys/dev/char/1:4\n");

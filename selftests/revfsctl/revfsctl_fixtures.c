@@ -73,20 +73,20 @@ TEST(a_dump_of_one_device_remembers_where_it_was_taken)
 
 TEST(a_dump_has_what_udev_knows_of_a_device)
 {
-	const char *ask = "udevadm info /dev/port; stat -c '%a %g %t:%T' /dev/port";
+	const char *ask = "udevadm info /dev/kmsg; stat -c '%a %g %t:%T' /dev/kmsg";
 
 	OK(mount("none", "/run", "tmpfs", 0, ""));
-	CHECK_EQ(sh("set -e; mkdir -p /run/udev/data; chmod 640 /dev/port; chgrp 15 /dev/port;"
-		    "printf 'S:toy/port\\nL:5\\nI:123\\nE:ID_A=b c\\nG:seat\\nQ:seat\\nV:1\\n'"
-		    " >/run/udev/data/c1:4; { %s; } >real;"
-		    "revfsctl dump --json --timeout=30 --device=/dev/port /sys >port", ask), 0);
-	CHECK(strstr(get("real"), "S: toy/port\n") && strstr(get("real"), "USEC_INITIALIZED=123"));
-	CHECK_STR(inside("port", ask), get("real"));
+	CHECK_EQ(sh("set -e; mkdir -p /run/udev/data; chmod 640 /dev/kmsg; chgrp 15 /dev/kmsg;"
+		    "printf 'S:toy/kmsg\\nL:5\\nI:123\\nE:ID_A=b c\\nG:seat\\nQ:seat\\nV:1\\n'"
+		    " >/run/udev/data/c1:11; { %s; } >real;"
+		    "revfsctl dump --json --timeout=30 --device=/dev/kmsg /sys >kmsg", ask), 0);
+	CHECK(strstr(get("real"), "S: toy/kmsg\n") && strstr(get("real"), "USEC_INITIALIZED=123"));
+	CHECK_STR(inside("kmsg", ask), get("real"));
 	make_fixtures();
-	CHECK_STR(inside("hub", "revfsctl plug port; readlink /dev/toy/port; ls /sys/class/mem"),
-		  "../port\nport\n");
-	OK(chmod("/run/udev/data/c1:4", 0600));
-	CTL_OK("dump", "--json", "--timeout=30", "--device=/devices/virtual/mem/port", "/sys");
+	CHECK_STR(inside("hub", "revfsctl plug kmsg; readlink /dev/toy/kmsg; ls /sys/class/mem"),
+		  "../kmsg\nkmsg\n");
+	OK(chmod("/run/udev/data/c1:11", 0600));
+	CTL_OK("dump", "--json", "--timeout=30", "--device=/devices/virtual/mem/kmsg", "/sys");
 	CHECK_EQ(count_in_output("\"udev\""), 0);
 	CHECK_EQ(count_in_output("\"node_mode\":\"0640\""), 1);
 	CTL_GIVES(1, "revfsctl: /sys/class/mem: not a device: expected a node, or a directory below"

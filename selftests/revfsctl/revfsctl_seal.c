@@ -32,6 +32,23 @@ static int listen_outside(void)
 	return fd;
 }
 
+/* Which of the tests' devices were in the events so far. Real ones may come and go meanwhile. */
+static char *heard(int listener)
+{
+	static const char *const devices[] = { USB1, BAT0, "/full" };
+	char event[4096], *names = "";
+	ssize_t len;
+
+	while ((len = recv(listener, event, sizeof(event), 0)) >= 0) {
+		FOR_EACH(device, devices) {
+			if (memmem(event, len, *device, strlen(*device)))
+				names = fmt("%s%s", names, *device);
+		}
+	}
+	CHECK_EQ(errno, EAGAIN);
+	return names;
+}
+
 TEST(a_write_to_a_node_changes_only_the_fake)
 {
 	make_real_machine();
@@ -98,9 +115,8 @@ TEST(no_event_goes_out_and_none_comes_in)
 					 "grep -c 'full\\|offline' events");
 
 		EVENTUALLY(exists("sent"));
-		FAILS(recv(outside, sink, sizeof(sink), 0), EAGAIN);
 		put(REAL_UEVENT, "change");
-		OK(recv(outside, sink, sizeof(sink), 0));
+		CHECK_STR(heard(outside), "/full");
 		put("go", "");
 		CHECK_STR(inside_wait(pid), "2\n");
 		close(outside);
@@ -142,7 +158,7 @@ TEST(with_the_real_network_a_request_for_an_event_fails_and_says_why)
 			  fmt("%s\nrevfsctl: " NO_EVENTS "revfsctl: " NO_EVENTS
 			      "revfsctl: " NO_EVENTS
 			      "revfsctl: /sys" USB1 "/uevent: " NO_EVENTS "usb1\nusb1\n", real));
-		FAILS(recv(outside, sink, sizeof(sink), 0), EAGAIN);
+		CHECK_STR(heard(outside), "");
 	}
 }
 
