@@ -241,6 +241,89 @@ static void a_removal_waits_for_a_release_that_a_close_begins_under_it(struct ku
 	}
 }
 
+static DECLARE_COMPLETION(may_release);
+static atomic_t releases;
+
+static void gated_release(struct revfs_file *file)
+{
+	atomic_inc(&releases);
+	wait_for_completion(&may_release);
+}
+
+static const struct revfs_file_ops gated_release_ops = { .show = sleeping_show,
+							 .release = gated_release };
+
+/* Open a new file @name in the directory "d". The caller closes it. */
+static struct file *open_gated(struct kunit *test, struct revfs_node *dir, const char *name)
+{
+	char path[8];
+
+	MUST(test, revfs_create_file(dir, name, 0444, &gated_release_ops, NULL));
+	snprintf(path, sizeof(path), "d/%s", name);
+	return MUST(test, file_open_root_mnt(mnt(test), path, O_RDONLY, 0));
+}
+
+/* The reader sleeps between two open files, so the drain meets one of them first. */
+static void a_removal_releases_no_file_until_every_call_has_ended(struct kunit *test)
+{
+	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+	struct file *files[2];
+
+	atomic_set(&releases, 0);
+	reinit_completion(&may_release);
+	reinit_completion(&removed);
+	files[0] = open_gated(test, dir, "a");
+	add_sleeper(test, dir, "d/f", &gated_release_ops);
+	files[1] = open_gated(test, dir, "z");
+	revfs_remove_async(dir, complete_hook, &removed);
+	msleep(200);
+	KUNIT_EXPECT_EQ(test, atomic_read(&releases), 0);
+	complete_all(&wake);
+	complete_all(&may_release);
+	wait_for_completion(&removed);
+	KUNIT_EXPECT_EQ(test, atomic_read(&releases), 3);
+	__fput_sync(files[0]);
+	__fput_sync(files[1]);
+}
+
+static void a_removal_waits_for_a_release_that_begins_while_it_waits(struct kunit *test)
+{
+	struct revfs_node *dir = add_dir(test, ROOT(test), "d");
+	struct file *file = open_gated(test, dir, "a");
+	struct task_struct *closer;
+
+	atomic_set(&releases, 0);
+	reinit_completion(&may_release);
+	reinit_completion(&removed);
+	add_sleeper(test, dir, "d/f", &show_ops);
+	revfs_remove_async(dir, complete_hook, &removed);
+	closer = spawn(test, close_once, file);
+	EVENTUALLY(test, atomic_read(&releases));
+	complete_all(&wake);
+	KUNIT_EXPECT_FALSE(test, wait_for_completion_timeout(&removed, HZ / 2) != 0);
+	complete_all(&may_release);
+	join(test, closer);
+	revfs_await_removals(ROOT(test));
+}
+
+/* Fails if the removal is complete while this callback is still running. */
+static int show_removes_itself(struct seq_file *m, struct revfs_file *file)
+{
+	revfs_remove_async(revfs_file_node(file), complete_hook, &removed);
+	return wait_for_completion_timeout(&removed, HZ / 2) ? -EIO : 0;
+}
+
+static void a_removal_waits_for_the_callback_that_asked_for_it(struct kunit *test)
+{
+	static const struct revfs_file_ops ops = { .show = show_removes_itself };
+
+	reinit_completion(&removed);
+	MUST(test, revfs_create_file(ROOT(test), "f", 0444, &ops, NULL));
+	KUNIT_EXPECT_EQ(test, read_once(must_open(test, "f", O_RDONLY)), 0);
+	revfs_await_removals(ROOT(test));
+	KUNIT_EXPECT_TRUE(test, completion_done(&removed));
+}
+
 static struct kunit_case async_cases[] = {
 	KUNIT_CASE(changes_of_tag_around_a_sleeper_take_no_workers_and_do_not_pile_up),
 	KUNIT_CASE(removals_that_wait_for_a_call_take_no_workers),
@@ -249,6 +332,9 @@ static struct kunit_case async_cases[] = {
 	KUNIT_CASE(a_removal_waits_for_what_earlier_ones_have_left_below_it),
 	KUNIT_CASE(what_is_left_in_a_directory_moves_with_it),
 	KUNIT_CASE(a_removal_waits_for_a_release_that_a_close_begins_under_it),
+	KUNIT_CASE(a_removal_releases_no_file_until_every_call_has_ended),
+	KUNIT_CASE(a_removal_waits_for_a_release_that_begins_while_it_waits),
+	KUNIT_CASE(a_removal_waits_for_the_callback_that_asked_for_it),
 	{ }
 };
 

@@ -118,6 +118,7 @@ for nuisance in hotplug squeeze stress scrape; do
 done
 
 for round in $(seq 1000000); do
+	[ $(date +%s) -lt $end ] || [ $round = 1 ] || break
 	REVFS_FULL=1 revfs-selftest sleepers
 	REVFS_SEED=$(({seed} + round)) REVFS_SECONDS={length} revfs-selftest {plugs}
 	for suite in {suites}; do

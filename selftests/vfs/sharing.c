@@ -33,6 +33,11 @@ TEST(only_equal_mounts_share_a_superblock)
 	}
 	mount_at("m", "");
 	CHECK(!share(".", "m"));
+
+	mount_control();
+	mount_at("w", "view=c,emulate=sysfs,others");
+	mount_at("x", "view=c");
+	CHECK(!share("v", "w") && !share("v", "x"));
 }
 
 static void check_locks_cross(const char *one, const char *other)

@@ -231,7 +231,8 @@ static void mount_many(void)
 {
 	int limit = atoi(get("/sys/module/revfs/parameters/max_user_mounts")), number = 0;
 
-	become_user();
+	enter_user_ns(0);
+	OK(mount("none", "m", "tmpfs", 0, ""));
 	while (number < 200)
 		OK(try_mount(number++, "tree=puppet,number=1"));
 	CHECK_EQ(stat_of("m/0").st_dev, stat_of("m/199").st_dev);
@@ -243,10 +244,18 @@ static void mount_many(void)
 	FAILS(try_mount(number, "tree=puppet,number=1"), ENOSPC);
 }
 
+static void mount_many_as_nobody(void)
+{
+	become_nobody();
+	mount_many();
+}
+
 TEST(a_user_has_any_number_of_equal_mounts_but_few_different_ones)
 {
 	rich_puppet_start();
 	OK(mkdir("m", 0755));
+	IN_CHILD(mount_many_as_nobody);
+	/* Each container that root makes is a user, with all the namespaces inside it. */
 	IN_CHILD(mount_many);
 	for (int number = 0; number < 40; number++)
 		OK(try_mount(number, fmt("tree=puppet,number=%d", number)));
