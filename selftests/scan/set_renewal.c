@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <sys/fsuid.h>
 
+#include "lib/hold.h"
 #include "lib/mounts.h"
 #include "lib/provider.h"
 #include "lib/set.h"
@@ -211,6 +212,28 @@ TEST(no_two_live_values_have_one_path_though_names_move_during_the_walk)
 		set_close(&set);
 	}
 	crowd_stop();
+}
+
+static void *open_set_of(void *dir)
+{
+	return (void *)(long)OK(try_open_set(OK(open(dir, O_RDONLY))));
+}
+
+/* The thread is held when it has found all three, and before the set is handed out. */
+TEST(what_moves_during_the_walk_counts_as_gone)
+{
+	pthread_t thread;
+	struct set set;
+
+	CHECK_EQ(sh("mkdir -p c/d; echo 1 | tee c/d/f c/moves c/stays >/dev/null"), 0);
+	thread = held_in("revfs_retire_moved", OUTSIDE_RCU, open_set_of, "c");
+	OK(rename("c/d", "c/e"));
+	OK(rename("c/moves", "c/moved"));
+	set = set_from(resume(thread));
+	set_read(&set);
+	CHECK_STR(set_show(&set, "d/f"), "gone");
+	CHECK_STR(set_show(&set, "moves"), "gone");
+	CHECK_STR(set_show(&set, "stays"), "1\n");
 }
 
 #define FILES 20
