@@ -72,6 +72,8 @@ class FieldTypes(unittest.TestCase):
         (folder / "Kbuild").write_text(f"obj-m := {'.o '.join(rows)}.o\n")
         done = capture("make", "-k", "-C", kernel / "build", f"M={folder}", "C=2",
                        f"KCPPFLAGS=-I{TOP}/include", *(f"{name}.o" for name in rows))
+        if "sparse is not available or not up to date" in done.stderr:
+            self.skipTest("this sparse is too old for this kernel")
         return set(re.findall(rf"(\w+)\.c:.*{message}", done.stderr))
 
     def test_sparse_refuses_a_number_in_a_fixed_byte_order(self):
