@@ -88,7 +88,8 @@ static void a_store_and_a_rename_hook_remove_each_other(struct kunit *test)
 	use_tree_ops(test, &ops);
 	for (int in_to = 0; in_to < 2; in_to++) {
 		struct revfs_node *top = add_dir(test, ROOT(test), "top");
-		struct revfs_node *from = add_dir(test, top, "from"), *to = add_dir(test, top, "to");
+		struct revfs_node *from = add_dir(test, top, "from");
+		struct revfs_node *to = add_dir(test, top, "to");
 		struct task_struct *writer;
 
 		removed_first = revfs_get(in_to ? to : from);
