@@ -281,9 +281,13 @@ TEST(a_users_refused_mounts_do_not_flood_the_log)
 	rich_puppet_start();
 	OK(mkdir("m", 0755));
 	kernel_log();
-	IN_CHILD(be_refused);
-	for (char *log = kernel_log(); (log = strchr(log, '\n')); log++)
-		lines++;
+	/* Earlier tests may have used up the lines that five seconds allow. */
+	for (int tries = 0; !lines && tries < 2; tries++) {
+		sleep(6 * tries);
+		IN_CHILD(be_refused);
+		for (char *log = kernel_log(); (log = strchr(log, '\n')); log++)
+			lines++;
+	}
 	CHECK(lines > 0 && lines <= 35);
 }
 
