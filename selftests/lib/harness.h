@@ -105,6 +105,7 @@ void drop_caches(void);
 long slab_objects(const char *cache);
 /* Move this process into a memory cgroup of its own. */
 void enter_cgroup(const char *memory_max);
+const char *cgroup_text(const char *file);
 long cgroup_number(const char *file);
 void become_nobody(void);
 __attribute__((format(printf, 1, 2))) int sh(const char *format, ...);	/* the exit status */

@@ -212,9 +212,14 @@ void enter_cgroup(const char *memory_max)
 	put(fmt("/tmp/cg/test%d/cgroup.procs", getpid()), "0");
 }
 
+const char *cgroup_text(const char *file)
+{
+	return get(fmt("/tmp/cg/test%d/%s", getpid(), file));
+}
+
 long cgroup_number(const char *file)
 {
-	return atol(get(fmt("/tmp/cg/test%d/%s", getpid(), file)));
+	return atol(cgroup_text(file));
 }
 
 void become_nobody(void)

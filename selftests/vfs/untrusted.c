@@ -124,7 +124,7 @@ TEST(an_old_version_stays_while_memory_lasts)
 
 static long unreclaimable_bytes(void)
 {
-	const char *text = get(fmt("/tmp/cg/test%d/memory.stat", getpid()));
+	const char *text = cgroup_text("memory.stat");
 
 	return atol(strchr(strstr(text, "slab_unreclaimable"), ' '));
 }
@@ -220,19 +220,23 @@ static int try_mount(int number, const char *options)
 	return mount("none", fmt("m/%d", number), "revfs", 0, options);
 }
 
+static void enter_container(void)
+{
+	enter_user_ns(0);
+	OK(mount("none", "m", "tmpfs", 0, ""));
+}
+
 static void become_user(void)
 {
 	become_nobody();
-	enter_user_ns(0);
-	OK(mount("none", "m", "tmpfs", 0, ""));
+	enter_container();
 }
 
 static void mount_many(void)
 {
 	int limit = atoi(get("/sys/module/revfs/parameters/max_user_mounts")), number = 0;
 
-	enter_user_ns(0);
-	OK(mount("none", "m", "tmpfs", 0, ""));
+	enter_container();
 	while (number < 200)
 		OK(try_mount(number++, "tree=puppet,number=1"));
 	CHECK_EQ(stat_of("m/0").st_dev, stat_of("m/199").st_dev);
